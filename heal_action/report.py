@@ -1,0 +1,154 @@
+"""The record of a run, which every output renders. It is stored, so fields may be added but never changed."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+SCHEMA = 1
+
+FinalStatus = Literal["success", "failed_max_attempts", "failed_unfixable"]
+
+
+class Proof(Struct, frozen=True):
+    level: Literal["compiles", "static checks", "tests", "none"]
+    detail: str = ""
+    """The proof in a sentence."""
+    went_green: tuple[str, ...] = ()
+    """The first few tests or commands that failed before and pass now."""
+    reached: bool | None = None
+    """Whether anything ran a repaired line; None when that is not known."""
+
+
+class Change(Struct, frozen=True):
+    """Whole lines that a repair replaced. An insertion has no old lines, and goes before `line`."""
+
+    path: str
+    line: int
+    """In the file as it stood before the run."""
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+
+class RepairRecord(Struct, frozen=True):
+    id: str
+    """The same for the same edit to the same code, in any run."""
+    repairer: str
+    family: str
+    summary: str
+    reason: str
+    confidence: str
+    proof: Proof
+    error_id: str = ""
+    changes: tuple[Change, ...] = ()
+    diff: str = ""
+    """Empty for an action that changed no file."""
+
+
+class Attempt(Struct, frozen=True):
+    """A candidate that the judge turned down."""
+
+    repairer: str
+    summary: str
+    objection: str
+
+
+class ErrorRecord(Struct, frozen=True):
+    error_type: str
+    message: str
+    fix_attempted: bool = False
+    fix_success: bool = False
+    id: str = ""
+    """The same for the same fault, in any run."""
+    source: str = ""
+    family: str = ""
+    severity: str = ""
+    path: str = ""
+    line: int = 0
+    tests: tuple[str, ...] = ()
+    cause: str = ""
+    advice: str = ""
+    evidence: str = ""
+    traceback: str = ""
+    tried: tuple[Attempt, ...] = ()
+
+
+class RunRecord(Struct, frozen=True):
+    ok: bool
+    seconds: float
+    peak_memory: int
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+class CommandRecord(Struct, frozen=True):
+    command: str
+    before: RunRecord
+    after: RunRecord | None = None
+    """None when no repair stayed."""
+
+
+class Metric(Struct, frozen=True):
+    name: str
+    unit: str
+    before: float
+    after: float
+    significant: bool = True
+    """False when the difference is within the noise of the measurement."""
+
+
+class ModelUsage(Struct, frozen=True):
+    model: str
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    schema: int = SCHEMA
+    run_id: str
+    correlation_id: str
+    started_at: str
+    """ISO 8601, UTC."""
+    seconds: float = 0.0
+    heal_version: str = ""
+    use: str = "fix"
+    directory: str = ""
+    """The project's folder within its repository, with a final slash. Paths in the report are relative to it."""
+    head: str = ""
+    dry_run: bool = False
+    healed: bool = False
+    """It was red and is wholly green."""
+    attempts: int = 0
+    final_status: FinalStatus = "success"
+    stop_reason: str = "green"
+    files_checked: int = 0
+    errors_classified: tuple[ErrorRecord, ...] = ()
+    fixes_applied: tuple[RepairRecord, ...] = ()
+    """Under `--dry-run`, those that would be."""
+    suggestions: tuple[RepairRecord, ...] = ()
+    suggestions_heal: bool = False
+    """Everything is green once the suggestions are applied too."""
+    recommendations: tuple[str, ...] = ()
+    advice: tuple[ErrorRecord, ...] = ()
+    """Findings that do not fail the run."""
+    notes: tuple[str, ...] = ()
+    """What was skipped or could not be verified."""
+    commands: tuple[CommandRecord, ...] = ()
+    metrics: tuple[Metric, ...] = ()
+    model_usage: ModelUsage | None = None
+    packages: dict[str, str] = {}
+    """Installed versions, when the commands ran outside a hook."""
+
+    @property
+    def remaining(self) -> tuple[ErrorRecord, ...]:
+        return tuple(error for error in self.errors_classified if not error.fix_success)
+
+    @property
+    def green(self) -> bool:
+        return self.final_status == "success"
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.green and not (self.dry_run and self.fixes_applied) else 1

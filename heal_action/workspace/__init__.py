@@ -1,0 +1,1 @@
+"""The project on disk: git changes, source text, the import index and the journal."""
