@@ -116,6 +116,8 @@ class Command(Struct, frozen=True):
     """Whether the user sees its output as it runs."""
     discovered: bool = False
     """heal chose it, so "no tests here" is no failure."""
+    tests: tuple[str, ...] | None = None
+    """The files that pytest may collect; None for all."""
 
 
 class CommandRun(Struct, frozen=True):

@@ -70,6 +70,7 @@ class Scope(Struct, frozen=True):
     staged: bool = False
     since: str = ""
     everything: bool = False
+    tracked_only: bool = False
 
 
 class Settings(Table, frozen=True):

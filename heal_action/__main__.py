@@ -1,0 +1,3 @@
+from heal_action.cli import main
+
+raise SystemExit(main())

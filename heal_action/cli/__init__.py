@@ -1,0 +1,94 @@
+"""The `heal` command. A module a command, each with `configure(parser)` and `execute(arguments)`.
+
+It uses argparse, and imports only the command that was asked for, because it starts on every commit.
+"""
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from heal_action import __version__
+from heal_action.errors import HealError
+
+COMMANDS = {
+    "fix": "diagnose, repair and verify (the default)",
+    "run": "run a script or command; if it fails, heal it and run it again",
+    "apply": "take the last run's suggestions",
+    "undo": "take a run's edits back",
+    "history": "list past runs",
+    "init": "write a configuration, and offer the hook and the workflows",
+    "validate": "check a configuration",
+    "check": "check the tools, and heal itself",
+    "ci": "heal what a GitHub event names, and deliver the result",
+    "publish": "deliver a stored result without running project code",
+}
+BUG = 3
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and argv is None:
+            signal.signal(getattr(signal, name), _interrupt)
+    try:
+        return _dispatch(words)
+    except HealError as error:
+        print(f"heal: {_redacted(str(error))}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt as interrupt:
+        print("heal: interrupted. No unproved edit was kept.", file=sys.stderr)
+        return 128 + int(getattr(interrupt, "number", signal.SIGINT))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or flushing at exit would fail again.
+        return 1
+    except OSError as error:
+        print(f"heal: {error.filename or 'a file'} could not be used: {error.strerror or error}.", file=sys.stderr)
+        return HealError.exit_status
+    except Exception:
+        print(f"heal: this is a bug in heal. No unproved edit was kept. Please report it with {_log()}", file=sys.stderr)
+        return BUG
+
+
+def _dispatch(words: list[str]) -> int:
+    if words[:1] in (["-h"], ["--help"]):
+        listing = "\n".join(f"  {name:10}{job}" for name, job in COMMANDS.items())
+        print(f"usage: heal [COMMAND] [OPTIONS]\n\ncommands:\n{listing}\n\n`heal COMMAND --help` lists its options.")
+        return 0
+    if words == ["--version"]:
+        print(f"heal {__version__}")
+        return 0
+    name = words.pop(0) if words and words[0] in COMMANDS else "fix"
+    command = import_module(f"{__name__}.{name}")
+    parser = argparse.ArgumentParser(f"heal {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.configure(parser)
+    status: int = command.execute(parser.parse_args(words))
+    return status
+
+
+def _interrupt(number: int, frame: object) -> NoReturn:
+    from heal_action.execute.process import Interrupted
+
+    raise Interrupted(number)
+
+
+def _redacted(text: str) -> str:
+    from heal_action.redact import Redactor
+
+    return Redactor(os.environ)(text)
+
+
+def _log() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="heal-crash-", suffix=".log", delete=False) as file:
+        file.write(_redacted(f"heal {__version__}, Python {sys.version}\n{traceback.format_exc()}"))
+    return file.name

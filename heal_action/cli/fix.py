@@ -1,0 +1,42 @@
+"""`heal fix`: the main job, by hand or as a hook."""
+
+import argparse
+import os
+
+from heal_action import run
+from heal_action.cli import options
+from heal_action.deliver import finish, terminal
+from heal_action.errors import HealError
+from heal_action.settings import Scope, Use
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="by default, whatever differs from HEAD")
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--staged", action="store_true", help="the files staged for the next commit")
+    scope.add_argument("--since", default="", metavar="REF", help="from the merge base with REF to the working tree")
+    scope.add_argument("--all", action="store_true", help="the whole project")
+    parser.add_argument("--hook", choices=("commit", "push"), help="behave as this git hook")
+    options.configure(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    root, settings = options.load(arguments, Use(arguments.hook or "fix"))
+    with terminal.progress(wanted=not settings.verbose) as progress:
+        result = run.heal(_scope(arguments), settings, root, progress=progress)
+    finish.store(result, settings)
+    finish.show(result, settings)
+    # git would commit or push the broken version, since the repair is in the working tree only.
+    repair_is_pending = arguments.hook and result.patch
+    return 1 if repair_is_pending else result.report.exit_status
+
+
+def _scope(arguments: argparse.Namespace) -> Scope:
+    if arguments.all and arguments.paths and not arguments.hook:
+        raise HealError("--all takes no paths. Give one or the other.")
+    if not arguments.hook or arguments.all or arguments.since:
+        return Scope(tuple(arguments.paths), arguments.staged, arguments.since, arguments.all)
+    if since := os.environ.get("PRE_COMMIT_FROM_REF"):
+        return Scope(since=since, tracked_only=True)
+    # pre-commit leaves deleted files out of its arguments, and with --all-files nothing need be staged.
+    return Scope(tuple(arguments.paths), staged=True) if arguments.hook == "commit" else Scope(everything=True)

@@ -1,0 +1,48 @@
+"""`heal undo`: take a run's edits back."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from heal_action import settings_file
+from heal_action.deliver.wording import count
+from heal_action.errors import HealError
+from heal_action.memory import log
+from heal_action.workspace.git import Git
+from heal_action.workspace.journal import Journal, recover
+from heal_action.workspace.state import State
+
+PATIENCE_SECONDS = 600
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", help="a run's id or correlation id; by default the last run that kept an edit")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    root = settings_file.find_root(Path.cwd())
+    state = State.of(root, Git.discover(root))
+    with state.turn(PATIENCE_SECONDS):
+        recovered = recover(state)
+        for note in recovered:
+            print(f"heal: {note}")
+        if recovered and not arguments.id:
+            return 0
+        journal = _chosen(state, arguments.id)
+        problems = journal.take_back()
+        log.record_undo(state, journal.folder.name)
+    for problem in problems:
+        print(f"heal: {problem}", file=sys.stderr)
+    print(f"heal: Undid run {journal.folder.name}: {count(len(journal.edited) - len(problems), 'file')} restored.")
+    return 1 if problems else 0
+
+
+def _chosen(state: State, name: str | None) -> Journal:
+    named = {entry.run_id for entry in log.entries(state) if entry.report and entry.report.correlation_id == name}
+    for folder in state.run_folders():
+        if not name or folder.name == name or folder.name in named:
+            journal = Journal.open(state, folder)
+            if journal.status == "kept" and journal.edited:
+                return journal
+    which = f"Run {name} has no" if name else "There are no"
+    raise HealError(f"{which} edits to take back. `heal history` lists the runs.")

@@ -1,0 +1,27 @@
+"""`heal validate`: check a configuration."""
+
+import argparse
+from pathlib import Path
+
+from heal_action import settings_file
+from heal_action.errors import HealError
+from heal_action.execute.interpreter import Interpreter
+from heal_action.settings import Settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", type=Path, help="by default the project's heal.toml or pyproject.toml")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.file and not arguments.file.is_file():
+        raise HealError(f"{arguments.file} does not exist. Check the path.")
+    file = arguments.file or settings_file.locate(settings_file.find_root(Path.cwd()))
+    settings = settings_file.load(file)
+    if settings.python:
+        Interpreter(file.parent.resolve(), settings)
+    for name, script in settings.scripts.items():
+        if not (file.parent / script.path).is_file():
+            raise HealError(f"{file.name}: `scripts.{name}.path` names {script.path}, which does not exist.")
+    print("heal: No settings are changed; the defaults apply." if settings == Settings() else f"heal: {file.name} is valid.")
+    return 0

@@ -1,0 +1,1 @@
+"""Every output. Each renders the one report."""

@@ -1,0 +1,44 @@
+"""Puts users' text into Markdown so that it stays text: no markup, no mention, no link to an issue."""
+
+import re
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall(r"`+", text))])
+
+
+def code(text: str) -> str:
+    """An inline code span."""
+    flat = " ".join(text.split())
+    fence, pad = _fence(flat, 1), " " * ("`" in flat)
+    return f"{fence}{pad}{flat}{pad}{fence}" if flat else ""
+
+
+def block(text: str, language: str = "") -> str:
+    fence = _fence(text, 3)
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def prose(text: str) -> str:
+    """One of heal's own sentences, which quotes code in backticks and may hold users' text anywhere."""
+    parts = re.split(r"`([^`\n]+)`", " ".join(text.split()))
+    return "".join(code(part) if at % 2 else _plain(part) for at, part in enumerate(parts))
+
+
+def _plain(text: str) -> str:
+    # Escaping does not keep GitHub from linking these, but a code span does.
+    parts = re.split(r"(\S*(?:@\w|#\d|GH-\d|://|www\.)\S*)", text)
+    return "".join(
+        f" {code(part)} ".strip() if at % 2 else re.sub(r"([\\`*_\[\]<>|~&$!#])", r"\\\1", part)
+        for at, part in enumerate(parts)
+    )
+
+
+def cell(markdown: str) -> str:
+    """Markdown for a table cell, where even a code span ends at a bar."""
+    return re.sub(r"(?<!\\)\|", r"\\|", markdown)
+
+
+def folded(title: str, body: str) -> str:
+    """`title` must be heal's own words."""
+    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"

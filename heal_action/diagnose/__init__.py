@@ -1,0 +1,1 @@
+"""Sources of findings: static checks, and what failing commands show."""

@@ -1,0 +1,70 @@
+"""Diagnoses the tree as it stands: the static checks and the commands, side by side."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from heal_action.diagnose import failures
+from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.diagnose.static import Background, StaticAnalysis
+from heal_action.execute.runner import CannotRunError, Runner
+from heal_action.execute.session import Session
+from heal_action.records import Command, CommandRun, Finding, Span
+from heal_action.settings import Use
+
+
+class Examiner:
+    def __init__(self, session: Session, runner: Runner) -> None:
+        self._session = session
+        self.runner = runner
+        self._analysis = StaticAnalysis(session)
+
+    def first(self) -> Diagnosis:
+        session = self._session
+        session.log.doing("diagnose", "check", f"Checking {len(session.project.checked)} files")
+        if session.settings.use is Use.SCRIPT:  # A script that works is not to be found fault with.
+            runs = self._first_runs()
+            return self.diagnosis([] if all(run.ok for run in runs) else self.static(), runs)
+        static = Background(self.static)
+        runs = self._first_runs()
+        return self.diagnosis(static.result(), runs)
+
+    def _first_runs(self) -> list[CommandRun]:
+        runs = []
+        for command in self.runner.commands:
+            try:
+                runs.append(self.runner.run(command))
+            except CannotRunError:
+                break
+        return runs
+
+    def static(self, edited: Collection[str] = ()) -> list[Finding]:
+        return self._analysis.findings(edited)
+
+    def rerun(
+        self,
+        earlier: Sequence[CommandRun],
+        only: Mapping[Command, Collection[str]],
+        watch: Sequence[Span],
+        *,
+        trial: bool = False,
+    ) -> list[CommandRun]:
+        """Runs the commands again, those in `only` for just the tests that it lists. Raises `CannotRunError`."""
+        runs = []
+        for before in earlier:
+            tests = only.get(before.command)
+            if tests is not None and not tests:
+                runs.append(replace(before, partial=True, reached=None))
+                continue
+            run = self.runner.run(before.command, tests, watch, trial=trial)
+            runs.append(_completed(run, before, tests or ()) if run.partial else run)
+        return runs
+
+    def diagnosis(self, static: Sequence[Finding], runs: Sequence[CommandRun]) -> Diagnosis:
+        return Diagnosis(static, runs, [finding for run in runs for finding in failures.findings(self._session, run)])
+
+
+def _completed(run: CommandRun, before: CommandRun, asked: Collection[str]) -> CommandRun:
+    """A narrowed run, with the earlier results of the tests that it left out."""
+    kept = {test: outcome for test, outcome in before.outcomes.items() if test not in asked}
+    return replace(run, outcomes=kept | run.outcomes, seconds=before.seconds)

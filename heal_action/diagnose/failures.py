@@ -1,0 +1,69 @@
+"""Turns a command's run into findings: one for each distinct way in which it failed."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from heal_action.execute.runner import display
+from heal_action.execute.session import Session
+from heal_action.records import CommandRun, Failure, Family, Finding, Severity
+
+SOURCE = "run"
+WARNING_SOURCE = "warning"
+IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
+NAME_ERRORS = ("NameError", "AttributeError", *IMPORT_ERRORS)
+
+
+def findings(session: Session, run: CommandRun) -> list[Finding]:
+    found = list(_warnings(session, run))
+    if run.ok:
+        return found
+    from heal_action.diagnose import checker_commands
+
+    return [*found, *(checker_commands.findings(session, run) or _failures(run))]
+
+
+def _failures(run: CommandRun) -> list[Finding]:
+    if not run.failures:
+        last_words = run.output.strip().rpartition("\n")[2].strip()[:300]
+        message = f"`{display(run.command)}` exited with status {run.status}" + f": {last_words}" * bool(last_words)
+        return [Finding(SOURCE, "CommandFailed", message, Severity.HIGH, "logic", command=run.command)]
+    groups: dict[tuple[str, int], list[tuple[str, Finding]]] = {}
+    for test, failure in run.failures.items():
+        finding = _finding(run, failure)
+        # One assertion that fails for many inputs is one finding.
+        key = finding.key if finding.name or not finding.path else f"{finding.code}|{finding.path}"
+        groups.setdefault((key, finding.line), []).append((test, finding))
+    return [replace(group[0][1], tests=tuple(test for test, _ in group if test)) for group in groups.values()]
+
+
+def _finding(run: CommandRun, failure: Failure) -> Finding:
+    place = failure.place
+    does_not_compile = place is not None and place.function == "<compile>"
+    is_about_a_name = failure.exception in NAME_ERRORS or bool(failure.name)
+    family: Family = "syntax" if does_not_compile else "names" if is_about_a_name else "logic"
+    return Finding(
+        SOURCE,
+        failure.exception,
+        failure.message,
+        Severity.CRITICAL if does_not_compile or failure.exception in IMPORT_ERRORS else Severity.HIGH,
+        family,
+        place.path if place else "",
+        place.line if place else 0,
+        name=failure.name,
+        failure=failure,
+        command=run.command,
+    )
+
+
+def _warnings(session: Session, run: CommandRun) -> Iterator[Finding]:
+    """Only those that the change is answerable for, or all of them with `--all`."""
+    project = session.project
+    checked = set(project.checked) if run.warnings else set()
+    for warning in run.warnings:
+        path, line = warning.path, warning.line
+        if path in checked and project.readable(path) and (project.scope.everything or line in project.changed_lines(path)):
+            family: Family = "drift" if "Deprecat" in warning.category or "Future" in warning.category else "logic"
+            if session.settings.wants(family):
+                category, message = warning.category, warning.message
+                yield Finding(WARNING_SOURCE, category, message, Severity.LOW, family, path, line, command=run.command)

@@ -1,0 +1,137 @@
+"""Runs the static checks side by side, and keeps only what the change introduced."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from heal_action.diagnose.checks import Check, discover
+from heal_action.errors import HealError, UnreadableError
+from heal_action.execute.session import Session
+from heal_action.records import Finding, Severity
+from heal_action.workspace.source import Source
+
+T = TypeVar("T")
+
+
+class Background(threading.Thread, Generic[T]):
+    """A call on a thread of its own. `concurrent.futures` would add `logging` to the hook's imports."""
+
+    def __init__(self, call: Callable[[], T]) -> None:
+        super().__init__(daemon=True)
+        self._call = call
+        self._outcome: list[T] = []
+        self._error: BaseException | None = None
+        self.start()
+
+    def run(self) -> None:
+        try:
+            self._outcome.append(self._call())
+        except BaseException as error:
+            self._error = error
+
+    def result(self) -> T:
+        self.join()
+        if self._error:
+            raise self._error
+        return self._outcome[0]
+
+
+class StaticAnalysis:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        settings = session.settings
+        switched_off = {name for name, engine in settings.engines.items() if not engine.enabled}
+        # Every repair must compile, so the compiler runs whatever the settings say.
+        self._checks = [
+            check
+            for check in discover()
+            if check.name == "compiler" or (check.name not in switched_off and any(map(settings.wants, check.families)))
+        ]
+        self._known: dict[tuple[str, object], list[Finding]] = {}
+        """By check, and by the version of a file or of all the files that it was given."""
+
+    def findings(self, edited: Collection[str] = ()) -> list[Finding]:
+        """For the files in scope, and any that repairs have `edited`."""
+        project = self._session.project
+        sources = [source for path in dict.fromkeys([*project.checked, *edited]) if (source := self._read(path))]
+        workers = [Background(partial(self._guarded, check, sources)) for check in self._checks]
+        found = [finding for worker in workers for finding in worker.result()]
+        broken = {finding.path for finding in found if finding.source == "compiler"}
+        return [each for each in found if each.source == "compiler" or each.path not in broken]
+
+    def _read(self, path: str) -> Source | None:
+        try:
+            source = self._session.project.source(path)
+        except UnreadableError as error:
+            self._session.log.note("diagnose", f"Not checked: {error}")
+            return None
+        return source if source.is_python else None
+
+    def _guarded(self, check: Check, sources: list[Source]) -> list[Finding]:
+        try:
+            found = self._raw(check, sources)
+            found = self._without_debt(check, found) if check.subtracts_debt else found
+        except HealError as error:
+            if check.name == "compiler":
+                raise
+            self._session.log.note("diagnose", str(error))
+            return []
+        wanted = self._session.settings.wants
+        return [each if wanted(each.family) else replace(each, severity=Severity.LOW) for each in found
+                if wanted(each.family) or check.name == "compiler"]
+
+    def _raw(self, check: Check, sources: Sequence[Source]) -> list[Finding]:
+        if not check.per_file:
+            key = (check.name, tuple(sources))
+            if key not in self._known:
+                self._known[key] = list(check.run(self._session, sources))
+            return self._known[key]
+        if fresh := [source for source in sources if (check.name, source) not in self._known]:
+            by_path = _by_path(check.run(self._session, fresh))
+            self._known.update(((check.name, source), by_path[source.path]) for source in fresh)
+        return [finding for source in sources for finding in self._known[check.name, source]]
+
+    def _without_debt(self, check: Check, found: list[Finding]) -> list[Finding]:
+        """With `--all` the debt is kept, as advice."""
+        project = self._session.project
+        if check.name == "compiler" and project.scope.everything:
+            return found
+        by_path = _by_path(found)
+        debts = {path: debt for path in by_path if (debt := project.debt_source(path))}
+        untouched = all(debt is project.source(path) for path, debt in debts.items())
+        old = found if untouched and check.per_file else self._raw(check, list(debts.values())) if debts else []
+        old_by_path, kept = _by_path(old), []
+        for path, findings in by_path.items():
+            new = self._introduced(check, debts[path], findings, old_by_path[path]) if path in debts else findings
+            kept += new
+            if project.scope.everything:
+                introduced = set(map(id, new))
+                kept += [replace(each, severity=Severity.LOW) for each in findings if id(each) not in introduced]
+        return kept
+
+    def _introduced(self, check: Check, debt: Source, findings: list[Finding], old: list[Finding]) -> list[Finding]:
+        project = self._session.project
+        excess = Counter(each.key for each in findings) - Counter(each.key for each in old)
+        if not excess:
+            return []
+        changed = project.changed_lines(debt.path)
+        if check.name != "compiler" and not old and debt.tree is None:
+            # Nothing could be seen in the old version, so go by the lines.
+            return [each for each in findings if each.line in changed]
+        new = []
+        for finding in sorted(findings, key=lambda each: each.line not in changed):
+            if excess[finding.key] > 0:
+                excess[finding.key] -= 1
+                new.append(finding)
+        return new
+
+
+def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    grouped: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        grouped[finding.path].append(finding)
+    return grouped

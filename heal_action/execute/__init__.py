@@ -1,0 +1,1 @@
+"""Everything that starts a process: the interpreter, bounded subprocesses, test runs, and the budget."""

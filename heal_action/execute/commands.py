@@ -1,0 +1,67 @@
+"""Decides what must pass: the configured commands, or else the tests that can reach the change."""
+
+import os
+import re
+import shlex
+from collections.abc import Collection
+
+from heal_action.execute.session import Session
+from heal_action.records import Command
+from heal_action.settings import Use
+from heal_action.workspace.project import is_test
+
+_PROSE = re.compile(
+    r"\.(md|rst|png|svg|jpe?g|gif|pyi)$|(^|/)(LICEN[SC]E|AUTHORS|CHANGE|NOTICE|\.git|\.pre-commit|heal\.toml)[^.]*"
+)
+
+
+def split(line: str) -> tuple[str, ...]:
+    """Like a shell line, except that on Windows a backslash is a backslash."""
+    return tuple(shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line))
+
+
+def plan(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
+    """The commands that answer for a change to `paths`."""
+    settings = session.settings
+    if settings.no_run:
+        return ()
+    if settings.run:
+        return tuple(Command(split(line)) for line in settings.run)
+    return _tests(session, paths)
+
+
+def _tests(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
+    project = session.project
+    relevant = [path for path in paths if path.endswith(".py") or not _PROSE.search(path)]
+    everything = project.scope.everything or session.settings.use is Use.PUSH_HOOK
+    if not relevant and not everything:
+        return ()
+    # Nothing says which tests read a data or configuration file.
+    everything = everything or not all(path.endswith(".py") for path in relevant)
+    reaching = project.python_files if everything else session.imports.reaching(relevant)
+    files = sorted(path for path in reaching if (project.root / path).is_file()) if not everything else reaching
+    tests = [path for path in files if is_test(path) and not path.endswith(("conftest.py", "__init__.py"))]
+    if not tests:
+        session.log.note("execute", f"No tests {'were found' if everything else 'reach these files'}: not verified by tests.")
+        return ()
+    python = session.interpreter
+    if not python.found:
+        session.log.note("execute", "The project's Python was not found: not verified by tests. Pass --python.")
+    elif python.has_module("pytest"):
+        argv = (python.executable, "-m", "pytest", "-q", "-o", f"cache_dir={project.state.cache / 'pytest'}")
+        return (Command(argv, discovered=True, tests=None if everything else tuple(files)),)
+    elif modules := _unittest_modules(session, tests):
+        return (Command((python.executable, "-m", "unittest", *modules), discovered=True),)
+    else:
+        session.log.note(
+            "execute", f"pytest is not installed for {python.executable}: not verified by tests. Pass --python or --run."
+        )
+    return ()
+
+
+def _unittest_modules(session: Session, tests: list[str]) -> list[str]:
+    """Those that unittest can run, unless the suite needs pytest."""
+    sources = [source for path in tests if (source := session.project.readable(path))]
+    if any(re.search(r"^\s*(import|from) pytest\b", source.text, re.MULTILINE) for source in sources):
+        return []
+    return [source.path for source in sources if "TestCase" in source.text and "def test" in source.text]

@@ -1,0 +1,125 @@
+"""The project's own Python: finding it, and asking it questions."""
+
+import marshal
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from heal_action.errors import HealError, ToolError
+from heal_action.execute import process
+from heal_action.execute.environment import hook_environment, project_environment, search_path
+from heal_action.settings import Settings
+
+PROBE = Path(__file__).with_name("probe")
+_ASK = """\
+import sys
+if sys.path[0] == "": del sys.path[0]
+probe = sys.modules["_heal_probe"] = type(sys)("_heal_probe")
+probe.__path__ = [sys.argv[1]]
+__import__("_heal_probe.ask").ask.serve(sys.argv[2])
+"""
+
+
+class Interpreter:
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self._root = root
+        found = _named(settings.python, root) if settings.python else next(_candidates(root, settings), None)
+        self.found = found is not None
+        """When false, heal's own Python stands in, for compiling only."""
+        self.executable = found or sys.executable
+        self.environment = project_environment(settings, found)
+        """The variables that project code gets."""
+
+    def ask(self, module: str, question: object, *, isolated: bool = False, seconds: float = 60) -> Any:
+        """`answer(question)` of a module in `probe/`, run by this Python. Both must be plain built-in data.
+
+        With `isolated` only the standard library can be imported, and nothing of the environment runs.
+        """
+        argv = [self.executable, *(("-I", "-S") if isolated else ()), "-c", _ASK, str(PROBE), module]
+        limits = process.Limits(seconds, 2048 * process.MEGABYTE, 64 * process.MEGABYTE)
+        done = process.run(argv, self._root, self.environment, limits, stdin=marshal.dumps(question, 4))
+        try:
+            return marshal.loads(done.stdout)
+        except (EOFError, ValueError, TypeError):
+            last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            cause = f"it ran out of {done.killed}" if done.killed else last_words or f"exit status {done.status}"
+            raise ToolError(f"{self.executable} gave no answer ({cause}). heal needs Python 3.9 or later.") from None
+
+    @cached_property
+    def _facts(self) -> dict[str, Any]:
+        facts: dict[str, Any] = self.ask("facts", None)
+        return facts
+
+    @property
+    def version(self) -> tuple[int, int]:
+        major, minor = self._facts["version"]
+        return major, minor
+
+    @property
+    def import_path(self) -> list[Path]:
+        return [Path(folder) for folder in self._facts["path"]]
+
+    @property
+    def is_virtual(self) -> bool:
+        return bool(self._facts["virtual"])
+
+    def has_module(self, name: str) -> bool:
+        """Whether a top-level module is on the import path. Nothing is imported."""
+        return any((folder / name).is_dir() or (folder / f"{name}.py").is_file() for folder in self.import_path)
+
+    def packages(self) -> dict[str, str]:
+        """Installed versions, by normalised distribution name."""
+        stems = [entry.stem for folder in reversed(self.import_path) for entry in folder.glob("*-*.dist-info")]
+        pairs = (stem.rpartition("-") for stem in stems)
+        return {re.sub(r"[-_.]+", "-", name).lower(): version for name, _, version in pairs}
+
+    def tool(self, name: str) -> str | None:
+        """A program installed beside this Python."""
+        folder = Path(self.executable).parent
+        return shutil.which(name, path=f"{folder}{os.pathsep}{folder / 'Scripts'}") if self.found else None
+
+
+def _named(name: str, root: Path) -> str:
+    # Never resolved: a virtual environment's python is a symlink out of it.
+    for path in (Path(name).expanduser().absolute(), root / name):
+        if found := _inside(path) or (shutil.which(str(path)) if path.is_file() else None):
+            return os.path.abspath(found)
+    if found := shutil.which(name, path=search_path()):
+        return found
+    raise HealError(f"There is no Python at `{name}`. Correct --python, or `python` in the settings.")
+
+
+def _inside(environment: Path) -> str | None:
+    names = ("bin/python", "Scripts/python.exe", "python.exe")
+    return next((str(environment / name) for name in names if (environment / name).is_file()), None)
+
+
+def _candidates(root: Path, settings: Settings) -> Iterator[str]:
+    own = hook_environment()
+    for environment in _environments(root, settings):
+        if (found := _inside(environment)) and environment.resolve() != own:
+            yield found
+    yield from filter(None, (shutil.which(name, path=search_path()) for name in ("python", "python3")))
+
+
+def _environments(root: Path, settings: Settings) -> Iterator[Path]:
+    yield from (root / ".venv", root / "venv")
+    if name := os.environ.get("UV_PROJECT_ENVIRONMENT"):
+        yield root / name
+    for folder in root.parents if not (root / ".git").exists() else ():
+        if (folder / "uv.lock").exists() or (folder / ".git").exists():  # A workspace shares one environment.
+            yield folder / ".venv"
+            break
+    if name := os.environ.get("VIRTUAL_ENV"):
+        yield Path(name)
+    if (root / "poetry.lock").exists() and (poetry := shutil.which("poetry", path=search_path())):
+        asked = process.run([poetry, "env", "info", "--path"], root, project_environment(settings), process.Limits(20))
+        if asked.status == 0:
+            yield Path(os.fsdecode(asked.stdout).strip())
+    if name := os.environ.get("CONDA_PREFIX"):
+        yield Path(name)

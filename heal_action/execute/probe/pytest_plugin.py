@@ -1,0 +1,120 @@
+"""Records each test's result, and narrows a run to the tests that heal asked for.
+
+Failures travel on the report, which pytest-xdist carries from its workers to the process that records.
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from . import channel
+
+_others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name and name != __name__]
+if _others:
+    os.environ["PYTEST_PLUGINS"] = ",".join(_others)
+
+
+def pytest_configure(config: Any) -> None:
+    # One file that cannot be imported must not hide which other tests pass.
+    config.option.continue_on_collection_errors = True
+    if not channel.request["streamed"]:
+        config.option.tbstyle = "native"  # The default style can take longer than the tests.
+    config.pluginmanager.register(Recorder(config), "heal-recorder")
+
+
+class Recorder:
+    def __init__(self, config: Any) -> None:
+        self._rootdir = str(config.rootdir)
+        self._is_worker = hasattr(config, "workerinput")
+        self._files: dict[str, str] = {}
+        self._only: set[str] | None = None if channel.request["only"] is None else set(channel.request["only"])
+        paths = {test.partition("::")[0] for test in self._only or ()}
+        self._on_the_way = {path.rsplit("/", cut)[0] for path in paths for cut in range(path.count("/") + 1)}
+        if self._only is not None:
+            channel.send("narrowed")
+
+    def _id(self, nodeid: str) -> str:
+        file, separator, rest = nodeid.partition("::")
+        if file not in self._files:
+            self._files[file] = channel.relative(os.path.join(self._rootdir, file))
+        return self._files[file] + separator + rest
+
+    def _wanted(self, test: str) -> bool:
+        """Asked for itself, or by its file or a folder above that."""
+        file = test.partition("::")[0]
+        above = (file.rsplit("/", cut)[0] for cut in range(file.count("/") + 1))
+        return self._only is None or test in self._only or "." in self._only or not self._only.isdisjoint(above)
+
+    def _ignored(self, path: object) -> bool | None:
+        name = channel.relative(path)
+        passed_through = name in self._on_the_way or name == "." or name.startswith("..") or name.endswith("__init__.py")
+        return None if self._only is None or passed_through or self._wanted(name) else True
+
+    if int(pytest.__version__.partition(".")[0]) >= 7:
+
+        def pytest_ignore_collect(self, collection_path: object) -> bool | None:
+            return self._ignored(collection_path)
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if self._only is not None:
+            items[:] = [item for item in items if self._wanted(self._id(item.nodeid))]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        channel.hide_from_children()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if report.failed and (raised := getattr(getattr(report, "call", None), "excinfo", None)):
+            error = raised.value
+            # pytest wraps import and syntax errors in one of its own.
+            wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure") and error.__cause__
+            report.heal_failure = _describe(wrapped or error)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if report.failed and call.excinfo:
+            report.heal_failure = _describe(call.excinfo.value)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self._record(report)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if not self._is_worker:
+            channel.send("start", self._id(nodeid))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.when == "call" or not report.passed:
+            self._record(report)
+
+    def _record(self, report: Any) -> None:
+        if not self._is_worker and report.outcome in ("passed", "failed", "skipped"):
+            unexplained = {"exception": "Failed", "message": str(report.longrepr)[-2000:]} if report.failed else None
+            channel.send("test", self._id(report.nodeid), report.outcome, getattr(report, "heal_failure", unexplained))
+
+    def pytest_warning_recorded(self, warning_message: Any) -> None:
+        if not self._is_worker:
+            category, text = warning_message.category.__name__, str(warning_message.message)[:1000]
+            channel.send("warning", category, text, str(warning_message.filename), warning_message.lineno)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests() -> Generator[None, Any, None]:
+    """A broken `conftest.py` ends the run before there is any report."""
+    raised = (yield).excinfo
+    if raised and type(raised[1]).__name__ == "ConftestImportFailure":
+        channel.send("crash", _describe(raised[1].__cause__ or raised[1]))
+
+
+def _describe(error: BaseException) -> dict[str, Any]:
+    from .debugger import describe
+
+    return describe(error)

@@ -1,0 +1,61 @@
+"""Sees whether the watched lines run. It traces only from their files' import until all have been seen."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from types import CodeType, FrameType
+from typing import Any
+
+from . import channel
+
+_waiting: dict[str, dict[int, list[int]]] = {}
+"""By real path, then line: the positions in the request of the spans not yet seen."""
+_by_code_file: dict[str, dict[int, list[int]]] = {}
+_realpath = os.path.realpath
+
+
+def attach() -> None:
+    for number, (path, first, last) in enumerate(channel.request["watch"]):
+        lines = _waiting.setdefault(_realpath(os.path.join(channel.request["root"], path)), {})
+        for line in range(first, last + 1):
+            lines.setdefault(line, []).append(number)
+    channel.send("watching")
+    sys.addaudithook(_on_event)
+
+
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "exec" or not isinstance(arguments[0], CodeType):
+        return
+    filename = arguments[0].co_filename
+    if filename.startswith("<") or not (lines := _waiting.get(_realpath(filename))):
+        return
+    _by_code_file[filename] = lines
+    if sys.gettrace() in (None, _on_call):
+        sys.settrace(_on_call)
+        threading.settrace(_on_call)
+    else:
+        channel.send("blind")  # coverage.py or a debugger has the one trace function.
+
+
+def _on_call(frame: FrameType, event: str, argument: object) -> Any:
+    code = frame.f_code
+    if lines := _by_code_file.get(code.co_filename):
+        return _on_line if code.co_firstlineno <= max(lines) else None
+    return None
+
+
+def _on_line(frame: FrameType, event: str, argument: object) -> Any:
+    lines = _by_code_file[frame.f_code.co_filename]
+    if event == "line" and frame.f_lineno in lines:
+        for number in list(lines[frame.f_lineno]):
+            channel.send("reached", number)
+            _, first, last = channel.request["watch"][number]
+            for line in range(first, last + 1):
+                others = [other for other in lines.pop(line, ()) if other != number]
+                if others:
+                    lines[line] = others
+        if not any(_waiting.values()):
+            sys.settrace(None)
+    return _on_line

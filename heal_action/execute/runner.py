@@ -1,0 +1,218 @@
+"""Runs the commands that must pass, within their limits, and records what happened."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from heal_action.errors import StopError
+from heal_action.execute import process, tracebacks
+from heal_action.execute.observation import Observation
+from heal_action.execute.session import Session, own_tool
+from heal_action.records import Command, CommandRun, Failure, Span
+from heal_action.settings import Use
+from heal_action.workspace.files import drop_stale_bytecode
+
+RERUN_FACTOR = 10
+SHORTEST_LIMIT = 20
+UNMEASURED_TRIAL_LIMIT = 120
+NO_TESTS_COLLECTED = 5
+LOGGED_OUTPUT = 20_000
+
+
+class CannotRunError(Exception):
+    """Commands may not be run any more, so the run goes by static proof."""
+
+
+def display(command: Command) -> str:
+    """A command as its reader would type it."""
+    argv = [Path(command.argv[0]).name if os.path.isabs(command.argv[0]) else command.argv[0], *command.argv[1:]]
+    return " ".join(argv[:3]) if command.discovered else shlex.join(argv)
+
+
+class Runner:
+    def __init__(self, session: Session, commands: Sequence[Command]) -> None:
+        self._session = session
+        self.commands = tuple(commands)
+        self.answers_for: set[str] = set()
+        """Files outside the scope whose tests have been added to the commands."""
+        self.reruns = 0
+        """Of commands that are not repeatable."""
+        self.limits: dict[Command, float] = {}
+        """Time limits that override every other, for a retry with more time."""
+        self._started: set[Command] = set()
+        self._measured: dict[Command, float] = {}
+        self._hook_time = session.settings.hook_time if session.settings.use is Use.COMMIT_HOOK else None
+        for change in session.project.changes if commands else ():
+            if change.new and change.new.endswith(".py"):
+                drop_stale_bytecode(session.project.root / change.new)
+
+    def run(
+        self, command: Command, only: Collection[str] | None = None, watch: Sequence[Span] = (), *, trial: bool = False
+    ) -> CommandRun:
+        """`only` narrows a pytest run to these test ids or files. A `trial` runs code that may hang or balloon.
+
+        Raises `CannotRunError` when the hook's time is spent or reruns are forbidden, and `StopError` at a limit.
+        """
+        session = self._session
+        self._admit(command)
+        session.log.doing("execute", "run", f"Running {display(command)}")
+        with self._scratch() as folder:
+            tests = command.tests if only is None else only
+            seen = Observation(session.project, folder, tests, watch, streamed=command.streamed)
+            # With --format json and its like, standard output holds the report alone.
+            echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
+            done = process.run(
+                self._resolved(command),
+                session.project.root / command.cwd,
+                seen.environment(self._environment(command)),
+                self._limits(command, seen, trial=trial),
+                echo=echo if command.streamed else None,
+            )
+            self._spend(done)
+            run = self._record(command, done, seen, partial=only is not None)
+        if only is None and not run.killed and (run.ok or (run.outcomes and not _masked(run))):
+            self._measured[command] = max(self._measured.get(command, 0), run.seconds)
+        self._log(run)
+        return run
+
+    def _admit(self, command: Command) -> None:
+        settings = self._session.settings
+        self._session.budget.check()
+        if self._hook_time is not None and self._hook_time <= 0:
+            raise CannotRunError
+        if command in self._started and not command.repeatable:
+            if settings.max_attempts == 0:
+                self._session.log.note("execute", "With --max-attempts 0 the command was not run again.")
+                raise CannotRunError
+            if self.reruns >= settings.max_attempts:
+                raise StopError("max attempts", f"The command was rerun {self.reruns} times. Raise --max-attempts.")
+            self.reruns += 1
+        self._started.add(command)
+
+    def _spend(self, done: process.Finished) -> None:
+        if done.killed == "time":
+            self._session.budget.check()
+        if self._hook_time is not None:
+            self._hook_time -= done.seconds
+            if done.killed == "time" and self._hook_time <= 0:
+                self._session.log.note(
+                    "execute",
+                    f"The tests need more than the hook's {self._session.settings.hook_time:g} s, so heal went by "
+                    "static proof: not verified by tests. Run `heal` to verify, or raise `hook-time`.",
+                )
+                raise CannotRunError
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        """The probe's records are not redacted, so they do not outlive the command."""
+        folder = self._session.folder / f"probe-{os.urandom(4).hex()}"
+        folder.mkdir()
+        try:
+            yield folder.resolve()
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _environment(self, command: Command) -> dict[str, str]:
+        return {**self._session.interpreter.environment, **({"PYTHONUNBUFFERED": "1"} if command.streamed else {})}
+
+    def _resolved(self, command: Command) -> list[str]:
+        interpreter, program = self._session.interpreter, command.argv[0]
+        if program in ("python", "python3") and interpreter.found:
+            program = interpreter.executable
+        elif not os.path.dirname(program):
+            fallback = own_tool(program) if program in ("ruff", "mypy") else None
+            on_path = shutil.which(program, path=interpreter.environment["PATH"])
+            program = interpreter.tool(program) or on_path or fallback or program
+        return [program, *command.argv[1:]]
+
+    def time_limit(self, command: Command, *, trial: bool = False) -> float:
+        session = self._session
+        seconds = self.limits.get(command) or command.timeout or session.settings.timeout
+        if not seconds and command in self._measured:
+            # Tests that failed early say little about how long they take to pass.
+            seconds = max(RERUN_FACTOR * self._measured[command], SHORTEST_LIMIT * (1 if trial else RERUN_FACTOR))
+        elif not seconds and trial and command.repeatable:
+            seconds = UNMEASURED_TRIAL_LIMIT
+        return min(filter(None, (seconds, self._hook_time, session.budget.remaining)), default=0)
+
+    def _limits(self, command: Command, seen: Observation, *, trial: bool) -> process.Limits:
+        settings = self._session.settings
+        memory = self._session.memory_limit if trial or settings.max_memory else None
+        chosen = self.limits.get(command) or command.timeout or settings.timeout
+        return process.Limits(self.time_limit(command, trial=trial), memory, stalled=None if chosen else seen.stalled)
+
+    def _record(self, command: Command, done: process.Finished, seen: Observation, *, partial: bool) -> CommandRun:
+        seen.read()
+        outcomes, failures = seen.outcomes, seen.failures
+        if done.killed or seen.unfinished:
+            ending = _ending(done, seen)
+            outcomes.update(dict.fromkeys(seen.unfinished, "failed"))
+            failures.update(dict.fromkeys(seen.unfinished or [""], ending))
+        patterns = self._session.settings.known_failing
+        known = {test for test in outcomes if any(_names(pattern, test) for pattern in patterns)}
+        failed = {test for test, outcome in outcomes.items() if outcome == "failed"}
+        excused = bool(failed) and failed <= known and done.status == 1 and "" not in failures
+        nothing_to_run = done.status == NO_TESTS_COLLECTED and (command.discovered or partial)
+        ok = not done.killed and (done.status == 0 or excused or nothing_to_run)
+        if nothing_to_run and not partial:
+            self._session.log.note("execute", "No tests were collected: not verified by tests.")
+        if not ok and not failures and (printed := tracebacks.parse(done.output)):
+            failures[""] = seen.located(printed)
+        return CommandRun(
+            command,
+            done.status,
+            ok,
+            done.output,
+            done.seconds,
+            done.peak_memory,
+            done.killed,
+            {test: outcome for test, outcome in outcomes.items() if test not in known},
+            {} if ok else _sharing_values({test: failure for test, failure in failures.items() if test not in known}),
+            tuple(seen.warnings),
+            seen.reached,
+            partial and seen.narrowed,
+        )
+
+    def _log(self, run: CommandRun) -> None:
+        session = self._session
+        message = f"{display(run.command)} exited with {run.status} after {run.seconds:.2f} s"
+        if run.ok:
+            session.log.write("execute", "passed", message)
+            return
+        involved = {frame.path for failure in run.failures.values() for frame in failure.frames if frame.in_project}
+        for path in involved | {change.new for change in session.project.changes[:200] if change.new}:
+            if source := session.project.readable(path):
+                session.redact.learn(source.text)
+        session.log.write("execute", "failed", f"{message}\n{session.redact(run.output)[-LOGGED_OUTPUT:]}", "ERROR")
+
+
+def _names(pattern: str, test: str) -> bool:
+    return test == pattern or test.startswith((f"{pattern}::", f"{pattern}[")) or fnmatchcase(test, pattern)
+
+
+def _masked(run: CommandRun) -> bool:
+    return any("::" not in test for test in run.failures)
+
+
+def _ending(done: process.Finished, seen: Observation) -> Failure:
+    if done.killed == "time":
+        return Failure("Timeout", f"still running after {done.seconds:.0f} s", seen.hung_stack())
+    if done.killed == "memory":
+        return Failure("MemoryLimit", f"stopped at {done.peak_memory // process.MEGABYTE} MB")
+    return Failure("Crash", f"the process ended in mid-test with status {done.status}")
+
+
+def _sharing_values(failures: dict[str, Failure]) -> dict[str, Failure]:
+    """The probe looks at the object that lacks an attribute once; the failures like it get to see it too."""
+    owners = {(failure.message, failure.name): failure.owner for failure in failures.values() if failure.owner}
+    return {
+        test: replace(failure, owner=failure.owner or owners.get((failure.message, failure.name)))
+        for test, failure in failures.items()
+    }

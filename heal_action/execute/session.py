@@ -1,0 +1,80 @@
+"""What every part of one run shares."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from heal_action.errors import ToolError
+from heal_action.execute import process
+from heal_action.execute.budget import Budget
+from heal_action.execute.interpreter import Interpreter
+from heal_action.execute.log import RunLog
+from heal_action.redact import Redactor
+from heal_action.report import Metric, ModelUsage
+from heal_action.settings import Settings
+from heal_action.workspace.project import Project
+
+if TYPE_CHECKING:
+    from heal_action.workspace.imports import ImportGraph
+
+DEFAULT_MAX_MEMORY = 2048
+TOOL_OUTPUT_LIMIT = 256 * process.MEGABYTE
+
+
+class Session:
+    def __init__(
+        self, project: Project, settings: Settings, folder: Path, progress: Callable[[str], None] | None = None
+    ) -> None:
+        self.project = project
+        self.settings = settings
+        self.folder = folder
+        """The run's own folder."""
+        self.budget = Budget(settings.max_time)
+        self.redact = Redactor(os.environ, settings.redact)
+        self.log = RunLog(folder, self.redact, verbose=settings.verbose, progress=progress)
+        self.interpreter = Interpreter(project.root, settings)
+        self.metrics: list[Metric] = []
+        self.model_usage: ModelUsage | None = None
+
+    @cached_property
+    def imports(self) -> "ImportGraph":
+        from heal_action.workspace.imports import ImportGraph
+
+        return ImportGraph(self.project)
+
+    @property
+    def memory_limit(self) -> int:
+        """In bytes, for analysers and trial runs."""
+        return (self.settings.max_memory or DEFAULT_MAX_MEMORY) * process.MEGABYTE
+
+    def run_tool(self, argv: Sequence[str], *, stdin: bytes | None = None, engine: str = "") -> process.Finished:
+        """Runs an analyser or installer at the project's root. Raises `ToolError` if it does not finish.
+
+        `engine` names the entry of the `engines` setting whose time limit applies.
+        """
+        configured = self.settings.engines.get(engine)
+        seconds = min((configured and configured.timeout) or self.budget.remaining, self.budget.remaining)
+        limits = process.Limits(seconds, self.memory_limit, TOOL_OUTPUT_LIMIT)
+        # RUFF_OUTPUT_FILE would divert ruff's answer.
+        variables = {name: value for name, value in self.interpreter.environment.items() if name != "RUFF_OUTPUT_FILE"}
+        done = process.run(argv, self.project.root, variables, limits, stdin=stdin)
+        if done.killed:
+            self.budget.check()
+            cure = "Raise `max-memory`." if done.killed == "memory" else f"Raise `engines.{engine}.timeout`."
+            raise ToolError(f"{engine or Path(argv[0]).name} was stopped at its {done.killed} limit. {cure}")
+        return done
+
+    def find_tool(self, name: str) -> str | None:
+        """The project's own version of a program, else heal's, else one on `PATH`."""
+        path = self.interpreter.environment["PATH"]
+        return self.interpreter.tool(name) or own_tool(name) or shutil.which(name, path=path)
+
+
+def own_tool(name: str) -> str | None:
+    """A program that was installed with heal."""
+    folders = (Path(sys.executable).parent, Path(sys.prefix, "Scripts"), Path(sys.argv[0]).parent)
+    return shutil.which(name, path=os.pathsep.join(str(folder) for folder in folders if folder.is_absolute()))

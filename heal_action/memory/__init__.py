@@ -1,0 +1,1 @@
+"""The log of past runs, and what heal learns from it."""

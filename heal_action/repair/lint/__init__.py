@@ -1,0 +1,1 @@
+"""The fixes that the project's own linter and formatter offer."""

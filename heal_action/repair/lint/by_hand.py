@@ -1,0 +1,12 @@
+"""Says what to do about a lint finding that has no fix."""
+
+from collections.abc import Iterator
+
+from heal_action.records import Explanation, Finding
+from heal_action.repair.base import Context, Stage, repairer
+
+
+@repairer(Stage.LAST_WORD)
+def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
+    if finding.source == "ruff" and finding.family == "lint" and not finding.fix:
+        yield Explanation("ruff has no fix for this.", f"Correct it by hand; `ruff rule {finding.code}` explains it.")

@@ -1,0 +1,1 @@
+"""Turns what the judge holds at the end of a run into the report and the patches."""

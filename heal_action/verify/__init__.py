@@ -1,0 +1,1 @@
+"""The judge and its guards: the only code that applies a repair."""

@@ -1,0 +1,166 @@
+"""Compares the diagnoses before and after a trial: is each target gone, and has anything been harmed?"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from heal_action.diagnose import failures
+from heal_action.execute.runner import display
+from heal_action.records import CommandRun, Confidence, Failure, Finding, Severity
+from heal_action.verify.trial import Candidate, Trial
+
+_BLAMES_ITS_LINE = (*failures.NAME_ERRORS, "TypeError", "UnboundLocalError")
+_SAYS_NOTHING_OF_OTHER_FILES = ("NameError", "SyntaxError", "IndentationError", "TabError", *failures.IMPORT_ERRORS)
+
+
+class Objection(NamedTuple):
+    text: str
+    suspects: Sequence[Candidate]
+    """At least one of these is to blame."""
+
+
+def static_objections(trial: Trial, intolerable: Collection[str]) -> Iterator[Objection]:
+    before, after = trial.before.static, trial.after.static
+    for finding in after:
+        if finding.source == "compiler" and (authors := [c for c in trial.candidates if finding.path in c.sources]):
+            yield Objection(f"{finding.path} would not compile: {finding.message}", authors)
+    yield from _survivors(trial, before, after)
+    yield from _newcomers(trial, before, after, intolerable)
+
+
+def dynamic_objections(trial: Trial, intolerable: Collection[str]) -> Iterator[Objection]:
+    before, after = ([f for f in each.dynamic if f.source != failures.SOURCE] for each in (trial.before, trial.after))
+    yield from _survivors(trial, before, after)
+    yield from _newcomers(trial, before, after, intolerable)
+    for candidate in trial.candidates:
+        if not candidate.repair.outside_proof and (text := _target_objection(trial, candidate)):
+            yield Objection(text, [candidate])
+    for old, new in zip(trial.before.runs, trial.after.runs, strict=True):
+        if lost := lost_tests(old, new):
+            yield Objection(f"it loses {describe_tests(lost)}, which passed before", trial.candidates)
+        elif old.ok and any(finding.command == new.command for finding in trial.after.failures):
+            yield Objection(f"`{display(new.command)}` passed before and would fail", trial.candidates)
+    for finding in uncovered(trial.before.failures, trial.after.failures):
+        if guesses := [c for c in trial.candidates if c.repair.confidence is Confidence.GUESS and casts_doubt(finding, c)]:
+            yield Objection(f"then {_headline(finding)}", guesses)
+
+
+def _survivors(trial: Trial, before: Sequence[Finding], after: Sequence[Finding]) -> Iterator[Objection]:
+    """Findings are told apart by counting, since their lines move."""
+    had = Counter(finding.key for finding in before)
+    cleared = had - Counter(finding.key for finding in after)
+    aiming: dict[str, list[Candidate]] = {}
+    for candidate in trial.candidates:
+        if candidate.finding.key in had and not candidate.repair.outside_proof:
+            aiming.setdefault(candidate.finding.key, []).append(candidate)
+    for key, candidates in aiming.items():
+        if cleared[key] < min(len(candidates), had[key]):
+            yield Objection("the same finding follows it", candidates)
+
+
+def _newcomers(
+    trial: Trial, before: Sequence[Finding], after: Sequence[Finding], intolerable: Collection[str]
+) -> Iterator[Objection]:
+    excess = Counter(each.key for each in after if each.blocking) - Counter(each.key for each in before if each.blocking)
+    for finding in after:
+        if not finding.blocking or finding.key not in excess or _unmasked(trial, finding):
+            continue
+        if finding.family == "lint" and finding.key not in intolerable:
+            trial.tolerated.append(finding)
+        else:
+            yield Objection(f"it causes {_headline(finding)}", trial.suspects(finding))
+
+
+def _unmasked(trial: Trial, finding: Finding) -> bool:
+    """Whether the checker could not have seen this before."""
+    authors = trial.authors(finding.path, finding.line)
+    if any(each.family == "syntax" for each in trial.candidates) and all(each.family == "syntax" for each in authors):
+        return True
+    if not any(each.finding.severity < Severity.MEDIUM and each.confidence is not Confidence.GUESS for each in trial.candidates):
+        return False
+    # What an unknown name stood for had no type and no members.
+    about_another_name = bool(authors and finding.name) and not any(_wrote(each, finding.name) for each in authors)
+    return finding.family == "types" or (finding.family == "names" and about_another_name)
+
+
+def _wrote(candidate: Candidate, name: str) -> bool:
+    """Whether an edit touched a word that now reads `name`, or a part of it."""
+    for edit in candidate.repair.edits:
+        text = candidate.sources[edit.path].text
+        lead = re.split(r"\W", text[max(edit.start - 80, 0) : edit.start])[-1]
+        trail = re.split(r"\W", text[edit.end : edit.end + 80])[0]
+        if name.rpartition(".")[2] in re.findall(r"\w+", lead + edit.text + trail):
+            return True
+    return False
+
+
+def _target_objection(trial: Trial, candidate: Candidate) -> str | None:
+    finding = candidate.finding
+    old, new = trial.before.run_of(finding.command), trial.after.run_of(finding.command)
+    if not old or not new or new.ok or not (finding.failure or finding.source == failures.SOURCE):
+        return _skipped_target(finding, new) if new else None
+    if not finding.failure:
+        return "the command still fails" if any(each.code == finding.code for each in trial.after.failures) else None
+    for test in finding.tests or ("",):
+        if failure := new.failures.get(test):
+            if text := _still_failing(trial, candidate, test, old.failures.get(test, finding.failure), failure):
+                return text
+        elif test not in new.outcomes and "::" in test and not new.failures:
+            return f"{test} no longer runs"
+    return _skipped_target(finding, new)
+
+
+def _skipped_target(finding: Finding, run: CommandRun) -> str | None:
+    """A test that was to go green must not be skipped instead, unless the fault was a name that kept it from its skip."""
+    skipped = [test for test in finding.tests if run.outcomes.get(test) == "skipped"]
+    return f"it makes {describe_tests(skipped)} skip" if skipped and finding.family == "logic" else None
+
+
+def _still_failing(trial: Trial, candidate: Candidate, test: str, old: Failure, new: Failure) -> str | None:
+    """None if the test now fails further on."""
+    what = f"{test or 'the command'} still fails"
+    was, now = old.place, new.place
+    same_place = (not was and not now) or (was and now and (now.path, now.line) == (was.path, trial.line_now(was.path, was.line)))
+    if same_place and _signature(old) == _signature(new):
+        return f"{what} in the same way"
+    if candidate.repair.confidence is Confidence.GUESS and candidate.family != "syntax" and "::" in test:
+        return f"{what}: {new.exception}"
+    on_its_line = now is not None and candidate in trial.authors(now.path, now.line)
+    blamed = new.exception in _BLAMES_ITS_LINE and (not new.name or _wrote(candidate, new.name))
+    if on_its_line and blamed and candidate.family != "syntax":
+        return f"{what} on the repaired line: {new.exception}: {new.message[:200]}"
+    return None
+
+
+def _signature(failure: Failure) -> tuple[str, str, str]:
+    return failure.exception, failure.name, re.sub(r"0x[0-9a-f]+|\d+", "", failure.message.partition("\n")[0])
+
+
+def uncovered(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
+    known = {finding.key for finding in before}
+    return [finding for finding in after if finding.key not in known]
+
+
+def casts_doubt(failure: Finding, candidate: Candidate) -> bool:
+    """Whether a failure that a repair uncovered could be the repair's doing."""
+    return bool(candidate.sources) and (failure.code not in _SAYS_NOTHING_OF_OTHER_FILES or failure.path in candidate.sources)
+
+
+def lost_tests(old: CommandRun, new: CommandRun) -> list[str]:
+    """Tests that passed, and now fail, are skipped or are not collected."""
+    passed_before, passed_now = old.tests("passed"), new.tests("passed")
+    # The part of an id in brackets may hold an address, a time or a name that the repair changed.
+    shortfall = Counter(test.partition("[")[0] for test in passed_before)
+    shortfall.subtract(test.partition("[")[0] for test in passed_now)
+    missing = passed_before - passed_now
+    return sorted(test for test in missing if test in new.outcomes or shortfall[test.partition("[")[0]] > 0)
+
+
+def describe_tests(tests: Sequence[str]) -> str:
+    return tests[0] + (f" and {len(tests) - 1} more" if len(tests) > 1 else "")
+
+
+def _headline(finding: Finding) -> str:
+    place = f" at {finding.path}:{finding.line}" if finding.path else ""
+    return f"{finding.code}{place}: {finding.message.partition(chr(10))[0][:200]}"

@@ -1,0 +1,107 @@
+"""Candidates, and what became of a group of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.records import Confidence, Edit, Family, Finding, Repair, Span
+from heal_action.workspace.files import digest
+from heal_action.workspace.source import Source
+
+Tree = Mapping[str, Source]
+"""The files that differ from how the run found them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A repair, for a finding, against the files as they stood when it was proposed."""
+
+    finding: Finding
+    repair: Repair
+    repairer: str
+    family: Family
+    mechanical: bool
+    sources: Tree
+    demoted: bool = False
+    """It passed the judge, but left something behind that makes it a guess."""
+
+    @property
+    def confidence(self) -> Confidence:
+        return Confidence.GUESS if self.demoted else self.repair.confidence
+
+    @cached_property
+    def id(self) -> str:
+        """The same for the same edit to the same lines, wherever they have moved to."""
+        parts = [] if self.repair.edits else [self.repair.summary]
+        for edit in sorted(self.repair.edits):
+            source = self.sources[edit.path]
+            (first, column), (last, _) = source.position(edit.start), source.position(edit.end)
+            parts += [edit.path, str(column), *(source.line(at) for at in range(first, last + 1)), edit.text]
+            parts.append(str(edit.end - edit.start))
+        return digest("\0".join(parts).encode(errors="replace"))[:16]
+
+    @cached_property
+    def result(self) -> dict[str, Source]:
+        """Its files with this repair alone made. Raises `UnreadableError`."""
+        return {path: source.edited(self.repair.edits) for path, source in self.sources.items()}
+
+
+@dataclass(eq=False)
+class Trial:
+    """Candidates applied together. One that the judge accepts becomes a step of the run."""
+
+    candidates: tuple[Candidate, ...]
+    tree: Tree
+    before: Diagnosis
+    after: Diagnosis
+    tolerated: list[Finding] = field(default_factory=list)
+    """Style findings that it caused, which a later step must clear."""
+
+    @cached_property
+    def spans(self) -> dict[Candidate, list[Span]]:
+        """The lines that each candidate wrote, as they are numbered now."""
+        moved = _new_spans(self.candidates)
+        return {candidate: [moved[edit] for edit in candidate.repair.edits] for candidate in self.candidates}
+
+    def authors(self, path: str, line: int) -> list[Candidate]:
+        return [each for each, spans in self.spans.items() if any(span.holds(path, line) for span in spans)]
+
+    def suspects(self, finding: Finding) -> list[Candidate]:
+        """Those that wrote its line, else its file, else all."""
+        in_file = [candidate for candidate in self.candidates if finding.path in candidate.sources]
+        return self.authors(finding.path, finding.line) or in_file or list(self.candidates)
+
+    def line_now(self, path: str, line: int) -> int:
+        """Where a line from before the trial stands after it."""
+        edits = {edit: each.sources[path] for each in self.candidates for edit in each.repair.edits if edit.path == path}
+        return line + sum(_growth(source, edit) for edit, source in edits.items() if edit.end <= source.offset(line))
+
+
+def edits_by_path(candidates: Iterable[Candidate]) -> dict[str, list[Edit]]:
+    grouped: dict[str, dict[Edit, None]] = defaultdict(dict)
+    for candidate in candidates:
+        for edit in candidate.repair.edits:
+            grouped[edit.path][edit] = None
+    return {path: list(edits) for path, edits in grouped.items()}
+
+
+def _growth(source: Source, edit: Edit) -> int:
+    return _newlines(edit.text) - _newlines(source.text[edit.start : edit.end])
+
+
+def _newlines(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
+
+
+def _new_spans(candidates: Sequence[Candidate]) -> dict[Edit, Span]:
+    sources = {path: source for candidate in candidates for path, source in candidate.sources.items()}
+    spans = {}
+    for path, edits in edits_by_path(candidates).items():
+        shift = 0
+        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+            first = sources[path].position(edit.start)[0] + shift
+            spans[edit] = Span(path, first, first + _newlines(edit.text.rstrip("\r\n")))
+            shift += _growth(sources[path], edit)
+    return spans

@@ -1,0 +1,45 @@
+"""The working tree, as the judge changes it. Every write goes through the journal."""
+
+from collections.abc import Iterable
+
+from heal_action.records import Action
+from heal_action.verify.trial import Tree
+from heal_action.workspace.journal import Journal
+from heal_action.workspace.project import Project
+from heal_action.workspace.source import Source
+
+
+class Workbench:
+    def __init__(self, project: Project, journal: Journal) -> None:
+        self._project = project
+        self.journal = journal
+        self.tree: dict[str, Source] = {}
+
+    def show(self, tree: Tree) -> None:
+        """Makes the files on disk hold `tree`, and all others what they held at the start."""
+        project = self._project
+        for path in sorted({*self.tree, *tree}):
+            current, wanted = project.source(path), tree.get(path) or project.original(path)
+            if current.data != wanted.data:
+                self.journal.write(path, current.data, wanted.data)
+            project.was_written(wanted)
+            self.tree[path] = wanted
+        self.tree = dict(tree)
+
+    def perform(self, action: Action) -> None:
+        """Takes what the action wrote into `tree`, even if it failed half way."""
+        sources = [source for path in action.writes if (source := self._project.readable(path))]
+        for source in sources:
+            self.journal.protect(source.path, self._project.original(source.path).data)
+        try:
+            action.perform()
+        finally:
+            self._adopt(sources)
+
+    def _adopt(self, sources: Iterable[Source]) -> None:
+        for source in sources:
+            file = self._project.root / source.path
+            if file.exists() and (data := file.read_bytes()) != source.data:
+                self.journal.record(source.path, data)
+                self.tree[source.path] = Source(source.path, data)
+                self._project.was_written(self.tree[source.path])

@@ -1,0 +1,63 @@
+"""Writes that leave either the old bytes or the new ones."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+
+def digest(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+def scratch_name(path: Path) -> Path:
+    """Fixed, so that the run after a kill can find it."""
+    return path.with_name(f".heal-{digest(os.fsencode(path.name))[:12]}.tmp")
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Keeps the file's mode and owner, and writes through a symlink."""
+    path = path.resolve()
+    scratch = scratch_name(path)
+    try:
+        scratch.unlink(missing_ok=True)
+        with scratch.open("xb") as file:
+            _inherit(path, scratch)
+            file.write(data)
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        os.replace(scratch, path)
+    except BaseException:
+        with suppress(OSError):
+            scratch.unlink()
+        raise
+
+
+def _inherit(path: Path, scratch: Path) -> None:
+    with suppress(FileNotFoundError):
+        status = path.stat()
+        if hasattr(os, "chown"):
+            with suppress(PermissionError):
+                os.chown(scratch, status.st_uid, status.st_gid)
+        scratch.chmod(stat.S_IMODE(status.st_mode))
+
+
+def rewrite_source(path: Path, data: bytes) -> None:
+    """Python and mypy trust their caches while a file's size and whole second stand, so each write gets a new one."""
+    earlier = int(path.stat().st_mtime)
+    write_atomically(path, data)
+    with suppress(OSError):
+        moment = max(time.time(), earlier + 1)
+        os.utime(path, (moment, moment))
+
+
+def drop_stale_bytecode(path: Path) -> None:
+    """For an edit that someone else made within the second in which the file was last compiled."""
+    with suppress(OSError):
+        written = path.stat().st_mtime_ns
+        for cached in (path.parent / "__pycache__").iterdir():
+            if cached.name.startswith(f"{path.stem}.") and cached.stat().st_mtime_ns <= written:
+                cached.unlink()
