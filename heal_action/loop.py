@@ -85,7 +85,9 @@ class Loop:
             for candidate, objection in rejected.items():
                 docket.turn_down(candidate, objection)
             # The commands cannot clear such a finding, so it would be repaired for ever.
-            docket.retired.update(each.finding.key for each in batch if each.repair.outside_proof and each not in rejected)
+            docket.retired.update(
+                each.finding.key for each in batch if each.repair.outside_proof and each not in rejected
+            )
             if len(rejected) < len(batch):
                 return True
         return False
@@ -96,7 +98,9 @@ class Loop:
         for candidate in self._best(findings, turn):
             if candidate.repair.action or turn.confidence is None:
                 return batch or [candidate]
-            rivals = [edit for other in batch if other.sources.keys() & candidate.sources for edit in other.repair.edits]
+            rivals = [
+                edit for other in batch if other.sources.keys() & candidate.sources for edit in other.repair.edits
+            ]
             if not any(overlap(edit, rival) for edit in candidate.repair.edits for rival in rivals):
                 batch.append(candidate)
         return batch

@@ -106,7 +106,5 @@ def _store_suggestions(judge: Judge, kept: int) -> None:
     candidates = [candidate for step in judge.steps[kept:] for candidate in step.candidates]
     suggestions = tuple(map(stored.suggestion, candidates))
     directory = project.history.prefix if project.history else ""
-    record = stored.Stored(
-        directory=directory, scope=scope, flags=flags, commands=scripts, suggestions=suggestions
-    )
+    record = stored.Stored(directory=directory, scope=scope, flags=flags, commands=scripts, suggestions=suggestions)
     stored.save(session.folder, record)

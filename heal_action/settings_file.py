@@ -63,7 +63,10 @@ def load(path: Path) -> Settings:
     check(settings, path.name)
     for key in ("report", "summary", "knowledge"):
         target = (path.parent / getattr(settings, key)).resolve()
-        if not target.is_relative_to(path.parent.resolve()) or ".git" in target.relative_to(path.parent.resolve()).parts:
+        if (
+            not target.is_relative_to(path.parent.resolve())
+            or ".git" in target.relative_to(path.parent.resolve()).parts
+        ):
             raise HealError(f"{path.name}: `{key}` must lie in the working tree. Use --{key} for any other place.")
     return settings
 

@@ -53,7 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"heal: {error.filename or 'a file'} could not be used: {error.strerror or error}.", file=sys.stderr)
         return HealError.exit_status
     except Exception:
-        print(f"heal: this is a bug in heal. No unproved edit was kept. Please report it with {_log()}", file=sys.stderr)
+        print(
+            f"heal: this is a bug in heal. No unproved edit was kept. Please report it with {_log()}", file=sys.stderr
+        )
         return BUG
 
 

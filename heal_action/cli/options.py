@@ -43,8 +43,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     """A flag that is not given is left out of the namespace, so that the settings file decides."""
 
     def flag(name: str, text: str, **how: Any) -> None:
-        switch = {} if how else {"action": "store_true"}
-        parser.add_argument(f"--{name}", help=text, default=argparse.SUPPRESS, **how | switch)
+        how = how or {"action": "store_true"}
+        parser.add_argument(f"--{name}", help=text, default=argparse.SUPPRESS, **how)
 
     flag("run", "what must pass; never given to a shell (repeatable)", action="append", metavar="COMMAND")
     flag("no-run", "execute no project code")

@@ -43,12 +43,16 @@ def show(report: Report, *, verbose: bool = False) -> None:
 def _lines(report: Report, verbose: bool) -> Iterator[Line]:
     most = None if verbose else MOST_ENTRIES
     for record in report.fixes_applied[:most]:
-        yield from _repair("Would repair" if report.dry_run else "Repaired", "bold green", record, verbose or report.dry_run)
+        yield from _repair(
+            "Would repair" if report.dry_run else "Repaired", "bold green", record, verbose or report.dry_run
+        )
     for error in report.remaining[:most]:
         yield from _problem(error, suggested=any(each.error_id == error.id for each in report.suggestions))
     for record in report.suggestions[:most]:
         yield from _repair("Suggested", "bold yellow", record, verbose)
-    hidden = sum(max(len(each) - MOST_ENTRIES, 0) for each in (report.fixes_applied, report.remaining, report.suggestions))
+    hidden = sum(
+        max(len(each) - MOST_ENTRIES, 0) for each in (report.fixes_applied, report.remaining, report.suggestions)
+    )
     if hidden and not verbose:
         yield f"And {hidden} more; --verbose shows all.\n", "dim"
     for error in report.advice[: None if verbose else MOST_ADVICE]:
@@ -90,7 +94,9 @@ def _problem(error: ErrorRecord, *, suggested: bool) -> Iterator[Line]:
     yield "  ".join(filter(None, ["Remains", wording.place(error), wording.problem(error)])), "bold red"
     yield from ((f"    {line}", "dim") for line in error.traceback.splitlines())
     if error.tests:
-        others = f" and {'at least ' * (len(error.tests) > 9)}{len(error.tests) - 1} more" if len(error.tests) > 1 else ""
+        others = (
+            f" and {'at least ' * (len(error.tests) > 9)}{len(error.tests) - 1} more" if len(error.tests) > 1 else ""
+        )
         yield f"  Fails: {error.tests[0]}{others}", ""
     if error.cause:
         yield f"  Cause: {error.cause}", ""

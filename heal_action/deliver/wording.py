@@ -44,7 +44,9 @@ def place(record: ErrorRecord | RepairRecord) -> str:
     if not record.changes:
         return ""
     others = len({change.path for change in record.changes}) - 1
-    return f"{record.changes[0].path}:{record.changes[0].line}" + (f" and {count(others, 'other file')}" if others else "")
+    return f"{record.changes[0].path}:{record.changes[0].line}" + (
+        f" and {count(others, 'other file')}" if others else ""
+    )
 
 
 def problem(error: ErrorRecord) -> str:

@@ -1,4 +1,4 @@
-"""A failing `ruff check`, `ruff format --check`, `black --check` or `mypy` is read as the findings that it stands for."""
+"""A failing `ruff check`, `ruff format --check`, `black --check` or `mypy` is read as its findings."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -62,7 +62,11 @@ def _warnings(session: Session, run: CommandRun) -> Iterator[Finding]:
     checked = set(project.checked) if run.warnings else set()
     for warning in run.warnings:
         path, line = warning.path, warning.line
-        if path in checked and project.readable(path) and (project.scope.everything or line in project.changed_lines(path)):
+        if (
+            path in checked
+            and project.readable(path)
+            and (project.scope.everything or line in project.changed_lines(path))
+        ):
             family: Family = "drift" if "Deprecat" in warning.category or "Future" in warning.category else "logic"
             if session.settings.wants(family):
                 category, message = warning.category, warning.message

@@ -20,7 +20,9 @@ def in_use(project: Project) -> str | None:
         return "ruff"
     if re.search(r"\bruff[ -]format\b", project.check_recipes):
         return "ruff"
-    if project.tool_table("black") is not None or re.search(r"id: *black\b|\bblack +(--check|\.)", project.check_recipes):
+    if project.tool_table("black") is not None or re.search(
+        r"id: *black\b|\bblack +(--check|\.)", project.check_recipes
+    ):
         return "black"
     return None
 

@@ -81,8 +81,11 @@ class StaticAnalysis:
             self._session.log.note("diagnose", str(error))
             return []
         wanted = self._session.settings.wants
-        return [each if wanted(each.family) else replace(each, severity=Severity.LOW) for each in found
-                if wanted(each.family) or check.name == "compiler"]
+        return [
+            each if wanted(each.family) else replace(each, severity=Severity.LOW)
+            for each in found
+            if wanted(each.family) or check.name == "compiler"
+        ]
 
     def _raw(self, check: Check, sources: Sequence[Source]) -> list[Finding]:
         if not check.per_file:

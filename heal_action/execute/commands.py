@@ -42,7 +42,9 @@ def _tests(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
     files = sorted(path for path in reaching if (project.root / path).is_file()) if not everything else reaching
     tests = [path for path in files if is_test(path) and not path.endswith(("conftest.py", "__init__.py"))]
     if not tests:
-        session.log.note("execute", f"No tests {'were found' if everything else 'reach these files'}: not verified by tests.")
+        session.log.note(
+            "execute", f"No tests {'were found' if everything else 'reach these files'}: not verified by tests."
+        )
         return ()
     python = session.interpreter
     if not python.found:
@@ -54,7 +56,8 @@ def _tests(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
         return (Command((python.executable, "-m", "unittest", *modules), discovered=True),)
     else:
         session.log.note(
-            "execute", f"pytest is not installed for {python.executable}: not verified by tests. Pass --python or --run."
+            "execute",
+            f"pytest is not installed for {python.executable}: not verified by tests. Pass --python or --run.",
         )
     return ()
 

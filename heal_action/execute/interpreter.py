@@ -35,7 +35,7 @@ class Interpreter:
         self.environment = project_environment(settings, found)
         """The variables that project code gets."""
 
-    def ask(self, module: str, question: object, *, isolated: bool = False, seconds: float = 60) -> Any:
+    def ask(self, module: str, question: Any, *, isolated: bool = False, seconds: float = 60) -> Any:
         """`answer(question)` of a module in `probe/`, run by this Python. Both must be plain built-in data.
 
         With `isolated` only the standard library can be imported, and nothing of the environment runs.

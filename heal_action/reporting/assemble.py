@@ -27,7 +27,9 @@ _IDENTIFIERS = frozenset(
 )
 
 
-def report(judge: Judge, docket: Docket, doubted: Mapping[str, str], kept: int, stop_reason: str, rounds: int) -> Report:
+def report(
+    judge: Judge, docket: Docket, doubted: Mapping[str, str], kept: int, stop_reason: str, rounds: int
+) -> Report:
     """The first `kept` steps stay; the others are suggestions. The tree must show the last step that stays."""
     session, project, settings = judge.session, judge.session.project, judge.session.settings
     final = judge.steps[kept - 1].after if kept else judge.start

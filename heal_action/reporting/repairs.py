@@ -88,7 +88,9 @@ def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) ->
     elif candidate.finding.failure:
         detail = "What failed here now gets further, and no test was lost"
     else:
-        detail = "The finding is gone, and " + (f"all {passing} passing tests still pass" if passing else "nothing new fails")
+        detail = "The finding is gone, and " + (
+            f"all {passing} passing tests still pass" if passing else "nothing new fails"
+        )
     reached = judge.reach.of(candidate)
     coda = {True: "; the repaired line ran.", False: "; but no test reaches the repaired line.", None: "."}[reached]
     return Proof("tests", detail + coda, tuple([*tests, *commands][:MOST_TESTS_NAMED]), reached)

@@ -42,7 +42,9 @@ def dynamic_objections(trial: Trial, intolerable: Collection[str]) -> Iterator[O
         elif old.ok and any(finding.command == new.command for finding in trial.after.failures):
             yield Objection(f"`{display(new.command)}` passed before and would fail", trial.candidates)
     for finding in uncovered(trial.before.failures, trial.after.failures):
-        if guesses := [c for c in trial.candidates if c.repair.confidence is Confidence.GUESS and casts_doubt(finding, c)]:
+        if guesses := [
+            c for c in trial.candidates if c.repair.confidence is Confidence.GUESS and casts_doubt(finding, c)
+        ]:
             yield Objection(f"then {_headline(finding)}", guesses)
 
 
@@ -62,7 +64,9 @@ def _survivors(trial: Trial, before: Sequence[Finding], after: Sequence[Finding]
 def _newcomers(
     trial: Trial, before: Sequence[Finding], after: Sequence[Finding], intolerable: Collection[str]
 ) -> Iterator[Objection]:
-    excess = Counter(each.key for each in after if each.blocking) - Counter(each.key for each in before if each.blocking)
+    excess = Counter(each.key for each in after if each.blocking) - Counter(
+        each.key for each in before if each.blocking
+    )
     for finding in after:
         if not finding.blocking or finding.key not in excess or _unmasked(trial, finding):
             continue
@@ -77,7 +81,9 @@ def _unmasked(trial: Trial, finding: Finding) -> bool:
     authors = trial.authors(finding.path, finding.line)
     if any(each.family == "syntax" for each in trial.candidates) and all(each.family == "syntax" for each in authors):
         return True
-    if not any(each.finding.severity < Severity.MEDIUM and each.confidence is not Confidence.GUESS for each in trial.candidates):
+    if not any(
+        each.finding.severity < Severity.MEDIUM and each.confidence is not Confidence.GUESS for each in trial.candidates
+    ):
         return False
     # What an unknown name stood for had no type and no members.
     about_another_name = bool(authors and finding.name) and not any(_wrote(each, finding.name) for each in authors)
@@ -112,7 +118,7 @@ def _target_objection(trial: Trial, candidate: Candidate) -> str | None:
 
 
 def _skipped_target(finding: Finding, run: CommandRun) -> str | None:
-    """A test that was to go green must not be skipped instead, unless the fault was a name that kept it from its skip."""
+    """A failing test must not be skipped instead, unless a bad name had kept it from reaching its skip."""
     skipped = [test for test in finding.tests if run.outcomes.get(test) == "skipped"]
     return f"it makes {describe_tests(skipped)} skip" if skipped and finding.family == "logic" else None
 
@@ -121,7 +127,9 @@ def _still_failing(trial: Trial, candidate: Candidate, test: str, old: Failure, 
     """None if the test now fails further on."""
     what = f"{test or 'the command'} still fails"
     was, now = old.place, new.place
-    same_place = (not was and not now) or (was and now and (now.path, now.line) == (was.path, trial.line_now(was.path, was.line)))
+    same_place = (not was and not now) or (
+        was and now and (now.path, now.line) == (was.path, trial.line_now(was.path, was.line))
+    )
     if same_place and _signature(old) == _signature(new):
         return f"{what} in the same way"
     if candidate.repair.confidence is Confidence.GUESS and candidate.family != "syntax" and "::" in test:
@@ -144,7 +152,9 @@ def uncovered(before: Sequence[Finding], after: Sequence[Finding]) -> list[Findi
 
 def casts_doubt(failure: Finding, candidate: Candidate) -> bool:
     """Whether a failure that a repair uncovered could be the repair's doing."""
-    return bool(candidate.sources) and (failure.code not in _SAYS_NOTHING_OF_OTHER_FILES or failure.path in candidate.sources)
+    return bool(candidate.sources) and (
+        failure.code not in _SAYS_NOTHING_OF_OTHER_FILES or failure.path in candidate.sources
+    )
 
 
 def lost_tests(old: CommandRun, new: CommandRun) -> list[str]:

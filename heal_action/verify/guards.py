@@ -35,7 +35,9 @@ def objection(session: Session, candidate: Candidate) -> str | None:
 
 
 def _objections(session: Session, candidate: Candidate) -> Iterator[str]:
-    if not candidate.repair.action and all(new.data == candidate.sources[path].data for path, new in candidate.result.items()):
+    if not candidate.repair.action and all(
+        new.data == candidate.sources[path].data for path, new in candidate.result.items()
+    ):
         yield "it changes nothing"
     for path, before in candidate.sources.items():
         yield from _place_objections(session, candidate, before)

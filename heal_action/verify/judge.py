@@ -83,7 +83,11 @@ class Judge:
     def _inadmissible(self, candidate: Candidate) -> str | None:
         if candidate.repair.action and self.session.settings.dry_run:
             return "a dry run does nothing that cannot be taken back"
-        if candidate.repair.action and self.firm_steps < len(self.steps) and not self.session.settings.apply_suggestions:
+        if (
+            candidate.repair.action
+            and self.firm_steps < len(self.steps)
+            and not self.session.settings.apply_suggestions
+        ):
             return "it cannot be taken back, and stands on a suggestion"
         return guards.objection(self.session, candidate)
 
@@ -119,7 +123,9 @@ class Judge:
             return {(path, source.data) for path, source in tree.items() if source.data != original(path).data}
 
         earlier: list[Tree] = [{}, *(step.tree for step in self.steps)]
-        return not any(each.repair.action for each in trial.candidates) and contents(trial.tree) in map(contents, earlier)
+        return not any(each.repair.action for each in trial.candidates) and contents(trial.tree) in map(
+            contents, earlier
+        )
 
     def _recurring(self) -> set[str]:
         """Two fixes that feed each other show as a finding that has been cleared twice already."""

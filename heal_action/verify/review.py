@@ -1,4 +1,4 @@
-"""The judge's second look at its provisional steps, once no more can be added. It gives the last word to the commands."""
+"""The judge's second look at its provisional steps. It gives the last word to the whole commands."""
 
 from collections.abc import Iterator
 

@@ -75,7 +75,9 @@ class Trial:
 
     def line_now(self, path: str, line: int) -> int:
         """Where a line from before the trial stands after it."""
-        edits = {edit: each.sources[path] for each in self.candidates for edit in each.repair.edits if edit.path == path}
+        edits = {
+            edit: each.sources[path] for each in self.candidates for edit in each.repair.edits if edit.path == path
+        }
         return line + sum(_growth(source, edit) for edit, source in edits.items() if edit.end <= source.offset(line))
 
 

@@ -124,7 +124,7 @@ class Changes:
 
     def written_lines(self, path: str) -> set[int]:
         """The lines of a tracked file that differ from the base; a deletion counts as the line after it."""
-        from unidiff import PatchSet
+        from unidiff.patch import PatchSet
 
         diff = os.fsdecode(self._git.run(*DIFF, "-U0", "--inter-hunk-context=0", self.base, "--", self.prefix + path))
         _, marker, body = diff.partition("\n@@")

@@ -52,7 +52,12 @@ class Git:
         merged = {name: value for name, value in {**os.environ, **pinned, **(env or {})}.items() if value is not None}
         try:
             done = subprocess.run(
-                ["git", *_PINNED, *arguments], cwd=self.top, env=merged, input=stdin, capture_output=True, timeout=timeout
+                ["git", *_PINNED, *arguments],
+                cwd=self.top,
+                env=merged,
+                input=stdin,
+                capture_output=True,
+                timeout=timeout,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise GitError(f"git {arguments[0]} could not be run: {error}") from None

@@ -31,9 +31,13 @@ def _on_changed_statements(source: Source, fix: Sequence[Edit], changed: set[int
 
     from heal_action.workspace.trees import statement_lines
 
-    wanted = {line for first, last in (statement_lines(source, at) for at in changed) for line in range(first, last + 1)}
+    wanted = {
+        line for first, last in (statement_lines(source, at) for at in changed) for line in range(first, last + 1)
+    }
     chosen = tuple(
-        edit for edit in fix if wanted.issuperset(range(source.position(edit.start)[0], source.position(edit.end)[0] + 1))
+        edit
+        for edit in fix
+        if wanted.issuperset(range(source.position(edit.start)[0], source.position(edit.end)[0] + 1))
     )
     before, after = source.tree, source.edited(chosen).tree
     return chosen if before and after and ast.dump(before) == ast.dump(after) else ()

@@ -18,7 +18,9 @@ def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
     if configuration is None:
         rules = ",".join((*ruff_tool.UNDEFINED_NAMES, *BUGS))
         # The newest target knows every built-in name and all syntax; the compiler is the judge of syntax.
-        found = ruff_tool.check(session, sources, ["--isolated", "--target-version=py314", f"--select={rules}"], own=True)
+        found = ruff_tool.check(
+            session, sources, ["--isolated", "--target-version=py314", f"--select={rules}"], own=True
+        )
         yield from _unless_meant(sources, (each for each in found if each.code != "invalid-syntax"))
     else:
         # An undefined name is a bug whatever the style, unless the project has its own view of these rules.

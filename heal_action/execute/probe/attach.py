@@ -62,7 +62,9 @@ def _record_warnings() -> None:
 
     previous = warnings.showwarning
 
-    def show(message: Warning | str, category: type[Warning], filename: str, lineno: int, *rest: Any, **named: Any) -> None:
+    def show(
+        message: Warning | str, category: type[Warning], filename: str, lineno: int, *rest: Any, **named: Any
+    ) -> None:
         channel.send("warning", category.__name__, str(message)[:1000], filename, lineno)
         previous(message, category, filename, lineno, *rest, **named)
 

@@ -18,7 +18,7 @@ _open, _write, _close, _getpid = os.open, os.write, os.close, os.getpid
 _FLAGS = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
-def send(kind: str, *fields: object) -> None:
+def send(kind: str, *fields: Any) -> None:
     """Written at once, since the process may be killed; opened each time, since it may close its files."""
     try:
         descriptor = _open(f"{FOLDER}/{_getpid()}.records", _FLAGS, 0o600)

@@ -41,7 +41,11 @@ def _describe(error: BaseException, depth: int) -> dict[str, Any]:
         {"path": _absolute(frame.f_code.co_filename), "line": line, "function": frame.f_code.co_name}
         for frame, line in live
     ]
-    found = _NAME_IN_MESSAGE.search(message) if isinstance(error, (NameError, AttributeError, ImportError, TypeError)) else None
+    found = (
+        _NAME_IN_MESSAGE.search(message)
+        if isinstance(error, (NameError, AttributeError, ImportError, TypeError))
+        else None
+    )
     failure = {"exception": kind, "message": message, "frames": frames, "name": found[1] if found else ""}
     if isinstance(error, SyntaxError) and error.filename:
         failure["message"] = str(error.msg)
@@ -67,7 +71,9 @@ def _absolute(filename: str) -> str:
 
 def _in_project(path: str) -> bool:
     if path not in _inside:
-        _inside[path] = not (path.startswith("<") or "site-packages" in path or channel.relative(path).startswith("../"))
+        _inside[path] = not (
+            path.startswith("<") or "site-packages" in path or channel.relative(path).startswith("../")
+        )
     return _inside[path]
 
 

@@ -52,7 +52,9 @@ class Recorder:
 
     def _ignored(self, path: object) -> bool | None:
         name = channel.relative(path)
-        passed_through = name in self._on_the_way or name == "." or name.startswith("..") or name.endswith("__init__.py")
+        passed_through = (
+            name in self._on_the_way or name == "." or name.startswith("..") or name.endswith("__init__.py")
+        )
         return None if self._only is None or passed_through or self._wanted(name) else True
 
     if int(pytest.__version__.partition(".")[0]) >= 7:

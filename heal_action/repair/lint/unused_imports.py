@@ -12,7 +12,9 @@ from heal_action.workspace.source import Source
 from heal_action.workspace.trees import enclosing
 
 _STANDARD_SIDE_EFFECTS = {"readline", "rlcompleter", "site", "encodings", "this", "antigravity"}
-_REGISTERS_BY_NAME = re.compile(r"signals?|receivers|plugins?|handlers|models|tasks|admin|checks|patch\w*|\w*_?regist\w+")
+_REGISTERS_BY_NAME = re.compile(
+    r"signals?|receivers|plugins?|handlers|models|tasks|admin|checks|patch\w*|\w*_?regist\w+"
+)
 
 
 def reason_to_keep(finding: Finding, context: Context) -> str | None:
