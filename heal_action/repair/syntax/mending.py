@@ -1,0 +1,163 @@
+"""Searches the readings of one broken statement, and prices each by its slips and by how odd it is."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from heal_action.repair.syntax.draft import Draft
+from heal_action.repair.syntax.grammar import Complaint, Grammar, tree_of
+from heal_action.repair.syntax.habits import Habits
+from heal_action.repair.syntax.layout import Oddity, layout_oddities
+from heal_action.repair.syntax.moves import Move, is_believable
+from heal_action.repair.syntax.oddities import tree_oddities
+from heal_action.repair.syntax.slips import brackets, foreign, keywords, pasted, punctuation, python2, quotes
+from heal_action.repair.syntax.tokens import Statement, statements, words
+
+Rule = Callable[[Draft], Iterable[Move]]
+
+_ANY_TIME: tuple[Rule, ...] = (pasted.odd_characters, pasted.markup, pasted.prose, foreign.other_operators)
+_WHEN_PAIRED: tuple[Rule, ...] = (
+    punctuation.colons,
+    punctuation.commas,
+    punctuation.equals_signs,
+    punctuation.stray_marks,
+    punctuation.line_breaks,
+    keywords.misspelt_keywords,
+    keywords.forgotten_keywords,
+    keywords.headers,
+    keywords.comparisons,
+    keywords.imports,
+    keywords.unfinished,
+    python2.old_statements,
+    python2.old_literals,
+    foreign.other_words,
+    brackets.paired_brackets,
+    quotes.inner_quotes,
+    quotes.string_contents,
+)
+MAX_SLIPS = 6
+BEAM = 6
+HORIZON = 4.5
+"""A reading that costs this much more than the best is no rival to it."""
+STATEMENT_WORK = 1_500_000
+COMMITTED_BONUS = 5.0
+_PLAIN_SLIP = 2.0
+"""A move this cheap is worth following even when the parser's complaint stays where it was."""
+
+
+class Mended(NamedTuple):
+    cost: float
+    text: str
+    moves: tuple[Move, ...]
+    oddities: tuple[Oddity, ...] = ()
+    committed: bool = False
+
+
+class _Trouble(NamedTuple):
+    """Less is nearer to parsing."""
+
+    unpaired: int
+    unread: int
+    complaint: Complaint
+
+
+def mend(text: str, grammar: Grammar, habits: Habits) -> list[Mended]:
+    """Readings of the lines of one statement in which they parse, best first."""
+    trouble = _troubles([text], grammar)[0]
+    frontier = [(Mended(0.0, text, ()), trouble)] if trouble else []
+    broken, seen, limit = words(text), {text}, grammar.work + STATEMENT_WORK
+    solved: list[Mended] = []
+    ceiling = 14.0
+    for _ in range(MAX_SLIPS):
+        unsolved = []
+        for parent, before in frontier:
+            children = _children(parent, before, ceiling, seen, max(limit - grammar.work, 0) // (2 * len(text) + 80))
+            grammar.work += len(children) * len(text)
+            for child, after in zip(children, _troubles([child.text for child in children], grammar), strict=True):
+                if after is None:
+                    solved.append(child)
+                elif after[:2] < before[:2] or (child.moves[-1].cost <= _PLAIN_SLIP and after[0] <= before[0]):
+                    unsolved.append((child, after))
+            ceiling = min([ceiling, *(child.cost + HORIZON for child in solved)])
+        unsolved.sort(key=lambda pair: pair[0].cost + _still_to_pay(pair[1], len(text)))
+        frontier = [pair for pair in unsolved if pair[0].cost + 1 < ceiling][:BEAM]
+    solved = sorted((child for child in solved if child.cost <= ceiling), key=lambda child: child.cost)
+    affordable = solved[: max(4, min(60, 60_000 // len(text)))]
+    grammar.work += 4 * len(affordable) * len(text)
+    return sorted((_priced(child, broken, habits) for child in affordable), key=lambda child: child.cost)
+
+
+def _still_to_pay(trouble: _Trouble, size: int) -> float:
+    return min(0.8 * trouble.unpaired, 6) + 2 * trouble.unread / size
+
+
+def _children(parent: Mended, trouble: _Trouble, ceiling: float, seen: set[str], most: int) -> list[Mended]:
+    children: list[Mended] = []
+    done = {move.summary for move in parent.moves}
+    for move in sorted(_moves(Draft(parent.text, trouble.complaint), trouble), key=lambda move: move.cost):
+        # Whoever makes a slip once is likely to make it again.
+        cost = parent.cost + move.cost * (0.7 if move.summary in done else 1)
+        affordable = len(children) < most and cost <= ceiling and is_believable((*parent.moves, move))
+        if affordable and (text := move.apply(parent.text)) not in seen:
+            seen.add(text)
+            children.append(Mended(cost, text, (*parent.moves, move)))
+    return children
+
+
+def _moves(draft: Draft, trouble: _Trouble) -> Iterator[Move]:
+    rules: tuple[Rule, ...] = _WHEN_PAIRED
+    if any(token.kind == "unclosed" for token in draft.tokens):
+        rules = (quotes.unclosed_string,)
+    elif trouble.unpaired:
+        rules = (brackets.unpaired_brackets, quotes.inner_quotes)
+    for rule in (*_ANY_TIME, *rules):
+        yield from rule(draft)
+
+
+def _troubles(texts: list[str], grammar: Grammar) -> list[_Trouble | None]:
+    parts = [list(statements(text)) for text in texts]
+    grammar.study(statement for each in parts if not any(part.unpaired for part in each) for statement in each)
+    return [_trouble(text, each, grammar) for text, each in zip(texts, parts, strict=True)]
+
+
+def _trouble(text: str, parts: list[Statement], grammar: Grammar) -> _Trouble | None:
+    if unpaired := sum(part.unpaired for part in parts):
+        return _Trouble(unpaired, len(text), Complaint(0, 0, ""))
+    for previous, part in zip([None, *parts], parts, strict=False):
+        complaint = grammar.complaint(part)
+        if not complaint and previous and part.width > previous.width and not previous.opens_block:
+            complaint = Complaint(0, 0, "unexpected indent")
+        if complaint:
+            code = part.start + len(part.indent)
+            start, end = (min(code + max(offset, 0), len(text)) for offset in complaint[:2])
+            return _Trouble(0, len(text) - start, Complaint(start, end, complaint.message))
+    return None
+
+
+def _priced(mended: Mended, broken: list[str], habits: Habits) -> Mended:
+    oddities: list[Oddity] = []
+    for statement in statements(mended.text):
+        oddities += layout_oddities(Draft(mended.text[statement.start : statement.end]))
+        if tree := tree_of(statement):
+            oddities += tree_oddities(tree, habits, broken)
+    tokens = words(mended.text)
+    for token in Counter(tokens) - Counter(broken):
+        oddities += _swallowed_code(token, habits, broken) if token[-1] in "\"'" else ()
+    committed = habits.was_committed(tokens, broken)
+    bonus = COMMITTED_BONUS * committed + habits.familiarity(tokens, broken)
+    cost = mended.cost + sum(oddity.cost for oddity in oddities) - bonus
+    return Mended(cost, mended.text, mended.moves, tuple(oddity for oddity in oddities if oddity.cost), committed)
+
+
+def _swallowed_code(string: str, habits: Habits, broken: list[str]) -> Iterator[Oddity]:
+    """Signs that a string made by a move has the wrong ends."""
+    body = string.lstrip("rRbBuUfF")[1:-1]
+    remark = "puts code inside a string"
+    if len(body) > 1 and any(body.count(opener) != body.count(closer) for opener, closer in ("()", "[]", "{}")):
+        yield Oddity(2.5, remark)
+    if len(body) > 2 and re.search(r"^[,)\]] |\w=$|[,+%] ?$|^ (?:if|in|and|or|[+%]) ", body):
+        yield Oddity(1.0, remark)
+    tail = re.search(r"(?:, | [+%] | (?:if|in|else) )([\w.]+)$", body)
+    if tail and (tail[1][0].isdigit() or habits.is_defined(tail[1].partition(".")[0], broken)):
+        yield Oddity(1.5, remark)

@@ -1,0 +1,160 @@
+"""From a broken file to its readings that compile, best first.
+
+The file is read up to its first fault, each way past that fault is queued at its cost, and the cheapest is read
+on from there. So a choice is judged by what it does to the rest of the file as well.
+"""
+
+import ast
+import heapq
+import time
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from heal_action.repair.syntax.grammar import Grammar
+from heal_action.repair.syntax.habits import Habits
+from heal_action.repair.syntax.layout import Oddity
+from heal_action.repair.syntax.mending import HORIZON, Mended, mend
+from heal_action.repair.syntax.moves import Move, is_believable
+from heal_action.repair.syntax.outline import Entry, Fault, read
+from heal_action.repair.syntax.slips import context, foreign, indentation, keywords, long_strings, pasted
+from heal_action.repair.syntax.tokens import line_end, statements, words
+from heal_action.repair.syntax.windows import windows
+
+FILE_WORK = 8_000_000
+"""In the units of `Grammar.work`; a few seconds."""
+BACKSTOP_SECONDS = 60.0
+MAX_READINGS = 4
+_WAYS_PER_FAULT = 6
+
+
+class Step(NamedTuple):
+    line: int
+    moves: tuple[Move, ...]
+    oddities: tuple[Oddity, ...] = ()
+    committed: bool = False
+
+
+class Reading(NamedTuple):
+    cost: float
+    text: str
+    steps: tuple[Step, ...]
+
+    @property
+    def moves(self) -> list[Move]:
+        return [move for step in self.steps for move in step.moves]
+
+
+class _Way(NamedTuple):
+    cost: float
+    text: str
+    changed_at: int
+    step: Step
+
+
+class Search:
+    def __init__(self, text: str, grammar: Grammar, habits: Habits) -> None:
+        self._text = text
+        self._grammar = grammar
+        self._habits = habits
+        self._unit = indentation.indent_unit(text)
+        self._mended: dict[str, list[Mended]] = {}
+        self.exhausted = False
+        """The work ran out, so a rival reading may have been missed."""
+
+    def readings(self) -> list[Reading]:
+        with warnings.catch_warnings(action="ignore"):
+            self._grammar.study(statements(self._text))
+            return sorted(self._readings(), key=lambda reading: reading.cost)
+
+    def _readings(self) -> Iterator[Reading]:
+        order, deadline = count(), time.monotonic() + BACKSTOP_SECONDS
+        queue: list[tuple[float, int, Reading, Sequence[Entry], int]] = [(0, 0, Reading(0, self._text, ()), (), 0)]
+        seen = {self._text}
+        meanings: set[object] = set()
+        visits: Counter[tuple[str, str, int]] = Counter()
+        # For each fault reached, the lines left after it and the least that it cost to get there.
+        progress: dict[int, float] = {}
+        while queue and len(meanings) < MAX_READINGS:
+            if self._grammar.work > FILE_WORK or time.monotonic() > deadline:
+                self.exhausted = True
+                return
+            cost, _, reading, known, changed_at = heapq.heappop(queue)
+            if cost > progress.get(-1, cost) + HORIZON:
+                return
+            fault = self._first_fault(reading.text, known, changed_at)
+            if fault is None:
+                progress.setdefault(-1, cost)
+                if reading.steps and (meaning := _meaning(reading.text)) not in meanings:
+                    meanings.add(meaning)
+                    yield reading
+                continue
+            left = reading.text.count("\n", fault.statement.start)
+            visits[key := (fault.kind, fault.statement.code[:80], left)] += 1
+            if visits[key] > MAX_READINGS or any(
+                ahead <= left and cost > best + HORIZON + 2 for ahead, best in progress.items()
+            ):
+                continue
+            progress.setdefault(left, cost)
+            for way in self._ways(reading.text, fault):
+                if way.text not in seen and is_believable([*reading.moves, *way.step.moves]):
+                    seen.add(way.text)
+                    self._grammar.work += len(way.text) // 100
+                    onward = Reading(cost + way.cost, way.text, (*reading.steps, way.step))
+                    heapq.heappush(queue, (onward.cost, next(order) + 1, onward, fault.before, way.changed_at))
+
+    def _first_fault(self, text: str, known: Sequence[Entry], changed_at: int) -> Fault | None:
+        outcome = read(text, self._grammar, known, changed_at)
+        if isinstance(outcome, Fault):
+            return outcome
+        complaint = self._grammar.file_complaint(text)
+        if complaint is None:
+            return None
+        before = [entry for entry in outcome if entry.statement.end < complaint.start][: len(outcome) - 1]
+        statement = outcome[len(before)].statement if outcome else next(statements("0"))
+        return Fault("context", statement, before, complaint.message)
+
+    def _ways(self, text: str, fault: Fault) -> list[_Way]:
+        line = text.count("\n", 0, fault.statement.start) + 1
+        ways = [
+            _Way(move.cost, move.apply(text), min(change.start for change in move.changes), Step(line, (move,)))
+            for move in sorted(self._file_moves(text, fault), key=lambda move: move.cost)[: 2 * _WAYS_PER_FAULT]
+            if move.changes
+        ]
+        found = [(start, end, each) for start, end in windows(text, fault) for each in self._mend(text[start:end])]
+        found.sort(key=lambda item: item[2].cost)
+        # Sound code has its oddities too: those of even the best reading must not count much against mending at all.
+        slips = sum(move.cost for move in found[0][2].moves) if found else 0.0
+        allowance = found[0][2].cost - min(max(found[0][2].cost, 0.5), slips + 1.0) if found else 0.0
+        for start, end, each in found[:_WAYS_PER_FAULT]:
+            step = Step(text.count("\n", 0, start) + 1, each.moves, each.oddities, each.committed)
+            ways.append(_Way(each.cost - allowance, text[:start] + each.text + text[end:], start, step))
+        return ways
+
+    def _mend(self, lines: str) -> list[Mended]:
+        if lines not in self._mended:
+            self._mended[lines] = mend(lines, self._grammar, self._habits)
+        return self._mended[lines]
+
+    def _file_moves(self, text: str, fault: Fault) -> Iterator[Move]:
+        start, end = fault.statement.start, fault.statement.end
+        if fault.kind == "context":
+            yield from context.misplaced_statement(text, fault, self._unit)
+            return
+        if fault.kind == "statement":
+            yield from pasted.margins(text, start, end)
+            yield from foreign.braces_and_comments(text, start, line_end(text, start))
+            yield from keywords.keywords_as_names(text, start, end) if not fault.statement.unpaired else ()
+        else:
+            yield from indentation.indentation(text, fault, self._unit)
+        yield from long_strings.triple_quotes(text, fault)
+
+
+def _meaning(text: str) -> object:
+    """Equal for readings that differ only in looks."""
+    try:
+        return ast.dump(ast.parse(text))
+    except (SyntaxError, RecursionError, MemoryError):
+        return tuple(words(text))

@@ -1,0 +1,1 @@
+"""The slips that people make, each as a rule that offers the moves which would take it back."""
