@@ -5,9 +5,9 @@ import re
 import sys
 from collections.abc import Iterator
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.moves import Change, Move, insert, replace, together, wrap
-from heal_action.repair.syntax.tokens import CLOSER_OF, OPENER_OF, tokenize
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace, together, wrap
+from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, tokenize
 
 _KEYWORDS = [word for word in (*keyword.kwlist, "match", "case") if word.islower()]
 _SMALL_WORDS = ("if", "in", "is", "or", "as", "of", "for", "and", "else")

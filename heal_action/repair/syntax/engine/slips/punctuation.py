@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.moves import Change, Move, insert, replace, together, wrap
-from heal_action.repair.syntax.tokens import CLOSER_OF, OPENER_OF, STATEMENT_KEYWORDS, indent_at
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace, together, wrap
+from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, STATEMENT_KEYWORDS, indent_at
 
 _COLON, _COMMA = "Add the missing colon", "Add the missing comma"
 _CONDITIONS = ("if", "elif", "while", "assert", "and", "or", "not")

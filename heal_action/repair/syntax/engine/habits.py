@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from heal_action.repair.syntax.signatures import Signature, defined_signatures, standard_signature
-from heal_action.repair.syntax.tokens import words
+from heal_action.repair.syntax.engine.signatures import Signature, defined_signatures, standard_signature
+from heal_action.repair.syntax.engine.tokens import words
 
 MAX_CORPUS = 400_000
 """Characters of the project's other code that are read."""
@@ -19,21 +19,32 @@ _ORDERS = (2, 3, 4)
 Phrase = tuple[str, ...]
 
 
-class Habits:
-    def __init__(self, text: str, committed: str = "", others: Callable[[], Iterable[str]] = tuple) -> None:
-        self._text = text
-        self._committed = committed
-        self._others = others
-        self._signatures: dict[tuple[str, str], list[Signature]] = {}
+class Corpus:
+    """The project's sound files. They are read when first needed, and once for all the broken ones."""
+
+    def __init__(self, read: Callable[[], Iterable[str]] = tuple) -> None:
+        self._read = read
 
     @cached_property
-    def _corpus(self) -> list[str]:
-        texts, room = [self._text], MAX_CORPUS
-        for other in self._others():
-            texts.append(other[:room])
-            if (room := room - len(other)) <= 0:
+    def texts(self) -> list[str]:
+        texts, room = [], MAX_CORPUS
+        for text in self._read():
+            texts.append(text[:room])
+            if (room := room - len(text)) <= 0:
                 break
         return texts
+
+    @cached_property
+    def phrases(self) -> frozenset[Phrase]:
+        return frozenset(_phrases([word for text in self.texts for word in words(text)]))
+
+
+class Habits:
+    def __init__(self, text: str, committed: str = "", corpus: Corpus | None = None) -> None:
+        self._text = text
+        self._committed = committed
+        self._corpus = corpus or Corpus()
+        self._signatures: dict[tuple[str, str], list[Signature]] = {}
 
     @cached_property
     def _own_words(self) -> list[str]:
@@ -46,7 +57,7 @@ class Habits:
 
     @cached_property
     def _phrases(self) -> Counter[Phrase]:
-        return Counter(_phrases([*self._own_words, *(word for text in self._corpus[1:] for word in words(text))]))
+        return Counter(_phrases(self._own_words))
 
     @cached_property
     def _history(self) -> str:
@@ -64,9 +75,12 @@ class Habits:
     def familiarity(self, mended: Sequence[str], broken: Sequence[str]) -> float:
         """How much a reading gains in phrases that the project uses elsewhere, less those that it breaks up."""
         old, new = Counter(_phrases(broken)), Counter(_phrases(mended))
-        gained = [phrase for phrase in new - old if self._phrases[phrase] > old[phrase]]
-        lost = [phrase for phrase in old - new if self._phrases[phrase] > old[phrase]]
-        return min(sum(map(_weight, gained)), 3.5) - min(sum(map(_weight, lost)), 3.5)
+
+        def weight(phrases: Iterable[Phrase]) -> float:
+            known = (each for each in phrases if self._phrases[each] > old[each] or each in self._corpus.phrases)
+            return min(sum(map(_weight, known)), 3.5)
+
+        return weight(new - old) - weight(old - new)
 
     def signatures(self, owner: str, name: str) -> list[Signature]:
         """What `owner.name`, or a bare `name`, may be; nothing if that is not known."""
@@ -74,7 +88,7 @@ class Habits:
             found = defined_signatures(self._text, name, bool(owner))
             standard = standard_signature(owner, name)
             if not found and (owner or not standard):
-                found = [each for text in self._corpus[1:] for each in defined_signatures(text, name, bool(owner))]
+                found = [each for text in self._corpus.texts for each in defined_signatures(text, name, bool(owner))]
             if standard and not (found and owner in ("", "self", "cls")):
                 found = [standard] if standard.certain else [*found, standard]
             self._signatures[owner, name] = found

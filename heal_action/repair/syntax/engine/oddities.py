@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from string import Formatter
 
-from heal_action.repair.syntax.habits import Habits
-from heal_action.repair.syntax.layout import Oddity
+from heal_action.repair.syntax.engine.habits import Habits
+from heal_action.repair.syntax.engine.layout import Oddity
 
 _DISPLAYS: dict[type[ast.AST], type] = {
     **dict.fromkeys((ast.List, ast.ListComp), list),

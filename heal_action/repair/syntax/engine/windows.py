@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.repair.syntax.outline import Fault
-from heal_action.repair.syntax.tokens import (
+from heal_action.repair.syntax.engine.outline import Fault
+from heal_action.repair.syntax.engine.tokens import (
     BLOCK_KEYWORDS,
     CLOSER_OF,
     OPENER_OF,

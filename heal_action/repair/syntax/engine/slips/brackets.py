@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import permutations
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.layout import misaligned_lines
-from heal_action.repair.syntax.moves import Move, insert, replace, together, wrap
-from heal_action.repair.syntax.tokens import CLOSER_OF, OPENER_OF, indent_at, line_end
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.layout import misaligned_lines
+from heal_action.repair.syntax.engine.moves import Move, insert, replace, together, wrap
+from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, indent_at, line_end
 
 _REACH = 70
 """In a long statement, how many tokens before a sign of trouble are tried."""

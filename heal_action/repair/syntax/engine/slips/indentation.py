@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from heal_action.repair.syntax.moves import Change, Move, insert
-from heal_action.repair.syntax.outline import Fault, following
-from heal_action.repair.syntax.tokens import Statement, indent_at, statements, tokenize, width
+from heal_action.repair.syntax.engine.moves import Change, Move, insert
+from heal_action.repair.syntax.engine.outline import Fault, following
+from heal_action.repair.syntax.engine.tokens import Statement, indent_at, statements, tokenize, width
 
 _CLAUSES = ("elif", "else", "except", "finally")
 _DEFINITIONS = ("def", "class", "async", "@")

@@ -6,8 +6,8 @@ import re
 import sys
 from typing import NamedTuple
 
-from heal_action.repair.syntax.grammar import tree_of
-from heal_action.repair.syntax.tokens import statements
+from heal_action.repair.syntax.engine.grammar import tree_of
+from heal_action.repair.syntax.engine.tokens import statements
 
 MANY = 99
 # What is written in C often cannot be asked, and the owner of a method is not known anyway.

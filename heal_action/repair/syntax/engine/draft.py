@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from heal_action.repair.syntax.grammar import Complaint
-from heal_action.repair.syntax.moves import Move, replace
-from heal_action.repair.syntax.tokens import BLOCK_KEYWORDS, CLOSER_OF, OPENER_OF, Token, tokenize
+from heal_action.repair.syntax.engine.grammar import Complaint
+from heal_action.repair.syntax.engine.moves import Move, replace
+from heal_action.repair.syntax.engine.tokens import BLOCK_KEYWORDS, CLOSER_OF, OPENER_OF, Token, tokenize
 
 _NEAR = 3
 

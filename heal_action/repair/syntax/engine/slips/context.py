@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.repair.syntax.moves import Change, Move, insert
-from heal_action.repair.syntax.outline import Fault, place
-from heal_action.repair.syntax.slips.indentation import indentation
+from heal_action.repair.syntax.engine.moves import Change, Move, insert
+from heal_action.repair.syntax.engine.outline import Fault, place
+from heal_action.repair.syntax.engine.slips.indentation import indentation
 
 
 def misplaced_statement(text: str, fault: Fault, unit: str) -> Iterator[Move]:

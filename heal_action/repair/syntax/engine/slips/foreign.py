@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.moves import Change, Move, replace, together
-from heal_action.repair.syntax.tokens import BLOCK_KEYWORDS, OPENER_OF, line_end, line_start, tokenize
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.moves import Change, Move, replace, together
+from heal_action.repair.syntax.engine.tokens import BLOCK_KEYWORDS, OPENER_OF, line_end, line_start, tokenize
 
 _OPERATORS = {"&&": "and", "||": "or", "!": "not", "===": "==", "!==": "!=", "=>": ">=", "->": "."}
 _FIRST_WORDS = {

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.tokens import CLOSER_OF, OPENER_OF, indent_at, line_start, width
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, indent_at, line_start, width
 
 
 class Oddity(NamedTuple):

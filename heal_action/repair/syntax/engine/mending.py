@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.grammar import Complaint, Grammar, tree_of
-from heal_action.repair.syntax.habits import Habits
-from heal_action.repair.syntax.layout import Oddity, layout_oddities
-from heal_action.repair.syntax.moves import Move, is_believable
-from heal_action.repair.syntax.oddities import tree_oddities
-from heal_action.repair.syntax.slips import brackets, foreign, keywords, pasted, punctuation, python2, quotes
-from heal_action.repair.syntax.tokens import Statement, statements, words
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.grammar import Complaint, Grammar, tree_of
+from heal_action.repair.syntax.engine.habits import Habits
+from heal_action.repair.syntax.engine.layout import Oddity, layout_oddities
+from heal_action.repair.syntax.engine.moves import Move, is_believable
+from heal_action.repair.syntax.engine.oddities import tree_oddities
+from heal_action.repair.syntax.engine.slips import brackets, foreign, keywords, pasted, punctuation, python2, quotes
+from heal_action.repair.syntax.engine.tokens import Statement, statements, words
 
 Rule = Callable[[Draft], Iterable[Move]]
 

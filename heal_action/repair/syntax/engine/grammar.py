@@ -2,12 +2,15 @@
 
 import ast
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from heal_action.repair.syntax.tokens import Statement
+from heal_action.repair.syntax.engine.tokens import Statement
 
 NEWER_SYNTAX = re.compile(r"""\b(?:def|class)\s+\w+\s*\[|^type\s+\w|^except\b.*,|\b(?i:r?[ft]r?)["']|^lazy\s""")
+_UNKNOWN_SYNTAX = re.compile(r"(?:async )?(?:def|class)\s+\w+\[[^()]*\]\s*[(:]|type\s+\w+\s*(?:\[.*\]\s*)?=[^=]")
+"""If no parser at hand takes it, then all of them are too old. It is no slip."""
 _BEFORE = {"elif": "if 0:0\n", "else": "if 0:0\n", "except": "try:0\n", "finally": "try:0\n"}
 _AFTER = {"try": "\nfinally:0", "@": "\ndef f():0"}
 
@@ -55,6 +58,9 @@ class Grammar:
         if statement.code not in self._complaints:
             self.study([statement])
         return self._complaints[statement.code]
+
+    def is_too_new(self, statement: Statement) -> bool:
+        return sys.version_info < (3, 12) and not self._newer_python and bool(_UNKNOWN_SYNTAX.match(statement.code))
 
     def file_complaint(self, text: str) -> Complaint | None:
         self.work += len(text) // 2

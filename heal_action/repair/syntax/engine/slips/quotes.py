@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.moves import Change, Move, insert, replace
-from heal_action.repair.syntax.tokens import Token, line_end, line_start
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace
+from heal_action.repair.syntax.engine.tokens import Token, line_end, line_start
 
 _OTHER = {'"': "'", "'": '"'}
 _CODE_RESUMES = re.compile(r"[,:)\]}]|\.\w+[(\n]|  ?#|$|(?: |(?<! ))[%+*]| (?:[=!]=|(?:if|else|for|in|not|is|and|or) )")

@@ -13,15 +13,15 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from heal_action.repair.syntax.grammar import Grammar
-from heal_action.repair.syntax.habits import Habits
-from heal_action.repair.syntax.layout import Oddity
-from heal_action.repair.syntax.mending import HORIZON, Mended, mend
-from heal_action.repair.syntax.moves import Move, is_believable
-from heal_action.repair.syntax.outline import Entry, Fault, read
-from heal_action.repair.syntax.slips import context, foreign, indentation, keywords, long_strings, pasted
-from heal_action.repair.syntax.tokens import line_end, statements, words
-from heal_action.repair.syntax.windows import windows
+from heal_action.repair.syntax.engine.grammar import Grammar
+from heal_action.repair.syntax.engine.habits import Habits
+from heal_action.repair.syntax.engine.layout import Oddity
+from heal_action.repair.syntax.engine.mending import HORIZON, Mended, mend
+from heal_action.repair.syntax.engine.moves import Move, is_believable
+from heal_action.repair.syntax.engine.outline import Entry, Fault, read
+from heal_action.repair.syntax.engine.slips import context, foreign, indentation, keywords, long_strings, pasted
+from heal_action.repair.syntax.engine.tokens import line_end, statements, words
+from heal_action.repair.syntax.engine.windows import windows
 
 FILE_WORK = 8_000_000
 """In the units of `Grammar.work`; a few seconds."""
@@ -117,6 +117,8 @@ class Search:
         return Fault("context", statement, before, complaint.message)
 
     def _ways(self, text: str, fault: Fault) -> list[_Way]:
+        if self._grammar.is_too_new(fault.statement):
+            return []
         line = text.count("\n", 0, fault.statement.start) + 1
         ways = [
             _Way(move.cost, move.apply(text), min(change.start for change in move.changes), Step(line, (move,)))

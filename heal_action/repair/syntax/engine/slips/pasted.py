@@ -5,9 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.moves import Change, Move, insert, replace, together
-from heal_action.repair.syntax.tokens import line_end, statements
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace, together
+from heal_action.repair.syntax.engine.tokens import line_end, statements
 
 _LOOKALIKES = {"–": "-", "—": "-", "−": "-", "×": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "、": ","}
 _CURLY_STRING = re.compile(r"""[“”„][^“”"\n]*[“”"]|[‘’´][^‘’´'\n]*[‘’´']""")

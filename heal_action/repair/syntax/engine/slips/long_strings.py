@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from heal_action.repair.syntax.grammar import tree_of
-from heal_action.repair.syntax.moves import Move, insert, replace
-from heal_action.repair.syntax.outline import Fault
-from heal_action.repair.syntax.tokens import Token, indent_at, iter_tokens, line_end, line_start, statements
+from heal_action.repair.syntax.engine.grammar import tree_of
+from heal_action.repair.syntax.engine.moves import Move, insert, replace
+from heal_action.repair.syntax.engine.outline import Fault
+from heal_action.repair.syntax.engine.tokens import Token, indent_at, iter_tokens, line_end, line_start, statements
 
 _OPENING = re.compile(r"[rRbBuUfF]{0,2}(\"{3}|'{3})")
 _SHORT_OPENING = re.compile(r"""(?:^[ \t]*|[=(] ?)[rf]?("{1,2}(?!")|'{1,2}(?!'))""", re.MULTILINE)
@@ -52,9 +52,9 @@ def _code_starts(body: str, at: int) -> Iterator[int]:
     for _, line in zip(range(300), _LAST_WORD.finditer(body, at + 3), strict=False):
         after = next(statements(body[line.end() : line.end() + 3000]), None)
         is_comment = body[line_start(body, line.start()) : line.start()].lstrip().startswith("#")
-        if after and not is_comment and len(after.indent) <= margin:
-            if _LOOKS_LIKE_CODE.search(after.code) and tree_of(after):
-                yield line.start()
+        may_be_code = after and not is_comment and len(after.indent) <= margin and _LOOKS_LIKE_CODE.search(after.code)
+        if after and may_be_code and tree_of(after):
+            yield line.start()
 
 
 def _open(text: str, fault: Fault, quotes: str) -> Iterator[Move]:

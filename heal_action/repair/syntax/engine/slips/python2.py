@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.repair.syntax.draft import Draft
-from heal_action.repair.syntax.moves import Change, Move, replace, together
+from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.moves import Change, Move, replace, together
 
 _PRINT = "Call `print` as a function"
 

@@ -7,7 +7,6 @@ symbol, 7 something that happens but would surprise.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-
 RARE = 4.6
 """A move that costs more is never more than a guess."""
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from heal_action.repair.syntax.grammar import Grammar
-from heal_action.repair.syntax.tokens import Statement, statements
+from heal_action.repair.syntax.engine.grammar import Grammar
+from heal_action.repair.syntax.engine.tokens import Statement, statements
 
 _FOLLOWS = {
     "elif": ("if", "elif"),

@@ -4,10 +4,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from heal_action.records import Confidence
-from heal_action.repair.syntax.grammar import Grammar
-from heal_action.repair.syntax.habits import Habits
-from heal_action.repair.syntax.moves import RARE
-from heal_action.repair.syntax.search import Reading, Search
+from heal_action.repair.syntax.engine.grammar import Grammar
+from heal_action.repair.syntax.engine.habits import Habits
+from heal_action.repair.syntax.engine.moves import RARE
+from heal_action.repair.syntax.engine.search import Reading, Search
 
 SURE_LEAD = 4.0
 CLEAR_LEAD = 0.9
@@ -59,7 +59,7 @@ def _reason(best: Reading, rival: Reading | None, confidence: Confidence) -> str
     if any(move.invents for move in best.moves):
         return "The file then compiles, but only its author can say whether this was meant."
     if rival is None:
-        return "No other small edit makes the file compile."
+        return "No other reading that compiles comes close."
     own = Counter(oddity for step in best.steps for oddity in step.oddities)
     worse = Counter(oddity for step in rival.steps for oddity in step.oddities) - own
     if rival.cost - best.cost < CLEAR_LEAD:

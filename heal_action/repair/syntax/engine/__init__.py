@@ -1,0 +1,1 @@
+"""Pure functions from a broken text to its readings. `ranking.rank` is the way in."""

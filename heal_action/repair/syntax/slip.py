@@ -1,0 +1,96 @@
+"""Repairs a file that does not compile, by the most natural small edits that make it."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from heal_action.diagnose.checks import compiler
+from heal_action.execute.session import Session
+from heal_action.records import Confidence, Edit, Finding, Repair
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.syntax.obstacle import OWN_PYTHON, choice, obstacle
+from heal_action.workspace.diffs import edits_between
+from heal_action.workspace.source import Source
+
+if TYPE_CHECKING:
+    from heal_action.repair.syntax.engine.habits import Corpus
+
+_NEWLINE = re.compile(r"\r\n?")
+_F_STRING = re.compile(r"""\b(?i:r?[ft]r?)["']""")
+# A file that stays broken is offered again in every round, and its readings stay the same.
+_repairs: WeakKeyDictionary[Source, list[Repair]] = WeakKeyDictionary()
+_corpora: "WeakKeyDictionary[Context, dict[str, Corpus]]" = WeakKeyDictionary()
+
+
+@repairer(order=10, mechanical=True)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+    source = context.project.readable(finding.path) if finding.family == "syntax" and finding.path else None
+    if source is None or obstacle(finding, source, context.session):
+        return
+    if source not in _repairs:
+        _repairs[source] = list(_search(source, finding, context))
+    yield from _repairs[source]
+
+
+def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repair]:
+    from heal_action.repair.syntax.engine.grammar import Grammar
+    from heal_action.repair.syntax.engine.habits import Habits
+    from heal_action.repair.syntax.engine.moves import RARE
+    from heal_action.repair.syntax.engine.ranking import rank
+
+    session, base = context.session, context.project.base_source(source.path)
+    text, version = _NEWLINE.sub("\n", source.text), session.interpreter.version
+    committed = base.text if base and base.data != source.data else ""
+    grammar = Grammar(partial(_accepts, session) if version > OWN_PYTHON else None)
+    plain = Source("plain.txt", text.encode())
+    for candidate in rank(text, grammar, Habits(text, committed, _corpus(context, source.path))):
+        if candidate.cost > RARE and choice(finding):
+            return
+        edits = [_in_place(source, plain, edit) for edit in edits_between(plain, candidate.text)]
+        if version > OWN_PYTHON:
+            edits = _needed(session, source, edits)
+        if version != OWN_PYTHON and compiler.errors(session, [source.edited(edits)])[0]:
+            continue
+        # Without the project's Python to ask, an f-string may only be newer than heal's.
+        in_doubt = not session.interpreter.found and "f-string" in finding.message
+        confidence = Confidence.GUESS if in_doubt else candidate.confidence
+        yield Repair(candidate.summary, candidate.reason, confidence, tuple(edits))
+
+
+def _in_place(source: Source, plain: Source, edit: Edit) -> Edit:
+    """From the text with line feeds to the file with its own newlines."""
+    start, end = (source.offset(*plain.position(offset)) for offset in (edit.start, edit.end))
+    return Edit(source.path, start, end, edit.text)
+
+
+def _accepts(session: Session, texts: Sequence[str], whole: bool) -> list[bool]:
+    verdicts: list[bool] = session.interpreter.ask("grammar", (list(texts), whole), isolated=True)
+    return verdicts
+
+
+def _needed(session: Session, source: Source, edits: list[Edit]) -> list[Edit]:
+    """Less the edits to f-strings that only heal's older tokenizer stumbled on."""
+    doubted = [edit for edit in edits if _F_STRING.search(source.line(source.position(edit.start)[0]))]
+    if len(edits) < 2 or not doubted:
+        return edits
+    without = [source.edited(other for other in edits if other is not edit) for edit in doubted[:20]]
+    needless = [edit for edit, error in zip(doubted, compiler.errors(session, without), strict=False) if not error]
+    return [edit for edit in edits if edit not in needless]
+
+
+def _corpus(context: Context, path: str) -> "Corpus":
+    """The project's files that compile, those nearest to `path` first."""
+    from heal_action.repair.syntax.engine.habits import Corpus
+
+    project, folder = context.project, path[: path.rfind("/") + 1]
+    broken = {finding.path for finding in context.diagnosis.findings if finding.family == "syntax"}
+
+    def texts() -> Iterator[str]:
+        others = [other for other in project.python_files if other not in broken and not project.excludes(other)]
+        others.sort(key=lambda other: (-len(os.path.commonprefix([folder, other])), other.count("/")))
+        return (source.text for source in map(project.readable, others) if source)
+
+    return _corpora.setdefault(context, {}).setdefault(folder, Corpus(texts))
