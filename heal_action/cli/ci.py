@@ -1,0 +1,51 @@
+"""`heal ci`: heal what the GitHub event names, and deliver the result."""
+
+import argparse
+import os
+import sys
+from functools import partial
+
+from heal_action import run
+from heal_action.cli import options
+from heal_action.deliver import finish
+from heal_action.deliver.github import ci, event, job
+from heal_action.deliver.github.checkout import Checkout
+from heal_action.deliver.github.runner import Runner
+from heal_action.errors import HealError
+from heal_action.settings import Settings, Use
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--deliver",
+        choices=("comment", "commit", "branch", "none"),
+        default=argparse.SUPPRESS,
+        help="by default a comment on a pull request, and a fix branch for the default branch",
+    )
+    parser.add_argument("--draft", action="store_true", default=argparse.SUPPRESS, help="open pull requests as drafts")
+    parser.add_argument("--label", default="", help="tells apart the jobs of a matrix that heal the same folder")
+    options.configure(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    happening = event.read(os.environ)
+    runner = Runner(sys.stdout)
+    try:
+        ci.refuse_privileged(happening)
+        ci.trust_workspace()
+        root, settings = options.load(arguments, Use.CI)
+        if settings.format in ("json", "sarif"):  # Standard output holds the report alone.
+            runner = Runner(sys.stderr)
+        token = os.environ.get("GITHUB_TOKEN", "")
+        checkout = Checkout(root, happening.server_url, token)
+        key = job.key("/".join(root.resolve().parts[len(checkout.top.parts) :]), arguments.label)
+        heal, show = partial(run.heal, root=root), partial(_show, settings=settings)
+        return ci.run(job.Job(happening, key, settings, checkout, happening.connect(token), runner, heal, show))
+    except HealError as error:
+        return runner.fail(error)
+
+
+def _show(result: run.Result, settings: Settings) -> None:
+    finish.store(result, settings)
+    if settings.format != "github":  # The job prints the annotations, whatever the format.
+        finish.show(result, settings)

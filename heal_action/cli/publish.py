@@ -1,0 +1,24 @@
+"""`heal publish`: post a stored result. It reads no settings and runs no project code."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from heal_action.deliver.github import event
+from heal_action.deliver.github.publish import publish
+from heal_action.deliver.github.runner import Runner
+from heal_action.errors import HealError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="where the artifacts of `heal ci` were downloaded")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    happening, runner = event.read(os.environ), Runner(sys.stdout)
+    try:
+        publish(arguments.folder, happening, happening.connect(os.environ.get("GITHUB_TOKEN", "")), runner)
+    except HealError as error:
+        return runner.fail(error)
+    return 0

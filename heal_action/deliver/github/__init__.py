@@ -1,0 +1,1 @@
+"""Delivery to GitHub: comments, review suggestions, commits, fix pull requests and issues."""
