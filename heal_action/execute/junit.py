@@ -1,0 +1,115 @@
+"""Reads the JUnit XML of a test run that has already happened, so that the suite need not be run to find its failures."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from msgspec.structs import replace
+
+from heal_action.errors import HealError
+from heal_action.execute import tracebacks
+from heal_action.records import Command, CommandRun, Failure, Frame, Outcome
+from heal_action.workspace.project import Project
+
+MAX_BYTES = 200 * 2**20
+
+# pytest-xdist's `--dist loadgroup` adds this to a test's name.
+_GROUP = re.compile(r"@[^\[\]]*$")
+
+
+def maker(commands: Sequence[Command]) -> Command:
+    """The command whose results a JUnit file holds."""
+    runners = (each for each in commands if {"pytest", "unittest"} & {Path(word).stem for word in each.argv})
+    return next(runners, commands[-1])
+
+
+def failing_files(path: Path, project: Project) -> set[str]:
+    return {test.partition("::")[0] for test in read(path, project, Command(())).failures}
+
+
+def read(path: Path, project: Project, command: Command) -> CommandRun:
+    """As if `command` had just been run. Tests that are not this project's, or not the command's, are left out."""
+    root, files = _parsed(path), _Files(project)
+    named = [(test, case) for case in root.iter("testcase") if (test := files.test_id(case))]
+    if not named:
+        raise HealError(f"{path} holds no test of {project.root}. Give --junit the file of `pytest --junitxml FILE`.")
+    outcomes: dict[str, Outcome] = {}
+    failures: dict[str, Failure] = {}
+    wanted = None if command.tests is None else set(command.tests)
+    seconds = 0.0
+    for test, case in named:
+        if test in failures or (wanted is not None and test.partition("::")[0] not in wanted):
+            continue
+        problem = next((child for child in case if child.tag in ("failure", "error")), None)
+        outcomes[test] = "failed" if problem is not None else "passed" if case.find("skipped") is None else "skipped"
+        seconds += _seconds(case)
+        if problem is not None:
+            failures[test] = files.located(_failure(problem))
+    return CommandRun(command, int(bool(failures)), not failures, seconds=seconds, outcomes=outcomes, failures=failures)
+
+
+def _parsed(path: Path) -> Element:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise HealError(f"{path} is over {MAX_BYTES // 2**20} MB. Leave out --junit, and heal runs the tests.")
+        return ElementTree.parse(path).getroot()
+    except OSError as error:
+        raise HealError(f"{path} could not be read: {error.strerror}. Make it with `pytest --junitxml FILE`.") from None
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise HealError(f"{path} is not JUnit XML: {error}. Was the test run cut short?") from None
+
+
+def _seconds(case: Element) -> float:
+    text = case.get("time", "")
+    return float(text) if text.replace(".", "", 1).isdecimal() else 0.0
+
+
+def _failure(problem: Element) -> Failure:
+    return tracebacks.parse(problem.text or "") or Failure("Failed", problem.get("message", "")[:2000])
+
+
+class _Files:
+    """Finds the project's files by the names that another job, in another folder, gave them."""
+
+    def __init__(self, project: Project) -> None:
+        self._paths = set(project.files)
+        self._prefix = (project.history.prefix if project.history else "").replace("/", ".")
+        self._by_dotted: dict[str, list[str]] = {}
+        for path in project.files:
+            parts = path.removesuffix(".py").split("/")
+            for start in range(len(parts) if path.endswith(".py") else 1):
+                self._by_dotted.setdefault(".".join(parts[start:]), []).append(path)
+        self._holder = cache(self._find_holder)
+
+    def test_id(self, case: Element) -> str | None:
+        holder, name = case.get("classname", ""), _GROUP.sub("", case.get("name", ""))
+        if not holder:  # A file that could not be collected.
+            return self._holder(name)
+        found = self._holder(holder)
+        return found and f"{found}::{name}"
+
+    def _find_holder(self, dotted: str) -> str | None:
+        """`tests.test_a.TestB` is `tests/test_a.py::TestB`. pytest's root may lie above or below the project's."""
+        for parts in (dotted.split("."), dotted.removeprefix(self._prefix).split(".")):
+            for end in range(len(parts), 0, -1):
+                module = ".".join(parts[:end])
+                paths = self._by_dotted.get(module, [])
+                exact = [path for path in paths if path.removesuffix(".py").replace("/", ".") == module]
+                if len(exact or paths) == 1:
+                    return "::".join([(exact or paths)[0], *parts[end:]])
+        return None
+
+    def located(self, failure: Failure) -> Failure:
+        cause = self.located(failure.cause) if failure.cause else None
+        return replace(failure, frames=tuple(map(self._frame, failure.frames)), cause=cause)
+
+    def _frame(self, frame: Frame) -> Frame:
+        parts = frame.path.replace("\\", "/").split("/")
+        if re.search(r"[/\\](?:site-packages|dist-packages|lib[/\\]python3[.\d]*|Lib)[/\\]", frame.path):
+            return frame
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        path = next((ending for ending in endings if ending in self._paths), None)
+        return replace(frame, path=path, in_project=True) if path else frame
