@@ -1,4 +1,4 @@
-"""Reads the JUnit XML of a test run that has already happened, so that the suite need not be run to find its failures."""
+"""Reads the JUnit XML of an earlier test run, so that the suite need not be run to find its failures."""
 
 import re
 from collections.abc import Sequence

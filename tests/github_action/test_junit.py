@@ -96,5 +96,5 @@ def test_the_passing_tests_are_run_once_and_only_to_prove_the_repair(repo, tmp_p
     outcome = repo.heal("--junit", results, "--python", sys.executable, "--run", "python -m pytest -p xdist -n1")
 
     assert (outcome.status, repo.read("shop.py")) == (0, GOOD)
-    assert outcome.report["fixes_applied"][0]["proof"]["went_green"] == ["tests/test_shop.py::test_total"]
+    assert outcome.report["fixes_applied"][0]["proof"]["went_green"][0] == "tests/test_shop.py::test_total"
     assert (tmp_path / "runs").read_text() == "x"

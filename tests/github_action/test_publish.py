@@ -73,7 +73,7 @@ def test_a_bad_artifact_is_refused(fork, github, tmp_path):
 
 
 def test_every_text_in_the_report_stays_text(fork, github):
-    words = "`x\n\n@octocat fixes #1 <img src=x> [here](http://example.com) ``` \n```\n@octocat"
+    words = "`x\n\n@octocat fixes #1 <img src=x> [here](page.html) ``` \n```\n@octocat"
 
     def filled(value, key=""):
         if isinstance(value, dict):
