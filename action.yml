@@ -26,8 +26,10 @@ inputs:
     description: The JUnit XML file of a test run that has already failed, to start from.
     default: ""
   label:
-    description: Tells apart jobs that heal the same folder. Each gets its own comment, branch and artifact.
-    default: ${{ join(matrix.*, ' ') }}
+    description: >-
+      Tells apart jobs that heal the same folder, so that each gets its own comment, branch and artifact.
+      By default the values of the job's matrix.
+    default: ""
   args:
     description: More flags for `heal ci`, quoted as in a shell.
     default: ""
@@ -70,6 +72,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         INPUT_LABEL: ${{ inputs.label }}
+        INPUT_MATRIX: ${{ toJSON(matrix) }}
       run: bash "$GITHUB_ACTION_PATH/entrypoint.sh" locate >> "$GITHUB_OUTPUT"
 
     # Publishing holds a write token, so it trusts no cache.
@@ -94,10 +97,12 @@ runs:
         key: ${{ steps.places.outputs.environment-key }}
 
     - name: Restore the healing log
-      if: inputs.publish == '' && steps.places.outputs.log != ''
+      if: inputs.publish == '' && steps.places.outputs.state != ''
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
-        path: ${{ steps.places.outputs.log }}
+        path: |
+          ${{ steps.places.outputs.state }}/healing-log.jsonl
+          ${{ steps.places.outputs.state }}/cache/canaries-1
         key: ${{ steps.places.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ steps.places.outputs.log-key }}
 
@@ -113,6 +118,7 @@ runs:
         INPUT_PYTHON: ${{ inputs.python }}
         INPUT_JUNIT: ${{ inputs.junit }}
         INPUT_LABEL: ${{ inputs.label }}
+        INPUT_MATRIX: ${{ toJSON(matrix) }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_PUBLISH: ${{ inputs.publish }}
       run: |
@@ -121,10 +127,12 @@ runs:
         echo "status=$status" >> "$GITHUB_OUTPUT"
 
     - name: Save the healing log
-      if: steps.heal.outputs.report != '' && steps.places.outputs.log != ''
+      if: steps.heal.outputs.report != '' && steps.places.outputs.state != ''
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
-        path: ${{ steps.places.outputs.log }}
+        path: |
+          ${{ steps.places.outputs.state }}/healing-log.jsonl
+          ${{ steps.places.outputs.state }}/cache/canaries-1
         key: ${{ steps.places.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Upload the patch and the report

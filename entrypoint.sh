@@ -49,6 +49,18 @@ for package in packages:
 PYTHON
 }
 
+matrix_values() {
+  "$python" -I -X utf8 - "${INPUT_MATRIX:-null}" <<'PYTHON'
+import json, sys
+
+def values(node):
+    inner = node.values() if isinstance(node, dict) else node if isinstance(node, list) else None
+    return [node] if inner is None else [value for item in inner for value in values(item)]
+
+print(*values(json.loads(sys.argv[1]) or {}), end="")
+PYTHON
+}
+
 program() {
   if [[ -d $environment/Scripts ]]; then echo "$environment/Scripts/$1"; else echo "$environment/bin/$1"; fi
 }
@@ -59,8 +71,8 @@ locate() {
   echo "environment-key=$key"
   # Outside a checkout there is no log to carry.
   if state=$(git -c safe.directory='*' rev-parse --path-format=absolute --git-path heal 2>/dev/null); then
-    job=$(printf '%s\n' "${PWD#"${GITHUB_WORKSPACE:-}"}" "${INPUT_LABEL:-}" | git hash-object --stdin)
-    echo "log=$state/healing-log.jsonl"
+    job=$(printf '%s\n' "${PWD#"${GITHUB_WORKSPACE:-}"}" "$label" | git hash-object --stdin)
+    echo "state=$state"
     echo "log-key=heal-log-${job:0:12}-"
   fi
 }
@@ -88,7 +100,7 @@ run() {
   if [[ -n ${INPUT_DELIVER:-} ]]; then arguments+=("--deliver=$INPUT_DELIVER"); fi
   if [[ -n ${INPUT_PYTHON:-} ]]; then arguments+=("--python=$INPUT_PYTHON"); fi
   if [[ -n ${INPUT_JUNIT:-} ]]; then arguments+=("--junit=$INPUT_JUNIT"); fi
-  if [[ -n ${INPUT_LABEL:-} ]]; then arguments+=("--label=$INPUT_LABEL"); fi
+  if [[ -n $label ]]; then arguments+=("--label=$label"); fi
   case ${INPUT_DRAFT:-false} in
     true) arguments+=(--draft) ;;
     false) ;;
@@ -104,6 +116,7 @@ run() {
 }
 
 python=$(find_python) || fail "heal needs Python 3.11 or later, with venv, on the runner. Add actions/setup-python."
+label=${INPUT_LABEL:-$(matrix_values)}
 key=$(environment_key)
 environment=${RUNNER_TEMP:-$(mktemp -d)}/$key
 

@@ -27,7 +27,7 @@ def entrypoint(repo, tmp_path):
         )
 
     places = dict(line.split("=", 1) for line in start("locate").stdout.splitlines())
-    assert places["log"] == str(repo.root / ".git/heal/healing-log.jsonl")
+    assert places["state"] == str(repo.root / ".git/heal")
     heal = Path(places["environment"], "bin/heal")
     heal.parent.mkdir(parents=True)
     heal.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n[ "$1" = --version ] || exit 4\n')
@@ -46,6 +46,12 @@ def test_inputs_become_flags_and_nothing_is_expanded(entrypoint):
         *("ci", "--run=pytest -k 'a or b'", "--run=ruff check $HOME", "--label=-x", "--draft"),
         *("--skip", "a b", "*", "$HOME"),
     ]
+
+
+def test_a_matrix_job_is_labelled_with_its_values(entrypoint):
+    done = entrypoint(matrix='{"python": "3.12", "database": {"name": "postgres", "version": 17}}')
+
+    assert done.stdout.splitlines() == ["ci", "--label=3.12 postgres 17"]
 
 
 @pytest.mark.parametrize(("name", "value"), [("draft", "yes"), ("args", "'open")])

@@ -57,6 +57,7 @@ def test_a_bad_artifact_is_refused(fork, github, tmp_path):
         "Expected `array`": lambda: rewrite(report, lambda content: content | {"fixes_applied": 1}),
         "outside the project": lambda: rewrite(report, lambda content: content | {"directory": "../"}),
         "job's name": lambda: rewrite(job, lambda content: content | {"key": "two words"}),
+        "isoformat": lambda: rewrite(report, lambda content: content | {"started_at": "@octocat"}),
         "truncated": lambda: report.write_text("{"),
         "over 5 MB": lambda: patch.write_bytes(b" " * (artifact.MAX_BYTES + 1)),
         "'.git/config'": lambda: patch.write_text(patch.read_text().replace("shop.py", ".git/config")),
@@ -80,11 +81,16 @@ def test_every_text_in_the_report_stays_text(fork, github):
             return {name: filled(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [filled(item) for item in value or [words] * (key in ("notes", "recommendations", "tests"))]
-        return words if isinstance(value, str) and key not in ("head", "level", "final_status", "directory") else value
+        return (
+            words
+            if isinstance(value, str) and key not in ("head", "level", "final_status", "directory", "started_at")
+            else value
+        )
 
     def unrepaired_too(content):
         errors = content["errors_classified"]
         more = {"errors_classified": [*errors, errors[0] | {"fix_success": False}], "advice": errors}
+        more |= {"metrics": [{"name": "", "unit": "", "before": 1, "after": 2}], "model_usage": {"model": ""}}
         return filled(content | more | {"suggestions": content["fixes_applied"], "final_status": "failed_unfixable"})
 
     rewrite(fork.folder / artifact.REPORT, unrepaired_too)

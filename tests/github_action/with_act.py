@@ -29,6 +29,7 @@ PROJECT = {
         'def test_no_token():\n    assert not [name for name, value in os.environ.items() if "ghs_" in value]\n'
     ),
 }
+ACT, WHEELS = os.environ["ACT"], os.environ["WHEELS"]
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 run_ids = count(1)
 
@@ -36,8 +37,7 @@ run_ids = count(1)
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
     """What outlives a job: caches, artifacts, and the Action's own files."""
-    assert "lo" in (names := [name for _, name in socket.if_nameindex()])
-    assert len(Path("/proc/net/route").read_text().splitlines()) <= 1, f"not in a namespace of its own: {names}"
+    assert len(Path("/proc/net/route").read_text().splitlines()) <= 1, "act needs a network namespace"
     with socket.socket() as any_socket:  # `ip link set lo up`, without needing iproute2
         fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
     folder = tmp_path_factory.mktemp("store")
@@ -72,15 +72,15 @@ def act(store, author, workflow, event, payload):
         "GITHUB_SERVER_URL": url,
         "GITHUB_API_URL": url + API,
         "GITHUB_GRAPHQL_URL": url,
-        "RUNNER_TEMP": store / "temp",
         "STORE": store,
         "PIP_NO_INDEX": 1,
         "PIP_NO_COMPILE": 0,  # pip reads this one backwards
-        "PIP_FIND_LINKS": os.environ["WHEELS"],
+        "PIP_FIND_LINKS": WHEELS,
     } | ({} if event == "pull_request" else {"GITHUB_REF": "refs/heads/main"})
-    shutil.rmtree(store / "temp", ignore_errors=True)
-    (store / "temp").mkdir()
-    command = [os.environ["ACT"], event, "--workflows", path, "--eventpath", store / "event.json"]
+    if event != "workflow_run":  # That job restores no cache, and a second install would show nothing new.
+        shutil.rmtree(store / "temp", ignore_errors=True)
+    (store / "temp").mkdir(exist_ok=True)
+    command = [ACT, event, "--workflows", path, "--eventpath", store / "event.json"]
     command += ["--platform=ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"]
     command += ["--cache-server-addr=127.0.0.1", "--artifact-server-addr=127.0.0.1", "--container-daemon-socket=-"]
     command += ["--no-skip-checkout", f"--secret=GITHUB_TOKEN={TOKEN}"]
@@ -123,7 +123,10 @@ def test_the_nightly_run_opens_a_fix_pull_request_and_carries_on_the_log(store, 
     assert github.branches()["main"] == broken
     assert ("cache-hit=true" in log) == was_cached
     (saved,) = store.glob(f"cache/heal-log-*-{run_id}-*")
-    assert subprocess.check_output(["tar", "-xOPf", saved]).count(b"\n") == earlier_runs + 1
+    assert (
+        subprocess.check_output(["tar", "-xOPf", saved, "--wildcards", "*/healing-log.jsonl"]).count(b"\n")
+        == earlier_runs + 1
+    )
 
 
 def test_the_pair_of_workflows_comments_on_a_fork(store, author):

@@ -1,6 +1,7 @@
 """The files that a job leaves behind, and reading them back as untrusted data."""
 
 import re
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,6 +80,7 @@ def read(folder: Path) -> Artifact:
             raise ValueError("another version of heal made it, so use one version in both workflows")
         if not re.fullmatch(KEY, manifest.key):
             raise ValueError("its job's name is not one that heal makes")
+        datetime.fromisoformat(report.started_at)
         artifact = Artifact(
             manifest.key, report, _bytes(folder / PATCH), _bytes(folder / SUGGESTIONS_PATCH), manifest.quotable
         )

@@ -29,8 +29,9 @@ def post(repository: Repository, number: int, artifact: Artifact, run_id: str, n
 
 
 def render(artifact: Artifact, run_id: str, news: Sequence[str] = (), limit: int = posts.MAX_BODY) -> str:
-    state = "is broken as it stands" if artifact.broken else "works, and can be improved"
-    header = "\n\n".join([f"Commit {_subject(artifact)} {state}.", *news])
+    state = f"Commit {_subject(artifact)} {'is broken as it stands' if artifact.broken else 'is healthy'}."
+    where = " heal made and verified the repairs below in its own checkout." if artifact.patch else ""
+    header = "\n\n".join([state + where, *news])
     return posts.body(_marker(artifact), artifact.report, header, how_to_apply(artifact, run_id), limit)
 
 

@@ -15,3 +15,5 @@ runs:
         git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
         git fetch --quiet --depth=1 "file://$STORE/remote" "${IN_REF:-$GITHUB_REF}"
         git checkout --quiet --detach FETCH_HEAD
+        # As on a real runner, and unlike in act, every job has the same temporary path.
+        echo "RUNNER_TEMP=$STORE/temp" >> "$GITHUB_ENV"

@@ -17,3 +17,5 @@ runs:
       run: |
         mkdir -p "$IN_PATH"
         cp -r "$STORE/artifacts/$IN_RUN_ID"/$IN_PATTERN "$IN_PATH"
+        # As on a real runner, and unlike in act, every job has the same temporary path.
+        echo "RUNNER_TEMP=$STORE/temp" >> "$GITHUB_ENV"

@@ -19,5 +19,5 @@ runs:
         IN_RESTORE_KEYS: ${{ inputs.restore-keys }}
       run: |
         found=$(ls -td "$STORE/cache/${IN_RESTORE_KEYS:-$IN_KEY}"* 2>/dev/null | head -1) || exit 0
-        tar -xPf "$found" "$IN_PATH"
+        tar -xPf "$found" -C "$GITHUB_WORKSPACE"
         if [ "$found" = "$STORE/cache/$IN_KEY" ]; then echo cache-hit=true >> "$GITHUB_OUTPUT"; fi

@@ -13,4 +13,4 @@ runs:
         IN_KEY: ${{ inputs.key }}
       run: |
         mkdir -p "$STORE/cache"
-        tar -cPf "$STORE/cache/$IN_KEY" "$IN_PATH"
+        echo "${IN_PATH//$GITHUB_WORKSPACE\//}" | tar -cPf "$STORE/cache/$IN_KEY" -C "$GITHUB_WORKSPACE" --ignore-failed-read -T -
