@@ -118,7 +118,7 @@ run() {
 python=$(find_python) || fail "heal needs Python 3.11 or later, with venv, on the runner. Add actions/setup-python."
 label=${INPUT_LABEL:-$(matrix_values)}
 key=$(environment_key)
-environment=${RUNNER_TEMP:-$(mktemp -d)}/$key
+environment=${RUNNER_TEMP:-${XDG_CACHE_HOME:-$HOME/.cache}}/$key
 
 case ${1:-} in
   locate) locate ;;

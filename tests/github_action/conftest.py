@@ -111,6 +111,7 @@ class Actions:
         }
         with self._monkeypatch.context() as patch:
             patch.chdir(workspace / directory)
+            patch.setenv("GIT_CONFIG_COUNT", "0")  # heal adds to it
             for variable, value in (standard | variables).items():
                 patch.setenv(variable, str(value))
             self._capfd.readouterr()

@@ -33,6 +33,7 @@ class Refusal(Exception):
 class FakeGitHub:
     def __init__(self, folder):
         self.folder, self.remote = folder, folder / f"{NAME}.git"
+        self.variables = {"PATH": os.environ["PATH"]}
         self.remote.mkdir(parents=True)
         self.git("init", "--bare", "--initial-branch=main")
         self.git("config", "uploadpack.allowAnySHA1InWant", "true")
@@ -53,7 +54,7 @@ class FakeGitHub:
         self._server.server_close()
 
     def git(self, *arguments):
-        done = subprocess.run(["git", *arguments], cwd=self.remote, capture_output=True, check=True)
+        done = subprocess.run(["git", *arguments], cwd=self.remote, env=self.variables, capture_output=True, check=True)
         return done.stdout.decode().removesuffix("\n")
 
     def branches(self):
@@ -229,7 +230,7 @@ class _Handler(BaseHTTPRequestHandler):
             return 403, {"Content-Type": "text/plain"}, b"Write access to repository not granted."
         url = urlsplit(self.path)
         variables = {
-            "PATH": os.environ["PATH"],
+            **github.variables,
             "GIT_PROJECT_ROOT": str(github.folder),
             "GIT_HTTP_EXPORT_ALL": "1",
             "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),

@@ -172,5 +172,11 @@ def test_other_branches_and_the_merge_queue_only_get_a_report(actions, github):
     assert queued.commands[0].startswith("::error file=shop.py")
 
 
+def test_a_checkout_of_another_branch_is_not_proposed_for_main(actions, author, github):
+    step = actions.nightly(commit=author.push({"shop.py": TYPO}, "develop"))
+
+    assert (step.status, github.writes, list(github.branches())) == (1, [], ["develop", "main"])
+
+
 def test_a_deleted_branch_needs_nothing(actions, github):
     assert (actions.ci("push", payload("push") | {"deleted": True}).status, github.calls) == (0, [])

@@ -112,6 +112,12 @@ def test_history_that_cannot_be_fetched_is_an_error_and_not_an_empty_change(acti
     assert "fetch-depth: 0" in step.log
 
 
+def test_a_checkout_that_belongs_to_another_user_is_healed(actions, open_pull):
+    step = actions.pull_request(open_pull({"shop.py": TYPO}), GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
+
+    assert (step.outputs["outcome"], step.outputs["delivery"]) == ("repaired", "done")
+
+
 def test_a_late_job_leaves_the_newer_comment_alone(actions, author, github, open_pull):
     pull = open_pull({"notes.txt": "fine"})
     old_event = author.pull_request_event(pull)

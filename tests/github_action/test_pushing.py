@@ -24,6 +24,7 @@ def test_the_commit_is_exactly_the_verified_patch(actions, author, github, open_
     assert github.git("log", "-1", "--format=%P %an", "feature") == f"{head} github-actions[bot]"
     assert github.git("diff", "main", "feature") == ""
     assert "close and reopen" in github.comments[0]["body"]
+    assert "git apply" not in github.comments[0]["body"]
     assert github.reviews == []
 
 

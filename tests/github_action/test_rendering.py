@@ -112,7 +112,9 @@ def test_a_commit_subject_mentions_nobody_and_closes_nothing():
 
 
 def test_job_names_are_safe_and_distinct():
-    keys = [job.key(*given) for given in [("", ""), ("libs/api", "3.12"), ("é", ""), ("ü", ""), ("", "x" * 99)]]
+    keys = [
+        job.key(*given) for given in [("", ""), ("libs/api", "libs/api 3.12"), ("é", ""), ("ü", ""), ("", "x" * 99)]
+    ]
 
     assert keys[:2] == ["", "libs-api-3.12"]
     assert len(set(keys)) == len(keys)

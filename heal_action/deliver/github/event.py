@@ -31,6 +31,7 @@ class Payload(Struct, frozen=True):
     pull_request: Pull | None = None
     merge_group: MergeGroup | None = None
     workflow_run: WorkflowRun | None = None
+    ref: str = ""
     before: str = ""
     deleted: bool = False
 
@@ -56,7 +57,8 @@ class Event(Struct, frozen=True):
 
     @property
     def usually_read_only(self) -> bool:
-        return self.from_fork or self.payload.sender.login == "dependabot[bot]"
+        users = self.payload.sender, self.payload.pull_request and self.payload.pull_request.user
+        return self.from_fork or any(user and user.login == "dependabot[bot]" for user in users)
 
     @property
     def web_url(self) -> str:
@@ -81,11 +83,12 @@ def read(environment: Mapping[str, str]) -> Event:
         if not environment.get(name):
             raise HealError(f"{name} is not set: this command is for GitHub Actions. Elsewhere, use `heal fix`.")
     server_url = (environment.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
+    payload = _payload(environment.get("GITHUB_EVENT_PATH", ""))
     return Event(
         name=environment["GITHUB_EVENT_NAME"],
-        payload=_payload(environment.get("GITHUB_EVENT_PATH", "")),
+        payload=payload,
         repository=environment["GITHUB_REPOSITORY"],
-        ref=environment.get("GITHUB_REF", ""),
+        ref=environment.get("GITHUB_REF") or payload.ref or f"refs/heads/{payload.repository.default_branch}",
         run_id=environment.get("GITHUB_RUN_ID", ""),
         server_url=server_url,
         api_url=environment.get("GITHUB_API_URL") or api_url(server_url),

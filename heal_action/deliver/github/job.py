@@ -37,7 +37,7 @@ READ_ONLY = (
 
 def key(directory: str, label: str) -> str:
     """A name for this job that is safe in branches, artifacts and Markdown."""
-    whole = f"{directory} {label}".strip()
+    whole = " ".join([directory, *(word for word in label.split() if word != directory)]).strip()
     safe = "-".join(re.findall(r"[A-Za-z0-9_]+(?:\.[0-9]+)*", whole))
     if len(safe) <= MAX_KEY and re.fullmatch(r"[\w./ -]*", whole, re.ASCII):
         return safe

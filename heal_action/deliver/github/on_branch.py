@@ -99,9 +99,10 @@ def _open_posts(job: Job, fix: FixBranch, marker: str) -> list[Post]:
 
 
 def _is_outdated(job: Job, head: str) -> bool:
-    """Whether the job of a later push has the last word. A scheduled run has no such successor."""
+    """After a push, a later push's job has the last word. Other runs need only be somewhere on the branch."""
     try:
-        return job.event.name == "push" and job.checkout.remote_tip(job.event.ref) not in ("", head)
+        tip = job.checkout.remote_tip(job.event.ref)
+        return tip not in ("", head) and (job.event.name == "push" or job.checkout.merge_base(tip, head) != head)
     except GitError:
         return False
 

@@ -23,9 +23,11 @@ def run(job: Job, pull: Pull) -> int:
     elif mode != "none":
         if may_push:
             _push(job, pull, artifact, mode)
+        committed = bool(job.commit and not job.pull_request)
         with job.delivering("the comment"):
-            comment.post(job.repository, pull.number, artifact, job.event.run_id, job.news)
-        if job.delivery != "read-only" and not (job.commit and not job.pull_request):
+            left_to_apply = artifact._replace(patch=b"") if committed else artifact
+            comment.post(job.repository, pull.number, left_to_apply, job.event.run_id, job.news)
+        if job.delivery != "read-only" and not committed:
             with job.delivering("the review suggestions"):
                 patches = suggestions.split_diff(job.checkout.diff(base, pull.head.sha))
                 suggestions.post(job.repository, pull.number, pull.head.sha, artifact.report, patches)
