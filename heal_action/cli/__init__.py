@@ -68,6 +68,8 @@ def _dispatch(words: list[str]) -> int:
         print(f"heal {__version__}")
         return 0
     name = words.pop(0) if words and words[0] in COMMANDS else "fix"
+    if name == "fix":  # pre-commit appends file names with no `--` before them.
+        words = [f"./{word}" if word.startswith("-") and os.path.isfile(word) else word for word in words]
     command = import_module(f"{__name__}.{name}")
     parser = argparse.ArgumentParser(f"heal {name}", description=COMMANDS[name], allow_abbrev=False)
     command.configure(parser)

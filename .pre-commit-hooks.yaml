@@ -1,0 +1,33 @@
+# Every file type is passed, since a test can break on a data file; `always_run` covers a commit that only deletes.
+- id: heal
+  name: heal
+  description: Diagnose the staged files, run the tests that reach them, and repair what is broken.
+  entry: heal fix --hook commit
+  language: python
+  stages: [pre-commit]
+  always_run: true
+  require_serial: true
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"
+
+- id: heal-static
+  name: heal (static)
+  description: The same without running any project code.
+  entry: heal fix --hook commit --no-run
+  language: python
+  stages: [pre-commit]
+  always_run: true
+  require_serial: true
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"
+
+- id: heal-push
+  name: heal (push)
+  description: Diagnose the commits being pushed, run every test, and repair what is broken.
+  entry: heal fix --hook push
+  language: python
+  stages: [pre-push]
+  always_run: true
+  pass_filenames: false
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"

@@ -1,0 +1,1 @@
+"""What `heal init` writes: a configuration, the hook and the workflows."""
