@@ -46,7 +46,9 @@ def add_hook(top: Path) -> str:
     newline = head[1] or "\n"
     lines = "".join(f"{first[1] if first else '  '}{line}{newline}" for line in entry.splitlines())
     opening = head[0].replace(" []", "", 1).rstrip("\r\n") + newline
-    write_atomically(file, (text[: head.start()] + opening + lines + text[head.end() :]).encode(errors="surrogateescape"))
+    write_atomically(
+        file, (text[: head.start()] + opening + lines + text[head.end() :]).encode(errors="surrogateescape")
+    )
     return f"Added the hook to {file.name}. Run `pre-commit install` to turn it on."
 
 

@@ -53,7 +53,9 @@ def body(tests: Tests | None, *, full: bool) -> str:
     if not tests:
         lead = '# No tests were found. Name what must pass:\n# run = ["python -m pytest"]\n'
     elif tests.automatic:
-        lead = f'# heal runs the tests that a change can reach. To run them all each time:\n# run = ["{tests.command}"]\n'
+        lead = (
+            f'# heal runs the tests that a change can reach. To run them all each time:\n# run = ["{tests.command}"]\n'
+        )
     else:
         lead = f'run = ["{tests.command}"]\n'
     return lead + (f"\n{EVERY_SETTING}" if full else "")

@@ -26,7 +26,9 @@ def tests(project: Project) -> Tests | None:
         return source.text if source else ""
 
     files = [path for path in project.python_files if is_test(path)]
-    settings = "".join(map(text, ("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt")))
+    settings = "".join(
+        map(text, ("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt"))
+    )
     uses_pytest = "pytest" in settings or (project.root / "pytest.ini").exists()
     uses_pytest = uses_pytest or any(path.endswith("conftest.py") or "pytest" in text(path) for path in files[:200])
     if not uses_pytest and "django" in text("manage.py"):

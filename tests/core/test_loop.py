@@ -145,7 +145,10 @@ def test_a_repair_that_causes_a_new_finding_is_taken_back(repo):
     report = heal(repo, swapping(("a.py", "one", "two"), ("a.py", "one", "(")))
 
     assert repo.read("a.py") == "print(one)\n"
-    assert [text.partition(":")[0] for text in objections(report)] == ["it causes F821 at a.py", "a.py would not compile"]
+    assert [text.partition(":")[0] for text in objections(report)] == [
+        "it causes F821 at a.py",
+        "a.py would not compile",
+    ]
 
 
 def test_the_rounds_are_limited(repo):
@@ -176,7 +179,10 @@ def test_the_judge_enforces_the_paths(repo, settings):
 
 
 def test_a_repair_outside_the_scope_answers_to_that_files_tests(shop):
-    rates = {"rates.py": "RATE = 3\n", "test_rates.py": "import rates\n\ndef test_rate():\n    assert rates.RATE == 3\n"}
+    rates = {
+        "rates.py": "RATE = 3\n",
+        "test_rates.py": "import rates\n\ndef test_rate():\n    assert rates.RATE == 3\n",
+    }
     shop.write({"shop.py": SHOP["shop.py"]})
     shop.commit(rates)
     shop.write({"shop.py": "from rates import RATE\n" + SHOP["shop.py"].replace("x * 2", "x * RATE")})

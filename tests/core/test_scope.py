@@ -62,7 +62,11 @@ def test_staged_and_since(repo):
     repo.git("add", "staged.py")
 
     assert found(repo.heal("--staged", *DIAGNOSE)) == [("staged.py", 1)]
-    assert [path for path, _ in found(repo.heal("--since", "main", *DIAGNOSE))] == ["committed.py", "staged.py", "untracked.py"]
+    assert [path for path, _ in found(repo.heal("--since", "main", *DIAGNOSE))] == [
+        "committed.py",
+        "staged.py",
+        "untracked.py",
+    ]
     assert "git knows no commit `mian`" in repo.heal("--since", "mian").output
 
 

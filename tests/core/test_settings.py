@@ -70,7 +70,12 @@ def test_the_full_configuration_is_valid_and_lists_the_settings(repo):
 
 @pytest.mark.parametrize(
     "existing",
-    [None, "repos: []\n", "repos:\n# Mine.\n-   repo: meta\n    hooks: []\nfail_fast: true\n", "repos:\n    - repo: meta\n"],
+    [
+        None,
+        "repos: []\n",
+        "repos:\n# Mine.\n-   repo: meta\n    hooks: []\nfail_fast: true\n",
+        "repos:\n    - repo: meta\n",
+    ],
 )
 def test_init_adds_the_hook_once(repo, existing):
     repo.write({".pre-commit-config.yaml": existing} if existing else {})
