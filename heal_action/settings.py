@@ -9,6 +9,10 @@ from heal_action.records import Family
 
 Seconds = Annotated[float, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=0)]
+ENGINES = (
+    "ruff", "format", "mypy", "flake8", "pylint", "references", "drift", "security", "complexity", "performance",
+    "patterns", "duplicates", "imports", "coverage", "warnings", "refactor",
+)  # fmt: skip
 
 
 class Use(StrEnum):
@@ -127,6 +131,9 @@ class Settings(Table, frozen=True):
         if family in self.skip or (self.only and family not in self.only):
             return False
         return {"model": bool(self.model), "refactor": self.refactor}.get(family, True)
+
+    def uses(self, engine: str) -> bool:
+        return engine not in self.engines or self.engines[engine].enabled
 
     @property
     def in_hook(self) -> bool:

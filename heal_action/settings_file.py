@@ -2,13 +2,14 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from heal_action.errors import HealError
-from heal_action.settings import NOT_FROM_FILE, Settings
+from heal_action.settings import ENGINES, NOT_FROM_FILE, Settings
 
 ROOT_MARKERS = ("heal.toml", "pyproject.toml", "setup.py", "setup.cfg")
 
@@ -72,7 +73,9 @@ def load(path: Path) -> Settings:
 
 
 def check(settings: Settings, origin: str) -> None:
-    """What the types cannot say: commands must split, and patterns must compile."""
+    """What the types cannot say: engines must exist, commands must split, and patterns must compile."""
+    for name in settings.engines.keys() - set(ENGINES):
+        raise HealError(f"{origin}: {_unknown('key', name, ' in `engines`', ENGINES)}")
     commands = [("run", line) for line in settings.run] + [("remedies", remedy.run) for remedy in settings.remedies]
     commands += [("generators", generator.run) for generator in settings.generators if generator.run]
     commands += [("scripts", script.setup) for script in settings.scripts.values() if script.setup]
@@ -101,18 +104,21 @@ def check(settings: Settings, origin: str) -> None:
 
 def _explain(problem: str) -> str:
     """msgspec's complaint in the file's own terms, with the nearest valid word."""
-    from difflib import get_close_matches
-
     complaint, _, location = problem.partition(" - at `$.")
     keys = re.findall(r"[a-z][a-z-]*", location)
-    choices = _choices(keys)
     place = f" in `{'.'.join(keys)}`" if keys else ""
     if wrong := re.search(r"unknown field `(.*)`|Invalid enum value '(.*)'", complaint):
         word, kind = (wrong[1], "key") if wrong[1] is not None else (wrong[2], "value")
-        nearest = get_close_matches(word.lower().replace("_", "-"), choices, n=1, cutoff=0)
-        return f"unknown {kind} `{word}`{place}. The nearest valid {kind} is `{nearest[0]}`."
+        return _unknown(kind, word, place, _choices(keys))
     complaint = complaint.replace("`object`", "a table").replace("`array`", "a list").replace(" | null", "")
     return f"bad value{place}: {complaint[:1].lower()}{complaint[1:]}."
+
+
+def _unknown(kind: str, word: str, place: str, choices: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(word.lower().replace("_", "-"), choices, n=1, cutoff=0)
+    return f"unknown {kind} `{word}`{place}. The nearest valid {kind} is `{nearest[0]}`."
 
 
 def _choices(keys: list[str]) -> list[str]:

@@ -59,7 +59,7 @@ def _finding(run: CommandRun, failure: Failure) -> Finding:
 def _warnings(session: Session, run: CommandRun) -> Iterator[Finding]:
     """Only those that the change is answerable for, or all of them with `--all`."""
     project = session.project
-    checked = set(project.checked) if run.warnings else set()
+    checked = set(project.checked) if run.warnings and session.settings.uses("warnings") else set()
     for warning in run.warnings:
         path, line = warning.path, warning.line
         if (

@@ -18,6 +18,10 @@ READ_ONLY = ("--no-fix", "--no-fix-only", "--no-unsafe-fixes", "--no-cache", "--
 LONGEST_ARGUMENTS = 24_000
 
 
+class _CrashError(ToolError):
+    pass
+
+
 def configuration(project: Project) -> str | None:
     """The text of the project's ruff settings; empty if it runs ruff without any, and None if it does not use ruff."""
     top = project.git.top if project.git else project.root
@@ -58,13 +62,25 @@ def check(
     argv = [executable(session, own=own), "check", *READ_ONLY, "--force-exclude", *options]
     on_disk = {each.path: each for each in sources if each is session.project.source(each.path) and _is_utf8(each)}
     for batch in path_batches(list(on_disk)):
-        for item in answer(session, [*argv, "--", *batch], engine=engine):
+        for item in _surviving(session, argv, batch, engine):
             if source := on_disk.get(session.project.relative(item["filename"]) or ""):
                 yield finding(source, item)
     for source in sources:
         if on_disk.get(source.path) is not source:
             items = answer(session, [*argv, f"--stdin-filename={source.path}", "-"], source.text.encode(), engine)
             yield from (finding(source, item) for item in items)
+
+
+def _surviving(session: Session, argv: Sequence[str], paths: Sequence[str], engine: str) -> list[Any]:
+    """Absurd nesting overflows ruff's stack, which must cost only that file."""
+    try:
+        return answer(session, [*argv, "--", *paths], engine=engine)
+    except _CrashError:
+        if len(paths) == 1:
+            session.log.note("diagnose", f"ruff crashed on {paths[0]}, so it did not check that file.")
+            return []
+    halves = paths[: len(paths) // 2], paths[len(paths) // 2 :]
+    return [item for half in halves for item in _surviving(session, argv, half, engine)]
 
 
 def _is_utf8(source: Source) -> bool:
@@ -77,7 +93,8 @@ def answer(session: Session, argv: Sequence[str], stdin: bytes | None = None, en
         return msgspec.json.decode(done.stdout, type=list[dict[str, Any]])
     except msgspec.DecodeError:
         complaint = " ".join(done.stderr.decode(errors="replace").split())[:400] or "it printed nothing"
-        raise ToolError(f"ruff failed, so its checks were skipped: {complaint}") from None
+        error = ToolError if done.status in (0, 1, 2) else _CrashError
+        raise error(f"ruff failed, so its checks were skipped: {complaint}") from None
 
 
 def finding(source: Source, item: dict[str, Any]) -> Finding:

@@ -51,13 +51,15 @@ class Session:
         """In bytes, for analysers and trial runs."""
         return (self.settings.max_memory or DEFAULT_MAX_MEMORY) * process.MEGABYTE
 
-    def run_tool(self, argv: Sequence[str], *, stdin: bytes | None = None, engine: str = "") -> process.Finished:
+    def run_tool(
+        self, argv: Sequence[str], *, stdin: bytes | None = None, engine: str = "", seconds: float | None = None
+    ) -> process.Finished:
         """Runs an analyser or installer at the project's root. Raises `ToolError` if it does not finish.
 
-        `engine` names the entry of the `engines` setting whose time limit applies.
+        `engine` names the entry of the `engines` setting whose time limit applies; `seconds` is its default.
         """
         configured = self.settings.engines.get(engine)
-        seconds = min((configured and configured.timeout) or self.budget.remaining, self.budget.remaining)
+        seconds = min((configured and configured.timeout) or seconds or self.budget.remaining, self.budget.remaining)
         limits = process.Limits(seconds, self.memory_limit, TOOL_OUTPUT_LIMIT)
         # RUFF_OUTPUT_FILE would divert ruff's answer.
         variables = {name: value for name, value in self.interpreter.environment.items() if name != "RUFF_OUTPUT_FILE"}

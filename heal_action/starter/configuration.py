@@ -80,7 +80,7 @@ def _in_pyproject(path: Path, settings: str) -> tuple[bool, str]:
         raise HealError("pyproject.toml is not UTF-8. Save it as UTF-8.")
     if taken:
         document = tomlkit.parse(text.removeprefix("\ufeff"))
-        del document["tool"]["heal"]  # type: ignore[union-attr]
+        del document["tool"]["heal"]
         text = tomlkit.dumps(document)
     newline = "\r\n" if "\r\n" in text else "\n"
     table = re.sub("\n", newline, f"[tool.heal]\n{settings}")

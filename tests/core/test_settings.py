@@ -17,6 +17,7 @@ from heal_action.settings import NOT_FROM_FILE, Settings
         ("skip = ['lnt']", "unknown value `lnt` in `skip`. The nearest valid value is `lint`"),
         ("deliver = 'coment'", "nearest valid value is `comment`"),
         ("scripts.a = {path = 'a', idempotant = true}", "nearest valid key is `idempotent`"),
+        ("engines.mypi.enabled = false", "nearest valid key is `mypy`"),
         ("max-rounds = 'ten'", "bad value in `max-rounds`"),
         ("max-time = -1", "bad value in `max-time`"),
         ("model = 'openai:x'", "`model` cannot be set in a file"),

@@ -1,0 +1,29 @@
+# heal on its own pull requests, with the pull request's own version of the Action.
+name: heal
+
+on: pull_request
+
+permissions: {}
+
+concurrency:
+  group: heal-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  heal:
+    name: heal
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    permissions:
+      contents: read
+      pull-requests: write # the comment and the suggestions
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.pull_request.head.sha }}
+          persist-credentials: false
+      - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
+        with:
+          python-version: "3.11"
+      - run: python -m pip install uv && uv sync --locked
+      - uses: ./
