@@ -77,7 +77,7 @@ class Loop:
 
     def _take(self, turn: Turn) -> bool:
         judge, docket = self._judge, self._docket
-        if turn.stage is Stage.POLISH and not judge.diagnosis.green:
+        if turn.stage is Stage.POLISH and not (judge.diagnosis.green and judge.session.settings.may_polish):
             return False
         findings = [finding for finding in judge.diagnosis.findings if finding.severity in turn.severities]
         while batch := self._batch(findings, turn):

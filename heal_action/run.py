@@ -78,7 +78,7 @@ def heal(
 def _mend(session: Session, runner: Runner, journal: Journal, repairers: Sequence[Repairer] | None) -> Result:
     project, settings = session.project, session.settings
     examiner = Examiner(session, runner)
-    judge = Judge(session, examiner, Workbench(project, journal), examiner.first())
+    judge = Judge(session, examiner, Workbench(session, journal), examiner.first())
     review = Review(judge)
     lessons = Lessons(project.state, project.history.prefix if project.history else "")
     docket = Docket(session, runner, lessons, review.doubted, repairers)

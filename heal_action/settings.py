@@ -144,6 +144,11 @@ class Settings(Table, frozen=True):
         return self.use in (Use.SCRIPT, Use.CI) and not self.no_run
 
     @property
+    def may_polish(self) -> bool:
+        """It would run a script again that has already done its work."""
+        return self.use is not Use.SCRIPT
+
+    @property
     def may_search(self) -> bool:
         return self.use is not Use.COMMIT_HOOK and not self.no_run and self.search_time > 0
 

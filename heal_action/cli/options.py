@@ -71,9 +71,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("verbose", "show the log and every detail")
 
 
-def load(arguments: argparse.Namespace, use: Use = Use.FIX) -> tuple[Path, Settings]:
+def load(arguments: argparse.Namespace, use: Use = Use.FIX, root: Path | None = None) -> tuple[Path, Settings]:
     """The project's root, and its settings with the flags laid over them."""
-    root = settings_file.find_root(Path.cwd())
+    root = root or settings_file.find_root(Path.cwd())
     flags = {name: value for name, value in vars(arguments).items() if name in Settings.__struct_fields__}
     flags |= {name: os.path.abspath(flags[name]) for name in _PATHS if flags.get(name)}
     if "run" in flags:

@@ -107,7 +107,10 @@ def _target_objection(trial: Trial, candidate: Candidate) -> str | None:
     if not old or not new or new.ok or not (finding.failure or finding.source == failures.SOURCE):
         return _skipped_target(finding, new) if new else None
     if not finding.failure:
-        return "the command still fails" if any(each.code == finding.code for each in trial.after.failures) else None
+        # With only its output to go by, other last words are progress for an action, but prove nothing of an edit.
+        again = (each for each in trial.after.failures if each.command == finding.command)
+        alike = (each.key == finding.key if candidate.repair.action else each.code == finding.code for each in again)
+        return "the command still fails" if any(alike) else None
     for test in finding.tests or ("",):
         if failure := new.failures.get(test):
             if text := _still_failing(trial, candidate, test, old.failures.get(test, finding.failure), failure):
@@ -130,6 +133,8 @@ def _still_failing(trial: Trial, candidate: Candidate, test: str, old: Failure, 
     same_place = (not was and not now) or (
         was and now and (now.path, now.line) == (was.path, trial.line_now(was.path, was.line))
     )
+    if old.exception == new.exception == "Timeout":  # It is stopped on any line, which is no progress.
+        return f"{what}: it hangs"
     if same_place and _signature(old) == _signature(new):
         return f"{what} in the same way"
     if candidate.repair.confidence is Confidence.GUESS and candidate.family != "syntax" and "::" in test:

@@ -1,17 +1,19 @@
 """The working tree, as the judge changes it. Every write goes through the journal."""
 
+import sys
 from collections.abc import Iterable
 
+from heal_action.execute.session import Session
 from heal_action.records import Action
+from heal_action.settings import Use
 from heal_action.verify.trial import Tree
 from heal_action.workspace.journal import Journal
-from heal_action.workspace.project import Project
 from heal_action.workspace.source import Source
 
 
 class Workbench:
-    def __init__(self, project: Project, journal: Journal) -> None:
-        self._project = project
+    def __init__(self, session: Session, journal: Journal) -> None:
+        self._session, self._project = session, session.project
         self.journal = journal
         self.tree: dict[str, Source] = {}
 
@@ -21,10 +23,23 @@ class Workbench:
         for path in sorted({*self.tree, *tree}):
             current, wanted = project.source(path), tree.get(path) or project.original(path)
             if current.data != wanted.data:
+                self._warn_if_uncommitted(path)
                 self.journal.write(path, current.data, wanted.data)
             project.was_written(wanted)
             self.tree[path] = wanted
         self.tree = dict(tree)
+
+    def _warn_if_uncommitted(self, path: str) -> None:
+        """Other uses are meant for uncommitted work; someone who runs a script may have forgotten theirs."""
+        is_first_write = self.journal.backup_of(path) is None
+        if (
+            self._session.settings.use is Use.SCRIPT
+            and is_first_write
+            and any(each.new == path for each in self._project.changes)
+        ):
+            warning = f"{path} has uncommitted changes. heal keeps a copy before it edits, and `heal undo` restores it."
+            print(f"heal: {warning}", file=sys.stderr)
+            self._session.log.write("verify", "warning", warning, "WARNING")
 
     def perform(self, action: Action) -> None:
         """Takes what the action wrote into `tree`, even if it failed half way."""

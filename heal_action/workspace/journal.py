@@ -84,6 +84,11 @@ class Journal:
     def backup_of(self, path: str) -> Path | None:
         return self._backup(self._originals[path]) if path in self._originals else None
 
+    def versions(self, path: str) -> list[Path]:
+        """The backups of what the run left in a file, and of what it found there."""
+        names = (self._written[path][-1], self._originals[path]) if path in self._written else ()
+        return [self._backup(name) for name in names]
+
     def protect(self, path: str, original: bytes) -> None:
         if path not in self._originals:
             self._marker.touch()

@@ -104,7 +104,8 @@ def test_any_output_can_be_parsed_and_redacted(text):
     [
         'Traceback (most recent call last):\n  File "a.py", line 3, in f\n    x\n    ^\n'
         "NameError: name 'x' is not defined. Did you mean: 'y'?\n",
-        '  File "b.py", line 1, in g\nKeyError: 1\n\nDuring handling of the above exception, another exception occurred:'
+        '  File "b.py", line 1, in g\nKeyError: 1\n\n'
+        "During handling of the above exception, another exception occurred:"
         '\n\nTraceback (most recent call last):\n  File \x1b[35m"a.py"\x1b[0m, line 3, in f\n'
         "NameError: name 'x' is not defined\n",
         '    | Traceback (most recent call last):\n    |   File "a.py", line 3, in f\n'

@@ -35,6 +35,11 @@ class _RunnerWatch:
 
 
 def attach() -> None:
+    if "screen" in channel.request:
+        from . import screen
+
+        screen.attach()
+        return
     sys.meta_path.insert(0, _RunnerWatch)
     _record_crashes()
     _record_warnings()
