@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from heal_action.execute import tracebacks
@@ -12,7 +12,9 @@ from heal_action.redact import Redactor
 from heal_action.workspace import diffs
 from heal_action.workspace.source import Source
 
-seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+seeded = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+)
 
 ENCODINGS = {
     "utf-8": (b"", "aé€\u2028\x85𝄞"),
