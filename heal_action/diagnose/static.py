@@ -8,8 +8,9 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from heal_action.diagnose import engines
 from heal_action.diagnose.checks import Check, discover
-from heal_action.errors import HealError, UnreadableError
+from heal_action.errors import UnreadableError
 from heal_action.execute.session import Session
 from heal_action.records import Finding, Severity
 from heal_action.workspace.source import Source
@@ -72,14 +73,12 @@ class StaticAnalysis:
         return source if source.is_python else None
 
     def _guarded(self, check: Check, sources: list[Source]) -> list[Finding]:
-        try:
+        def work() -> list[Finding]:
             found = self._raw(check, sources)
-            found = self._without_debt(check, found) if check.subtracts_debt else found
-        except HealError as error:
-            if check.name == "compiler":
-                raise
-            self._session.log.note("diagnose", str(error))
-            return []
+            return self._without_debt(check, found) if check.subtracts_debt else found
+
+        # Nothing can be proved without the compiler.
+        found = work() if check.name == "compiler" else engines.contained(self._session, check.name, work)
         wanted = self._session.settings.wants
         return [
             each if wanted(each.family) else replace(each, severity=Severity.LOW)

@@ -1,0 +1,69 @@
+"""Deep analysis. Advice never fails a run, so it is worked out once, after the loop, and no trial pays for it.
+
+Each engine is a module here with `findings(subject)`, imported only when it is wanted.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from importlib import import_module
+from typing import NamedTuple
+
+from heal_action.diagnose import engines
+from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.errors import StopError
+from heal_action.execute.session import Session
+from heal_action.records import CommandRun, Finding, Span
+from heal_action.settings import Use
+from heal_action.workspace.source import Source
+
+
+class Subject(NamedTuple):
+    session: Session
+    sources: Sequence[Source]
+    """The project's own code in scope that compiles, as the run leaves it."""
+    first_runs: Sequence[CommandRun]
+
+
+def watch(session: Session) -> list[Span]:
+    """The lines that the first run of the commands should look out for."""
+    if not _is_wanted(session, "coverage"):
+        return []
+    from heal_action.diagnose.advice import coverage
+
+    return engines.contained(session, "coverage", partial(coverage.watch, session))
+
+
+def findings(session: Session, start: Diagnosis, final: Diagnosis) -> list[Finding]:
+    """Every finding that does not fail the run, the loop's own included. The tree must be the one that stays."""
+    # A refactoring is either made, or suggested, or not worth a word.
+    found = [each for each in final.findings if not each.blocking and each.family != "refactor"]
+    names = [name for name in ("rules", "patterns", "imports", "coverage", "duplicates") if _is_wanted(session, name)]
+    broken = {each.path for each in final.findings if each.family == "syntax"}
+    paths = [path for path in session.project.checked if path not in broken] if names else []
+    sources = [each for each in map(session.project.readable, paths) if each and engines.is_product_code(session, each)]
+    known = {(each.path, each.line, each.code) for each in final.findings}
+    known |= {(each.path, each.line, "unresolved-import") for each in final.blocking}
+    try:
+        for name in names:
+            fresh = engines.contained(session, name, partial(_run, name, Subject(session, sources, start.runs)))
+            found += [each for each in fresh if (each.path, each.line, each.code) not in known]
+    except StopError:
+        session.log.note("diagnose", "No time was left for deep analysis. Raise --max-time.")
+    # The report is bounded, so what matters most goes first.
+    return sorted(found, key=lambda each: (each.source != "security", each.source == "coverage"))
+
+
+def _run(name: str, subject: Subject) -> Iterable[Finding]:
+    subject.session.budget.check()
+    found: Iterable[Finding] = import_module(f"{__name__}.{name}").findings(subject)
+    return found
+
+
+def _is_wanted(session: Session, name: str) -> bool:
+    settings = session.settings
+    if settings.use is Use.SCRIPT or not settings.wants("lint") or not engines.is_on(session, name):
+        return False
+    if name == "patterns":
+        return bool(settings.patterns)
+    is_affordable = name == "rules" or settings.use is not Use.COMMIT_HOOK
+    return is_affordable and bool(session.project.checked) and not (name == "coverage" and settings.no_run)

@@ -1,0 +1,73 @@
+"""Imports of a package that is not installed, not declared and not the project's own. Nothing is imported."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+
+from heal_action.diagnose import engines
+from heal_action.diagnose.advice import Subject
+from heal_action.execute.session import Session
+from heal_action.records import Finding, Severity
+from heal_action.workspace.project import Project
+from heal_action.workspace.source import Source, parse
+
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_DECLARATIONS = re.compile(
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|environment\.ya?ml)$|requirements.*\.(txt|in)$"
+)
+_FIND = """\
+import sys
+if sys.path[0] == "": del sys.path[0]
+from importlib.util import find_spec
+print(*(f"missing:{name}" for name in sys.argv[1:] if name not in sys.modules and not find_spec(name)))
+"""
+MOST_NAMES = 500
+
+
+def findings(subject: Subject) -> Iterator[Finding]:
+    session, project = subject.session, subject.session.project
+    places: dict[str, list[tuple[Source, int]]] = {}
+    for source in engines.timed(session, "imports", subject.sources):
+        for match in _IMPORT.finditer(source.text):
+            if match[1] not in sys.stdlib_module_names:
+                line = source.position(match.start())[0]
+                if engines.in_scope(project, source.path, line):
+                    places.setdefault(match[1], []).append((source, line))
+    for name in _missing(session, set(places)) if places and session.interpreter.found else ():
+        needed = (place for place in engines.timed(session, "imports", places[name]) if _is_unconditional(*place))
+        if place := next(needed, None):
+            message = f"`{name}` is not installed, not declared as a dependency, and not in the project"
+            path, line = place[0].path, place[1]
+            yield Finding("imports", "unresolved-import", message, Severity.LOW, "lint", path, line, name=name)
+
+
+def _missing(session: Session, names: set[str]) -> list[str]:
+    project = session.project
+    if not (names := names - {part.partition(".")[0] for path in project.files for part in path.split("/")}):
+        return []
+    declared = _declared(project)
+    # A package's name mostly holds its module's: PyYAML, python-dateutil.
+    if not (unknown := sorted(name for name in names if name.lower() not in declared)[:MOST_NAMES]):
+        return []
+    argv = [session.interpreter.executable, "-c", _FIND, *unknown]
+    done = session.run_tool(argv, engine="imports", seconds=engines.DEFAULT_SECONDS)
+    return [name for name in re.findall(r"missing:(\w+)", done.output) if name in names]
+
+
+def _declared(project: Project) -> str:
+    sources = filter(None, map(project.readable, filter(_DECLARATIONS.search, project.files)))
+    return "\n".join(source.text for source in sources).lower().replace("-", "_")
+
+
+def _is_unconditional(source: Source, line: int) -> bool:
+    """An import under `try` or `if` may be optional, and a line of a docstring is no import at all."""
+    tree = parse(source.text)
+    pending: list[ast.AST] = [tree] if tree else []
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Import | ast.ImportFrom) and node.lineno == line:
+            return True
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            pending += node.body
+    return False

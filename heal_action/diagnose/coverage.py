@@ -1,0 +1,110 @@
+"""Which statements the tests run, as the probe saw it."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from heal_action.execute.runner import CannotRunError, Runner
+from heal_action.execute.session import Session
+from heal_action.records import CommandRun, Span
+from heal_action.workspace import diffs
+from heal_action.workspace.source import Source, parse
+
+_NOT_FOR_TESTS = re.compile(r"pragma:? *no ?cover|\bTYPE_CHECKING\b|__name__ *== *.__main__|raise NotImplementedError")
+
+
+class Statement(NamedTuple):
+    span: Span
+    """The whole of a simple statement, or the header of a block."""
+    excused: bool
+    """No test is meant to run it."""
+
+
+def statements(source: Source) -> list[Statement]:
+    tree = parse(source.text)  # Not `source.tree`, which would be kept.
+    return sorted(_statements(source, tree.body)) if tree else []
+
+
+def _statements(source: Source, body: Sequence[ast.stmt]) -> Iterator[Statement]:
+    pending: list[tuple[ast.AST, bool]] = [(node, False) for node in body]
+    while pending:
+        node, excused = pending.pop()
+        inner = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.stmt | ast.ExceptHandler)]
+        inner += [each for case in getattr(node, "cases", ()) for each in case.body]
+        if isinstance(node, ast.stmt | ast.ExceptHandler):
+            excused = excused or bool(_NOT_FOR_TESTS.search(source.line(node.lineno)))
+            last = max(inner[0].lineno - 1, node.lineno) if inner else node.end_lineno or node.lineno
+            if _runs_code(node):
+                yield Statement(Span(source.path, node.lineno, last), excused)
+        pending += [(each, excused) for each in inner]
+
+
+def _runs_code(node: ast.AST) -> bool:
+    if isinstance(node, ast.Expr):
+        return not isinstance(node.value, ast.Constant)
+    if isinstance(node, ast.AnnAssign):
+        return node.value is not None
+    return not isinstance(node, ast.Global | ast.Nonlocal | ast.Pass | ast.Try | ast.TryStar)
+
+
+class Coverage:
+    def __init__(self, watched: Mapping[Source, Sequence[Statement]], runs: Sequence[CommandRun]) -> None:
+        self._watched = {source.path: (source, found) for source, found in watched.items()}
+        tested = [run for run in runs if run.outcomes or not run.command.discovered]
+        self.conclusive = any(run.reached is not None for run in tested) and all(
+            run.ok and not run.partial and (run.reached is not None or not run.outcomes) for run in runs
+        )
+        """A failing suite, or one under another tracer, does not show what is out of its reach."""
+        self._reached = {span for run in runs for span in run.reached or ()}
+
+    def ran(self, source: Source, first: int, last: int) -> bool:
+        """Whether every statement on these lines ran. `source` may be a later version than the one watched."""
+        if not self.conclusive or source.path not in self._watched:
+            return False
+        old, found = self._watched[source.path]
+        if old is not source:
+            hunks = diffs.hunks(old.lines, source.lines)
+            first, last = diffs.old_line(hunks, first), diffs.old_line(hunks, last)
+        if there := [span for span, _ in found if span.first <= last and first <= span.last]:
+            return self._reached.issuperset(there)
+        # These lines run no code of their own, so they go by the statement before them, or else by the first.
+        nearest = [span for span, _ in found if span.first < first][-1:] or [span for span, _ in found[:1]]
+        return bool(self._reached.intersection(nearest))
+
+    def missed(self) -> Iterator[tuple[Source, list[Span]]]:
+        """Each stretch of statements that did not run."""
+        for source, found in self._watched.values() if self.conclusive else ():
+            stretch: list[Span] = []
+            for span, excused in found:
+                ends = excused or span in self._reached
+                if stretch and (ends or span.first > stretch[-1].last + 3):
+                    yield source, stretch
+                    stretch = []
+                stretch += [] if ends else [span]
+            if stretch:
+                yield source, stretch
+
+    def percentage(self, paths: Iterable[str]) -> float | None:
+        found = (self._watched[path][1] for path in paths if path in self._watched)
+        ran = [span in self._reached for each in found for span, excused in each if not excused]
+        return round(100 * sum(ran) / len(ran), 1) if ran and self.conclusive else None
+
+
+def spans(watched: Mapping[Source, Sequence[Statement]]) -> list[Span]:
+    return sorted({statement.span for found in watched.values() for statement in found})
+
+
+def measure(runner: Runner, sources: Iterable[Source]) -> Coverage:
+    """Runs the commands, traced. The files on disk must hold `sources`."""
+    watched = {source: statements(source) for source in sources}
+    try:
+        runs = [runner.run(command, watch=spans(watched)) for command in runner.commands if command.repeatable]
+    except CannotRunError:
+        runs = []
+    return Coverage(watched, runs)
+
+
+SURVEYS: "WeakKeyDictionary[Session, Coverage]" = WeakKeyDictionary()
+"""What the tests reached before a run's first refactoring."""

@@ -1,0 +1,66 @@
+"""What the optional analyses share: their switches, their limits, and the code that they may speak of."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from heal_action.errors import HealError, StopError, ToolError
+from heal_action.execute.session import Session
+from heal_action.workspace.generated import is_generated
+from heal_action.workspace.project import Project, is_test
+from heal_action.workspace.source import Source
+
+T = TypeVar("T")
+
+DEFAULT_SECONDS = 60
+_NOT_OURS = re.compile(r"(^|/)(_?vendor(ed)?/|third[_-]?party/|migrations/|(versioneer|_version|\w+_pb2\w*)\.py$)")
+
+
+def is_on(session: Session, name: str) -> bool:
+    engine = session.settings.engines.get(name)
+    return engine is None or engine.enabled
+
+
+def time_limit(session: Session, name: str) -> float:
+    engine = session.settings.engines.get(name)
+    return min((engine and engine.timeout) or DEFAULT_SECONDS, session.budget.remaining)
+
+
+def timed(session: Session, name: str, items: Iterable[T]) -> Iterator[T]:
+    """The time limit of an engine that works in this process."""
+    deadline = time.monotonic() + time_limit(session, name)
+    for item in items:
+        if time.monotonic() > deadline:
+            raise ToolError(f"{name} was stopped at its time limit. Raise `engines.{name}.timeout`.")
+        yield item
+
+
+def contained(session: Session, name: str, work: Callable[[], Iterable[T]]) -> list[T]:
+    """Whatever goes wrong in an engine is reported, and costs only its own results."""
+    try:
+        return list(work())
+    except StopError:
+        raise
+    except HealError as error:
+        session.log.note("diagnose", str(error))
+    except Exception:
+        import traceback
+
+        session.log.write("diagnose", name, traceback.format_exc(), "ERROR")
+        session.log.note("diagnose", f"The engine {name} crashed, which is a bug in heal. See {session.log.folder}.")
+    return []
+
+
+def is_product_code(session: Session, source: Source) -> bool:
+    """Written by the project's people, and neither a test nor a stub."""
+    path = source.path
+    if is_test(path) or path.endswith(".pyi") or _NOT_OURS.search(path):
+        return False
+    # Only its head, since a `Source` keeps the lines that it has split.
+    return not is_generated(Source(path, source.text[:2000].encode("ascii", "replace")), session.settings)
+
+
+def in_scope(project: Project, path: str, first: int, last: int = 0) -> bool:
+    """Whether the change wrote one of these lines. With `--all` every line counts."""
+    return project.scope.everything or not project.changed_lines(path).isdisjoint(range(first, max(first, last) + 1))

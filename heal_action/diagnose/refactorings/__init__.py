@@ -1,0 +1,62 @@
+"""Finds code that could be simpler. Each finding carries its edit; `repair/refactor` decides whether to make it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from heal_action.diagnose import engines, extra_rules
+from heal_action.diagnose.refactorings import structure
+from heal_action.diagnose.refactorings.oldest_python import OLDEST_TARGET, oldest_python
+from heal_action.diagnose.refactorings.rules import MODERN_SYNTAX, RULES
+from heal_action.execute.session import Session
+from heal_action.records import Finding, Severity
+from heal_action.workspace.project import Project
+from heal_action.workspace.source import Source
+
+SOURCE = "refactor"
+
+
+def findings(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
+    project, checked = session.project, set(session.project.checked)
+    ours = [source for source in sources if source.path in checked and engines.is_product_code(session, source)]
+    if not ours:
+        return
+    own = [each for source in engines.timed(session, SOURCE, ours) for each in structure.findings(source)]
+    for finding in (*_from_ruff(session, ours), *own):
+        source = project.source(finding.path)
+        if finding.fix and (_is_orphan(project, finding) or engines.in_scope(project, *_extent(source, finding))):
+            # The judge tells findings apart by name, and one refactoring often uncovers another of its kind.
+            name = finding.name if finding.code == "F401" else source.line(finding.line).strip()
+            yield replace(finding, source=SOURCE, severity=Severity.LOW, family="refactor", name=name)
+
+
+def lines_of(source: Source, finding: Finding) -> tuple[int, int]:
+    """The lines that its edit replaces, leaving aside an import that it adds."""
+    edits = [edit for edit in finding.fix if edit.end >= source.offset(finding.line)]
+    last = max((source.position(max(edit.end - 1, edit.start))[0] for edit in edits), default=finding.line)
+    return min([finding.line, *(source.position(edit.start)[0] for edit in edits)]), max(last, finding.line)
+
+
+def _extent(source: Source, finding: Finding) -> tuple[str, int, int]:
+    """One changed line in a long block is no reason to rewrite the block."""
+    first, last = lines_of(source, finding)
+    return source.path, first, min(last, first + 3)
+
+
+def _from_ruff(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
+    oldest = oldest_python(session.project)
+    codes = set(RULES)
+    if oldest < OLDEST_TARGET:
+        codes -= set(MODERN_SYNTAX)
+        session.log.note("diagnose", "Syntax was not modernised, since the project supports a Python before 3.7.")
+    options = [f"--target-version=py3{max(oldest, OLDEST_TARGET)[1]}", "--line-length=160"]
+    return extra_rules.check(session, sources, codes, options, SOURCE)
+
+
+def _is_orphan(project: Project, finding: Finding) -> bool:
+    """An import whose last use a refactoring took away, wherever it stands."""
+    if finding.code != "F401":
+        return False
+    word = re.compile(rf"\b{re.escape(finding.name.rpartition('.')[2])}\b")
+    return len(word.findall(project.source(finding.path).text)) < len(word.findall(project.original(finding.path).text))

@@ -1,0 +1,1 @@
+"""Makes green code simpler, under `--refactor`."""

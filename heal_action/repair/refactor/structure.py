@@ -1,0 +1,18 @@
+"""Removes code that can never run, and writes once what every branch ends with."""
+
+from collections.abc import Iterator
+
+from heal_action.diagnose.refactorings.structure import REPEATED_ENDING, UNREACHABLE
+from heal_action.records import Finding, Repair
+from heal_action.repair.base import Context, Stage, repairer
+from heal_action.repair.refactor.vetting import vetted
+
+
+@repairer(Stage.POLISH)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+
+    if finding.code == UNREACHABLE:
+        caveat = "it may have been meant to run"
+        yield from vetted(finding, context, "Remove unreachable code", finding.message, caveat)
+    elif finding.code == REPEATED_ENDING:
+        yield from vetted(finding, context, "Move a repeated statement out of its branches", finding.message)
