@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from heal_action import __version__
+from heal_action.diagnose import advice as analysis
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import display
 from heal_action.records import CommandRun
@@ -36,7 +37,7 @@ def report(
     green = _is_green(final, settings.use)
     fixes = repairs.records(judge, 0, kept, doubted)
     classified = errors.classified(project, judge.steps[:kept], final, docket)
-    advice = [errors.remaining(project, each, final, docket) for each in final.findings if not each.blocking]
+    advice = [errors.remaining(project, each, final, docket) for each in analysis.findings(session, judge.start, final)]
     if green:
         advice += [error for error in classified if not error.fix_success]
         classified = [error for error in classified if error.fix_success]

@@ -26,7 +26,10 @@ class Reach:
                     self._seen[candidate] = True
                 # Line numbers hold only while no later step has edited the file.
                 elif not self._seen.get(candidate) and all(tree[span.path] is trial.tree[span.path] for span in spans):
-                    self._watched[candidate] = [_runnable(tree, span) for span in spans if tree[span.path].is_python]
+                    written = zip(spans, candidate.repair.edits, strict=True)
+                    # Dead code that a refactoring removed leaves no line to run.
+                    left = [span for span, edit in written if edit.text.strip() or candidate.family != "refactor"]
+                    self._watched[candidate] = [_runnable(tree, span) for span in left if tree[span.path].is_python]
         spans = sorted({span for spans in self._watched.values() for span in spans})
         if len(spans) > MOST_SPANS:
             self._watched, spans = {}, []

@@ -6,7 +6,7 @@ from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute import commands
 from heal_action.execute.runner import CannotRunError
 from heal_action.records import Confidence
-from heal_action.verify import comparison
+from heal_action.verify import comparison, speed
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Candidate
 
@@ -26,6 +26,8 @@ class Review:
         if judge.confirmed == len(judge.steps):
             return False
         if self._widens() or self._whole_suite_disagrees() or self._style_left_behind() or self._doubts():
+            return True
+        if judge.session.settings.refactor and speed.demotes(judge, self.doubted):
             return True
         judge.confirmed = len(judge.steps)
         return False

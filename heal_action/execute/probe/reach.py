@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import os
 import sys
 import threading
@@ -13,6 +14,8 @@ from . import channel
 _waiting: dict[str, dict[int, list[int]]] = {}
 """By real path, then line: the positions in the request of the spans not yet seen."""
 _by_code_file: dict[str, dict[int, list[int]]] = {}
+_lines_by_code: dict[int, tuple[CodeType, set[int | None]]] = {}
+"""By id; the code is kept so that its id stays its own."""
 _realpath = os.path.realpath
 
 
@@ -42,7 +45,9 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
 def _on_call(frame: FrameType, event: str, argument: object) -> Any:
     code = frame.f_code
     if lines := _by_code_file.get(code.co_filename):
-        return _on_line if code.co_firstlineno <= max(lines) else None
+        if id(code) not in _lines_by_code:
+            _lines_by_code[id(code)] = code, {line for _, line in dis.findlinestarts(code)}
+        return None if lines.keys().isdisjoint(_lines_by_code[id(code)][1]) else _on_line
     return None
 
 
