@@ -1,6 +1,7 @@
 """Everything a run was asked to do, as one frozen value."""
 
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -131,6 +132,13 @@ class Settings(Table, frozen=True):
         if family in self.skip or (self.only and family not in self.only):
             return False
         return {"model": bool(self.model), "refactor": self.refactor}.get(family, True)
+
+    def is_known_failing(self, test: str) -> bool:
+        """An entry names a test, its class or its file, or is a glob."""
+        return any(
+            test == entry or test.startswith((f"{entry}::", f"{entry}[")) or fnmatchcase(test, entry)
+            for entry in self.known_failing
+        )
 
     def uses(self, engine: str) -> bool:
         return engine not in self.engines or self.engines[engine].enabled

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from heal_action.diagnose import failures
+from heal_action.diagnose import advice, failures
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.diagnose.static import Background, StaticAnalysis
 from heal_action.execute.runner import CannotRunError, Runner
@@ -22,7 +22,7 @@ class Examiner:
     def first(self) -> Diagnosis:
         session = self._session
         session.log.doing("diagnose", "check", f"Checking {len(session.project.checked)} files")
-        if session.settings.use is Use.SCRIPT:  # A script that works is not to be found fault with.
+        if session.settings.use is Use.SCRIPT:
             runs = self._first_runs()
             return self.diagnosis([] if all(run.ok for run in runs) else self.static(), runs)
         static = Background(self.static)
@@ -31,12 +31,20 @@ class Examiner:
 
     def _first_runs(self) -> list[CommandRun]:
         runs = []
+        watch = advice.watch(self._session) if self.runner.commands else []
         for command in self.runner.commands:
             try:
-                runs.append(self.runner.run(command))
+                runs.append(self._given(command) or self.runner.run(command, watch=watch))
             except CannotRunError:
                 break
         return runs
+
+    def _given(self, command: Command) -> CommandRun | None:
+        if not self._session.settings.junit:
+            return None
+        from heal_action.execute.given_results import first_run
+
+        return first_run(self._session, self.runner, command)
 
     def static(self, edited: Collection[str] = ()) -> list[Finding]:
         return self._analysis.findings(edited)
@@ -61,6 +69,8 @@ class Examiner:
         return runs
 
     def diagnosis(self, static: Sequence[Finding], runs: Sequence[CommandRun]) -> Diagnosis:
+        if self._session.settings.use is Use.SCRIPT and all(run.ok for run in runs):
+            static = []  # The script has done its work, and another repair would run it again.
         return Diagnosis(static, runs, [finding for run in runs for finding in failures.findings(self._session, run)])
 
 

@@ -34,13 +34,10 @@ def report(
     """The first `kept` steps stay; the others are suggestions. The tree must show the last step that stays."""
     session, project, settings = judge.session, judge.session.project, judge.session.settings
     final = judge.steps[kept - 1].after if kept else judge.start
-    green = _is_green(final, settings.use)
+    green = final.green
     fixes = repairs.records(judge, 0, kept, doubted)
     classified = errors.classified(project, judge.steps[:kept], final, docket)
     advice = [errors.remaining(project, each, final, docket) for each in analysis.findings(session, judge.start, final)]
-    if green:
-        advice += [error for error in classified if not error.fix_success]
-        classified = [error for error in classified if error.fix_success]
     if len(advice) > MOST_ADVICE:
         session.log.note("diagnose", f"Only the first {MOST_ADVICE} of {len(advice)} pieces of advice are listed.")
     suggestions = repairs.records(judge, kept, len(judge.steps), doubted)
@@ -67,7 +64,7 @@ def report(
         errors_classified=tuple(classified),
         fixes_applied=tuple(fixes),
         suggestions=tuple(suggestions),
-        suggestions_heal=bool(suggestions) and _is_green(judge.diagnosis, settings.use),
+        suggestions_heal=bool(suggestions) and judge.diagnosis.green,
         recommendations=tuple(prevention.recommendations(session, fixes)) if fixes else (),
         advice=tuple(advice[:MOST_ADVICE]),
         notes=tuple(session.log.notes),
@@ -77,11 +74,6 @@ def report(
         packages=session.interpreter.packages() if final.runs and not settings.in_hook else {},
     )
     return msgspec.convert(_redacted(msgspec.to_builtins(whole), session.redact), Report)
-
-
-def _is_green(diagnosis: Diagnosis, use: Use) -> bool:
-    """`heal run` was asked to make a command work, and no more."""
-    return all(run.ok for run in diagnosis.runs) if use is Use.SCRIPT else diagnosis.green
 
 
 def _command(before: CommandRun, final: Diagnosis | None) -> CommandRecord:
