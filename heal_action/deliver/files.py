@@ -1,5 +1,6 @@
 """The files in a run's folder, and the copies that the user asked for."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import msgspec
@@ -22,15 +23,25 @@ def as_json(report: Report) -> bytes:
 
 
 def write(result: Result, settings: Settings) -> None:
-    report, text = as_json(result.report), summary.render(result.report).encode()
+    report, text = as_json(result.report), summary.render(result.report).encode(errors="replace")
     own = {REPORT: report, SUMMARY: text, PATCH: result.patch, SUGGESTIONS_PATCH: result.suggestions_patch}
-    asked = {settings.report: report, settings.summary: text}
     for name, data in own.items():
         if data:
             save(result.folder / name, data)
-    for name, data in asked.items():
-        if name:
-            save(result.root / name, data)
+    if settings.report:
+        save(result.root / settings.report, report)
+    # A hook that changed a file on every commit would never let one through.
+    is_uneventful = result.report.green and not result.report.fixes_applied
+    if settings.summary and not (settings.in_hook and is_uneventful):
+        _put_first(result.root / settings.summary, text)
+
+
+def _put_first(path: Path, entry: bytes) -> None:
+    try:
+        earlier = path.read_bytes().removeprefix(BOM_UTF8) if path.is_file() else b""
+    except OSError as error:
+        raise HealError(f"{path} could not be read, so it was left as it is: {error.strerror}.") from None
+    save(path, entry + (b"\n---\n\n" + earlier if earlier.strip() else b""))
 
 
 def save(path: Path, data: bytes) -> None:

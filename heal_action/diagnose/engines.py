@@ -1,4 +1,4 @@
-"""What the optional analyses share: their switches, their limits, and the code that they may speak of."""
+"""What the optional analyses share: their limits, and the code that they may speak of."""
 
 import re
 import time
@@ -15,11 +15,6 @@ T = TypeVar("T")
 
 DEFAULT_SECONDS = 60
 _NOT_OURS = re.compile(r"(^|/)(_?vendor(ed)?/|third[_-]?party/|migrations/|(versioneer|_version|\w+_pb2\w*)\.py$)")
-
-
-def is_on(session: Session, name: str) -> bool:
-    engine = session.settings.engines.get(name)
-    return engine is None or engine.enabled
 
 
 def time_limit(session: Session, name: str) -> float:

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from heal_action.diagnose import engines
+from heal_action.diagnose import engines, linters
 from heal_action.diagnose.checks import Check, discover
 from heal_action.errors import UnreadableError
 from heal_action.execute.session import Session
@@ -62,7 +62,7 @@ class StaticAnalysis:
         workers = [Background(partial(self._guarded, check, sources)) for check in self._checks]
         found = [finding for worker in workers for finding in worker.result()]
         broken = {finding.path for finding in found if finding.source == "compiler"}
-        return [each for each in found if each.source == "compiler" or each.path not in broken]
+        return linters.merged([each for each in found if each.source == "compiler" or each.path not in broken])
 
     def _read(self, path: str) -> Source | None:
         try:

@@ -10,7 +10,7 @@ from heal_action.report import Metric
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Tree
 
-TIME, MEMORY = "Test time", "Peak memory"
+TEST_TIME, PEAK_MEMORY = "Test time", "Peak memory"
 NOISE = 0.2
 """The share by which two runs of the same code may differ."""
 LEAST_SECONDS = 0.2
@@ -38,8 +38,8 @@ def demotes(judge: Judge, doubted: dict[str, str]) -> bool:
     finally:
         judge.workbench.show(judge.tree)
     metrics = judge.session.metrics
-    metrics[:] = [metric for metric in metrics if metric.name not in (TIME, MEMORY)]
-    time = _metric(TIME, "s", [each.seconds for each in before], [each.seconds for each in after], LEAST_SECONDS)
+    metrics[:] = [metric for metric in metrics if metric.name not in (TEST_TIME, PEAK_MEMORY)]
+    time = _metric(TEST_TIME, "s", [each.seconds for each in before], [each.seconds for each in after], LEAST_SECONDS)
     if time.significant and time.after > time.before:
         reason = f"with this run's refactorings the tests took {time.after:.1f} s instead of {time.before:.1f} s"
         doubted.update(
@@ -48,7 +48,7 @@ def demotes(judge: Judge, doubted: dict[str, str]) -> bool:
         judge.rewind(at)
         return True
     sizes = [each.megabytes for each in before], [each.megabytes for each in after]
-    metrics += [time, _metric(MEMORY, "MB", *sizes, LEAST_MEGABYTES)]
+    metrics += [time, _metric(PEAK_MEMORY, "MB", *sizes, LEAST_MEGABYTES)]
     return False
 
 

@@ -61,7 +61,7 @@ def _run(name: str, subject: Subject) -> Iterable[Finding]:
 
 def _is_wanted(session: Session, name: str) -> bool:
     settings = session.settings
-    if settings.use is Use.SCRIPT or not settings.wants("lint") or not engines.is_on(session, name):
+    if settings.use is Use.SCRIPT or not settings.wants("lint") or not settings.uses(name):
         return False
     if name == "patterns":
         return bool(settings.patterns)

@@ -32,7 +32,7 @@ _BRANCH = re.compile(r"\s*(if|elif|for|while|except|case)\b")
 
 def findings(subject: Subject) -> Iterator[Finding]:
     session, project = subject.session, subject.session.project
-    wanted = [name for name in RULES if engines.is_on(session, name)]
+    wanted = [name for name in RULES if session.settings.uses(name)]
     if not wanted or not subject.sources:
         return
     engine_of = {code: name for name in wanted for code in RULES[name]}
