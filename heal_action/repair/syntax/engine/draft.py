@@ -103,6 +103,12 @@ class Draft:
             at = self.partner.get(at - 1, at - 1)
         return at
 
+    def next_beside(self, at: int, *texts: str) -> int:
+        """The first of these tokens from `at` on in the same brackets; else their closer, or the end."""
+        while at < len(self) and self[at].text not in (*texts, *OPENER_OF):
+            at = self.partner.get(at, at) + 1
+        return at
+
     def swap(self, cost: float, at: int, text: str, summary: str = "") -> Move:
         """Replaces a token, with the spaces that a word needs."""
         token = self[at]
@@ -123,6 +129,6 @@ class Draft:
             start = before.end
         elif not ends_line and (token.starts_line or self.space_before(at) or before.text in CLOSER_OF):
             end = after.start
-        elif before.end == start and end == after.start and before.kind != "symbol" != after.kind:
+        elif at and before.end == start and end == after.start and before.kind != "symbol" != after.kind:
             text = " "
         return replace(cost, summary or f"Remove the stray `{token.text}`", start, end, text)

@@ -11,24 +11,51 @@ from heal_action.repair.syntax.engine.habits import Habits
 from heal_action.repair.syntax.engine.layout import Oddity, layout_oddities
 from heal_action.repair.syntax.engine.moves import Move, is_believable
 from heal_action.repair.syntax.engine.oddities import tree_oddities
-from heal_action.repair.syntax.engine.slips import brackets, foreign, keywords, pasted, punctuation, python2, quotes
+from heal_action.repair.syntax.engine.slips import (
+    brackets,
+    expressions,
+    foreign,
+    imports,
+    keywords,
+    operators,
+    pasted,
+    punctuation,
+    python2,
+    quotes,
+)
 from heal_action.repair.syntax.engine.tokens import Statement, statements, words
 
 Rule = Callable[[Draft], Iterable[Move]]
 
-_ANY_TIME: tuple[Rule, ...] = (pasted.odd_characters, pasted.markup, pasted.prose, foreign.other_operators)
+_ANY_TIME: tuple[Rule, ...] = (
+    pasted.odd_characters,
+    pasted.markup,
+    pasted.prose,
+    pasted.remarks,
+    foreign.other_operators,
+    quotes.unquoted,
+)
 _WHEN_PAIRED: tuple[Rule, ...] = (
     punctuation.colons,
     punctuation.commas,
-    punctuation.equals_signs,
     punctuation.stray_marks,
-    punctuation.line_breaks,
+    punctuation.continued_lines,
+    punctuation.joined_lines,
+    operators.equals_signs,
+    operators.dictionary_signs,
+    operators.missing_operators,
     keywords.misspelt_keywords,
     keywords.forgotten_keywords,
     keywords.headers,
+    keywords.definitions,
     keywords.comparisons,
-    keywords.imports,
-    keywords.unfinished,
+    keywords.bindings,
+    keywords.bad_names,
+    imports.imports,
+    expressions.comprehensions,
+    expressions.conditionals,
+    expressions.lambdas,
+    expressions.arguments,
     python2.old_statements,
     python2.old_literals,
     foreign.other_words,
@@ -158,6 +185,8 @@ def _swallowed_code(string: str, habits: Habits, broken: list[str]) -> Iterator[
         yield Oddity(2.5, remark)
     if len(body) > 2 and re.search(r"^[,)\]] |\w=$|[,+%] ?$|^ (?:if|in|and|or|[+%]) ", body):
         yield Oddity(1.0, remark)
+    if re.search(r"  #|^.{0,3}\.join\(.*\)$|\.format\(.*\)$|^.{1,3} \* \S", body):
+        yield Oddity(2.5, remark)
     tail = re.search(r"(?:, | [+%] | (?:if|in|else) )([\w.]+)$", body)
     if tail and (tail[1][0].isdigit() or habits.is_defined(tail[1].partition(".")[0], broken)):
         yield Oddity(1.5, remark)

@@ -1,13 +1,13 @@
 """Things that compile but that nobody means. They tell a statement's true reading from the others."""
 
 import ast
-import builtins
 import re
 from collections.abc import Iterator, Sequence
 from string import Formatter
 
 from heal_action.repair.syntax.engine.habits import Habits
 from heal_action.repair.syntax.engine.layout import Oddity
+from heal_action.repair.syntax.engine.tokens import names_a_type
 
 _DISPLAYS: dict[type[ast.AST], type] = {
     **dict.fromkeys((ast.List, ast.ListComp), list),
@@ -37,6 +37,7 @@ _TAKE_CONDITIONS = re.compile(r"(?i)assert|where|filter|bool|any$|all$|print|che
 _TAKE_COLLECTIONS = ("len", "sorted", "list", "set", "tuple", "sum", "enumerate", "reversed", "zip", ".join", ".extend")
 _TAKE_TUPLES = (*_TAKE_COLLECTIONS, ".append", ".add", ".put", ".startswith", ".endswith", ".zeros", ".ones", "hash")
 _PERCENT_FIELD = re.compile(r"%(\([^)]*\))?[-#0 +]*(\*|\d+)?(?:\.(\*|\d+))?([a-zA-Z%])")
+_METHODS_OF_LITERALS = ("join", "format", "format_map", "encode", "decode", "split", "splitlines")
 _CLASH = "mixes types that do not go together"
 
 
@@ -77,7 +78,7 @@ def _callee(call: ast.Call) -> str:
     return function.id if isinstance(function, ast.Name) else "." + getattr(function, "attr", "")
 
 
-def _dotted(node: ast.expr) -> str:
+def _dotted(node: ast.AST) -> str:
     if isinstance(node, ast.Attribute):
         return f"{_dotted(node.value)}.{node.attr}"
     return node.id if isinstance(node, ast.Name) else "?"
@@ -127,6 +128,8 @@ def _arguments(call: ast.Call) -> Iterator[Oddity]:
         yield Oddity(2.5, "passes an empty tuple")
     elif len(call.args) == 1 and isinstance(call.args[0], ast.Tuple) and name not in _TAKE_TUPLES:
         yield Oddity(1.2, "passes one tuple")
+    if len({_depth(argument) for argument in call.args if isinstance(argument, ast.List)}) > 1:
+        yield Oddity(1.5, "nests its items unevenly")
     if sum(isinstance(argument, ast.List) for argument in call.args) > 2 and name != "zip":
         yield Oddity(3.0, "passes rows one by one")
     if name == "type" and len(call.args) == 2:
@@ -155,7 +158,8 @@ def _subscript(node: ast.Subscript) -> Iterator[Oddity]:
     elif type(node.value) in _DISPLAYS or isinstance(node.value, ast.Constant):
         yield Oddity(1.5 if kind is dict else 3.0, "indexes a literal")
     if isinstance(index, ast.Compare | ast.BoolOp | ast.IfExp):
-        yield Oddity(2.5, "indexes with a condition")
+        is_mask = isinstance(index, ast.Compare) and _dotted(node.value) in map(_dotted, ast.walk(index.left))
+        yield Oddity(0.0 if is_mask else 2.5, "indexes with a condition")
     elif isinstance(index, ast.Tuple):
         yield Oddity(3.0 if len(index.elts) < 2 else 0.0 if _is_type(node) else 1.5, "indexes with a tuple")
         if (
@@ -177,6 +181,8 @@ def _operation(node: ast.expr | ast.comprehension) -> Iterator[Oddity]:
         kind = _kind(node.value)
         if kind and not hasattr(kind, node.attr):
             yield Oddity(5.0, f"asks a `{kind.__name__}` for `{node.attr}`")
+        elif isinstance(node.value, ast.Constant) and node.attr not in _METHODS_OF_LITERALS:
+            yield Oddity(2.5, f"asks a constant for `{node.attr}`")
     elif isinstance(node, ast.BinOp):
         yield from _arithmetic(node)
     elif isinstance(node, ast.Compare):
@@ -218,13 +224,18 @@ def _arithmetic(node: ast.BinOp) -> Iterator[Oddity]:
         yield Oddity(4.0, _CLASH)
 
 
+def _depth(node: ast.AST) -> int:
+    items = getattr(node, "elts", None)
+    return 1 + max(map(_depth, items)) if items else 0
+
+
 def _collection(node: ast.AST) -> Iterator[Oddity]:
     items = node.values if isinstance(node, ast.Dict) else getattr(node, "elts", [])
     nested = [item for item in items if isinstance(item, ast.List | ast.Tuple | ast.Dict | ast.Set)]
     if nested and len(nested) < len(items):
         yield Oddity(1.5 if isinstance(node, ast.List | ast.Set) else 0.8, "nests its items unevenly")
-    elif len({(type(item), len(getattr(item, "elts", ()))) for item in nested}) > 1:
-        yield Oddity(0.3 if isinstance(node, ast.Dict) else 1.2, "nests its items unevenly")
+    elif len({(type(item), len(getattr(item, "elts", ())), _depth(item)) for item in nested}) > 1:
+        yield Oddity(0.3 if isinstance(node, ast.Dict) else 1.5, "nests its items unevenly")
     if any(_kind(key) in (list, dict, set) for key in getattr(node, "keys", ())):
         yield Oddity(6.0, "uses a collection as a key")
     if len(items) == 1 and (isinstance(node, ast.Set) or type(items[0]) in (type(node), ast.ListComp)):
@@ -269,8 +280,7 @@ def _assignment(node: ast.Assign) -> Iterator[Oddity]:
 def _is_type(node: ast.expr) -> bool:
     if isinstance(node, ast.Subscript | ast.BinOp):
         return _is_type(node.value if isinstance(node, ast.Subscript) else node.left)
-    name = _dotted(node).rpartition(".")[2].lstrip("_")
-    return name[:1].isupper() or isinstance(getattr(builtins, name, None), type) or _kind(node) is str
+    return names_a_type(_dotted(node).rpartition(".")[2]) or _kind(node) is str
 
 
 def _is_bare_tuple(node: ast.AST | None) -> bool:

@@ -40,7 +40,7 @@ def rank(text: str, grammar: Grammar, habits: Habits) -> list[Candidate]:
 def _confidence(best: Reading, rival: Reading | None, exhausted: bool) -> Confidence:
     lead = rival.cost - best.cost if rival else SURE_LEAD
     rarest = max((move.cost for step in best.steps if not step.committed for move in step.moves), default=0.0)
-    is_odd = any(oddity.cost >= 1.5 for step in best.steps for oddity in step.oddities)
+    is_odd = any(oddity.cost >= 3.0 for step in best.steps for oddity in step.oddities)
     if lead < CLEAR_LEAD or rarest > (UNCOMMON_SLIP if is_odd else RARE) or any(move.invents for move in best.moves):
         return Confidence.GUESS
     return Confidence.SURE if lead >= SURE_LEAD and rarest <= COMMON_SLIP and not exhausted else Confidence.LIKELY

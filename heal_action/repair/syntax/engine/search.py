@@ -132,7 +132,8 @@ class Search:
         allowance = found[0][2].cost - min(max(found[0][2].cost, 0.5), slips + 1.0) if found else 0.0
         for start, end, each in found[:_WAYS_PER_FAULT]:
             step = Step(text.count("\n", 0, start) + 1, each.moves, each.oddities, each.committed)
-            ways.append(_Way(each.cost - allowance, text[:start] + each.text + text[end:], start, step))
+            rest = text[end + (not each.text.strip()) :]
+            ways.append(_Way(each.cost - allowance, text[:start] + each.text + rest, start, step))
         return ways
 
     def _mend(self, lines: str) -> list[Mended]:

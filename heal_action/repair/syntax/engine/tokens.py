@@ -1,5 +1,6 @@
 """Tokens and statements of text that may not be Python at all. Nothing here raises; newlines are line feeds."""
 
+import builtins
 import keyword
 import re
 from collections.abc import Iterator
@@ -134,6 +135,10 @@ def _unpaired(brackets: str) -> int:
     while removed:
         brackets, removed = _PAIR.subn("", brackets)
     return len(brackets)
+
+
+def names_a_type(name: str) -> bool:
+    return name.lstrip("_")[:1].isupper() or isinstance(getattr(builtins, name, None), type)
 
 
 def width(indent: str) -> int:

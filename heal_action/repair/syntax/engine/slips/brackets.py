@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import permutations
 
 from heal_action.repair.syntax.engine.draft import Draft
 from heal_action.repair.syntax.engine.layout import misaligned_lines
-from heal_action.repair.syntax.engine.moves import Move, insert, replace, together, wrap
+from heal_action.repair.syntax.engine.moves import Move, insert, replace, together
 from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, indent_at, line_end
 
 _REACH = 70
@@ -42,29 +41,26 @@ def paired_brackets(draft: Draft) -> Iterator[Move]:
     yield from _misplaced_closers(draft)
     for opener in sorted({draft.enclosing[at] for at in draft.suspects} & draft.partner.keys()):
         closer = draft.partner[opener]
-        for old, new in permutations(CLOSER_OF, 2):
-            if draft[opener].text == old:
-                cost = 4.0 if new == "{" or (old == "{" and draft[opener - 1].kind == "name") else 5.5
-                pair = draft.swap(0, opener, new), draft.swap(0, closer, CLOSER_OF[new])
-                yield together(cost, f"Write `{new}{CLOSER_OF[new]}` for `{old}{CLOSER_OF[old]}`", pair)
-        if not draft.is_applied(opener) or draft[opener - 1].text == "lambda":
-            yield together(5.5, "Remove a pair of brackets", (draft.drop(0, opener), draft.drop(0, closer)))
-    for at in draft.find("for"):
-        if (opener := draft.enclosing[at]) in draft.partner:
-            yield from _bare_comprehension(draft, opener, at)
-        elif at and not draft.is_header:
-            first = draft.item_start(at, ("=", "return"))
-            yield wrap(4.5, "Put the comprehension in brackets", draft[first].start, draft.last.end, "[", "]")
+        for new in sorted(CLOSER_OF.keys() - {draft[opener].text}):
+            pair = draft.swap(0, opener, new), draft.swap(0, closer, CLOSER_OF[new])
+            summary = f"Write `{new}{CLOSER_OF[new]}` for `{draft[opener].text}{draft[closer].text}`"
+            yield together(_wrong_pair_cost(draft, opener, new), summary, pair)
+        if not draft.is_applied(opener):
+            space = " " * (draft[opener - 1].kind == "keyword" and not draft.space_before(opener))
+            bare = draft.swap(0, opener, space) if space else draft.drop(0, opener), draft.drop(0, closer)
+            yield together(
+                2.5 if draft[opener - 1].text in ("global", "nonlocal") else 5.5, "Remove a pair of brackets", bare
+            )
 
 
-def _bare_comprehension(draft: Draft, opener: int, at: int) -> Iterator[Move]:
-    closer, first = draft.partner[opener], draft.item_start(at, (",", "="))
-    if first > opener + 1:
-        yield wrap(3.5, "Put the tuple in brackets", draft[opener + 1].start, draft[at - 1].end)
-    if draft.is_applied(opener):
-        ends = [end for end in draft.find(",") if end > at and draft.enclosing[end] == opener]
-        for end in [*ends[:3], closer]:
-            yield wrap(3.0, "Put the generator in brackets", draft[first].start, draft[end - 1].end)
+def _wrong_pair_cost(draft: Draft, opener: int, new: str) -> float:
+    has_colon = draft.next_beside(opener + 1, ":") < draft.partner[opener]
+    is_assigned = draft[draft.partner[opener] + 1].text in ("=", "+=", "-=")
+    if new == "{":
+        return 3.0 if has_colon else 5.5
+    if new == "[" and draft[opener - 1].ends_value and (has_colon or is_assigned):
+        return 3.5
+    return 3.0 if new == "(" and draft[opener - 1].kind == "name" and not draft.space_before(opener) else 5.5
 
 
 def _places(draft: Draft) -> list[int]:
@@ -91,8 +87,10 @@ def _close(draft: Draft, at: int, closer: str) -> Iterator[Move]:
         return
     if token.starts_value and not at_line_end and token.text not in ("(", "[", "not"):
         return
-    last = token.kind == "edge" or (at == len(draft) - 1 and token.text in (":", ";"))
-    cost = 2.0 if last else 2.3 if token.text in OPENER_OF or at_line_end else 2.9 if before.text in OPENER_OF else 3.3
+    if all(later.text in (":", ";", *OPENER_OF) for later in draft.tokens[at : at + 8]):
+        cost = 2.0  # Most brackets that are lost are lost at the end.
+    else:
+        cost = 2.3 if at_line_end else 2.6 if token.text in OPENER_OF else 3.0 if before.text in OPENER_OF else 3.3
     if token.starts_line and token.text in (",", ":", ".", *OPENER_OF) and _closed_here(draft, at):
         yield insert(1.9, summary, token.start, closer)
     elif at_line_end and (opener := _hanging_opener(draft, at)) is not None:
@@ -146,4 +144,4 @@ def _misplaced_closers(draft: Draft) -> Iterator[Move]:
             fits = draft[to].text in ("", ",", "for", "if", ":", "=", *OPENER_OF) and draft[to - 1].ends_value
             if fits and to not in (at, at + 1):
                 pair = draft.drop(0, at), insert(0, "", draft[to - 1].end, draft[at].text)
-                yield together(6.0, f"Move the `{draft[at].text}`", pair)
+                yield together(5.0, f"Move the `{draft[at].text}`", pair)

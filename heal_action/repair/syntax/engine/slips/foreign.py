@@ -24,7 +24,7 @@ _DECLARATIONS = frozenset(
 
 def other_operators(draft: Draft) -> Iterator[Move]:
     for written, meant in _OPERATORS.items():
-        if found := list(draft.find(written)):
+        if found := [at for at in draft.find(written) if written != "=>" or draft.inside(at) != "{"]:
             swaps = [draft.swap(0, at, meant) for at in found]
             cost = 4.0 if written == "->" else 3.0 if written == "=>" else 1.5
             yield together(cost, swaps[0].summary, swaps)
@@ -59,6 +59,9 @@ def other_words(draft: Draft) -> Iterator[Move]:
         yield draft.drop(2.0, 0, f"Remove the declaration `{first.text}`")
     if first.text in ("public", "private", "static", "export") and second.text in ("def", "class"):
         yield draft.drop(2.0, 0, f"Remove `{first.text}`")
+    for at in draft.find("where", "when"):
+        if at in draft.gaps:
+            yield draft.swap(2.5, at, "if")
     for at in draft.find("new"):
         if draft[at + 1].kind == "name" and draft[at + 1].text[0].isupper():
             yield draft.drop(1.5, at, "Remove `new`")

@@ -31,7 +31,11 @@ def indentation(text: str, fault: Fault, unit: str) -> Iterator[Move]:
         yield from _mixed_tabs(text, fault, unit)
     if fault.kind == "no body":
         header = fault.before[-1].statement
-        yield insert(6.5, "Give the empty block a `pass`", header.end, f"\n{header.indent}{unit}pass").as_guess()
+        # A comment where the body belongs says that the body is still to be written.
+        note = re.compile(rf"(?:\n+{header.indent}[ \t]+#.*)*").match(text, header.end)
+        end = note.end() if note else header.end
+        cost = 2.0 if end > header.end and (fault.statement.width - header.width) % width(unit) == 0 else 6.5
+        yield insert(cost, "Give the empty block a `pass`", end, f"\n{header.indent}{unit}pass").as_guess()
     if fault.kind == "order" and fault.statement.word in ("elif", "except"):
         yield from _stranded_clause(fault)
 
@@ -45,7 +49,8 @@ def _move_this(text: str, fault: Fault, ahead: list[Statement], unit: str) -> It
     else:
         targets = {entry.statement.indent for entry in previous.ancestry()} if previous else {""}
     for target in sorted(targets - {this.indent}):
-        distance = abs(width(target) - this.width)
+        # A file's first line can only belong at the margin, however far from it.
+        distance = abs(width(target) - this.width) if previous else 1
         cost = 1.5 + _distance_cost(distance, unit) + _off_grid(target, unit)
         if previous and previous.statement.word in _EXITS and target == previous.statement.indent:
             cost += 3.0  # It could never run there.

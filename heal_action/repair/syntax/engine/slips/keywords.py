@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from heal_action.repair.syntax.engine.draft import Draft
 from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace, together, wrap
-from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, tokenize
+from heal_action.repair.syntax.engine.tokens import tokenize
 
 _KEYWORDS = [word for word in (*keyword.kwlist, "match", "case") if word.islower()]
 _SMALL_WORDS = ("if", "in", "is", "or", "as", "of", "for", "and", "else")
@@ -35,14 +35,28 @@ def misspelt_keywords(draft: Draft) -> Iterator[Move]:
         if token.kind == "name" and draft[at - 1].text != ".":
             yield from _respell(draft, at)
             if glued := _GLUED.fullmatch(token.text):
-                yield draft.swap(3.5, at, f"{glued[1]} {glued[2]}", f"Add the space after `{glued[1]}`")
+                yield draft.swap(
+                    1.2 if glued[2].startswith("__") else 3.5,
+                    at,
+                    f"{glued[1]} {glued[2]}",
+                    f"Add the space after `{glued[1]}`",
+                )
         if token.text in _SMALL_WORDS:
             for word in _SMALL_WORDS:
                 if word not in (token.text, "of"):
-                    yield draft.swap(4.0 if slips_apart(token.text, word) == 1 else 6.0, at, word)
+                    yield draft.swap(_confusion(draft, at, word), at, word)
         if token.text + draft[at + 1].text in _KEYWORDS and draft[at + 1].text:
             word = token.text + draft[at + 1].text
             yield replace(2.5, f"Write `{word}` as one word", token.start, draft[at + 1].end, word)
+
+
+def _confusion(draft: Draft, at: int, word: str) -> float:
+    earlier = [token.text for token in draft.tokens[:at]]
+    if word == "in" and earlier.count("for") > earlier.count("in"):
+        return 1.5 if draft[at].text == "of" else 3.0
+    if slips_apart(draft[at].text, word) > 1 or draft[at].text == "for":
+        return 6.5
+    return 4.0 if at == 0 else 5.0
 
 
 def _respell(draft: Draft, at: int) -> Iterator[Move]:
@@ -55,7 +69,7 @@ def _respell(draft: Draft, at: int) -> Iterator[Move]:
             scrambled = sorted(written) == sorted(word)
             yield draft.swap(1.5 if len(word) > 3 else 2.0 if scrambled else 3.0 if len(written) > 1 else 4.5, at, word)
         elif apart == 2 and len(word) > 4 and len(written) > 3:
-            yield draft.swap(3.8, at, word)
+            yield draft.swap(3.2, at, word)
 
 
 def forgotten_keywords(draft: Draft) -> Iterator[Move]:
@@ -82,7 +96,9 @@ def _missing_words(draft: Draft, at: int) -> Iterator[tuple[str, float]]:
     earlier = [token.text for token in draft.tokens[:at]]
     if earlier.count("for") > earlier.count("in"):
         yield "in", 2.5
-    if earlier[0] in ("import", "with", "except"):
+    if earlier[0] in ("with", "except"):
+        yield "as", 0.8 if draft[at + 1].text in (":", ",") and draft[at].text.islower() else 3.5
+    if earlier[0] == "import":
         alias = draft[at].text
         yield "as", 1.0 if len(alias) < len(earlier[-1]) and alias not in sys.stdlib_module_names else 2.5
     if earlier[0] == "from":
@@ -103,16 +119,28 @@ def headers(draft: Draft) -> Iterator[Move]:
         yield draft.swap(2.5, 0, "elif")
     elif first.text == "elif" and second.text == ":":
         yield draft.swap(2.5, 0, "else")
-    elif first.text == "def" and draft[2].text in (":", "", "->"):
-        yield insert(2.0, "Add the missing `()`", second.end, "()")
     elif first.text == "for" and second.text == "each":
         yield draft.drop(0.8, 1, "Write `for` for `for each`")
     elif first.text == "for" and second.text == "(" and draft[draft.partner.get(1, 0) + 1].text == ":":
         yield together(2.5, "Remove the brackets after `for`", (draft.swap(0, 1, ""), draft.drop(0, draft.partner[1])))
-    if first.text == "def" and second.kind == "name" and draft[2].text == "=":
-        yield draft.drop(4.0, 0)
-    if first.text in ("def", "class") and (name := re.compile(r"\w+(?:-\w+)+").match(draft.text, second.start)):
-        yield replace(3.0, "Write `_` for `-` in the name", *name.span(), name[0].replace("-", "_"))
+
+
+def definitions(draft: Draft) -> Iterator[Move]:
+    if draft[0].text not in ("def", "class"):
+        return
+    closer = draft.partner.get(2, 0)
+    if draft[2].text in (":", "", "->"):
+        yield insert(2.0, "Add the missing `()`", draft[1].end, "()")
+    if draft[1].text == "class" or draft[2].text == "=":
+        yield draft.drop(3.0 if draft[1].text == "class" else 4.0, 0)
+    if closer and draft[closer + 1].kind == "name" and draft.last.text == ":":
+        yield insert(2.5, "Add the missing `->`", draft[closer].end, " ->")
+    if closer and draft[closer + 1].text == ":" and draft[closer + 2].text == "->":
+        changes = Change(draft[closer].end, draft[closer + 1].end, ""), Change(draft.last.end, draft.last.end, ":")
+        yield Move(2.5, "Put the colon after the return type", changes[: 1 + (draft.last.text != ":")])
+    if draft[2].text == "extends" and draft.last.text == ":":
+        bases = f"({draft.between(3, len(draft) - 2)})"
+        yield replace(2.0, "Put the base class in brackets", draft[1].end, draft.last.start, bases)
 
 
 def comparisons(draft: Draft) -> Iterator[Move]:
@@ -125,54 +153,36 @@ def comparisons(draft: Draft) -> Iterator[Move]:
             yield replace(2.5, f"Write `{meant}`", draft[at].start, draft[at + 1].end, meant)
 
 
-def unfinished(draft: Draft) -> Iterator[Move]:
-    """A part that was never written. What goes there is the author's choice, so these only show its place."""
-    for at in draft.suspects:
-        before, token = draft[at - 1], draft[at]
-        if token.text == "for" and before.text in CLOSER_OF and draft[at + 1].kind == "name":
-            yield insert(4.0, "Give the comprehension its item", token.start, f"{draft[at + 1].text} ").as_guess()
-        if token.text in ("def", "class", "import") and draft[at + 1].kind == "number":
-            yield insert(4.0, "Start the name with `_`, not a digit", draft[at + 1].start, "_").as_guess()
-        if token.kind == "number" and at == 0 and draft[1].text == "=" and not token.text.isdecimal():
-            yield insert(4.0, "Start the name with `_`, not a digit", token.start, "_").as_guess()
-    for at in draft.find("if"):
-        opener = draft.enclosing[at]
-        level = [later for later in range(at, len(draft)) if draft.enclosing[later] == opener]
-        end = next((later for later in level if draft[later].text in (",", "for", "else", *OPENER_OF)), len(draft))
-        if at and draft[end].text == "for":
-            closer = draft.partner.get(opener, len(draft))
-            test, loops = draft.between(at, end - 1), draft.between(end, closer - 1)
-            yield replace(
-                3.0, "Put the `if` after the `for`", draft[at].start, draft[closer - 1].end, f"{loops} {test}"
-            )
-        if at and draft[end].text != "else":
-            yield insert(4.5, "Give the conditional an `else`", draft[end - 1].end, " else None").as_guess()
-
-
-def imports(draft: Draft) -> Iterator[Move]:
-    if draft[0].text == "import":
-        for at in draft.outermost("from"):
-            turned = f"from {draft.between(at + 1, len(draft) - 1)} import {draft.between(1, at - 1).strip('{ }')}"
-            yield replace(2.0, "Put `from` before `import`", draft[0].start, draft.last.end, turned)
-        if len(draft.outermost("import")) > 1:
-            yield draft.swap(2.5, 0, "from")
-        if relative := re.fullmatch(r"(\.+(?:\w+\.)*)(\w+(?: as \w+)?)", draft.between(1, len(draft) - 1)):
-            package = relative[1].rstrip(".") or relative[1]
-            meant = f"from {package} import {relative[2]}"
-            yield replace(3.0, "Write the relative import with `from`", draft[0].start, draft.last.end, meant)
-    elif draft[0].text == "from" and (found := draft.outermost("import")):
-        path = re.fullmatch(r"((?:\w+\.)+)(\w+)", draft.between(found[0] + 1, len(draft) - 1))
-        if path:
-            dot = "" if draft[found[0] - 1].text in (".", "...") else "."
-            meant = f"{dot}{path[1][:-1]} import {path[2]}"
-            yield replace(3.5, "Move the dotted path before `import`", draft[found[0] - 1].end, draft.last.end, meant)
-    elif draft[0].text in ("global", "nonlocal") and draft[2].text in ("=", "+="):
-        indent = draft.text[: draft[0].start]
+def bindings(draft: Draft) -> Iterator[Move]:
+    first = draft[0]
+    if first.text in ("global", "nonlocal") and draft[2].text in ("=", "+="):
+        indent = draft.text[: first.start]
         yield insert(2.5, "Declare the name, then assign it", draft[1].end, f"\n{indent}{draft[1].text}")
-    if draft[0].text == "except" and (commas := draft.outermost(",")):
-        end = (draft.outermost("as", ":") or [len(draft)])[0] - 1
+    if first.text == "with" and draft[2].text == "=" and draft.last.text == ":":
+        turned = f"{draft.between(3, len(draft) - 2)} as {draft[1].text}"
+        yield replace(2.5, "Name it with `as`", draft[1].start, draft.last.start, turned)
+    if first.text == "except" and (commas := draft.outermost(",")):
+        end = draft.next_beside(0, "as", ":") - 1
         binds = len(commas) == 1 and end == commas[0] + 1 and draft[end].text[:1].islower()
         yield wrap(5.5 if binds else 1.5, "Put the exceptions in brackets", draft[1].start, draft[end].end)
+
+
+def bad_names(draft: Draft) -> Iterator[Move]:
+    """The new name is heal's own choice, so these are guesses."""
+    at = int(draft[0].text in ("def", "class"))
+    name = re.compile(r"\w+(?:-\w+)*(?= = )" if at == 0 else r"\w+(?:-\w+)*").match(draft.text, draft[at].start)
+    if name and not name[0].isidentifier() and not name[0].isdecimal():
+        meant = "_" * name[0][0].isdigit() + name[0].replace("-", "_")
+        yield replace(3.5, f"Rename `{name[0]}` to `{meant}`", *name.span(), meant).as_guess()
+    code = {token.start for token in draft.tokens}
+    blanks = [blank for blank in re.finditer(r"<([^\W\d][\w -]*\w)>", draft.text) if blank.start() in code]
+    if blanks:
+        names = (re.sub(r"\W+", "_", blank[1]) for blank in blanks)
+        changes = (
+            Change(*blank.span(), name + "_" * keyword.iskeyword(name))
+            for blank, name in zip(blanks, names, strict=True)
+        )
+        yield Move(4.0, "Turn the placeholder into a name", tuple(changes), invents=True)
 
 
 def keywords_as_names(text: str, start: int, end: int) -> Iterator[Move]:

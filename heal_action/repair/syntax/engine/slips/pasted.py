@@ -19,6 +19,7 @@ _MARGINS = (
     (3.0, "Remove the pasted line numbers", r"\d+[.:|]?(?:[ \t]|$)", r"\d+[.:|]?(?:[ \t]|$)"),
     (3.0, "Remove the pasted `+` marks", r"\+", r"\+"),
 )
+_ARROW = re.compile(r"<+[-=]{2,}|<- |[-=]+>+ ")
 _SHELL = re.compile(r"[%!$]\s?[a-z%]|(?:pip3?|conda|python3?|sudo|cd|git) [\w.-]")
 
 
@@ -53,26 +54,34 @@ def markup(draft: Draft) -> Iterator[Move]:
         yield Move(1.5, "Decode the pasted HTML entities", tuple(plain))
     if stars := [at for at in {0, len(draft) - 1} if draft[at].text == "**"]:
         move = together(3.0, "Remove the pasted `**`", (draft.drop(0, at) for at in stars))
-        yield move if 0 in stars else move._replace(cost=4.5)
+        yield move if 0 in stars else move._replace(cost=3.8)
 
 
 def prose(draft: Draft) -> Iterator[Move]:
     """Words that were meant as a comment. They become one, so none is lost."""
     first = draft[0].start
-    if "\n" not in draft.text.strip():
-        line = draft.text[first:]
-        words = len(re.findall(r"(?<!\S)[^\W\d_]+[,.:!?']?\w?(?!\S)", line))
-        if _SHELL.match(line):
-            yield insert(4.0, "Comment out the shell command", first, "# ").as_guess()
-        elif not any(character.isalnum() for character in line) and not set(line) & set("()[]{}"):
-            yield insert(4.5, "Make the line a comment", first, "# ")
-        elif words >= 0.7 * len(line.split()) and not set(line) & set("=([{") and draft[0].text != "import":
-            yield insert(
-                4.5 if words > 3 or (len(draft) == 1 and draft[0].text in ("or", "and")) else 7.5,
-                "Make the line a comment",
-                first,
-                "# ",
-            ).as_guess()
+    if "\n" in draft.text.strip():
+        return
+    line = draft.text[first:]
+    words = len(re.findall(r"(?<!\S)[^\W\d_]+[,.:!?']?\w?(?!\S)", line))
+    if _SHELL.match(line):
+        yield insert(4.0, "Comment out the shell command", first, "# ").as_guess()
+    elif not any(character.isalnum() for character in line) and not set(line) & set("()[]{}"):
+        yield insert(3.5, "Make the line a comment", first, "# ")
+    elif words >= 0.7 * len(line.split()) and not set(line) & set("=([{"):
+        looks_like_code = draft[0].kind == "keyword" or draft[0].text in ("print", "exec")
+        is_sentence = len(draft.gaps) > 1 + looks_like_code or line.strip(" :") in ("or", "and")
+        if is_sentence or not looks_like_code:
+            yield insert(4.5 if is_sentence else 7.5, "Make the line a comment", first, "# ").as_guess()
+
+
+def remarks(draft: Draft) -> Iterator[Move]:
+    """Words after the code on a line."""
+    summary = "Make the words after the code a comment"
+    for at in draft.find("<", "<<", "-", "->", "=>", "=="):
+        if at and draft.space_before(at) and _ARROW.match(draft.text, draft[at].start) and not draft.is_header:
+            cost = 2.5 if draft[at].text[0] == "<" else 4.7
+            yield replace(cost, summary, draft[at - 1].end, draft[at].start, "  # ")
     for at in range(1, len(draft)):
         before, token = draft[at - 1], draft[at]
         if not (at in draft.gaps[:3] or (before.text == ":" and draft.is_header)) or token.starts_line:
@@ -80,8 +89,8 @@ def prose(draft: Draft) -> Iterator[Move]:
         rest = draft.text[token.start : line_end(draft.text, token.start)]
         if token.text != "as" and re.fullmatch(r"[^\W\d_]+(?:[ ,'-]+\w+)*[.!?:]? *", rest):
             several = len(rest.split()) > 1
-            cost = (4.0 if several else 6.0) + (before.kind == "name")
-            move = replace(cost, "Make the words after the code a comment", before.end, token.start, "  # ")
+            cost = (3.5 if several else 6.0) + 1.5 * (before.kind == "name")
+            move = replace(cost, summary, before.end, token.start, "  # ")
             yield move if several and before.kind != "name" else move.as_guess()
 
 
@@ -90,7 +99,11 @@ def margins(text: str, start: int, end: int) -> Iterator[Move]:
     for cost, summary, first, others in _MARGINS:
         if opening := re.compile(rf"([ \t]*)(?:{first})", re.MULTILINE).match(text, start):
             margin = re.compile(rf"[ \t]*?(?:{others})" if "In" in first else rf"[ \t]*(?:{others})", re.MULTILINE)
-            changes = list(_strip(text, start, margin, opening[1] * (start > 0), "In" in first))
+            # `In [1]: a = 1` happens to parse, so the faulty prompt need not be the first.
+            earliest = re.search(r"^In \[\d+\]:", text[:start], re.MULTILINE) if "In [" in opening[0] else None
+            changes = list(
+                _strip(text, earliest.start() if earliest else start, margin, opening[1] * (start > 0), "In" in first)
+            )
             if cost < 3 or len(changes) > 1:
                 yield Move(cost, summary, tuple(changes))
     if re.compile(r"[ \t]*(?:```|~~~)").match(text, start):

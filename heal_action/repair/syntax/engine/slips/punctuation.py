@@ -5,11 +5,17 @@ from collections.abc import Iterator
 
 from heal_action.repair.syntax.engine.draft import Draft
 from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace, together, wrap
-from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, STATEMENT_KEYWORDS, indent_at
+from heal_action.repair.syntax.engine.tokens import (
+    BLOCK_KEYWORDS,
+    CLOSER_OF,
+    OPENER_OF,
+    STATEMENT_KEYWORDS,
+    indent_at,
+    names_a_type,
+)
 
 _COLON, _COMMA = "Add the missing colon", "Add the missing comma"
-_CONDITIONS = ("if", "elif", "while", "assert", "and", "or", "not")
-_NEIGHBOURS = {";": ":,", ".": ",", ",": ".:", ":": ",=", "=": ":", "->": ":", "=>": ":", ":=": "="}
+_NEIGHBOURS = {";": ":,", ".": ",", ",": ".:", ":": ",=", "=": ":"}
 
 
 def colons(draft: Draft) -> Iterator[Move]:
@@ -25,7 +31,8 @@ def colons(draft: Draft) -> Iterator[Move]:
         yield draft.drop(4.0, len(draft) - 1)
     for at in draft.gaps[:8]:
         if draft.inside(at) in ("{", "[") or "lambda" in draft.text or draft[0].text in ("def", "async"):
-            yield insert(3.0 if draft.inside(at) == "{" else 4.0, _COLON, draft[at - 1].end, ":")
+            annotates = draft[0].text in ("def", "async") and names_a_type(draft[at].text)
+            yield insert(1.0 if annotates else 3.0 if draft.inside(at) == "{" else 4.0, _COLON, draft[at - 1].end, ":")
         elif draft.enclosing[at] < 0 and not draft.is_header and draft[at].kind == "name":
             yield insert(3.0, _COLON, draft[at - 1].end, ":")
     for at in draft.suspects:
@@ -57,79 +64,41 @@ def commas(draft: Draft) -> Iterator[Move]:
             yield together(2.8 + 0.7 * min(words, 5), "Add the missing commas", map(comma, places))
 
 
-def equals_signs(draft: Draft) -> Iterator[Move]:
-    signs = list(draft.find("="))
-    for at in signs if len(signs) < 20 else [at for at in signs if at in draft.suspects]:
-        tested = any(token.text in (*_CONDITIONS, "return") for token in draft.tokens[:at])
-        cost = 1.5 if tested else 3.0 if _in_subscript(draft, at) else 4.7 if draft.enclosing[at] >= 0 else 6.5
-        yield draft.swap(cost, at, "==", "Compare with `==`")
-        if draft[at + 1].text in ("<", ">", "!") and not draft.space_before(at + 1):
-            meant = draft[at + 1].text + "="
-            yield replace(2.0, f"Write `{meant}`", draft[at].start, draft[at + 1].end, meant)
-        if draft[at - 1].text in ("<", ">", "!", "=", "+", "-", "*", "/", ":") and draft.space_before(at):
-            meant = draft[at - 1].text + "="
-            yield replace(2.5 + 1.5 * (meant == "==" and not tested), f"Write `{meant}`", *_span(draft, at), meant)
-    if in_dict := [at for at in signs if draft.inside(at) == "{"]:
-        pairs = (replace(0, "", draft[at - 1].end, draft[at].end, ":") for at in in_dict)
-        yield together(2.0, "Write `:` for `=` in the dictionary", pairs)
-    for at in draft.gaps[:4]:
-        if draft[at - 1].kind == "name" or draft[at - 1].text == "]":
-            yield from _operators(draft, at)
-        else:
-            yield insert(7.0, "Add the missing `+`", draft[at - 1].end, " +").as_guess()
-
-
-def _in_subscript(draft: Draft, at: int) -> bool:
-    opener = draft.enclosing[at]
-    return opener >= 0 and ((draft[opener].text == "[" and draft.is_applied(opener)) or _in_subscript(draft, opener))
-
-
-def _span(draft: Draft, at: int) -> tuple[int, int]:
-    return draft[at - 1].start, draft[at].end
-
-
-def _operators(draft: Draft, at: int) -> Iterator[Move]:
-    before, token = draft[at - 1], draft[at]
-    start, end = before.end, before.end if token.starts_line else token.start
-    assigns = draft.enclosing[at] < 0 and draft[0].kind == "name" and not draft.outermost("=")
-    yield replace(4.0 if assigns else 5.0, "Add the missing `=`", start, end, " = " if assigns else "=")
-    yield replace(5.5, "Add the missing `.`", start, end, ".")
-    yield replace(6.5, "Add the missing `==`", start, end, " == ").as_guess()
-    yield replace(6.8, "Add the missing `+`", start, end, " + ").as_guess()
-    if before.kind == token.kind == "name":
-        yield replace(4.8, "Join the name with `_`", start, end, "_")
-        yield replace(5.5, "Remove the space in the name", start, end, "")
-    if before.kind == "name":
-        last = len(draft) - 1 - (draft.last.text == ":")
-        if draft.enclosing[at] < 0:
-            changes = Change(start, end, "("), Change(draft[last].end, draft[last].end, ")")
-            yield Move(4.5, f"Add the brackets of the call to `{before.text}`", changes)
-
-
 def stray_marks(draft: Draft) -> Iterator[Move]:
     for at in draft.suspects:
-        before, token, after = draft[at - 1], draft[at], draft[at + 1]
-        doubled = token.text == before.text
+        before, token = draft[at - 1], draft[at]
         if token.kind == "symbol" and token.text not in (*CLOSER_OF, *OPENER_OF):
-            mark = token.text in (".", ",", ";", ":", "\\", "`", "?", "$")
-            move = draft.drop(2.5 if doubled else 4.0 if mark else 5.0, at)
-            # An operator that lacks its operand may be all that is left of a thought.
-            unfinished = before.ends_value and not after.starts_value and token.text not in (",", ";", ":", "`", "\\")
-            yield move.as_guess() if unfinished and not doubled and after.kind == "edge" else move
-            for meant in _NEIGHBOURS.get(token.text, ""):
-                beside = token.text in (";", "=>") or (token.text == "." and bool(draft.space_before(at + 1)))
-                yield draft.swap(3.0 if beside else 5.0, at, meant)
+            yield from _stray_symbol(draft, at)
+        elif token.text == before.text and token.kind != "symbol":
+            yield draft.drop(2.5 if token.kind == "keyword" else 3.0, at, f"Remove the doubled `{token.text}`")
         elif token.kind == "keyword" and len(draft) > 1:
-            yield draft.drop(2.5, at, f"Remove the doubled `{token.text}`") if doubled else draft.drop(6.5, at)
-        elif doubled and token.is_atom:
-            yield draft.drop(3.0, at, f"Remove the doubled `{token.text}`")
-        if token.text == "=" and draft[at + 2].text == "=" and before.text == after.text:
+            yield draft.drop(6.5, at)
+        if token.text == "=" == draft[at + 2].text and before.text == draft[at + 1].text:
             yield replace(3.0, f"Remove the doubled `{before.text}=`", token.end, draft[at + 2].end, "")
-        if token.text == "." and before.text == "." and not draft.space_before(at):
-            yield replace(5.0, "Write `...`", before.start, token.end, "...")
 
 
-def line_breaks(draft: Draft) -> Iterator[Move]:
+def _stray_symbol(draft: Draft, at: int) -> Iterator[Move]:
+    before, token, after = draft[at - 1], draft[at], draft[at + 1]
+    if token.text == before.text:
+        cost = 2.5
+    elif token.text in ("`", "\\") or (token.text == "." and after.text in ("(", "[")):
+        cost = 3.0
+    else:
+        cost = 4.0 if token.text in (".", ",", ";", ":", "?", "$") else 5.0
+    # An operator that lacks its operand may be all that is left of a thought.
+    unfinished = after.kind == "edge" and (cost == 5.0 or (token.text == "." and before.kind == "name"))
+    yield draft.drop(cost, at)._replace(invents=unfinished)
+    for meant in _NEIGHBOURS.get(token.text, ""):
+        beside = token.text == ";" or (token.text == "." and bool(draft.space_before(at + 1)))
+        yield draft.swap(3.0 if beside else 5.0, at, meant)
+    run = re.compile(r"([^\w\s])\1+").match(draft.text, token.start)
+    if run and token.text[0] != before.text[-1:] and run.end() > token.end:
+        yield replace(4.7, f"Remove the stray `{run[0]}`", *run.span(), "")
+        if token.text[0] == ".":
+            yield replace(3.5, "Write `...`", *run.span(), "...")
+
+
+def continued_lines(draft: Draft) -> Iterator[Move]:
     if trailing := list(re.finditer(r"(?<=\\)[ \t]+$", draft.text, re.MULTILINE)):
         yield Move(1.0, "Remove the space after the backslash", tuple(Change(*m.span(), "") for m in trailing))
     broken = [
@@ -137,17 +106,32 @@ def line_breaks(draft: Draft) -> Iterator[Move]:
         for at in range(1, len(draft))
         if draft[at].starts_line and draft.enclosing[at] < 0 and "\\\n" not in draft.space_before(at)
     ]
-    if broken:
-        leads = [at for at in draft.outermost("=", "+=", "return", "if", "elif", "while", "import") if at < broken[0]]
-        first = leads[-1 if draft[0].text not in ("if", "elif", "while") else 0] + 1 if leads else 0
-        last = len(draft) - 1 - (draft.last.text == ":")
-        joined = all(not draft[at - 1].ends_value or draft[at].kind in ("symbol", "keyword") for at in broken)
-        cost = 3.0 if joined else 5.0
-        yield wrap(cost, "Put the continued lines in brackets", draft[first].start, draft[last].end)
-        backslashes = (insert(0, "", draft[at - 1].end, " \\") for at in broken)
-        yield together(cost + (-0.5 if "\\\n" in draft.text else 0.5), "Add the missing backslash", backslashes)
+    if not broken:
+        return
+    joined = all(not draft[at - 1].ends_value or draft[at].kind in ("symbol", "keyword") for at in broken)
+    cost = 2.5 if joined else 4.7
+    leads = [at for at in draft.outermost("=", "+=", "return", "import") if at < broken[0]]
+    first = 1 if draft.is_header else leads[-1] + 1 if leads else 0
+    last = len(draft) - 1 - (draft.last.text == ":")
+    yield wrap(cost, "Put the continued lines in brackets", draft[first].start, draft[last].end)
+    if "\\\n" in draft.text or draft[0].text in ("assert", "with", "for"):
+        yield together(
+            cost - 0.5, "Add the missing backslash", (insert(0, "", draft[at - 1].end, " \\") for at in broken)
+        )
+
+
+def joined_lines(draft: Draft) -> Iterator[Move]:
+    summary, indent = "Put each statement on its own line", indent_at(draft.text, draft[0].start)
     for at in range(1, len(draft)):
-        begins = at in draft.gaps[:4] or draft[at].text in (*STATEMENT_KEYWORDS, "from", "if", "for")
-        if begins and draft.enclosing[at] < 0 and draft[at - 1].ends_value and not draft[at].starts_line:
-            newline = "\n" + indent_at(draft.text, draft[0].start)
-            yield replace(5.0, "Put each statement on its own line", draft[at - 1].end, draft[at].start, newline)
+        before, token = draft[at - 1], draft[at]
+        if draft.enclosing[at] >= 0 or token.starts_line:
+            continue
+        assigns = draft[at + 1].text == "=" and draft.next_beside(0, "=") < at
+        begins = token.text in (*STATEMENT_KEYWORDS, "from", "if", "for")
+        if before.ends_value and (begins or at in draft.gaps[:4]):
+            plain = assigns or token.text in (*STATEMENT_KEYWORDS, "from")
+            yield replace(3.3 if plain else 5.5, summary, before.end, token.start, f"\n{indent}")
+        elif (before.text == "," and assigns) or (before.text == ";" and token.text in BLOCK_KEYWORDS):
+            yield replace(3.5, summary, draft[at - 2].end, token.start, f"\n{indent}")
+        elif before.text == ":" and token.text in BLOCK_KEYWORDS and draft.is_header:
+            yield replace(3.5, summary, before.end, token.start, f"\n{indent}{indent[:1].strip(' ') or '    '}")

@@ -16,8 +16,8 @@ def old_statements(draft: Draft) -> Iterator[Move]:
         last = draft.statement_end(at)
         commas = [comma for comma in draft.outermost(",") if at < comma <= last]
         match draft[at].text:
-            case "print":
-                yield _print(draft, at, last, commas)
+            case "print" if draft.partner.get(at + 1) != last or draft[at + 1].text != "(":
+                yield _print(draft, at, last)
             case "exec":
                 scopes = [draft.swap(0, word, ",") for word in draft.outermost("in")[:1]]
                 tight = [replace(0, "", draft[word - 1].end, draft[word].start, "") for word in draft.outermost("in")]
@@ -35,19 +35,10 @@ def _call(draft: Draft, at: int, last: int) -> Move:
     return Move(1.0, _PRINT, (Change(draft[at].end, draft[at + 1].start, "("), Change(end, end, ")")))
 
 
-def _print(draft: Draft, at: int, last: int, commas: list[int]) -> Move:
-    first, options = at + 1, []
-    if draft[last].text == ",":
-        options.append('end=" "')
-    final = last - len(options)
-    if draft[first].text == ">>":
-        stream_end = commas[0] - 1 if commas else last
-        options.append(f"file={draft.between(first + 1, stream_end)}")
-        first = stream_end + 2
-    if not options:
+def _print(draft: Draft, at: int, last: int) -> Move:
+    if draft[last].text != ",":
         return _call(draft, at, last)
-    arguments = [draft.between(first, final)] if first <= final else []
-    return replace(1.0, _PRINT, draft[at].end, draft[last].end, f"({', '.join(arguments + options)})")
+    return replace(1.0, _PRINT, draft[at].end, draft[last].end, f'({draft.between(at + 1, last)} end=" ")')
 
 
 def _raise(draft: Draft, commas: list[int], last: int) -> Move:

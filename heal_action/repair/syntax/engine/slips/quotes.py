@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterator
 
 from heal_action.repair.syntax.engine.draft import Draft
-from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace
+from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace, wrap
 from heal_action.repair.syntax.engine.tokens import Token, line_end, line_start
 
 _OTHER = {'"': "'", "'": '"'}
-_CODE_RESUMES = re.compile(r"[,:)\]}]|\.\w+[(\n]|  ?#|$|(?: |(?<! ))[%+*]| (?:[=!]=|(?:if|else|for|in|not|is|and|or) )")
+_CODE_RESUMES = re.compile(
+    r"[,:)\]}]|\.\w+[(\n]|  #|(?<! ) #|$|(?: |(?<! ))[%+*]| (?:[=!]=|(?:if|else|for|in|not|is|and|or) )"
+)
 _STRING_MAY_START = re.compile(r"(?:[(\[{,=:+%]|\b(?:return|in|print|else|if|and|or)\b)[ \t]*|^[ \t]*")
+_ADDRESS = re.compile(r"""(?:https?://|[A-Z]:[\\/]|~?/(?=\w+/))[^\s,'"()\[\]]+(?=[\s,)\]]|$)""")
+_HASH_IN_STRING = re.compile(r""" ?(#[^\s'"]*)(['"])(?!\w)""")
 _MISSING = "Add the missing quote"
 _MAX_LINE = 600
 
@@ -17,6 +21,8 @@ _MAX_LINE = 600
 def unclosed_string(draft: Draft) -> Iterator[Move]:
     """The quote that lacks a partner may be any on its line, since each one turns strings and code inside out."""
     broken = next(token for token in draft.tokens if token.kind == "unclosed")
+    if broken.text.lstrip("rRbBuUfF")[:3] in ('"""', "'''"):
+        return
     start, end = line_start(draft.text, broken.start), line_end(draft.text, broken.start)
     if end - start > _MAX_LINE:
         start = broken.start
@@ -50,7 +56,8 @@ def _close(draft: Draft, token: Token, end: int) -> Iterator[Move]:
         if _CODE_RESUMES.match(text, offset, end):
             # Whatever reads well as code probably is code, so the first place that works leads.
             dangling = text[offset - 1] == _OTHER[quote] and text.count(_OTHER[quote], at, offset) % 2
-            yield insert(2.0 + min(0.5 * passed, 1.5) + dangling, _MISSING, offset, quote)
+            dangling = dangling or text[offset - 2 : offset] == "\\" + quote
+            yield insert(2.0 + min(0.5 * passed, 1.5) + 1.5 * dangling, _MISSING, offset, quote)
             passed += 1
     doubled = quote in (text[at - 1 : at], text[at + 1 : at + 2])
     yield replace(2.5 if doubled else 5.0, "Remove the stray quote", at, at + 1, "")
@@ -62,6 +69,15 @@ def _open(draft: Draft, token: Token, start: int) -> Iterator[Move]:
     for passed, offset in enumerate(reversed(places[-8:])):
         if offset < at:
             yield insert(3.0 + min(0.3 * passed, 1.0), _MISSING, offset, quote)
+
+
+def unquoted(draft: Draft) -> Iterator[Move]:
+    for at, token in enumerate(draft.tokens):
+        if draft[at - 1].text in ("=", "(", "[", ",") and (place := _ADDRESS.match(draft.text, token.start)):
+            prefix = "r" * ("\\" in place[0])
+            yield wrap(2.5, "Put the address in quotes", *place.span(), f'{prefix}"', '"')
+        if not token.ends_value and (hidden := _HASH_IN_STRING.match(draft.text, token.end)):
+            yield insert(2.5, _MISSING, hidden.start(1), hidden[2])
 
 
 def inner_quotes(draft: Draft) -> Iterator[Move]:
@@ -76,7 +92,7 @@ def inner_quotes(draft: Draft) -> Iterator[Move]:
         for count, last in enumerate(later[1:], 1):
             inner = later[:count]
             apostrophes = all(line[at - 1].isalpha() and line[at + 1].isalpha() for at in inner)
-            cost = 1.5 if apostrophes else 3.0 + 0.2 * count + 2 * (count % 2)
+            cost = 1.5 if apostrophes else 2.3 + 0.2 * count + 2.7 * (count % 2)
             if "f" in prefix and not apostrophes and _OTHER[quote] not in line[first:last]:
                 changes = [Change(at, at + 1, _OTHER[quote]) for at in inner]
                 in_field = line.count("{", first, inner[0]) > line.count("}", first, inner[0])
