@@ -12,14 +12,13 @@ from heal_action.execute.session import Session
 from heal_action.records import Confidence, Edit, Finding, Repair
 from heal_action.repair.base import Context, repairer
 from heal_action.repair.syntax.obstacle import OWN_PYTHON, choice, obstacle
-from heal_action.workspace.diffs import edits_between
-from heal_action.workspace.source import Source
+from heal_action.workspace.diffs import edits_between, hunks
+from heal_action.workspace.source import Source, split_lines
 
 if TYPE_CHECKING:
     from heal_action.repair.syntax.engine.habits import Corpus
 
 _NEWLINE = re.compile(r"\r\n?")
-_F_STRING = re.compile(r"""\b(?i:r?[ft]r?)["']""")
 # A file that stays broken is offered again in every round, and its readings stay the same.
 _repairs: WeakKeyDictionary[Source, list[Repair]] = WeakKeyDictionary()
 _corpora: "WeakKeyDictionary[Context, dict[str, Corpus]]" = WeakKeyDictionary()
@@ -45,13 +44,10 @@ def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repa
     text, version = _NEWLINE.sub("\n", source.text), session.interpreter.version
     committed = base.text if base and base.data != source.data else ""
     grammar = Grammar(partial(_accepts, session) if version > OWN_PYTHON else None)
-    plain = Source("plain.txt", text.encode())
     for candidate in rank(text, grammar, Habits(text, committed, _corpus(context, source.path))):
         if candidate.cost > RARE and choice(finding):
             return
-        edits = [_in_place(source, plain, edit) for edit in edits_between(plain, candidate.text)]
-        if version > OWN_PYTHON:
-            edits = _needed(session, source, edits)
+        edits = list(_edits(source, split_lines(text), split_lines(candidate.text)))
         if version != OWN_PYTHON and compiler.errors(session, [source.edited(edits)])[0]:
             continue
         # Without the project's Python to ask, an f-string may only be newer than heal's.
@@ -60,25 +56,22 @@ def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repa
         yield Repair(candidate.summary, candidate.reason, confidence, tuple(edits))
 
 
-def _in_place(source: Source, plain: Source, edit: Edit) -> Edit:
-    """From the text with line feeds to the file with its own newlines."""
-    start, end = (source.offset(*plain.position(offset)) for offset in (edit.start, edit.end))
-    return Edit(source.path, start, end, edit.text)
+def _edits(source: Source, old: list[str], new: list[str]) -> Iterator[Edit]:
+    """From lines that end in line feeds to edits that leave each of the file's own newlines as it is."""
+    for hunk in hunks(old, new):
+        before, after = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
+        pairs = zip(before, after, strict=True) if len(before) == len(after) else [("".join(before), "".join(after))]
+        for line, (was, becomes) in enumerate(pairs, hunk.old_start):
+            piece = Source("piece.txt", was.encode())
+            for edit in edits_between(piece, becomes):
+                places = (piece.position(offset) for offset in (edit.start, edit.end))
+                start, end = (source.offset(line + down, column) for down, column in places)
+                yield Edit(source.path, start, end, edit.text)
 
 
 def _accepts(session: Session, texts: Sequence[str], whole: bool) -> list[bool]:
     verdicts: list[bool] = session.interpreter.ask("grammar", (list(texts), whole), isolated=True)
     return verdicts
-
-
-def _needed(session: Session, source: Source, edits: list[Edit]) -> list[Edit]:
-    """Less the edits to f-strings that only heal's older tokenizer stumbled on."""
-    doubted = [edit for edit in edits if _F_STRING.search(source.line(source.position(edit.start)[0]))]
-    if len(edits) < 2 or not doubted:
-        return edits
-    without = [source.edited(other for other in edits if other is not edit) for edit in doubted[:20]]
-    needless = [edit for edit, error in zip(doubted, compiler.errors(session, without), strict=False) if not error]
-    return [edit for edit in edits if edit not in needless]
 
 
 def _corpus(context: Context, path: str) -> "Corpus":

@@ -28,7 +28,7 @@ class Grammar:
     """Remembers its answers, and counts the characters that it has read as the measure of work done."""
 
     def __init__(self, newer_python: SecondOpinion | None = None) -> None:
-        self._newer_python = newer_python
+        self.newer_python = newer_python
         self._complaints: dict[str, Complaint | None] = {}
         self.work = 0
 
@@ -46,9 +46,9 @@ class Grammar:
                 if NEWER_SYNTAX.search(statement.code):
                     doubtful[statement.code] = program
             self._complaints[statement.code] = complaint
-        if doubtful and self._newer_python:
+        if doubtful and self.newer_python:
             self.work += 20_000
-            verdicts = self._newer_python(list(doubtful.values()), False)
+            verdicts = self.newer_python(list(doubtful.values()), False)
             self._complaints.update((code, None) for code, fine in zip(doubtful, verdicts, strict=True) if fine)
 
     def complaint(self, statement: Statement) -> Complaint | None:
@@ -60,12 +60,12 @@ class Grammar:
         return self._complaints[statement.code]
 
     def is_too_new(self, statement: Statement) -> bool:
-        return sys.version_info < (3, 12) and not self._newer_python and bool(_UNKNOWN_SYNTAX.match(statement.code))
+        return sys.version_info < (3, 12) and not self.newer_python and bool(_UNKNOWN_SYNTAX.match(statement.code))
 
     def file_complaint(self, text: str) -> Complaint | None:
         self.work += len(text) // 2
         complaint = _complaint(text, 0)
-        if complaint and self._newer_python and self._newer_python([text], True)[0]:
+        if complaint and self.newer_python and self.newer_python([text], True)[0]:
             return None
         return complaint
 

@@ -55,6 +55,7 @@ _WHEN_PAIRED: tuple[Rule, ...] = (
     expressions.comprehensions,
     expressions.conditionals,
     expressions.lambdas,
+    expressions.ellipses,
     expressions.arguments,
     python2.old_statements,
     python2.old_literals,
@@ -79,6 +80,8 @@ class Mended(NamedTuple):
     moves: tuple[Move, ...]
     oddities: tuple[Oddity, ...] = ()
     committed: bool = False
+    against_obvious: str = ""
+    """What is odd about the reading with the commonest slips, if that is another."""
 
 
 class _Trouble(NamedTuple):
@@ -112,7 +115,13 @@ def mend(text: str, grammar: Grammar, habits: Habits) -> list[Mended]:
     solved = sorted((child for child in solved if child.cost <= ceiling), key=lambda child: child.cost)
     affordable = solved[: max(4, min(60, 60_000 // len(text)))]
     grammar.work += 4 * len(affordable) * len(text)
-    return sorted((_priced(child, broken, habits) for child in affordable), key=lambda child: child.cost)
+    priced = [_priced(child, broken, habits) for child in affordable]
+    return sorted((_compared(child, priced[0]) for child in priced), key=lambda child: child.cost)
+
+
+def _compared(mended: Mended, obvious: Mended) -> Mended:
+    worse = Counter(obvious.oddities) - Counter(mended.oddities)
+    return mended._replace(against_obvious=max(worse).remark) if worse else mended
 
 
 def _still_to_pay(trouble: _Trouble, size: int) -> float:
@@ -125,7 +134,7 @@ def _children(parent: Mended, trouble: _Trouble, ceiling: float, seen: set[str],
     for move in sorted(_moves(Draft(parent.text, trouble.complaint), trouble), key=lambda move: move.cost):
         # Whoever makes a slip once is likely to make it again.
         cost = parent.cost + move.cost * (0.7 if move.summary in done else 1)
-        affordable = len(children) < most and cost <= ceiling and is_believable((*parent.moves, move))
+        affordable = len(children) < most and cost <= ceiling and is_believable((*parent.moves, move), 1)
         if affordable and (text := move.apply(parent.text)) not in seen:
             seen.add(text)
             children.append(Mended(cost, text, (*parent.moves, move)))
@@ -187,6 +196,7 @@ def _swallowed_code(string: str, habits: Habits, broken: list[str]) -> Iterator[
         yield Oddity(1.0, remark)
     if re.search(r"  #|^.{0,3}\.join\(.*\)$|\.format\(.*\)$|^.{1,3} \* \S", body):
         yield Oddity(2.5, remark)
-    tail = re.search(r"(?:, | [+%] | (?:if|in|else) )([\w.]+)$", body)
-    if tail and (tail[1][0].isdigit() or habits.is_defined(tail[1].partition(".")[0], broken)):
+    name = re.search(r"(?:, | [+%] | (?:if|in|else) )([\w.]+)$|^([\w.]+)(?:, | [+%] )", body)
+    word = name[1] or name[2] if name else ""
+    if word and (word[0].isdigit() or habits.is_defined(word.partition(".")[0], broken)):
         yield Oddity(1.5, remark)

@@ -35,9 +35,12 @@ class Move(NamedTuple):
         return self._replace(invents=True)
 
 
-def is_believable(moves: Iterable[Move]) -> bool:
+def is_believable(moves: Iterable[Move], most: int) -> bool:
     """With enough far-fetched moves anything at all compiles."""
-    return sum(move.invents or move.cost > RARE for move in moves) <= 2
+    doubtful = [move for move in moves if move.invents or move.cost > RARE]
+    # One habit, such as leaving blocks empty, counts once however often it shows.
+    habits = {move.summary for move in doubtful if move.cost < 4.5}
+    return len(habits) + sum(move.cost >= 4.5 for move in doubtful) <= most
 
 
 def replace(cost: float, summary: str, start: int, end: int, text: str) -> Move:

@@ -38,6 +38,7 @@ _TAKE_COLLECTIONS = ("len", "sorted", "list", "set", "tuple", "sum", "enumerate"
 _TAKE_TUPLES = (*_TAKE_COLLECTIONS, ".append", ".add", ".put", ".startswith", ".endswith", ".zeros", ".ones", "hash")
 _PERCENT_FIELD = re.compile(r"%(\([^)]*\))?[-#0 +]*(\*|\d+)?(?:\.(\*|\d+))?([a-zA-Z%])")
 _METHODS_OF_LITERALS = ("join", "format", "format_map", "encode", "decode", "split", "splitlines")
+_ALWAYS_CALLED = ("join", "split", "strip", "replace", "startswith", "endswith", "encode", "decode", "lower", "append")
 _CLASH = "mixes types that do not go together"
 
 
@@ -48,7 +49,10 @@ def tree_oddities(tree: ast.AST, habits: Habits, broken: Sequence[str]) -> Itera
     for name in sorted({node.id for node in nodes if isinstance(node, ast.Name)} - bound):
         if not habits.is_defined(name, broken):
             yield Oddity(1.5, f"leaves `{name}` undefined")
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
     for node in nodes:
+        if isinstance(node, ast.Attribute) and node not in called and node.attr in _ALWAYS_CALLED:
+            yield Oddity(2.5, f"never calls `{node.attr}`")
         if isinstance(node, ast.Call):
             yield from _call(node, habits)
             yield from _arguments(node)
@@ -134,6 +138,9 @@ def _arguments(call: ast.Call) -> Iterator[Oddity]:
         yield Oddity(3.0, "passes rows one by one")
     if name == "type" and len(call.args) == 2:
         yield Oddity(5.0, "gives `type` arguments that it does not take")
+    last = _dotted(call.args[-1]) if call.args else "self"
+    if (name == "super" and not last.isidentifier()) or (name == "type" and last.endswith("__")):
+        yield Oddity(4.0, f"gives `{name}` arguments that it does not take")
 
 
 def _argument_types(call: ast.Call) -> Iterator[Oddity]:
@@ -220,6 +227,7 @@ def _arithmetic(node: ast.BinOp) -> Iterator[Oddity]:
         clash = left not in (None, str, bytes, int, float)
     else:
         clash = bool(sequences) and not (isinstance(node.op, ast.Div) and right is str)
+        clash |= type(None) in kinds and not isinstance(node.op, ast.BitOr)
     if clash:
         yield Oddity(4.0, _CLASH)
 
@@ -236,7 +244,8 @@ def _collection(node: ast.AST) -> Iterator[Oddity]:
         yield Oddity(1.5 if isinstance(node, ast.List | ast.Set) else 0.8, "nests its items unevenly")
     elif len({(type(item), len(getattr(item, "elts", ())), _depth(item)) for item in nested}) > 1:
         yield Oddity(0.3 if isinstance(node, ast.Dict) else 1.5, "nests its items unevenly")
-    if any(_kind(key) in (list, dict, set) for key in getattr(node, "keys", ())):
+    keys = [node.elt] if isinstance(node, ast.SetComp) else getattr(node, "keys", ())
+    if any(_kind(key) in (list, dict, set) for key in keys):
         yield Oddity(6.0, "uses a collection as a key")
     if len(items) == 1 and (isinstance(node, ast.Set) or type(items[0]) in (type(node), ast.ListComp)):
         yield Oddity(6.0 if isinstance(node, ast.Set) and nested else 1.5, "wraps a single item")

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from heal_action.records import Confidence
+from heal_action.repair.syntax.engine.folding import mask_f_strings, unmask
 from heal_action.repair.syntax.engine.grammar import Grammar
 from heal_action.repair.syntax.engine.habits import Habits
 from heal_action.repair.syntax.engine.moves import RARE
@@ -26,22 +27,26 @@ class Candidate(NamedTuple):
 
 def rank(text: str, grammar: Grammar, habits: Habits) -> list[Candidate]:
     """`text` has line feeds for newlines. Nothing comes back if it compiles, or if no small edits make it."""
-    search = Search(text, grammar, habits)
+    masked = mask_f_strings(text, grammar.newer_python) if grammar.newer_python else text
+    search = Search(masked, grammar, habits)
     readings = search.readings()
     candidates = []
     for place, reading in enumerate(readings):
         rival = readings[place + 1] if place + 1 < len(readings) else None
         confidence = _confidence(reading, rival, search.exhausted) if place == 0 else Confidence.GUESS
         reason = _reason(reading, rival, confidence) if place == 0 else "It is one of several readings that compile."
-        candidates.append(Candidate(reading.text, reading.cost, confidence, _summary(reading), reason))
+        repaired = reading.text if masked == text else unmask(reading.text)
+        candidates.append(Candidate(repaired, reading.cost, confidence, _summary(reading), reason))
     return candidates
 
 
 def _confidence(best: Reading, rival: Reading | None, exhausted: bool) -> Confidence:
     lead = rival.cost - best.cost if rival else SURE_LEAD
     rarest = max((move.cost for step in best.steps if not step.committed for move in step.moves), default=0.0)
-    is_odd = any(oddity.cost >= 3.0 for step in best.steps for oddity in step.oddities)
-    if lead < CLEAR_LEAD or rarest > (UNCOMMON_SLIP if is_odd else RARE) or any(move.invents for move in best.moves):
+    oddest = max((oddity.cost for step in best.steps for oddity in step.oddities), default=0.0)
+    # Where even the best reading makes little sense, the true one may not have been found.
+    clear = lead >= (2 * CLEAR_LEAD if oddest >= 4 else CLEAR_LEAD)
+    if not clear or rarest > (UNCOMMON_SLIP if oddest >= 3 else RARE) or any(move.invents for move in best.moves):
         return Confidence.GUESS
     return Confidence.SURE if lead >= SURE_LEAD and rarest <= COMMON_SLIP and not exhausted else Confidence.LIKELY
 
@@ -58,6 +63,8 @@ def _reason(best: Reading, rival: Reading | None, confidence: Confidence) -> str
         return "The last committed version reads this way."
     if any(move.invents for move in best.moves):
         return "The file then compiles, but only its author can say whether this was meant."
+    if confidence is not Confidence.GUESS and (remark := max(step.against_obvious for step in best.steps)):
+        return f"The most obvious other reading {remark}."
     if rival is None:
         return "No other reading that compiles comes close."
     own = Counter(oddity for step in best.steps for oddity in step.oddities)

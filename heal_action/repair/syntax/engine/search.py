@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from heal_action.repair.syntax.engine.folding import Folded
 from heal_action.repair.syntax.engine.grammar import Grammar
 from heal_action.repair.syntax.engine.habits import Habits
 from heal_action.repair.syntax.engine.layout import Oddity
@@ -35,6 +36,7 @@ class Step(NamedTuple):
     moves: tuple[Move, ...]
     oddities: tuple[Oddity, ...] = ()
     committed: bool = False
+    against_obvious: str = ""
 
 
 class Reading(NamedTuple):
@@ -99,7 +101,7 @@ class Search:
                 continue
             progress.setdefault(left, cost)
             for way in self._ways(reading.text, fault):
-                if way.text not in seen and is_believable([*reading.moves, *way.step.moves]):
+                if way.text not in seen and is_believable([*reading.moves, *way.step.moves], 2):
                     seen.add(way.text)
                     self._grammar.work += len(way.text) // 100
                     onward = Reading(cost + way.cost, way.text, (*reading.steps, way.step))
@@ -131,14 +133,16 @@ class Search:
         slips = sum(move.cost for move in found[0][2].moves) if found else 0.0
         allowance = found[0][2].cost - min(max(found[0][2].cost, 0.5), slips + 1.0) if found else 0.0
         for start, end, each in found[:_WAYS_PER_FAULT]:
-            step = Step(text.count("\n", 0, start) + 1, each.moves, each.oddities, each.committed)
+            step = Step(text.count("\n", 0, start) + 1, each.moves, each.oddities, each.committed, each.against_obvious)
             rest = text[end + (not each.text.strip()) :]
             ways.append(_Way(each.cost - allowance, text[:start] + each.text + rest, start, step))
         return ways
 
     def _mend(self, lines: str) -> list[Mended]:
         if lines not in self._mended:
-            self._mended[lines] = mend(lines, self._grammar, self._habits)
+            folded = Folded(lines, self._grammar)
+            found = ((each, folded.unfold(each.text)) for each in mend(folded.text, self._grammar, self._habits))
+            self._mended[lines] = [each._replace(text=text) for each, text in found if text is not None]
         return self._mended[lines]
 
     def _file_moves(self, text: str, fault: Fault) -> Iterator[Move]:

@@ -19,10 +19,10 @@ _FUNCTIONS = {
     (1, 1): "abs all any ascii bin callable chr hash hex id len oct ord repr reversed sorted",
     (1, 2): "enumerate format iter next round sum",
     (1, 3): "range slice type open",
-    (1, MANY): "max min zip",
+    (1, MANY): "max min",
     (2, 2): "delattr divmod filter hasattr isinstance issubclass cast",
     (2, 3): "getattr pow reduce",
-    (2, MANY): "map",
+    (2, MANY): "map zip",
     (3, 3): "setattr",
 }
 _METHODS = {

@@ -17,7 +17,7 @@ from heal_action.repair.syntax.engine.tokens import (
     words,
 )
 
-_MAX_TOKENS = 20_000
+_MAX_TOKENS = 60_000
 _ASSIGNMENT = re.compile(r"[\w.]+(?:\[[^]\n]*\])? [-+|]?= ")
 _LEADS_ON = frozenset((",", ":", "=", "+", "-", "*", "/", "%", "|", "&", ".", "and", "or", "not", "in", *CLOSER_OF))
 _CONTINUES = frozenset((",", ":", ".", "+", "%", "|", "and", "or", "as", "->", *OPENER_OF))

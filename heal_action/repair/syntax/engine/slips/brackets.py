@@ -119,7 +119,9 @@ def _open(draft: Draft, at: int, opener: str) -> Iterator[Move]:
     summary = f"Add the missing `{opener}`"
     if at in draft.gaps or (before.kind == "name" and token.text == CLOSER_OF[opener]):
         end = before.end if token.starts_line else token.start
-        yield replace(2.8, summary, before.end, end, opener)
+        yield replace(
+            2.8 if at in draft.gaps or draft[at - 2].text in (".", "def", "") else 3.5, summary, before.end, end, opener
+        )
     elif token.starts_line and at:
         yield insert(3.4, summary, before.end, " " * (not before.ends_value and before.text not in CLOSER_OF) + opener)
     if not before.ends_value and before.text != "." and (token.starts_value or token.text in ("-", "*", *OPENER_OF)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from heal_action.repair.syntax.engine.draft import Draft
 from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace, together, wrap
-from heal_action.repair.syntax.engine.tokens import CLOSER_OF
+from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF
 
 
 def comprehensions(draft: Draft) -> Iterator[Move]:
@@ -95,6 +95,19 @@ def _index_tuple(draft: Draft, at: int, colon: int, names: list[str]) -> Move:
         if draft[use].text in names and draft[use - 1].text != "." and draft[use + 1].text != "=":
             changes.append(Change(draft[use].start, draft[use].end, f"{whole}[{names.index(draft[use].text)}]"))
     return Move(3.0, "Index the tuple that the lambda unpacked", tuple(changes))
+
+
+def ellipses(draft: Draft) -> Iterator[Move]:
+    """Dots that stand for "and so on" where no value may."""
+    for at in draft.find("..."):
+        if draft.enclosing[at] >= 0 and (dots := re.compile(r"\.+(?:, *)?").match(draft.text, draft[at].start)):
+            is_last = draft.text[dots.end() :].lstrip()[:1] in OPENER_OF
+            start = (
+                draft[at - 2].end
+                if is_last and draft[at - 1].text == "," and not draft[at].starts_line
+                else dots.start()
+            )
+            yield replace(3.5, "Remove the `...` that stands for more", start, dots.end(), "").as_guess()
 
 
 def arguments(draft: Draft) -> Iterator[Move]:

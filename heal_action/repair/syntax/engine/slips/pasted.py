@@ -10,7 +10,7 @@ from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace
 from heal_action.repair.syntax.engine.tokens import line_end, statements
 
 _LOOKALIKES = {"–": "-", "—": "-", "−": "-", "×": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "、": ","}
-_CURLY_STRING = re.compile(r"""[“”„][^“”"\n]*[“”"]|[‘’´][^‘’´'\n]*[‘’´']""")
+_CURLY_STRING = re.compile(r"""[“”„](?:[^“”"\\\n]|\\.)*[“”"]|[‘’´][^‘’´'\n]*[‘’´']""")
 _MARKUP = re.compile(r"[ \t]*</?(?:br|p|pre|code|b|i|strong)[ ]?/?>")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|nbsp|#x?[\da-fA-F]+);")
 _MARGINS = (

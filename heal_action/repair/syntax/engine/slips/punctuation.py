@@ -34,10 +34,11 @@ def colons(draft: Draft) -> Iterator[Move]:
             annotates = draft[0].text in ("def", "async") and names_a_type(draft[at].text)
             yield insert(1.0 if annotates else 3.0 if draft.inside(at) == "{" else 4.0, _COLON, draft[at - 1].end, ":")
         elif draft.enclosing[at] < 0 and not draft.is_header and draft[at].kind == "name":
-            yield insert(3.0, _COLON, draft[at - 1].end, ":")
-    for at in draft.suspects:
-        if draft[at - 1].ends_value and draft[at].text in ("(", "[", "-") and draft.inside(at) == "{":
-            yield insert(3.0, _COLON, draft[at - 1].end, ":")
+            yield insert(3.9, _COLON, draft[at - 1].end, ":")
+    for at in draft.find("(", "[", "-"):
+        follows_key = draft.inside(at) == "{" and draft[at - 1].is_atom and draft[at - 2].text in ("{", ",")
+        if follows_key and (draft[at - 1].kind != "name" or draft.space_before(at)):
+            yield insert(2.5, _COLON, draft[at - 1].end, ":")
 
 
 def commas(draft: Draft) -> Iterator[Move]:
@@ -57,6 +58,9 @@ def commas(draft: Draft) -> Iterator[Move]:
     near = set(draft.suspects)
     yield from map(comma, draft.gaps[:8])
     yield from (comma(at) for at in hidden if at in near or len(hidden) < 40)
+    pointed = [at for at, token in enumerate(draft.tokens) if token.kind == "number" and token.text.endswith(".")]
+    if len(pointed) == 1 and pointed[0] + 1 in draft.gaps:
+        yield draft.swap(1.0, pointed[0], draft[pointed[0]].text[:-1] + ",", "Write `,` for `.`")
     listed = [at for at in draft.gaps if draft.enclosing[at] >= 0]
     for places in (listed, sorted({*listed, *(at for at in hidden if draft.enclosing[at] >= 0)})):
         if len(places) > 1:

@@ -92,7 +92,7 @@ def inner_quotes(draft: Draft) -> Iterator[Move]:
         for count, last in enumerate(later[1:], 1):
             inner = later[:count]
             apostrophes = all(line[at - 1].isalpha() and line[at + 1].isalpha() for at in inner)
-            cost = 1.5 if apostrophes else 2.3 + 0.2 * count + 2.7 * (count % 2)
+            cost = 1.5 if apostrophes else 2.3 + 0.2 * count + 2.7 * (count % 2 or ", " in line[inner[0] : inner[-1]])
             if "f" in prefix and not apostrophes and _OTHER[quote] not in line[first:last]:
                 changes = [Change(at, at + 1, _OTHER[quote]) for at in inner]
                 in_field = line.count("{", first, inner[0]) > line.count("}", first, inner[0])

@@ -1,0 +1,31 @@
+"""The engine against a table of slips, one a line."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from heal_action.records import Confidence
+from heal_action.repair.syntax.engine.grammar import Grammar
+from heal_action.repair.syntax.engine.habits import Habits
+from heal_action.repair.syntax.engine.ranking import rank
+
+TABLE = Path(__file__).with_name("slips.txt").read_text(encoding="utf-8")
+ROWS = re.findall(r"^(.*)  ([⇒⇢])  (.*)$", TABLE.partition("\n")[2], re.MULTILINE)
+
+
+def unfolded(cell):
+    return cell.replace("⏎", "\n").replace("⇥", "\t") + "\n"
+
+
+@pytest.mark.parametrize(("broken", "arrow", "repaired"), ROWS, ids=[row[0] for row in ROWS])
+def test_slip(broken, arrow, repaired):
+    best = rank(unfolded(broken), Grammar(), Habits(unfolded(broken)))[0]
+
+    assert best.text == unfolded(repaired)
+    assert (best.confidence is Confidence.GUESS) == (arrow == "⇢")
+
+
+@pytest.mark.parametrize("repaired", [row[2] for row in ROWS])
+def test_sound_code_has_no_other_reading(repaired):
+    assert rank(unfolded(repaired), Grammar(), Habits("")) == []
