@@ -1,0 +1,1 @@
+"""Code that a newer Python or library broke."""

@@ -1,0 +1,61 @@
+"""Rewrites pandas' removed `append` as `concat`. What is appended decides how, so its live value is needed."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from heal_action.diagnose.removals.rules import Rule
+from heal_action.diagnose.removals.usage import Usage
+from heal_action.records import Explanation, Finding, Repair, Value
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.drift import changed_call, places
+from heal_action.repair.drift.mends import repair
+
+_OLD = "self.append(other, *rest)"
+_ALIKE = Rule(_OLD, "pandas.concat([self, other], *rest)")
+_SEVERAL = Rule(_OLD, "pandas.concat([self] + other, *rest)")
+_ROW = Rule(_OLD, "pandas.concat([self, pandas.DataFrame([other])], *rest)")
+
+
+@repairer(order=22, mechanical=True)
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
+    failed = re.match(r"'(DataFrame|Series)' object has no attribute 'append'", finding.message)
+    place = finding.failure.place if finding.failure else None
+    if not failed or not place or not (usage := places.usage_at(finding, context)):
+        return
+    calls = [
+        (node, node.func)
+        for node in places.nodes_at(finding, usage)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "append"
+        if node.args and _kind(usage, node.func.value, place.values) in ("", failed[1])
+    ]
+    if calls and isinstance(usage.parents[calls[-1][0]], ast.Expr):
+        cause = "pandas removed `append`, and this call's result was never used, so it never added anything."
+        yield Explanation(cause, "Assign the result of `pandas.concat`.", final=True)
+        return
+    for call, method in calls[-1:]:
+        for rule in _readings(failed[1], _kind(usage, call.args[0], place.values)):
+            if mend := changed_call.mend_by(context, usage, method, rule):
+                yield repair(context, [mend], f"pandas 2 removed `{failed[1]}.append`, which called `concat`.")
+    yield Explanation("pandas 2 removed `append`.", "Use `pandas.concat`; a row must first be made a frame.")
+
+
+def _kind(usage: Usage, node: ast.expr, values: dict[str, Value]) -> str:
+    """A type's name; empty if it cannot be told."""
+    if value := values.get(ast.unparse(node)):
+        return value.type
+    if isinstance(node, ast.Dict | ast.DictComp):
+        return "dict"
+    if isinstance(node, ast.List) and all(_kind(usage, each, values) == "DataFrame" for each in node.elts):
+        return "frames"
+    maker = usage.names.get(node.func, "") if isinstance(node, ast.Call) else ""
+    return maker.rpartition(".")[2] if maker in ("pandas.DataFrame", "pandas.Series", "builtins.dict") else ""
+
+
+def _readings(owner: str, other: str) -> list[Rule]:
+    if other == owner:
+        return [_ALIKE]
+    if owner == "DataFrame" and other in ("dict", "Series", "frames"):
+        return [_SEVERAL if other == "frames" else _ROW]
+    readings = [_SEVERAL] if other == "list" else [_ALIKE, _ROW] if owner == "DataFrame" else [_ALIKE]
+    return [rule._replace(caveat="the type of what is appended could not be seen") for rule in readings]

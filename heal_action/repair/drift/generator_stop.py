@@ -1,0 +1,80 @@
+"""Ends a generator with `return`: since Python 3.7 a `StopIteration` that leaves one is an error."""
+
+import ast
+from collections.abc import Iterator
+
+from heal_action.diagnose.removals.usage import Usage, usage_of
+from heal_action.records import Confidence, Edit, Finding, Repair
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.drift import places
+from heal_action.repair.drift.mends import editable
+from heal_action.workspace.trees import enclosing
+
+_REASON = "Before Python 3.7, a `StopIteration` inside a generator ended it quietly."
+
+
+@repairer(order=23, mechanical=True)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+    cause = finding.failure.cause if finding.failure else None
+    if finding.message != "generator raised StopIteration" or not cause or not cause.frames:
+        return
+    frame = cause.frames[0]
+    source = context.project.readable(frame.path) if frame.in_project else None
+    if not source or not (chain := enclosing(source, frame.line)):
+        return
+    usage, statement = usage_of(source), chain[-1]
+    if not _is_in_generator(usage, statement):
+        return
+    if isinstance(statement, ast.Raise):
+        usages = [usage_of(each) for each in editable(context, ["StopIteration"])]
+        edits = tuple(edit for each in usages for edit in _returns(context, each))
+        yield Repair("Replace `raise StopIteration` in generators with `return`", _REASON, Confidence.SURE, edits)
+    # In new code an exhausted iterator is more likely a mistake than an old idiom.
+    elif context.project.scope.everything or frame.line not in context.project.changed_lines(frame.path):
+        # Only a direct `next` is the idiom; from deeper down the exception may be a bug that used to be hidden.
+        confidence = Confidence.SURE if len(cause.frames) == 1 and _calls_next(statement) else Confidence.LIKELY
+        if edit := _catching(usage, statement):
+            yield Repair(f"End `{frame.function}` when its iterator is exhausted", _REASON, confidence, (edit,))
+
+
+def _is_in_generator(usage: Usage, node: ast.AST) -> bool:
+    scope = usage.scope(node)
+    return any(isinstance(each, ast.Yield | ast.YieldFrom) and usage.scope(each) is scope for each in ast.walk(scope))
+
+
+def _calls_next(statement: ast.stmt) -> bool:
+    return any(isinstance(each, ast.Call) and "next" in ast.unparse(each.func) for each in ast.walk(statement))
+
+
+def _returns(context: Context, usage: Usage) -> Iterator[Edit]:
+    for node in usage.nodes:
+        if isinstance(node, ast.Raise) and _raises_stop(usage, node) and _is_in_generator(usage, node):
+            tries = (
+                parent for child, parent in usage.ancestry(node) if isinstance(parent, ast.Try) and child in parent.body
+            )
+            may_be_caught = any(each.handlers and usage.scope(each) is usage.scope(node) for each in tries)
+            if not may_be_caught and places.may_run(context, usage, node):
+                value = "".join(f" {usage.source.segment(each)}" for each in getattr(node.exc, "args", ())[:1])
+                yield usage.source.replace(node, f"return{value}")
+
+
+def _raises_stop(usage: Usage, node: ast.Raise) -> bool:
+    if node.exc:
+        return ast.unparse(getattr(node.exc, "func", node.exc)) == "StopIteration"
+    handler = next((parent for _, parent in usage.ancestry(node) if isinstance(parent, ast.ExceptHandler)), None)
+    return bool(handler and handler.type and ast.unparse(handler.type) == "StopIteration")
+
+
+def _catching(usage: Usage, statement: ast.stmt) -> Edit | None:
+    source, last = usage.source, statement.end_lineno or statement.lineno
+    lead = source.text[source.offset(statement.lineno) : source.start(statement)]
+    strings = (each for each in ast.walk(statement) if isinstance(each, ast.Constant | ast.JoinedStr))
+    # Indenting would change a string that spans lines.
+    if lead.strip() or any(each.lineno != each.end_lineno for each in strings):
+        return None
+    unit = "\t" if lead.startswith("\t") else "    "
+    lines = (source.line(at) for at in range(statement.lineno, last + 1))
+    body = "".join(f"{unit}{line}\n" if line.strip() else "\n" for line in lines)
+    return source.replace_lines(
+        statement.lineno, last, f"{lead}try:\n{body}{lead}except StopIteration:\n{lead}{unit}return\n"
+    )

@@ -1,0 +1,17 @@
+"""Renames the `[pytest]` section of `setup.cfg`, with which pytest refuses to start."""
+
+import re
+from collections.abc import Iterator
+
+from heal_action.records import Confidence, Edit, Finding, Repair
+from heal_action.repair.base import Context, repairer
+
+
+@repairer(order=23)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+    if "change to [tool:pytest]" not in finding.message or not (source := context.project.readable("setup.cfg")):
+        return
+    if header := re.search(r"^\[(pytest)]", source.text, re.MULTILINE):
+        edit = Edit(source.path, header.start(1), header.end(1), "tool:pytest")
+        reason = "pytest refuses the old name of the section, and gives the new one."
+        yield Repair("Rename `[pytest]` to `[tool:pytest]` in setup.cfg", reason, Confidence.SURE, (edit,))

@@ -1,0 +1,156 @@
+"""Replaces a name that Python or a library removed, in the whole project, and the others that went with it."""
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from heal_action.diagnose import failures
+from heal_action.diagnose.removals import live, static
+from heal_action.diagnose.removals.rules import Rule
+from heal_action.diagnose.removals.usage import Usage, prefixes, usage_of, within
+from heal_action.records import Confidence, Explanation, Finding, Repair
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.drift import knowledge, places
+from heal_action.repair.drift.mends import Mend, as_good_as, editable, repair, weakest
+from heal_action.repair.drift.renaming import Renamer
+
+Rules = Mapping[str, Sequence[Rule]]
+
+
+@repairer(order=20, mechanical=True)
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
+    is_about_a_name = finding.code in (*failures.NAME_ERRORS, "F821") or finding.source == static.SOURCE
+    if not is_about_a_name or not (usage := places.usage_at(finding, context)):
+        return
+    if not (gone := culprit(finding, context, usage)):
+        return
+    proposals = list(repairs(finding, context, usage, gone))
+    yield from proposals
+    if advice := knowledge.advice(gone):
+        cause = f"`{gone.removeprefix('builtins.')}` was removed, and no replacement is sure to behave the same here."
+        yield Explanation(cause, advice.text, final=not advice.installable and not proposals)
+
+
+def culprit(finding: Finding, context: Context, usage: Usage) -> str | None:
+    """The part of a name on the finding's line that the interpreter does not have."""
+    session = context.session
+    names = [each.loaded for each in usage.bindings if places.is_at(finding, usage, each.statement)]
+    names += [use.name for use in usage.uses if places.is_at(finding, usage, use.root)]
+    last = finding.name.rpartition(".")[2]
+    names = [
+        name
+        for name in names
+        if name[0] != "." and (last in name.split(".") or (not last and name.rpartition(".")[2] in finding.message))
+        if _is_removable(name, context, usage)
+    ]
+    live.look(session, names)
+    missing = (live.sighting(session, name).missing for name in names if live.is_gone(session, name))
+    return next((name for name in missing if last in name.split(".") or not last), None)
+
+
+def _is_removable(name: str, context: Context, usage: Usage) -> bool:
+    top = name.partition(".")[0]
+    if top != "builtins":
+        return not live.is_shadowed(context.session, top)
+    builtin = ".".join(name.split(".")[:2])
+    return builtin in knowledge.LISTED or bool(knowledge.advice(builtin))
+
+
+def repairs(
+    finding: Finding, context: Context, usage: Usage, gone: str, at_best: Confidence = Confidence.SURE
+) -> Iterator[Repair]:
+    """The widest first: an old code base hides one failure behind the next, and rounds are few."""
+    names = {name for name in _mentioned(usage) if within(name, gone)}
+    with_python_2 = any(map(knowledge.is_python_2, names))
+    known = _known_mends(context, gone if gone.startswith("builtins.") else "", with_python_2)
+    own = [mend for mend in known if _repairs(mend, finding, gone)]
+    if not own:
+        known = _mends(context, _learned(finding, context, usage, gone), [gone.partition(".")[0]])
+        own = [mend for mend in known if _repairs(mend, finding, gone)]
+    if not own:
+        return
+    confidence = own[0].confidence
+    at_best = weakest([at_best, Confidence.LIKELY]) if _may_be_an_import(context, gone) else at_best
+    alike = [mend for mend in as_good_as(known, confidence) if mend.names & own[0].names]
+    circles = [[mend for mend in alike if mend.usage.source is usage.source], own]
+    if finding.failure or context.project.scope.everything:
+        circles[:0] = [as_good_as(known, confidence)] * (confidence is Confidence.SURE) + [alike]
+    evidence = "The project's Python does not have the old {}, and has the new."
+    for mends in {frozenset(circle): circle for circle in circles}.values():
+        several = len({name for mend in mends for name in mend.names}) > 1
+        yield repair(context, mends, evidence.format("names" if several else "name"), at_best)
+
+
+def _repairs(mend: Mend, finding: Finding, gone: str) -> bool:
+    return places.is_at(finding, mend.usage, mend.node) and any(within(name, gone) for name in mend.names)
+
+
+def _may_be_an_import(context: Context, gone: str) -> bool:
+    """Projects that run on both Pythons define `unicode` and its like, and then it is an import that is missing."""
+    name = gone.removeprefix("builtins.")
+    usages = map(usage_of, context.project.mentioning(name)) if name != gone else ()
+    return any(each.local == name and each.is_from for usage in usages for each in usage.bindings)
+
+
+def _mentioned(usage: Usage) -> set[str]:
+    names = {*(each.loaded for each in usage.bindings), *(use.name for use in usage.uses)}
+    return {each for name in names if name[0] != "." for each in prefixes(name)}
+
+
+@lru_cache(maxsize=4)
+def _known_mends(context: Context, builtin: str, with_python_2: bool) -> list[Mend]:
+    """Python 2 names in a project that otherwise runs are dead code, so they wait until one of them fails."""
+    session = context.session
+    words = [*knowledge.PACKAGES]
+    if with_python_2:
+        words += [name.removeprefix("builtins.") for name in knowledge.LISTED if name.startswith("builtins.")]
+    names = {name for source in editable(context, words) for name in _mentioned(usage_of(source))}
+    shadowed = {top for top in {name.partition(".")[0] for name in names} if live.is_shadowed(session, top)}
+    names = {
+        name
+        for name in names
+        if name.partition(".")[0] not in shadowed and (knowledge.is_known(name) or name in ("imp", "pkg_resources"))
+        if with_python_2 or not knowledge.is_python_2(name)
+        if name == builtin or not (name.startswith("builtins.") and _may_be_an_import(context, name))
+    }
+    live.look(session, names)
+    gone = [name for name in names if live.is_gone(session, name) and _is_removal(context, name)]
+    return _mends(context, dict.fromkeys(gone, ()) | knowledge.known_rules(session, gone), words)
+
+
+def _is_removal(context: Context, name: str) -> bool:
+    """A library that is not installed has removed nothing."""
+    missing = live.sighting(context.session, name).missing
+    return "." in missing or knowledge.is_python_2(name) or missing in knowledge.LISTED or bool(knowledge.advice(name))
+
+
+def _learned(finding: Finding, context: Context, usage: Usage, gone: str) -> Rules:
+    """For a library that no table lists. A whole package that is missing is a matter of dependencies."""
+    session = context.session
+    if "." not in gone or gone.startswith("builtins.") or knowledge.advice(gone):
+        return {}
+    if rule := knowledge.hinted_rule(session, gone, f"{finding.message}\n{live.sighting(session, gone).message}"):
+        return {gone: [rule]}
+    if finding.code != "ModuleNotFoundError":
+        wanted = [gone]
+    else:
+        wanted = [name for name in sorted(_mentioned(usage)) if name.rpartition(".")[0] == gone]
+    return {name: [found] for name in wanted[:10] if (found := knowledge.searched_rule(session, name))}
+
+
+def _mends(context: Context, rules: Rules, words: Sequence[str]) -> list[Mend]:
+    usages = [usage_of(source) for source in editable(context, words)] if rules else []
+    return [
+        mend
+        for usage in usages
+        for mend in Renamer(context, usage, rules).mends()
+        if places.may_run(context, usage, mend.node) and not _is_provided(mend)
+    ]
+
+
+def _is_provided(mend: Mend) -> bool:
+    """By the file itself, or perhaps by its `import *`."""
+    usage = mend.usage
+    if isinstance(mend.node, ast.Name) and not usage.lookup(mend.node.id, mend.node):
+        return any(each.alias.name == "*" for each in usage.bindings)
+    return any(static.is_supplied(usage, name) for name in mend.names)

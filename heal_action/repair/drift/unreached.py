@@ -1,0 +1,16 @@
+"""Suggests replacements for removed names that `--all` finds on lines that nothing ran."""
+
+from collections.abc import Iterator
+
+from heal_action.diagnose.removals import static
+from heal_action.records import Confidence, Finding, Repair
+from heal_action.repair.base import Context, Stage, repairer
+from heal_action.repair.drift import places, removed_name
+
+
+@repairer(Stage.POLISH, order=21, mechanical=True)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+    if finding.source != static.SOURCE or not (usage := places.usage_at(finding, context)):
+        return
+    if gone := removed_name.culprit(finding, context, usage):
+        yield from removed_name.repairs(finding, context, usage, gone, Confidence.GUESS)
