@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from heal_action.diagnose import engines, extra_rules
-from heal_action.diagnose.refactorings import structure
+from heal_action.diagnose.refactorings import larger, structure
 from heal_action.diagnose.refactorings.oldest_python import OLDEST_TARGET, oldest_python
 from heal_action.diagnose.refactorings.rules import MODERN_SYNTAX, RULES
 from heal_action.execute.session import Session
@@ -23,6 +23,10 @@ def findings(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
     if not ours:
         return
     own = [each for source in engines.timed(session, SOURCE, ours) for each in structure.findings(source)]
+    if session.settings.wants("model"):
+        yield from (
+            each for source in engines.timed(session, SOURCE, ours) for each in larger.findings(project, source)
+        )
     for finding in (*_from_ruff(session, ours), *own):
         source = project.source(finding.path)
         if finding.fix and (_is_orphan(project, finding) or engines.in_scope(project, *_extent(source, finding))):

@@ -28,7 +28,7 @@ def vetted(finding: Finding, context: Context, summary: str, reason: str, caveat
         return
     if (tree := parse(after.text)) is None or _is_too_wide(context.project, before, after):
         return
-    if finding.code != "UP009" and _comments(before.text) - _comments(after.text):
+    if finding.code != "UP009" and loses_comments(before, after):
         return
     if not caveat and complexity(tree) > _complexity(before):
         caveat = "it makes the code more complex by heal's count"
@@ -50,6 +50,10 @@ def _untested(finding: Finding, context: Context, source: Source) -> str:
     return (
         "" if survey.ran(source, *refactorings.lines_of(source, finding)) else "the tests do not run all of its lines"
     )
+
+
+def loses_comments(before: Source, after: Source) -> bool:
+    return bool(_comments(before.text) - _comments(after.text))
 
 
 @lru_cache(maxsize=4)

@@ -1,0 +1,35 @@
+"""`heal check`: are the tools there, and does each detector see a planted fault?"""
+
+import argparse
+from collections.abc import Iterable
+
+from heal_action.cli import options
+from heal_action.deliver.wording import count
+from heal_action.execute.session import Session
+from heal_action.selftest import canaries, inventory
+
+_MARKS = {True: "ok", False: "FAIL", None: "-"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--python", default=argparse.SUPPRESS, metavar="EXE", help="the project's interpreter")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    with inventory.session_for(*options.load(arguments)) as session:
+        problems = _show(session, "Tools", inventory.take(session))
+        problems += _show(
+            session, "Planted faults", canaries.release(session, canaries.chosen(session, everything=True))
+        )
+    print(f"heal: {count(problems, 'problem')} to put right." if problems else "heal: Ready.")
+    return 1 if problems else 0
+
+
+def _show(session: Session, title: str, results: Iterable[inventory.Result]) -> int:
+    """Returns how many failed."""
+    print(title)
+    failed = 0
+    for result in results:
+        print(session.redact(f"  {_MARKS[result.ok]:6}{result.subject:14}{result.detail}"), flush=True)
+        failed += result.ok is False
+    return failed

@@ -1,0 +1,48 @@
+"""Functions that only a model could improve: those to split, and those whose names say nothing."""
+
+import ast
+from collections.abc import Iterator
+
+from heal_action.diagnose import engines
+from heal_action.diagnose.complexity import complexity
+from heal_action.records import Finding, Severity
+from heal_action.workspace.project import Project
+from heal_action.workspace.source import Source, parse
+
+TOO_COMPLEX = "too-complex"
+TERSE_NAMES = "terse-names"
+MOST_COMPLEXITY = 20
+MOST_TERSE_NAMES = 3
+_CONVENTIONAL = frozenset("_ijkxyzen")
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def findings(project: Project, source: Source) -> Iterator[Finding]:
+    tree = parse(source.text)
+    for name, function in functions(tree).items() if tree else ():
+        if engines.in_scope(project, source.path, function.lineno, function.end_lineno or 0):
+            stored = (
+                node for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+            )
+            terse = sorted({node.id for node in stored if len(node.id) == 1} - _CONVENTIONAL)
+            if (score := complexity(function)) > MOST_COMPLEXITY:
+                code, message = TOO_COMPLEX, f"`{name}` has a complexity of {score}."
+            elif len(terse) > MOST_TERSE_NAMES:
+                code, message = TERSE_NAMES, f"`{name}` has variables named {', '.join(terse)}."
+            else:
+                continue
+            # With its score in the name, a function that has become simpler counts as another finding.
+            label = f"{name} {score}"
+            yield Finding("refactor", code, message, Severity.LOW, "refactor", source.path, function.lineno, name=label)
+
+
+def functions(tree: ast.Module | ast.ClassDef, prefix: str = "") -> dict[str, Function]:
+    """Functions and methods, by their dotted names."""
+    found: dict[str, Function] = {}
+    for node in tree.body:
+        if isinstance(node, ast.ClassDef):
+            found |= functions(node, f"{prefix}{node.name}.")
+        elif isinstance(node, Function):
+            found[prefix + node.name] = node
+    return found
