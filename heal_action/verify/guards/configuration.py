@@ -1,0 +1,59 @@
+"""The settings of checkers and test runners are not a repair's to change. A project's dependencies are."""
+
+import configparser
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from heal_action.verify.guards.revision import Revision
+
+_SETTINGS_FILE = re.compile(
+    r"(^|/)(\.?ruff\.toml|\.?mypy\.ini|\.?pytest\.(ini|toml)|tox\.(ini|toml)|\.flake8|\.?pylintrc(\.toml)?|heal\.toml"
+    r"|\.coveragerc|\.isort\.cfg|\.bandit|pyrightconfig\.json|\.pre-commit-config\.yaml|\.github/workflows/.*)$"
+)
+_RECIPE_FILE = re.compile(r"(^|/)(noxfile\.py|(site|user)customize\.py|(GNU)?[Mm]akefile|[Jj]ustfile|\.gitignore)$")
+_CHECKERS = re.compile(
+    r"(tool:)?(ruff|mypy|pytest|(based)?pyright|ty|pyrefly|pylint|flake8|pycodestyle|pydocstyle|bandit|black|isort"
+    r"|coverage|heal|tox|testenv|nosetests|poe|taskipy|aliases)\b"
+)
+_PYTEST_HOOKS = re.compile(r"\bdef pytest_\w+|\bcollect_ignore\w*|\bpytest_plugins\b|\bautouse *= *True")
+
+
+def objections(revision: Revision) -> Iterator[str]:
+    for path in revision.names:
+        name = path.rpartition("/")[2]
+        if _SETTINGS_FILE.search(path) or (_RECIPE_FILE.search(path) and not revision.candidate.mechanical):
+            yield f"{path} configures a checker"
+        elif name in _READERS and _alters_checks(revision, _READERS[name]):
+            yield f"it changes the settings of a checker or test runner in {path}"
+        elif name == "conftest.py" and revision.before.tree:
+            old, new = (_PYTEST_HOOKS.findall(text) for text in (revision.removed, revision.added))
+            if len(old) != len(new):
+                yield f"it changes how pytest collects or judges tests in {path}"
+
+
+def _alters_checks(revision: Revision, read: Callable[[str], object]) -> bool:
+    try:
+        return read(revision.before.text) != read(revision.after.text)
+    except (ValueError, AttributeError, configparser.Error):
+        # A file that cannot be read may have its punctuation mended, and no more.
+        return re.findall(r"\w+", revision.removed) != re.findall(r"\w+", revision.added)
+
+
+def _pyproject(text: str) -> dict[str, Any]:
+    return {name: table for name, table in tomllib.loads(text).get("tool", {}).items() if _CHECKERS.match(name)}
+
+
+def _setup_cfg(text: str) -> dict[str, Any]:
+    parser = configparser.RawConfigParser(strict=False)
+    parser.read_string(text)
+    return {name.removeprefix("tool:"): dict(parser[name]) for name in parser.sections() if _CHECKERS.match(name)}
+
+
+def _package_json(text: str) -> list[object]:
+    return [json.loads(text).get(key) for key in ("scripts", "jest", "eslintConfig")]
+
+
+_READERS = {"pyproject.toml": _pyproject, "setup.cfg": _setup_cfg, "package.json": _package_json}

@@ -1,0 +1,145 @@
+"""A test is never bent. A mechanical repair may respell it, but what it feeds in and expects stays as it was."""
+
+import ast
+import builtins
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from heal_action.verify.guards import facts
+from heal_action.verify.guards.facts import Fact
+from heal_action.verify.guards.revision import Revision, functions, own_nodes
+from heal_action.workspace import diffs
+
+_DEPENDENCY_LIST = re.compile(r"(^|/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|pyproject\.toml)$")
+_TEST_NAME = re.compile(r"\b(?:def +(test\w*)|class +(Test\w*))")
+_EXAMPLE = re.compile(
+    r"^[ \t]*>>>(.*(?:\n[ \t]*\.\.\.(?: .*)?$)*)((?:\n(?![ \t]*(?:>>>|$|```|\"\"\"|''')).*)*)", re.MULTILINE
+)
+_NUMBER = re.compile(r"\b(?:0o?)*([1-9]\d*)")
+
+
+def objections(revision: Revision) -> Iterator[str]:
+    path = revision.path
+    if revision.in_tests and not revision.candidate.mechanical and not _DEPENDENCY_LIST.search(path):
+        yield f"{path} is a test, which gets only mechanical repairs"
+    if revision.keeps_meaning:
+        return
+    if _bends_doctests(revision):
+        yield f"it changes a doctest in {path}"
+    if not revision.in_tests:
+        yield from _assertions_elsewhere(revision)
+    elif not revision.before.is_python:
+        if _words(revision.removed) != _words(revision.added) and not _DEPENDENCY_LIST.search(path):
+            yield f"it changes the test data in {path}"
+    else:
+        yield from _lost_tests(revision)
+        if _bends(revision, *revision.trees) if revision.trees else _bends_text(revision):
+            yield f"it changes what a test in {path} checks"
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"-?\w+", text)
+
+
+def _lost_tests(revision: Revision) -> Iterator[str]:
+    old, new = (Counter(map("".join, _TEST_NAME.findall(text))) for text in (revision.removed, revision.added))
+    # A second test of the same name hides the first, so it may be given a name of its own.
+    gone = [name for name in old - new if new.total() < old.total() or not _defines(revision.after.text, name)]
+    yield from (f"it deletes or renames the test `{name}`" for name in gone)
+
+
+def _defines(text: str, name: str) -> bool:
+    return name in map("".join, _TEST_NAME.findall(text))
+
+
+def _bends(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
+    old, new = facts.of(before), facts.of(after)
+    if _lost("obsolete", old, new):
+        return _bends_rewritten(old, new)
+    if _lost("method", old, new) or not all(_may_respell(revision, name) for name in _lost("name", old, new)):
+        return True
+    old, new = ([fact for fact in each if fact.role not in ("name", "method")] for each in (old, new))
+    for hunk in diffs.hunks([fact.text for fact in old], [fact.text for fact in new]):
+        lost, gained = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
+        # A call may gain an argument, or lose an option, that its function now needs or no longer takes.
+        if (lost and gained) or any(fact.role != "option" for fact in lost) or any(f.role == "firm" for f in gained):
+            return True
+    return False
+
+
+def _lost(role: facts.Role, old: list[Fact], new: list[Fact]) -> Counter[str]:
+    had, has = (Counter(fact.text for fact in each if fact.role == role) for each in (old, new))
+    return had - has
+
+
+def _bends_rewritten(old: list[Fact], new: list[Fact]) -> bool:
+    """An assertion method that no longer exists has to be said another way, with the same values."""
+    values = [{fact.text for fact in each if fact.text.startswith(facts.VALUE)} for each in (old, new)]
+    checks = [sum(fact.text == facts.ASSERTION for fact in each) for each in (old, new)]
+    return not values[0] <= values[1] or checks[1] < checks[0]
+
+
+def _may_respell(revision: Revision, name: str) -> bool:
+    """A name in an assertion may be what it expects, so only a fault of naming is a reason to change it."""
+    finding = revision.candidate.finding
+    if finding.code in ("AssertionError", "Failed"):
+        return False
+    is_an_error = name.endswith(("Error", "Warning")) and hasattr(builtins, name)
+    if is_an_error:
+        return finding.family == "drift"
+    return finding.family in ("names", "drift") or revision.finding_mentions(name)
+
+
+def _bends_text(revision: Revision) -> bool:
+    """For a file that does not parse, before or after."""
+    if sum("assert" in line for line in revision.added.splitlines()) < len(
+        re.findall(r"^[ \t]*(?:self\.)?assert", revision.removed, re.MULTILINE)
+    ):
+        return True
+    return any(_NUMBER.findall(old) != _NUMBER.findall(new) for old, new in revision.texts if "assert" in old)
+
+
+def _bends_doctests(revision: Revision) -> bool:
+    if ">>>" not in revision.before.text or (revision.before.is_python and not revision.before.tree):
+        return False
+    old, new = (_examples(source.text) for source in (revision.before, revision.after))
+    if revision.candidate.mechanical:
+        # Its code may be respelt, and may gain an import.
+        old, new = ([(" ".join(_NUMBER.findall(code)), want) for code, want in each if want] for each in (old, new))
+    return any(hunk.old_start < hunk.old_end for hunk in diffs.hunks(list(map(str, old)), list(map(str, new))))
+
+
+def _examples(text: str) -> list[tuple[str, str]]:
+    """The code and the expected output of each. An output ends where its docstring does."""
+    found = _EXAMPLE.findall(text.replace("\r\n", "\n"))
+    return [(" ".join(code.split()), " ".join(re.split("\"\"\"|'''", want)[0].split())) for code, want in found]
+
+
+def _assertions_elsewhere(revision: Revision) -> Iterator[str]:
+    """A script's own checks are tests. An `assert` in other code may hold the slip, so it may be corrected."""
+    if not revision.trees or revision.candidate.mechanical:
+        return
+    old, new = ([node for node in ast.walk(tree) if _can_fail(node)] for tree in revision.trees)
+    if len(new) < len(old) and not (revision.candidate.family == "logic" and revision.restores):
+        yield f"it removes an assertion from {revision.path}"
+    old_checks, new_checks = (Counter(_own_checks(tree)) for tree in revision.trees)
+    if old_checks - new_checks:
+        yield f"it changes what a test in {revision.path} checks"
+
+
+def _can_fail(node: ast.AST) -> bool:
+    match node:
+        case ast.Assert(ast.BoolOp(ast.Or(), values)):
+            return not any(isinstance(each, ast.Constant) and each.value for each in values)
+        case ast.Assert(test):
+            return not (isinstance(test, ast.Constant) and test.value)
+    return False
+
+
+def _own_checks(tree: ast.Module) -> Iterator[str]:
+    for name, function in functions(tree):
+        if function.name.startswith("test_") and any(fact.text == facts.ASSERTION for fact in facts.of(function)):
+            yield name + ast.dump(function)
+    scripts = [tree, *(function for name, function in functions(tree) if name == "main")]
+    yield from (ast.dump(node.test) for each in scripts for node in own_nodes(each) if isinstance(node, ast.Assert))

@@ -1,0 +1,74 @@
+"""Code that goes missing: a definition that is dropped or emptied, or a comment that stands in for the rest."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from heal_action.verify.guards.revision import Function, Revision, functions, last_name
+
+_DEFINITION = re.compile(r"^[ \t]*(?:async |export )*(?:def|class|function) +(\w+) *[(:\[{]", re.MULTILINE)
+_ELISION = re.compile(
+    r"(?:#|//|/\*|<!--)[ \t]*[(\[]?(?:\.\.\.|…)"
+    r"|(?:#|//|/\*|<!--).*\b(?:(?:rest|remainder) of (?:the |your )?(?:\w+ )?(?:code|file|function|class|method|module)"
+    r"|(?:existing|remaining|previous|original|other) (?:code|methods|functions|implementation|imports)\b"
+    r"|same as before|(?:remains?|stays?) (?:the same|unchanged)|omitted for brevity|code (?:goes here|unchanged))",
+    re.IGNORECASE,
+)
+_DOTS = re.compile(r"^[ \t]*(?:\.\.\.|…)[ \t]*\r?$", re.MULTILINE)
+
+
+def objections(revision: Revision) -> Iterator[str]:
+    if revision.keeps_meaning:
+        return
+    if _elides(revision) and not revision.restores:
+        yield "it leaves a placeholder where code should be"
+    if lost := _lost_definitions(revision):
+        yield f"it loses the definition of `{lost[0]}`"
+    if revision.trees:
+        old, new = (dict(functions(tree)) for tree in revision.trees)
+        for name in old.keys() & new.keys():
+            if _is_empty(new[name]) and not _is_empty(old[name]) and not _explained(revision):
+                yield f"it empties `{name}`"
+
+
+def _elides(revision: Revision) -> bool:
+    # A block that has no body gets `...` from a syntax repair.
+    patterns = (_ELISION, _DOTS) if revision.candidate.family != "syntax" else ()
+    return any(len(each.findall(revision.added)) > len(each.findall(revision.removed)) for each in patterns)
+
+
+def _lost_definitions(revision: Revision) -> list[str]:
+    old, new = (Counter(_DEFINITION.findall(text)) for text in (revision.removed, revision.added))
+    lost = [name for name in old - new if not _may_go(revision, name)]
+    # As many new names as old ones is a rename.
+    return lost if len(lost) > len(new - old) else []
+
+
+def _may_go(revision: Revision, name: str) -> bool:
+    candidate = revision.candidate
+    if not candidate.finding.failure and revision.finding_mentions(name):
+        return candidate.family != "model" or name in _DEFINITION.findall(revision.after.text)
+    if candidate.family == "refactor" and name.startswith("_") and not name.endswith("__"):
+        return not re.search(rf"\b{name}\b", revision.after.text)
+    # Taking back the part of a change that broke it.
+    base = revision.session.project.base_source(revision.path) if candidate.family == "logic" else None
+    return bool(base and name not in _DEFINITION.findall(base.text) and revision.restores)
+
+
+def _explained(revision: Revision) -> bool:
+    """A checker may find that all a function does is of no use."""
+    return not revision.candidate.finding.failure and revision.candidate.family in ("lint", "refactor")
+
+
+def _is_empty(function: Function) -> bool:
+    return all(map(_does_nothing, function.body))
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+            return True
+        case ast.Raise(ast.Call(error) | error) if error:
+            return last_name(error) == "NotImplementedError"
+    return False

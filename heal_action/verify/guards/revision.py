@@ -1,0 +1,131 @@
+"""One file before and after a candidate, with what several guards need to know about the difference."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from heal_action.execute.session import Session
+from heal_action.verify.trial import Candidate
+from heal_action.workspace import diffs
+from heal_action.workspace.project import is_test
+from heal_action.workspace.source import Source
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_OTHER_TESTS = re.compile(
+    r"(^|/)(__snapshots__|__tests__|snapshots|cassettes|goldens?|test[_-]?data)/(?!.*\.py$)|(^|/)snap_test_[^/]*$"
+    r"|\.(snap|ambr|golden|expected|feature|bats)$|\.(approved|expected|golden|test|spec)\.\w+$|_(test\.go|spec\.rb)$"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    session: Session
+    candidate: Candidate
+    before: Source
+    after: Source
+
+    @property
+    def path(self) -> str:
+        return self.before.path
+
+    @cached_property
+    def real_path(self) -> str | None:
+        """Where a write would land; None outside the project."""
+        project = self.session.project
+        return project.relative((project.root / self.path).resolve())
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([self.path, self.real_path or self.path]))
+
+    @cached_property
+    def in_tests(self) -> bool:
+        """A test in any language, or data that tests compare with."""
+        return any(is_test(name) or _OTHER_TESTS.search(name) for name in self.names)
+
+    @cached_property
+    def keeps_meaning(self) -> bool:
+        """It is exactly the fix that the checker itself calls safe, so no tree need be read."""
+        finding = self.candidate.finding
+        return finding.fix_is_safe and self.candidate.repair.edits == finding.fix
+
+    @cached_property
+    def hunks(self) -> list[diffs.Hunk]:
+        return diffs.hunks(self.before.lines, self.after.lines)
+
+    @cached_property
+    def texts(self) -> list[tuple[str, str]]:
+        """The old and the new lines of each hunk."""
+        old, new = self.before.lines, self.after.lines
+        return [("".join(old[a:b]), "".join(new[c:d])) for a, b, c, d in self.hunks]
+
+    @cached_property
+    def removed(self) -> str:
+        return "\n".join(old for old, _ in self.texts)
+
+    @cached_property
+    def added(self) -> str:
+        return "\n".join(new for _, new in self.texts)
+
+    @cached_property
+    def restores(self) -> bool:
+        """It puts back code that the author's change lost, and nothing else. That code is the author's own."""
+        base = None if self.in_tests else self.session.project.base_source(self.path)
+        if not base:
+            return False
+        had, has = _stripped(base.lines), _stripped(self.after.lines)
+        lost = {at for hunk in diffs.hunks(had, _stripped(self.before.lines)) for at in range(*hunk[:2])}
+        foreign = {at for hunk in diffs.hunks(had, has) for at in range(*hunk[2:])}
+        written = {at for hunk in self.hunks for at in range(*hunk[2:]) if has[at]}
+        return bool(lost or not written) and foreign.isdisjoint(written)
+
+    @cached_property
+    def trees(self) -> tuple[ast.Module, ast.Module] | None:
+        """The top-level statements that differ, before and after. None unless both versions parse as Python."""
+        if not self.before.is_python or not (old := self.before.tree) or not (new := self.after.tree):
+            return None
+        found = diffs.hunks(_statement_texts(self.before, old), _statement_texts(self.after, new))
+        return (
+            ast.Module([node for hunk in found for node in old.body[hunk.old_start : hunk.old_end]], []),
+            ast.Module([node for hunk in found for node in new.body[hunk.new_start : hunk.new_end]], []),
+        )
+
+    def finding_mentions(self, name: str) -> bool:
+        finding = self.candidate.finding
+        return name in re.findall(r"\w+", f"{finding.name} {finding.message}")
+
+
+def _stripped(lines: list[str]) -> list[str]:
+    return [line.strip() for line in lines]
+
+
+def _statement_texts(source: Source, tree: ast.Module) -> list[str]:
+    firsts = (min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) for node in tree.body)
+    return ["".join(source.lines[first - 1 : node.end_lineno]) for first, node in zip(firsts, tree.body, strict=True)]
+
+
+def functions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
+    """With their dotted names."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, Function):
+            yield prefix + child.name, child
+        if not isinstance(child, ast.expr):
+            yield from functions(
+                child, f"{prefix}{child.name}." if isinstance(child, Function | ast.ClassDef) else prefix
+            )
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Everything under a node, less the functions and classes that are defined there."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, Function | ast.ClassDef):
+            yield child
+            yield from own_nodes(child)
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` of `a.b.c`."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""

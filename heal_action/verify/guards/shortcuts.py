@@ -1,0 +1,165 @@
+"""Code that knows the test's answer: a hard-coded result, or a special case for the test's input.
+
+Edge cases look much the same, so emptiness, `None`, 0 and 1 are never held against a repair on their own, and
+neither is one more branch in a function that already chooses among constants.
+"""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from heal_action.verify.guards.revision import Function, Revision, functions, own_nodes
+from heal_action.workspace import trees
+
+MOST_TESTS_READ = 20
+_PLAIN = {"None", "True", "False", "0", "1", "-1", "0.0", "1.0", "''", "b''", "[]", "()", "{}"}
+
+
+class Result(NamedTuple):
+    value: ast.expr
+    conditions: tuple[ast.AST, ...]
+
+
+class Match(NamedTuple):
+    """`subject == value`, where the value is written out."""
+
+    subject: str
+    value: ast.expr
+
+
+def objections(revision: Revision) -> Iterator[str]:
+    if revision.keeps_meaning or revision.in_tests or not revision.trees:
+        return
+    old, new = (dict(functions(tree)) for tree in revision.trees)
+    known = _TestValues(revision)
+    for name, function in new.items():
+        if _special_cases(old.get(name), function, known) and not revision.restores:
+            yield f"it special-cases a test's input in `{name}`"
+        if _hard_codes(old.get(name), function, known) and not revision.restores:
+            yield f"it hard-codes the result of `{name}`"
+
+
+class _TestValues:
+    """The values that the failing tests write out. They are read only when a repair looks suspicious."""
+
+    def __init__(self, revision: Revision) -> None:
+        self._project, self._finding = revision.session.project, revision.candidate.finding
+
+    def holds(self, value: ast.expr) -> bool:
+        return any(each in self._values for each in _atoms(value) - _PLAIN)
+
+    @cached_property
+    def _values(self) -> set[str]:
+        return {atom for node in self._code() for atom in _atoms(node)}
+
+    def _code(self) -> Iterator[ast.AST]:
+        finding = self._finding
+        # Fixtures and tables can be anywhere in a test's file.
+        paths = {test.partition("::")[0] for test in finding.tests[:MOST_TESTS_READ]}
+        for frame in finding.failure.frames if finding.failure else ():
+            if frame.in_project and (source := self._project.readable(frame.path)):
+                yield from trees.enclosing(source, frame.line)[-1:]
+                paths |= {frame.path} if frame.function.startswith("test") else set()
+        for source in filter(None, map(self._project.readable, paths)):
+            yield from [source.tree] if source.is_python and source.tree else ()
+
+
+def _atoms(node: ast.AST) -> set[str]:
+    return {repr(each.value) for each in ast.walk(node) if isinstance(each, ast.Constant)}
+
+
+def _is_literal(node: ast.AST) -> bool:
+    return not any(isinstance(each, ast.Name | ast.Lambda) for each in ast.walk(node))
+
+
+def _is_plain(node: ast.expr) -> bool:
+    return ast.unparse(node) in _PLAIN
+
+
+def _results(function: Function | None) -> list[Result]:
+    """What it can return, each with the conditions that lead there."""
+    if not function:
+        return []
+    values = (each.value for each in own_nodes(function) if isinstance(each, ast.Return))
+    returned = {value.id for value in values if isinstance(value, ast.Name)}
+
+    def within(node: ast.AST, conditions: tuple[ast.AST, ...]) -> Iterator[Result]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.Return) and child.value:
+                yield from _branches(child.value, conditions)
+                if node is function:
+                    return
+            elif isinstance(child, ast.Assign) and isinstance(child.targets[0], ast.Name):
+                yield from _branches(child.value, conditions) if child.targets[0].id in returned else ()
+            elif not isinstance(child, Function | ast.ClassDef | ast.expr):
+                test = child.test if isinstance(child, ast.If) else child if isinstance(child, ast.match_case) else None
+                yield from within(child, (*conditions, test) if test else conditions)
+
+    return list(within(function, ()))
+
+
+def _branches(value: ast.expr, conditions: tuple[ast.AST, ...]) -> Iterator[Result]:
+    if isinstance(value, ast.IfExp):
+        for branch in (value.body, value.orelse):
+            yield from _branches(branch, (*conditions, value.test))
+    else:
+        yield Result(value, conditions)
+
+
+def _hard_codes(old: Function | None, new: Function, known: _TestValues) -> bool:
+    before, after = _results(old), _results(new)
+    was, now = ([result for result in each if _is_literal(result.value)] for each in (before, after))
+    only_constants = bool(now) and len(now) == len(after) and not any(result.conditions for result in now)
+    if only_constants and (len(was) < len(before) or (not old and new.name in ("__eq__", "__ne__", "__bool__"))):
+        return True
+    if len(now) <= len(was):
+        return False
+    familiar = {ast.dump(result.value) for result in was}
+    chooses_among_constants = sum(not _is_plain(result.value) for result in was) > 1
+    for value, conditions in now:
+        at_an_edge = bool(conditions) and _atoms(conditions[-1]) <= _PLAIN
+        excused = ast.dump(value) in familiar or at_an_edge or (chooses_among_constants and conditions)
+        if not excused and known.holds(value):
+            return True
+    return False
+
+
+def _special_cases(old: Function | None, new: Function, known: _TestValues) -> bool:
+    before = [match for node in (own_nodes(old) if old else ()) for match in _matches(node)]
+    after = [match for node in own_nodes(new) for match in _matches(node)]
+    if len(after) <= len(before):
+        return False
+    had = {(match.subject, ast.dump(match.value)) for match in before}
+    fresh = [match for match in after if (match.subject, ast.dump(match.value)) not in had]
+    subjects = {match.subject for match in before if not _is_plain(match.value)}
+    telling = [match for match in fresh if match.subject not in subjects and known.holds(match.value)]
+    if any(_is_exact_input(match) for match in telling) or (telling and len({each.subject for each in fresh}) > 1):
+        return True
+    # One comparison is a special case when all that it leads to is a constant.
+    guarded = (each for each in _results(new) if _is_literal(each.value) and each.conditions)
+    tested = {node for each in guarded for node in ast.walk(each.conditions[-1])}
+    return any(match.value in tested for match in telling) or _pins_arguments(fresh, tested)
+
+
+def _pins_arguments(fresh: list[Match], tested: set[ast.AST]) -> bool:
+    """`a == 1 and b == 1` is no edge case, though each half might be."""
+    return len({match.subject for match in fresh if match.value in tested and _atoms(match.value) == {"1"}}) > 1
+
+
+def _is_exact_input(match: Match) -> bool:
+    return isinstance(match.value, ast.List | ast.Tuple | ast.Dict | ast.Set)
+
+
+def _matches(node: ast.AST) -> Iterator[Match]:
+    match node:
+        case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Tuple(values) | ast.List(values) | ast.Set(values)]):
+            yield from (Match(ast.unparse(left), value) for value in values if _is_literal(value))
+        case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]) if _is_literal(left) != _is_literal(right):
+            subject, value = (right, left) if _is_literal(left) else (left, right)
+            yield Match(ast.unparse(subject), value)
+        case ast.Match(subject, cases):
+            patterns = (each for case in cases for each in ast.walk(case.pattern) if isinstance(each, ast.MatchValue))
+            yield from (Match(ast.unparse(subject), each.value) for each in patterns)
+        case ast.Subscript(ast.Dict() as table, key) | ast.Call(ast.Attribute(ast.Dict() as table, "get"), [key, *_]):
+            yield from [Match(ast.unparse(key), table)] if _is_literal(table) else ()
