@@ -9,7 +9,7 @@ from heal_action.records import Command, CommandRun
 
 
 def first_run(session: Session, runner: Runner, command: Command) -> CommandRun | None:
-    """None if the results are another command's. The failed tests are run again, so that the probe sees their values."""
+    """None if the results are another command's. Failed tests are run again, so that the probe sees their values."""
     project, settings = session.project, session.settings
     if command != junit.maker(runner.commands):
         return None

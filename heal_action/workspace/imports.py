@@ -5,6 +5,7 @@ Files are scanned, not parsed: that is quick, works on broken code, and errs onl
 
 import os
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -50,34 +51,47 @@ def module_names(path: str) -> list[str]:
     return [".".join(parts[start:]) for start in range(len(parts))]
 
 
+class _Index(msgspec.Struct):
+    """The cache. Building `importers` is the costly part, and most edits leave it as it was."""
+
+    entries: Entries = {}
+    importers: dict[str, list[int]] = {}
+    """By module name: positions in `entries`."""
+
+
 class ImportGraph:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._entries = self._load()
-        self._importers: dict[str, list[str]] = defaultdict(list)
-        for path, (_, _, names) in self._entries.items():
-            for name in names.split():
-                self._importers[name].append(path)
+        index = self._load()
+        self._paths = list(index.entries)
+        self._importers = index.importers
 
-    def _load(self) -> Entries:
+    def _load(self) -> _Index:
         project = self._project
         store = project.state.cache_for(project.root) / "imports-1.msgpack"
-        cached: Entries = {}
+        index = _Index()
         with suppress(OSError, msgspec.DecodeError):
-            cached = msgspec.msgpack.decode(store.read_bytes(), type=Entries)
-        entries = dict(self._fresh(cached))
-        if entries != cached:
-            with suppress(OSError, UnicodeError):
-                write_atomically(store, msgspec.msgpack.encode(entries), durable=False)
-        return entries
+            index = msgspec.msgpack.decode(store.read_bytes(), type=_Index)
+        entries = dict(self._fresh(index.entries))
+        if entries == index.entries:
+            return index
+        if _names(entries) != _names(index.entries):
+            index.importers = defaultdict(list)
+            for position, (_, _, names) in enumerate(entries.values()):
+                for name in names.split():
+                    index.importers[name].append(position)
+        index.entries = entries
+        with suppress(OSError, UnicodeError):
+            write_atomically(store, msgspec.msgpack.encode(index), durable=False)
+        return index
 
     def _fresh(self, cached: Entries) -> Iterator[tuple[str, tuple[int, int, str]]]:
         root = str(self._project.root)
-        for path in self._project.python_files:
+        for path in sorted(self._project.python_files):
             try:
                 status = os.stat(f"{root}/{path}")
                 entry = cached.get(path)
-                if not entry or entry[:2] != (status.st_mtime_ns, status.st_size):
+                if not entry or entry[0] != status.st_mtime_ns or entry[1] != status.st_size:
                     with open(f"{root}/{path}", errors="replace", encoding="utf-8") as file:
                         named = scan(path, file.read(MAX_FILE_BYTES))
                     entry = (status.st_mtime_ns, status.st_size, " ".join(sorted(named)))
@@ -88,20 +102,25 @@ class ImportGraph:
     def reaching(self, paths: Iterable[str]) -> set[str]:
         """`paths`, and every Python file whose import may run one of them."""
         found = set(paths)
-        queue = list(found)
-        if any(not is_test(path) for path in found):
-            queue += self._importers[ANYTHING]
-            found.update(queue)
-        while queue:
-            fresh = set(self._dependants(queue.pop())) - found
+        names = {ANYTHING} if any(not is_test(path) for path in found) else set()
+        followed: set[str] = set()
+        fresh = found
+        while fresh:
+            names.update(name for path in fresh for name in module_names(path))
+            positions = {position for name in names - followed for position in self._importers.get(name, ())}
+            positions.update(position for path in fresh for position in self._governed_by(path))
+            followed |= names
+            fresh = {self._paths[position] for position in positions} - found
             found |= fresh
-            queue += fresh
         return found
 
-    def _dependants(self, path: str) -> Iterator[str]:
-        for name in module_names(path):
-            yield from self._importers.get(name, ())
-        folder, _, file = path.rpartition("/")
-        if file == "conftest.py" or (file == "__init__.py" and folder):
-            prefix = f"{folder}/" if folder else ""
-            yield from (other for other in self._entries if other.startswith(prefix))
+    def _governed_by(self, path: str) -> range:
+        """A `conftest.py` or a package's `__init__.py` runs before any file in its folder, imported or not."""
+        if not path.endswith(("conftest.py", "/__init__.py")):
+            return range(0)
+        prefix = path[: path.rfind("/") + 1]
+        return range(bisect_left(self._paths, prefix), bisect_left(self._paths, f"{prefix}\U0010ffff"))
+
+
+def _names(entries: Entries) -> list[tuple[str, str]]:
+    return [(path, entry[2]) for path, entry in entries.items()]
