@@ -1,24 +1,78 @@
 """`heal run`: run a script or command; if it fails, heal it and run it again."""
 
 import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
 
+from msgspec.structs import replace
+
+from heal_action import scripts
 from heal_action.cli import options
-from heal_action.deliver import finish
+from heal_action.deliver import files, finish
 from heal_action.errors import HealError
-from heal_action.scripts import heal_script
-from heal_action.settings import Use
+from heal_action.redact import Redactor
+from heal_action.run import Result
+from heal_action.settings import Settings, Use
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.configure(parser)
-    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="SCRIPT [ARG...] | -- COMMAND...")
+    parser.add_argument("--pr", action="store_true", help="deliver the repair as a pull request; your branch stays")
+    parser.add_argument(
+        "words",
+        nargs=argparse.REMAINDER,
+        metavar="[SCRIPT [ARG...] | -- COMMAND...]",
+        help="by default, every configured script",
+    )
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    root, settings = options.load(arguments, Use.SCRIPT)
-    if not [word for word in arguments.words if word != "--"]:
-        raise HealError("Name a script, or give a command after `--`.")
-    result = heal_script(arguments.words, settings, root)
+    words = arguments.words
+    root, settings = options.load(arguments, Use.SCRIPT, scripts.home_of(words[0]) if words else None)
+    if settings.pr and settings.dry_run:
+        raise HealError("A dry run opens no pull request. Give --pr or --dry-run.")
+    if words == ["--"] or not (words or settings.scripts):
+        raise HealError("Name a script, give a command after `--`, or list scripts under [tool.heal.scripts].")
+    if words:
+        return _heal(words, settings, root)
+    return max([_heal_one_of_all(name, settings, root) for name in settings.scripts])
+
+
+def _heal_one_of_all(name: str, settings: Settings, root: Path) -> int:
+    """No script keeps the next from running, or overwrites its report."""
+    print(f"heal: running {name}", file=sys.stderr, flush=True)
+    stem, suffix = os.path.splitext(settings.report)
+    report = f"{stem}.{name}{suffix}" if suffix and len(settings.scripts) > 1 else settings.report
+    correlation_id = settings.correlation_id and f"{settings.correlation_id}:{name}"
+    try:
+        return _heal([name], replace(settings, report=report, correlation_id=correlation_id), root)
+    except HealError as error:
+        print(f"heal: {Redactor(os.environ, settings.redact)(str(error))}", file=sys.stderr)
+        return error.exit_status
+
+
+def _heal(words: Sequence[str], settings: Settings, root: Path) -> int:
+    with scripts.claim(settings, root) as earlier:
+        if earlier:
+            print(f"heal: {earlier.correlation_id} has finished already, so nothing was run.", file=sys.stderr)
+            if settings.report:
+                files.save(root / settings.report, files.as_json(earlier))
+            finish.render(earlier, settings)
+            return earlier.exit_status
+        result = scripts.heal_script(words, settings, root)
     finish.store(result, settings)
     finish.show(result, settings)
+    if settings.pr:
+        _propose(result)
     return result.report.exit_status
+
+
+def _propose(result: Result) -> None:
+    if not result.patch:
+        print("heal: no file was repaired, so there is no pull request.", file=sys.stderr)
+        return
+    from heal_action.deliver.github import local_pr
+
+    print(f"heal: the repair is in {local_pr.open_pull_request(result)}", file=sys.stderr)

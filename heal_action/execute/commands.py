@@ -25,9 +25,24 @@ def plan(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
     settings = session.settings
     if settings.no_run:
         return ()
+    scripts = _scripts(session, paths)
     if settings.run:
-        return tuple(Command(split(line)) for line in settings.run)
-    return _tests(session, paths)
+        return (*(Command(split(line)) for line in settings.run), *scripts)
+    if settings.junit:
+        from heal_action.execute import junit
+
+        paths = {*paths, *junit.failing_files(session.project.root / settings.junit, session.project)}
+    # A repository of scripts is verified by running them.
+    has_no_tests = scripts and not any(map(is_test, session.project.python_files))
+    return scripts if has_no_tests else (*_tests(session, paths), *scripts)
+
+
+def _scripts(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
+    if not any(script.idempotent for script in session.settings.scripts.values()):
+        return ()
+    from heal_action.execute import reached_scripts
+
+    return tuple(reached_scripts.commands(session, paths))
 
 
 def _tests(session: Session, paths: Collection[str]) -> tuple[Command, ...]:

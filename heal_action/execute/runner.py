@@ -6,17 +6,17 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from heal_action.errors import StopError
-from heal_action.execute import process, tracebacks
+from heal_action.execute import criteria, process, tracebacks
+from heal_action.execute.commands import split
 from heal_action.execute.observation import Observation
 from heal_action.execute.session import Session, own_tool
 from heal_action.records import Command, CommandRun, Failure, Span
-from heal_action.settings import Use
+from heal_action.settings import Script, Use
 from heal_action.workspace.files import drop_stale_bytecode
 
 RERUN_FACTOR = 10
@@ -47,6 +47,7 @@ class Runner:
         self.limits: dict[Command, float] = {}
         """Time limits that override every other, for a retry with more time."""
         self._started: set[Command] = set()
+        self._set_up: set[Command] = set()
         self._measured: dict[Command, float] = {}
         self._hook_time = session.settings.hook_time if session.settings.use is Use.COMMIT_HOOK else None
         for change in session.project.changes if commands else ():
@@ -54,14 +55,23 @@ class Runner:
                 drop_stale_bytecode(session.project.root / change.new)
 
     def run(
-        self, command: Command, only: Collection[str] | None = None, watch: Sequence[Span] = (), *, trial: bool = False
+        self,
+        command: Command,
+        only: Collection[str] | None = None,
+        watch: Sequence[Span] = (),
+        *,
+        trial: bool = False,
+        overlay: Sequence[Path] = (),
     ) -> CommandRun:
         """`only` narrows a pytest run to these test ids or files. A `trial` runs code that may hang or balloon.
 
+        Packages in the folders of `overlay` are imported in place of the installed ones.
         Raises `CannotRunError` when the hook's time is spent or reruns are forbidden, and `StopError` at a limit.
         """
         session = self._session
         self._admit(command)
+        if (script := session.settings.scripts.get(command.script)) and (unready := self._prepare(command, script)):
+            return unready
         session.log.doing("execute", "run", f"Running {display(command)}")
         with self._scratch() as folder:
             tests = command.tests if only is None else only
@@ -69,9 +79,9 @@ class Runner:
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
             done = process.run(
-                self._resolved(command),
+                self.resolved(command),
                 session.project.root / command.cwd,
-                seen.environment(self._environment(command)),
+                seen.environment(self._environment(command, overlay)),
                 self._limits(command, seen, trial=trial),
                 echo=echo if command.streamed else None,
             )
@@ -96,6 +106,18 @@ class Runner:
             self.reruns += 1
         self._started.add(command)
 
+    def _prepare(self, command: Command, script: Script) -> CommandRun | None:
+        """The failure that keeps a script from starting. Its set-up is run until it has passed once."""
+        if missing := criteria.missing_variables(script, self._session.interpreter.environment):
+            return CommandRun(command, 1, False, failures={"": missing})
+        if script.setup and command not in self._set_up:
+            run = self.run(Command(split(script.setup), command.cwd, streamed=command.streamed))
+            if not run.ok:
+                self._session.log.note("execute", f"The set-up of {command.script} failed: {script.setup}")
+                return replace(run, command=command)
+            self._set_up.add(command)
+        return None
+
     def _spend(self, done: process.Finished) -> None:
         if done.killed == "time":
             self._session.budget.check()
@@ -119,10 +141,14 @@ class Runner:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _environment(self, command: Command) -> dict[str, str]:
-        return {**self._session.interpreter.environment, **({"PYTHONUNBUFFERED": "1"} if command.streamed else {})}
+    def _environment(self, command: Command, overlay: Sequence[Path]) -> dict[str, str]:
+        variables = self._session.interpreter.environment | ({"PYTHONUNBUFFERED": "1"} if command.streamed else {})
+        if overlay:
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*map(str, overlay), variables.get("PYTHONPATH")]))
+        return variables
 
-    def _resolved(self, command: Command) -> list[str]:
+    def resolved(self, command: Command) -> list[str]:
+        """The command's argument list, with its program found."""
         interpreter, program = self._session.interpreter, command.argv[0]
         if program in ("python", "python3") and interpreter.found:
             program = interpreter.executable
@@ -155,12 +181,13 @@ class Runner:
             ending = _ending(done, seen)
             outcomes.update(dict.fromkeys(seen.unfinished, "failed"))
             failures.update(dict.fromkeys(seen.unfinished or [""], ending))
-        patterns = self._session.settings.known_failing
-        known = {test for test in outcomes if any(_names(pattern, test) for pattern in patterns)}
+        known = set(filter(self._session.settings.is_known_failing, outcomes))
         failed = {test for test, outcome in outcomes.items() if outcome == "failed"}
         excused = bool(failed) and failed <= known and done.status == 1 and "" not in failures
         nothing_to_run = done.status == NO_TESTS_COLLECTED and (command.discovered or partial)
         ok = not done.killed and (done.status == 0 or excused or nothing_to_run)
+        if script := self._session.settings.scripts.get(command.script):
+            ok, failures = criteria.verdict(script, self._session.project.root / command.cwd, done, failures)
         if nothing_to_run and not partial:
             self._session.log.note("execute", "No tests were collected: not verified by tests.")
         if not ok and not failures and (printed := tracebacks.parse(done.output)):
@@ -191,10 +218,6 @@ class Runner:
             if source := session.project.readable(path):
                 session.redact.learn(source.text)
         session.log.write("execute", "failed", f"{message}\n{session.redact(run.output)[-LOGGED_OUTPUT:]}", "ERROR")
-
-
-def _names(pattern: str, test: str) -> bool:
-    return test == pattern or test.startswith((f"{pattern}::", f"{pattern}[")) or fnmatchcase(test, pattern)
 
 
 def _masked(run: CommandRun) -> bool:
