@@ -1,23 +1,35 @@
 """What follows every run, whoever started it."""
 
+import os
 import sys
 
 from heal_action.deliver import files, terminal
+from heal_action.report import Report
 from heal_action.run import Result
 from heal_action.settings import Settings
 
 
 def store(result: Result, settings: Settings) -> None:
     files.write(result, settings)
+    report = result.report
+    is_news = (report.fixes_applied or not report.green) and not report.dry_run
+    if is_news and (os.environ.get("HEAL_WEBHOOK_URL") or os.environ.get("HEAL_NOTIFY")):
+        from heal_action.deliver import notify
+
+        notify.send(result, settings)
 
 
 def show(result: Result, settings: Settings) -> None:
+    render(result.report, settings)
+
+
+def render(report: Report, settings: Settings) -> None:
     if settings.format == "text":
-        terminal.show(result.report, verbose=settings.verbose)
+        terminal.show(report, verbose=settings.verbose)
     elif settings.format == "json":
-        sys.stdout.write(files.as_json(result.report).decode())
+        sys.stdout.write(files.as_json(report).decode())
     else:
         from importlib import import_module
 
         renderer = import_module(f"heal_action.deliver.{'sarif' if settings.format == 'sarif' else 'annotations'}")
-        print(renderer.render(result.report).rstrip("\n"))
+        print(renderer.render(report).rstrip("\n"))
