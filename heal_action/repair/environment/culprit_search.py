@@ -1,0 +1,100 @@
+"""Finds the fewest packages to take back to the last green run's versions, and the first release that breaks."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from heal_action.records import CommandRun, Finding
+from heal_action.repair.base import Context
+from heal_action.repair.environment import retries
+from heal_action.repair.environment.scratch import Release, Scratch
+from heal_action.verify.comparison import lost_tests
+
+MOST_RELEASES_BETWEEN = 8
+
+
+class Culprit(NamedTuple):
+    name: str
+    good: str
+    """A version with which the command was seen to work."""
+    bound: str
+    """Allows `good`, and nothing later that was not tried."""
+
+
+class Search:
+    def __init__(self, context: Context, finding: Finding, failed: CommandRun, scratch: Scratch) -> None:
+        self._context, self._finding, self._failed, self._scratch = context, finding, failed, scratch
+        self._deadline = context.session.budget.elapsed + context.settings.search_time
+        self.run: CommandRun | None = None
+        """The whole command with the culprits held back, once they are found."""
+
+    def culprits(self, changes: Mapping[str, tuple[str, str]], is_safe_to_repeat: bool) -> list[Culprit]:
+        """`changes` gives each package's old and new version, the likeliest culprit first."""
+        held = self._fewest(changes, is_safe_to_repeat)
+        found = []
+        for at, release in enumerate(held):
+            bound = f"<={release.version}"
+            if is_safe_to_repeat:
+                held[at], bound = self._latest_good(release, changes[release.name][1], held[:at] + held[at + 1 :])
+            found.append(Culprit(release.name, held[at].version, bound))
+        if found and self.run and self.run.partial:
+            self.run = self._context.runner.run(self._failed.command, overlay=[each.folder for each in held])
+        is_proved = self.run and self._cures(self.run) and not lost_tests(self._failed, self.run)
+        return found if is_proved else []
+
+    def _fewest(self, changes: Mapping[str, tuple[str, str]], is_safe_to_repeat: bool) -> list[Release]:
+        releases: list[Release] = []
+        for name, (old, _) in changes.items():
+            if self._may_go_on() and (release := self._scratch.fetch(name, f"=={old}")):
+                # A script with side effects may succeed only once, so it cannot afford to halve.
+                if (not releases or not is_safe_to_repeat) and self._works([release]):
+                    return [release]
+                releases.append(release)
+        if len(releases) < 2 or not is_safe_to_repeat or not self._works(releases):
+            return []
+        size = len(releases) // 2
+        while size:
+            for group in [releases[at : at + size] for at in range(0, len(releases), size)][::-1]:
+                if (rest := [each for each in releases if each not in group]) and self._works(rest):
+                    releases = rest
+            size //= 2
+        return releases
+
+    def _latest_good(self, old: Release, new: str, others: list[Release]) -> tuple[Release, str]:
+        """Steps down from the installed release. The installer knows which one comes before each."""
+        from packaging.version import Version
+
+        if Version(new) < Version(old.version):
+            return old, f">={old.version}"
+        bad = new
+        for _ in range(MOST_RELEASES_BETWEEN):
+            earlier = self._scratch.fetch(old.name, f">={old.version},<{bad}") if self._may_go_on() else None
+            if earlier and (earlier.version == old.version or self._works([earlier, *others])):
+                return earlier, f"<{bad}"
+            if not earlier or not self._may_go_on():
+                break
+            bad = earlier.version
+        return old, f"<={old.version}"
+
+    def _may_go_on(self) -> bool:
+        context = self._context
+        return context.session.budget.elapsed < self._deadline and retries.may_rerun(self._finding, context)
+
+    def _works(self, releases: Sequence[Release]) -> bool:
+        if not self._may_go_on():
+            return False
+        only = self._finding.tests if self._failed.command.repeatable else ()
+        run = self._context.runner.run(self._failed.command, only or None, overlay=[each.folder for each in releases])
+        if works := self._cures(run):
+            self.run = run
+        return works
+
+    def _cures(self, run: CommandRun) -> bool:
+        return cures(run, self._finding)
+
+
+def cures(run: CommandRun, finding: Finding) -> bool:
+    """A file that could not be collected stands for the tests in it."""
+    if run.ok or not finding.tests:
+        return run.ok
+    still_failing = {*run.failures, *(test.partition("::")[0] for test in run.failures)}
+    return "" not in run.failures and bool(run.outcomes) and still_failing.isdisjoint(finding.tests)

@@ -1,0 +1,49 @@
+"""Hands to a person the failures that neither an edit nor a retry can mend."""
+
+import re
+from collections.abc import Iterator
+
+from heal_action.execute import criteria
+from heal_action.records import Explanation, Finding
+from heal_action.repair.base import Context, Stage, repairer
+from heal_action.repair.environment import symptoms
+
+_KINDS = {
+    "credentials": ("The credentials are missing or were refused", "Renew them, and check what they may access."),
+    "certificate": ("The server's certificate is not trusted", "Renew it, or install the authority that signed it."),
+    "permissions": ("Access was denied", "Check the owner and mode of what it names, and the user that runs this."),
+    "disk_full": ("The disk is full", "Free some space, and check the files that were being written."),
+    "schema": ("The database's schema is not the one that the code expects", "Run the migrations."),
+}
+_REMEDY = "A command under `remedies` can do that next time."
+
+
+@repairer(Stage.SURROUNDINGS, order=70)
+def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
+    if finding.code == criteria.MISSING_VARIABLE:
+        advice = "Set it. heal withholds `HEAL_*` and GitHub's tokens from scripts unless `pass-env` names them."
+        yield Explanation("The script was not started without its `required-env`.", advice, True, "missing_variable")
+    elif variable := _unset_variable(finding):
+        advice = f"Set {variable}. heal withholds `HEAL_*` and GitHub's tokens unless `pass-env` names them."
+        final = symptoms.code_is_innocent(finding, context)
+        yield Explanation(f"The environment variable {variable} is not set.", advice, final, "missing_variable")
+    elif (symptom := symptoms.classify(finding, context)) and symptom.kind in _KINDS:
+        cause, advice = _KINDS[symptom.kind]
+        # Tests make their own databases and logins, so there the code may well be at fault.
+        if finding.tests and symptom.kind in ("schema", "credentials"):
+            yield Explanation(f"{cause}: {symptom.line}", error_type=symptom.kind)
+        else:
+            final = symptom.kind == "disk_full" or symptoms.code_is_innocent(finding, context)
+            yield Explanation(f"{cause}: {symptom.line}", f"{advice} {_REMEDY}", final, symptom.kind)
+
+
+def _unset_variable(finding: Finding) -> str:
+    failure = finding.failure
+    if not failure or failure.exception != "KeyError" or not (place := failure.place):
+        return ""
+    last = failure.frames[-1]
+    is_environ = re.search(r"[/\\]os\.py$", last.path) or any(
+        value.type == "_Environ" for value in place.values.values() if last is place
+    )
+    found = re.fullmatch(r"'([A-Z][A-Z0-9_]*)'", failure.message)
+    return found[1] if found and is_environ else ""

@@ -1,0 +1,87 @@
+"""Reruns what failed before anything is guessed. A failure that comes and goes would make any edit look right."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from heal_action.records import Command, CommandRun, Explanation, Finding, Severity
+from heal_action.repair.base import Context, Stage, repairer
+
+LONGEST_WHOLE_RERUN = 30
+"""Seconds, for a command that cannot be narrowed to its failing tests."""
+MOST_HALVINGS = 12
+
+_NEVER_BY_CHANCE = ("NameError", "Timeout", "MemoryLimit")
+_FLAKY_ADVICE = (
+    "Look for a dependence on time, randomness, the order of a set, threads or files left by an earlier run."
+)
+
+
+@repairer(Stage.RERUN, order=40)
+def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
+    first = context.diagnosis.run_of(finding.command)
+    if not first or not _is_worth_a_rerun(finding, first, context):
+        return
+    alone = _rerun(context, first.command, _suspects(context, first))
+    if not _passes(finding, alone):
+        return
+    if alone.partial and len(alone.outcomes) < len(first.outcomes) and _fails_only_in_company(finding, first, context):
+        polluter = _polluter(finding, first, context)
+        yield Explanation(
+            f"{finding.tests[0]} passes alone, and fails after {polluter or 'other tests'}.",
+            "They share state, such as a global, a default argument or a file. Reset it between the tests.",
+            final=True,
+            error_type="order_dependent",
+        )
+    else:
+        cause = f"{finding.tests[0] if finding.tests else 'The command'} failed, then passed with nothing changed."
+        yield Explanation(cause, _FLAKY_ADVICE, final=True, error_type="flaky")
+
+
+def _is_worth_a_rerun(finding: Finding, run: CommandRun, context: Context) -> bool:
+    if not run.command.repeatable or run.killed or context.diagnosis.stale or not _may_be_chance(finding):
+        return False
+    return any("pytest" in word for word in run.command.argv) or run.seconds < LONGEST_WHOLE_RERUN
+
+
+def _may_be_chance(finding: Finding) -> bool:
+    return finding.source == "run" and finding.severity is Severity.HIGH and finding.code not in _NEVER_BY_CHANCE
+
+
+def _suspects(context: Context, run: CommandRun) -> frozenset[str] | None:
+    """One rerun serves all the findings of a command."""
+    findings = (each for each in context.diagnosis.failures if each.command == run.command and _may_be_chance(each))
+    return frozenset(test for each in findings for test in each.tests) or None
+
+
+@lru_cache(maxsize=8)
+def _rerun(context: Context, command: Command, tests: frozenset[str] | None) -> CommandRun:
+    return context.runner.run(command, tests)
+
+
+def _passes(finding: Finding, run: CommandRun) -> bool:
+    return set(finding.tests) <= run.tests("passed") if finding.tests else run.ok
+
+
+def _fails_only_in_company(finding: Finding, first: CommandRun, context: Context) -> bool:
+    """Both results must repeat, or it is chance after all."""
+    command = first.command
+    if _passes(finding, _rerun(context, command, None)):
+        return False
+    return _passes(finding, context.runner.run(command, finding.tests))
+
+
+def _polluter(finding: Finding, first: CommandRun, context: Context) -> str:
+    """The one earlier test after which it fails, if halving them finds it in the time for searching."""
+    victim, order, budget = finding.tests[0], list(first.outcomes), context.session.budget
+    deadline = budget.elapsed + (context.settings.search_time if context.settings.may_search else 0)
+
+    def spoil(tests: Sequence[str]) -> bool:
+        return budget.elapsed < deadline and victim in context.runner.run(first.command, {*tests, victim}).failures
+
+    earlier, is_proved = order[: order.index(victim)], False
+    for _ in range(MOST_HALVINGS):
+        if len(earlier) > 1:
+            half = len(earlier) // 2
+            is_proved = spoil(earlier[:half])
+            earlier = earlier[:half] if is_proved else earlier[half:]
+    return earlier[0] if len(earlier) == 1 and (is_proved or spoil(earlier)) else ""

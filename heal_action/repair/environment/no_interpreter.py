@@ -1,0 +1,19 @@
+"""Keeps the imports alone when they were tried with a Python that is not the project's."""
+
+from collections.abc import Iterator
+
+from heal_action.diagnose import failures
+from heal_action.records import Explanation, Finding
+from heal_action.repair.base import Context, Stage, repairer
+
+
+@repairer(Stage.SURROUNDINGS, order=15)
+def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
+    is_import_error = finding.failure and finding.failure.exception in failures.IMPORT_ERRORS
+    if is_import_error and not context.session.interpreter.found:
+        yield Explanation(
+            "The project's Python was not found, so this ran without its packages. The import may well be right.",
+            "Create `.venv`, activate the project's environment, or pass --python.",
+            final=True,
+            error_type="no_interpreter",
+        )

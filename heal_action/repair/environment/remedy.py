@@ -1,0 +1,29 @@
+"""Runs the command that the user configured for a failure."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from heal_action.execute.commands import split
+from heal_action.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.repair.base import Context, Stage, repairer
+from heal_action.repair.environment import retries, symptoms, tools
+
+
+@repairer(Stage.SURROUNDINGS, order=10)
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
+    if not context.settings.remedies or not symptoms.is_failure(finding):
+        return
+    session, words = context.session, symptoms.text(finding, context)
+    for remedy in context.settings.remedies:
+        if re.search(remedy.pattern, words, re.MULTILINE) and retries.may_rerun(finding, context):
+            if symptom := symptoms.classify(finding, context):
+                yield Explanation("", error_type=symptom.kind)
+            program, *arguments = split(remedy.run)
+            program = session.interpreter.executable if program in ("python", "python3") else program
+            yield Repair(
+                f"Run `{remedy.run}`",
+                f"The settings name it as the remedy for `{remedy.pattern}`.",
+                Confidence.SURE,
+                action=Action(partial(tools.run, session, [program, *arguments])),
+            )
