@@ -5,7 +5,7 @@ import os
 import sys
 from functools import partial
 
-from heal_action import run
+from heal_action import run, selftest
 from heal_action.cli import options
 from heal_action.deliver import finish
 from heal_action.deliver.github import ci, event, job
@@ -38,6 +38,7 @@ def execute(arguments: argparse.Namespace) -> int:
             runner = Runner(sys.stderr)
         token = os.environ.get("GITHUB_TOKEN", "")
         checkout = Checkout(root, happening.server_url, token)
+        selftest.require(root, settings)
         key = job.key("/".join(root.resolve().parts[len(checkout.top.parts) :]), arguments.label)
         heal, show = partial(run.heal, root=root), partial(_show, settings=settings)
         return ci.run(job.Job(happening, key, settings, checkout, happening.connect(token), runner, heal, show))

@@ -123,7 +123,14 @@ class Actions:
 
 
 @pytest.fixture
-def actions(author, tmp_path, monkeypatch, capfd, pauses):
+def canaries():
+    """Asking for this makes `actions` run heal's self-test, as a real job does."""
+
+
+@pytest.fixture
+def actions(author, tmp_path, monkeypatch, capfd, pauses, request):
+    if "canaries" not in request.fixturenames:  # They would double the time of every step.
+        monkeypatch.setattr("heal_action.selftest.require", lambda root, settings: None)
     return Actions(author, tmp_path, monkeypatch, capfd)
 
 

@@ -178,5 +178,12 @@ def test_a_checkout_of_another_branch_is_not_proposed_for_main(actions, author, 
     assert (step.status, github.writes, list(github.branches())) == (1, [], ["develop", "main"])
 
 
+def test_a_blind_test_runner_is_an_error_and_closes_nothing(actions, github, canaries):
+    step = actions.nightly(PYTEST_ADDOPTS="--collect-only")
+
+    assert (step.status, github.calls) == (2, [])
+    assert "self-test failed" in step.commands[-1]
+
+
 def test_a_deleted_branch_needs_nothing(actions, github):
     assert (actions.ci("push", payload("push") | {"deleted": True}).status, github.calls) == (0, [])

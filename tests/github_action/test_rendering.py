@@ -81,13 +81,14 @@ def test_what_does_not_fit_whole_and_exactly_is_not_suggested(suggest):
     assert lines == [*LINES[:10], "first", *LINES[11:]]
 
 
-def test_a_huge_report_is_cut_to_fit_and_keeps_its_command():
+@pytest.mark.parametrize("limit", [5000, posts.MAX_BODY])
+def test_a_huge_report_is_cut_to_fit_and_keeps_its_command(limit):
     repairs = (repair(diff="+🙂 @octocat ```\n" * 900),) * 40
     artifact = Artifact("", report(fixes_applied=repairs), b"+x\n" * 9000, b"", quotable=True)
 
-    body = comment.render(artifact, "77")
+    body = comment.render(artifact, "77", limit=limit)
 
-    assert 50_000 < len(body.encode("utf-16-le")) // 2 <= posts.MAX_BODY
+    assert 4900 < len(body.encode("utf-16-le")) // 2 <= limit
     assert body.count("<details") == body.count("</details>")
     last_block = [token for token in MarkdownIt().parse(body) if token.type == "fence"][-1]
     assert (last_block.info, "gh run download 77 --name heal " in last_block.content) == ("sh", True)

@@ -123,10 +123,9 @@ def test_the_nightly_run_opens_a_fix_pull_request_and_carries_on_the_log(store, 
     assert github.branches()["main"] == broken
     assert ("cache-hit=true" in log) == was_cached
     (saved,) = store.glob(f"cache/heal-log-*-{run_id}-*")
-    assert (
-        subprocess.check_output(["tar", "-xOPf", saved, "--wildcards", "*/healing-log.jsonl"]).count(b"\n")
-        == earlier_runs + 1
-    )
+    log_lines = subprocess.check_output(["tar", "-xOPf", saved, ".git/heal/healing-log.jsonl"]).splitlines()
+    assert len(log_lines) == earlier_runs + 1
+    assert b"canaries-1" in subprocess.check_output(["tar", "-tPf", saved])
 
 
 def test_the_pair_of_workflows_comments_on_a_fork(store, author):
