@@ -28,6 +28,11 @@ NEWER, OLDER = other_python("3.14", "3.13", "3.12"), other_python("3.9")
         (b"if a\r\n\tb = [\r\n\t\t1,\r\nc = 2\r\n", b"if a:\r\n\tb = [\r\n\t\t1,\r\n\t]\r\nc = 2\r\n"),
         (b"a = 1\r\nif a\n    b = 2\r\nif b\r\n    c = 3", b"a = 1\r\nif a:\n    b = 2\r\nif b:\r\n    c = 3"),
         ("\ufeffé = len('茶🍵'  # thé\n".encode(), "\ufeffé = len('茶🍵')  # thé\n".encode()),
+        (b"if a\r    if b\r\n        c\n", b"if a:\r    if b:\r\n        c\n"),
+        (
+            b"#!/bin/python\n# coding=sjis\nif '\x93\xfa'\n b # \x93\xfaa",
+            b"#!/bin/python\n# coding=sjis\nif '\x93\xfa':\n b # \x93\xfaa",
+        ),
         (b"# coding: latin-1\nprint 'th\xe9'\n", b"# coding: latin-1\nprint('th\xe9')\n"),
         ("if a:\n\u00a0\u00a0\u00a0\u00a0b =\u200b 1\n".encode(), b"if a:\n    b = 1\n"),
     ],

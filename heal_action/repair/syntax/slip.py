@@ -12,7 +12,7 @@ from heal_action.execute.session import Session
 from heal_action.records import Confidence, Edit, Finding, Repair
 from heal_action.repair.base import Context, repairer
 from heal_action.repair.syntax.obstacle import OWN_PYTHON, choice, obstacle
-from heal_action.workspace.diffs import edits_between, hunks
+from heal_action.workspace.diffs import hunks
 from heal_action.workspace.source import Source, split_lines
 
 if TYPE_CHECKING:
@@ -48,7 +48,10 @@ def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repa
         if candidate.cost > RARE and choice(finding):
             return
         edits = list(_edits(source, split_lines(text), split_lines(candidate.text)))
-        if version != OWN_PYTHON and compiler.errors(session, [source.edited(edits)])[0]:
+        edited = source.edited(edits)
+        if _NEWLINE.sub("\n", edited.text) != candidate.text:
+            continue  # The edits must make this reading and nothing else.
+        if version != OWN_PYTHON and compiler.errors(session, [edited])[0]:
             continue
         # Without the project's Python to ask, an f-string may only be newer than heal's.
         in_doubt = not session.interpreter.found and "f-string" in finding.message
@@ -62,11 +65,14 @@ def _edits(source: Source, old: list[str], new: list[str]) -> Iterator[Edit]:
         before, after = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
         pairs = zip(before, after, strict=True) if len(before) == len(after) else [("".join(before), "".join(after))]
         for line, (was, becomes) in enumerate(pairs, hunk.old_start):
-            piece = Source("piece.txt", was.encode())
-            for edit in edits_between(piece, becomes):
-                places = (piece.position(offset) for offset in (edit.start, edit.end))
-                start, end = (source.offset(line + down, column) for down, column in places)
-                yield Edit(source.path, start, end, edit.text)
+            head = len(os.path.commonprefix([was, becomes]))
+            tail = len(os.path.commonprefix([was[head:][::-1], becomes[head:][::-1]]))
+            start, end = (_offset(source, line + 1, was[:length]) for length in (head, len(was) - tail))
+            yield Edit(source.path, start, end, becomes[head : len(becomes) - tail])
+
+
+def _offset(source: Source, line: int, passed: str) -> int:
+    return source.offset(line + passed.count("\n"), len(passed.rpartition("\n")[2]))
 
 
 def _accepts(session: Session, texts: Sequence[str], whole: bool) -> list[bool]:

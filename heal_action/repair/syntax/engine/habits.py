@@ -72,15 +72,18 @@ class Habits:
         phrase = _joined(mended)
         return len(mended) > 3 and phrase in self._history and phrase not in _joined(broken[:-1])
 
-    def familiarity(self, mended: Sequence[str], broken: Sequence[str]) -> float:
-        """How much a reading gains in phrases that the project uses elsewhere, less those that it breaks up."""
+    def familiarity(self, mended: Sequence[str], broken: Sequence[str], *, inside_out: bool = False) -> float:
+        """How much a reading gains in phrases that the project uses elsewhere, less those that it breaks up.
+
+        A lost quote turns strings `inside_out`, and the phrases that then show were never the author's.
+        """
         old, new = Counter(_phrases(broken)), Counter(_phrases(mended))
 
         def weight(phrases: Iterable[Phrase]) -> float:
             known = (each for each in phrases if self._phrases[each] > old[each] or each in self._corpus.phrases)
             return min(sum(map(_weight, known)), 3.5)
 
-        return weight(new - old) - weight(old - new)
+        return weight(new - old) - weight(() if inside_out else old - new)
 
     def signatures(self, owner: str, name: str) -> list[Signature]:
         """What `owner.name`, or a bare `name`, may be; nothing if that is not known."""

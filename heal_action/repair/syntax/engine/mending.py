@@ -36,7 +36,8 @@ _ANY_TIME: tuple[Rule, ...] = (
     quotes.unquoted,
 )
 _WHEN_PAIRED: tuple[Rule, ...] = (
-    punctuation.colons,
+    punctuation.block_colons,
+    punctuation.inner_colons,
     punctuation.commas,
     punctuation.stray_marks,
     punctuation.continued_lines,
@@ -180,8 +181,9 @@ def _priced(mended: Mended, broken: list[str], habits: Habits) -> Mended:
     tokens = words(mended.text)
     for token in Counter(tokens) - Counter(broken):
         oddities += _swallowed_code(token, habits, broken) if token[-1] in "\"'" else ()
+    inside_out = "quote" in mended.moves[0].summary
     committed = habits.was_committed(tokens, broken)
-    bonus = COMMITTED_BONUS * committed + habits.familiarity(tokens, broken)
+    bonus = COMMITTED_BONUS * committed + habits.familiarity(tokens, broken, inside_out=inside_out)
     cost = mended.cost + sum(oddity.cost for oddity in oddities) - bonus
     return Mended(cost, mended.text, mended.moves, tuple(oddity for oddity in oddities if oddity.cost), committed)
 

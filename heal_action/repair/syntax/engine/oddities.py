@@ -22,7 +22,7 @@ _RESULTS: dict[str, type] = {
     **dict.fromkeys(("len", "int", "ord", "hash", "id"), int),
     **dict.fromkeys(("isinstance", "issubclass", "hasattr", "callable", "bool", "any", "all"), bool),
     **dict.fromkeys((".startswith", ".endswith"), bool),
-    **dict.fromkeys(("str", "repr", "chr", "input", ".format", ".lower", ".upper"), str),
+    **dict.fromkeys(("str", "repr", "chr", "input", ".format", ".lower", ".upper", ".center", ".hexdigest"), str),
     **dict.fromkeys(("list", "sorted", ".splitlines", ".readlines"), list),
     **dict.fromkeys(("print", "setattr", ".append", ".extend", ".insert"), type(None)),
     "float": float,
@@ -39,6 +39,10 @@ _TAKE_TUPLES = (*_TAKE_COLLECTIONS, ".append", ".add", ".put", ".startswith", ".
 _PERCENT_FIELD = re.compile(r"%(\([^)]*\))?[-#0 +]*(\*|\d+)?(?:\.(\*|\d+))?([a-zA-Z%])")
 _METHODS_OF_LITERALS = ("join", "format", "format_map", "encode", "decode", "split", "splitlines")
 _ALWAYS_CALLED = ("join", "split", "strip", "replace", "startswith", "endswith", "encode", "decode", "lower", "append")
+_TYPE_PARAMETERS = {
+    **dict.fromkeys(("list", "set", "frozenset", "type", "optional", "iterable", "iterator", "sequence"), 1),
+    **dict.fromkeys(("dict", "mapping", "callable"), 2),
+}
 _CLASH = "mixes types that do not go together"
 
 
@@ -59,6 +63,7 @@ def tree_oddities(tree: ast.AST, habits: Habits, broken: Sequence[str]) -> Itera
             yield from _argument_types(node)
         elif isinstance(node, ast.Subscript):
             yield from _subscript(node)
+            yield from _type_arguments(node) if _is_type(node) else ()
         elif isinstance(node, ast.stmt):
             yield from _statement(node)
         elif isinstance(node, ast.expr | ast.comprehension):
@@ -146,7 +151,7 @@ def _arguments(call: ast.Call) -> Iterator[Oddity]:
 def _argument_types(call: ast.Call) -> Iterator[Oddity]:
     name, first = _callee(call), call.args[0] if call.args else None
     arithmetic = isinstance(first, ast.BinOp) and int in (_kind(first.left), _kind(first.right))
-    if name in _TAKE_COLLECTIONS and (arithmetic or _kind(first) in (int, float, bool)):
+    if name in (*_TAKE_COLLECTIONS, "any", "all") and (arithmetic or _kind(first) in (int, float, bool)):
         yield Oddity(4.0, _CLASH)
     if name in ("sum", "max", "min") and len(call.args) == 1 and isinstance(first, ast.BinOp):
         yield Oddity(2.0, _CLASH)
@@ -156,6 +161,16 @@ def _argument_types(call: ast.Call) -> Iterator[Oddity]:
         yield Oddity(2.0, _CLASH)
     if name in ("isinstance", "issubclass") and _kind(call.args[-1] if call.args else None) not in (None, tuple):
         yield Oddity(4.0, _CLASH)
+
+
+def _type_arguments(node: ast.Subscript) -> Iterator[Oddity]:
+    name = _dotted(node.value).rpartition(".")[2].lower()
+    given = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    dots = [at for at, each in enumerate(given) if getattr(each, "value", None) is ...]
+    miscounted = len(given) != _TYPE_PARAMETERS.get(name, len(given))
+    miscounted |= isinstance(node.value, ast.Subscript) and _dotted(node.value.value).lower() in _TYPE_PARAMETERS
+    if miscounted or (name == "tuple" and dots and (dots, len(given)) != ([1], 2)) or _kind(node.slice) is list:
+        yield Oddity(3.0, "gives a type the wrong parameters")
 
 
 def _subscript(node: ast.Subscript) -> Iterator[Oddity]:
@@ -169,14 +184,6 @@ def _subscript(node: ast.Subscript) -> Iterator[Oddity]:
         yield Oddity(0.0 if is_mask else 2.5, "indexes with a condition")
     elif isinstance(index, ast.Tuple):
         yield Oddity(3.0 if len(index.elts) < 2 else 0.0 if _is_type(node) else 1.5, "indexes with a tuple")
-        if (
-            _is_type(node)
-            and getattr(index.elts[-1] if index.elts else None, "value", None) is ...
-            and len(index.elts) > 2
-        ):
-            yield Oddity(3.0, _CLASH)
-    elif isinstance(index, ast.List) and _is_type(node):
-        yield Oddity(3.0, _CLASH)
     elif isinstance(index, ast.Slice) and {_kind(index.lower), _kind(index.upper)} - {None, int, type(None)}:
         yield Oddity(4.0, _CLASH)
     elif isinstance(index, ast.BinOp) and _kind(index.left) is str and not isinstance(index.op, ast.Mod):

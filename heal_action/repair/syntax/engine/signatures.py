@@ -62,7 +62,9 @@ class Signature(NamedTuple):
         plain = sum(not isinstance(argument, ast.Starred) for argument in call.args)
         unpacks = plain + len(named) < len(call.args) + len(call.keywords)
         known = self.keywords is None or self.keywords.issuperset(named)
-        return known and plain <= self.most and (unpacks or plain + len(named) >= self.least)
+        # `Base.method(self, ...)` passes what the signature leaves out.
+        passes_self = bool(call.args) and getattr(call.args[0], "id", "") == "self" and not self.certain
+        return known and plain <= self.most + passes_self and (unpacks or plain + len(named) >= self.least)
 
 
 def standard_signature(owner: str, name: str) -> Signature | None:

@@ -128,6 +128,8 @@ def _open(draft: Draft, at: int, opener: str) -> Iterator[Move]:
         yield insert(3.6 if opener in (before.text, token.text) else 4.0, summary, token.start, opener)
     elif before.kind == "name" and token.text in ("(", "[", "-", "*", "**"):
         yield insert(4.0, summary, token.start, opener)
+    if opener == "(" and (glued := re.fullmatch(r"(\w{3,})(self|cls)", token.text)):
+        yield draft.swap(2.0, at, f"{glued[1]}({glued[2]}", summary)
     if opener == "(" and (shifted := re.fullmatch(r"([^\W\d]{3,})[89]([^\W\d]{2,})", token.text)):
         # The bracket shares its key with a digit.
         yield draft.swap(2.8, at, f"{shifted[1]}({shifted[2]}")

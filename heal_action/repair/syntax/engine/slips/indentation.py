@@ -114,6 +114,8 @@ def _move_earlier(text: str, fault: Fault, unit: str) -> Iterator[Move]:
                 continue
             cost = 1.8 + _distance_cost(abs(width(target) - earlier.width), unit) + _off_grid(target, unit)
             cost += 0.5 * (entry is not previous) - 0.6 * bool(_off_grid(earlier.indent, unit))
+            if _is_method(earlier) and not (outer and outer.word == "class"):
+                cost -= 2.0
             if entry is previous and len(fault.before) > 1 and fault.before[-2].statement.indent == target:
                 cost -= 1.3  # The lines on both sides of it agree.
             yield _shift(cost, text, [earlier], target)

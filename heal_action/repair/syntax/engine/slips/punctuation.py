@@ -18,7 +18,7 @@ _COLON, _COMMA = "Add the missing colon", "Add the missing comma"
 _NEIGHBOURS = {";": ":,", ".": ",", ",": ".:", ":": ",=", "=": ":"}
 
 
-def colons(draft: Draft) -> Iterator[Move]:
+def block_colons(draft: Draft) -> Iterator[Move]:
     if draft.is_header and draft.last.text != ":":
         if draft.last.text in (";", ",", ".", "then", "do"):
             yield replace(1.2, f"Write `:` for `{draft.last.text}`", draft[len(draft) - 2].end, draft.last.end, ":")
@@ -29,12 +29,19 @@ def colons(draft: Draft) -> Iterator[Move]:
                 yield insert(2.5, _COLON, draft[at - 1].end, ":")
     elif draft.last.text == ":" and not draft.is_header:
         yield draft.drop(4.0, len(draft) - 1)
+
+
+def inner_colons(draft: Draft) -> Iterator[Move]:
+    """Those of dictionaries, slices, lambdas and annotations."""
     for at in draft.gaps[:8]:
         if draft.inside(at) in ("{", "[") or "lambda" in draft.text or draft[0].text in ("def", "async"):
             annotates = draft[0].text in ("def", "async") and names_a_type(draft[at].text)
             yield insert(1.0 if annotates else 3.0 if draft.inside(at) == "{" else 4.0, _COLON, draft[at - 1].end, ":")
         elif draft.enclosing[at] < 0 and not draft.is_header and draft[at].kind == "name":
             yield insert(3.9, _COLON, draft[at - 1].end, ":")
+    for at in draft.find("lambda"):
+        if draft[at + 1].starts_value:
+            yield insert(3.0, _COLON, draft[at].end, ":")
     for at in draft.find("(", "[", "-"):
         follows_key = draft.inside(at) == "{" and draft[at - 1].is_atom and draft[at - 2].text in ("{", ",")
         if follows_key and (draft[at - 1].kind != "name" or draft.space_before(at)):
