@@ -1,0 +1,166 @@
+"""Argument order, `*` and `**`, and an argument that was left out. None is dropped, and no value is made up."""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import combinations, islice
+from typing import NamedTuple
+
+from heal_action.records import Edit
+from heal_action.repair.logic.guess import Guess, quoted
+from heal_action.repair.logic.mutations.operators import swapped
+from heal_action.repair.logic.mutations.site import Site
+from heal_action.repair.logic.outline import Function, Outline, bindings, last_name, outline
+from heal_action.workspace.project import is_test
+
+MOST_SWAPPED = 6
+MOST_FILES = 40
+_MISSING = re.compile(r"([\w.<>]+)\(\) missing 1 required (?:positional|keyword-only) argument: '(\w+)'")
+
+
+def order(site: Site) -> Iterator[Guess]:
+    for node in (each for each in site.nodes if isinstance(each, ast.Call | ast.Tuple)):
+        members = node.elts if isinstance(node, ast.Tuple) else [*node.args, *(each.value for each in node.keywords)]
+        for (at, first), (to, second) in combinations(enumerate(members[:MOST_SWAPPED]), 2):
+            if site.text(first) != site.text(second):
+                alike = isinstance(first, ast.Name) and isinstance(second, ast.Name)
+                cost = (1.2 if alike else 1.8) + 0.4 * (to - at - 1) + 0.4 * isinstance(node, ast.Tuple)
+                yield site.within(node, cost, *swapped(site, first, second))
+
+
+def stars(site: Site) -> Iterator[Guess]:
+    signatures = [function.args for function in site.functions]
+    packed = {each.vararg.arg: "*" for each in signatures if each.vararg}
+    packed |= {each.kwarg.arg: "**" for each in signatures if each.kwarg}
+    cost = 2.2 if any(failure.exception == "TypeError" for failure in site.failures) else 3.4
+    for call in site.each(ast.Call):
+        for argument in (each for each in _given(call) if not getattr(each, "arg", None)):
+            value = argument.value if isinstance(argument, ast.Starred | ast.keyword) else argument
+            if isinstance(value, ast.Constant):
+                continue
+            for prefix in ("", "*", "**"):
+                if (text := prefix + site.text(value)) != site.text(argument):
+                    fits = packed.get(site.text(value)) == prefix
+                    edit = site.source.replace(argument, text)
+                    yield site.within(call, 0.8 if fits else cost, edit, kind="oversight" if fits else "variation")
+        used = {last_name(node) for node in ast.walk(call)}
+        for name, prefix in packed.items():
+            if name not in used:
+                yield site.within(call, 3.0, _appended(site.file, call, prefix + name))
+
+
+def _given(call: ast.Call) -> list[ast.expr | ast.keyword]:
+    return [*call.args, *call.keywords]
+
+
+def _appended(file: Outline, call: ast.Call, argument: str) -> Edit:
+    source = file.source
+    last = max(_given(call), key=source.end, default=None)
+    if last is None:
+        return source.insert(source.end(call) - 1, argument)
+    if source.end(last) == source.end(call):  # A lone generator shares the call's brackets.
+        return source.replace(last, f"({source.segment(last)}, {argument})")
+    closing = re.match(r"[\s)]*\)(?=\s*,?\s*\)$)", source.text[source.end(last) : source.end(call)])
+    return source.insert(source.end(last) + (closing.end() if closing else 0), f", {argument}")
+
+
+class _Callee(NamedTuple):
+    name: str
+    positional: list[str]
+    """Without `self`."""
+    named: list[str]
+    calls: list[tuple[Outline, ast.Call]]
+
+    def argument(self, call: ast.Call, parameter: str) -> ast.expr | None:
+        by_position = dict(zip(self.positional, call.args, strict=False))
+        return by_position.get(parameter) or next((each.value for each in call.keywords if each.arg == parameter), None)
+
+    def lacks(self, call: ast.Call, parameter: str) -> bool:
+        unpacks = any(isinstance(each, ast.Starred) for each in call.args) or any(not k.arg for k in call.keywords)
+        return not unpacks and not self.argument(call, parameter)
+
+    def passing(self, file: Outline, call: ast.Call, parameter: str, value: str, *, by_position: bool) -> Edit:
+        is_next = self.positional[len(call.args) :][:1] == [parameter] and not call.keywords
+        return _appended(file, call, value if is_next and by_position else f"{parameter}={value}")
+
+
+def _callee(site: Site, name: str, files: list[Outline]) -> _Callee:
+    calls = [(file, call) for file in files for call in file.calls if last_name(call.func) == name]
+    definition = next((file.definitions[name] for file in files if name in file.definitions), None)
+    if isinstance(definition, ast.ClassDef):
+        fields = [last_name(each.target) for each in definition.body if isinstance(each, ast.AnnAssign)]
+        definition = next((f for f in definition.body if isinstance(f, Function) and f.name == "__init__"), None)
+        if not definition:
+            return _Callee(name, fields, fields, calls)
+    if not definition:
+        named = dict.fromkeys(each.arg for _, call in calls for each in call.keywords if each.arg)
+        return _Callee(name, [], list(named), calls)
+    arguments = definition.args
+    positional = [each.arg for each in (*arguments.posonlyargs, *arguments.args) if each.arg not in ("self", "cls")]
+    return _Callee(name, positional, [*positional, *(each.arg for each in arguments.kwonlyargs)], calls)
+
+
+def _scope(file: Outline, node: ast.AST) -> set[str]:
+    return {name for function in file.functions(node) for name in bindings(function)}
+
+
+def _values(site: Site, callee: _Callee, parameter: str) -> dict[str, tuple[float, str]]:
+    """What could be passed here, with its cost and its evidence. A constant would be a decision, so is never one."""
+    found: dict[str, tuple[float, str]] = {}
+    for owner, value in site.values.items():
+        if parameter in value.attributes and value.module != "builtins":
+            found[f"{owner}.{parameter}"] = 1.0, f"`{owner}` has a `{parameter}`"
+    if "self" in site.variables:
+        for member in sorted(site.file.attributes.get("self", set()) & {parameter, f"_{parameter}"}):
+            found[f"self.{member}"] = 0.6, f"the object has a `{member}`"
+    for file, call in callee.calls:
+        if given := callee.argument(call, parameter):
+            local = set(file.reads(given)) & _scope(file, call)
+            if local and local <= set(site.variables):
+                found[file.source.segment(given)] = 0.0, f"{file.source.path}:{call.lineno} passes the same"
+    if parameter in site.variables:
+        found[parameter] = 0.0, f"`{parameter}` is in scope"
+    return found
+
+
+def required(site: Site) -> Iterator[Guess]:
+    """It is passed by every caller that lacks it and can, since tests seldom reach them all."""
+    for function, parameter in {found.groups() for each in site.errors if (found := _MISSING.match(each.message))}:
+        called = [last_name(call.func) for call in site.each(ast.Call)]
+        names = [name for name in called if name in function.split(".")] or called * function.endswith("__init__")
+        for name in dict.fromkeys(names):
+            sources = islice((each for each in site.project.mentioning(name) if not is_test(each.path)), MOST_FILES)
+            callee = _callee(site, name, [outline(source) for source in sources])
+            for value, (cost, why) in _values(site, callee, parameter).items():
+                needed = set(re.findall(r"(?<![.\w])\w+", value)) & set(site.variables)
+                edits = {
+                    call: callee.passing(file, call, parameter, value, by_position=True)
+                    for file, call in callee.calls
+                    if callee.lacks(call, parameter) and needed <= _scope(file, call)
+                }
+                summary = f"Pass {quoted(value)} to `{name}`"
+                if len(edits) > 1:
+                    everywhere = f"{summary} in {len(edits)} calls"
+                    yield site.guess(everywhere, cost - 0.5, *edits.values(), kind="oversight", why=why)
+                if here := [edit for call, edit in edits.items() if call in site.nodes]:
+                    yield site.guess(summary, cost, *here, kind="oversight", why=why)
+
+
+def optional(site: Site) -> Iterator[Guess]:
+    """One that has a default, so that leaving it out raises nothing."""
+    unread = [name for name in site.variables if site.function and not site.file.reads(site.function)[name]]
+    for call in site.each(ast.Call):
+        callee = _callee(site, last_name(call.func), [site.file])
+        for parameter in callee.named:
+            if callee.lacks(call, parameter):
+                for value, (cost, why) in _values(site, callee, parameter).items():
+                    edit = callee.passing(site.file, call, parameter, value, by_position=False)
+                    yield site.guess(f"Pass {quoted(value)} to `{callee.name}`", cost + 2.0, edit, why=why)
+        # The definition may be in another file, or in a library.
+        for name in unread:
+            if name not in ("self", "cls", "_") and name not in callee.named:
+                for argument in (f"{name}={name}", name):
+                    yield site.within(call, 3.2, _appended(site.file, call, argument))
+
+
+MUTATORS = (order, stars, required, optional)

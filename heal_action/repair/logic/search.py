@@ -1,0 +1,21 @@
+"""Suggests a small edit that makes the failing tests pass, or else shows the suspicious lines."""
+
+from collections.abc import Iterator
+
+from heal_action.records import Explanation, Finding, Repair
+from heal_action.repair.base import Context, Stage, repairer
+from heal_action.repair.logic.suspects import failed_run, inquiry_into, survivors
+
+
+@repairer(Stage.SEARCH, order=20)
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
+    if not (run := failed_run(finding, context)):
+        return
+    from heal_action.repair.logic import account
+
+    yield from survivors(finding, context)
+    explanation = account.explanation(inquiry_into(run, context), context.project)
+    first = next(each for each in context.diagnosis.blocking if failed_run(each, context) is run)
+    # The same words under each of forty findings would bury them.
+    if finding is first or explanation.final:
+        yield explanation
