@@ -95,7 +95,7 @@ class Trials:
 
     def launch(self) -> Launch:
         context, command = self._context, self._run.command
-        argv, environment = context.runner._resolved(command), context.session.interpreter.environment
+        argv, environment = context.runner.resolved(command), context.session.interpreter.environment
         return Launch(argv, context.project.root, command.cwd, environment, self.everything)
 
     def reproduce(self) -> bool:
