@@ -16,13 +16,15 @@ _NAMES = frozenset(
     if not name.startswith(("builtins.", "pkg_resources"))
 )
 _ENDINGS = frozenset(".".join(name.split(".")[-2:]) for name in _NAMES)
+_MODULES = frozenset(name.partition(".")[0] for name in _NAMES)
 _FROM_IMPORT = re.compile(r"from +([\w.]+) +import +(\([^)]*|.*)")
 
 
 def _may_use_one(text: str) -> bool:
     """A look at the words, so that a healthy commit pays for no parsing."""
-    modules = {module for module, _, _ in (ending.partition(".") for ending in _ENDINGS) if module in text}
-    if any(ending in text for ending in _ENDINGS if "." in ending and ending.partition(".")[0] in modules):
+    if any(ending in text and re.search(rf"{ending}\b", text) for ending in _ENDINGS if "." in ending):
+        return True
+    if not _MODULES.isdisjoint(re.findall(r"import (\w+) as ", text)):
         return True
     imported = {word for line in re.findall(r"import ([\w., ]+)", text) for word in re.findall(r"\w+", line)}
     for module, names in _FROM_IMPORT.findall(text):

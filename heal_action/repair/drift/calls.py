@@ -17,7 +17,7 @@ _DRAWN_FROM_A_SET = "Population must be a sequence|Sampling from a set"
 
 def _method(owner: str, old: str, new: str, *, spreads: bool = True, caveat: str = "") -> Rule:
     name = old.partition("(")[0]
-    symptom = rf"'\w*(?:{owner})\w*' (?:object )?has no attribute '{name}'|Warning: .*\b{name}\b"
+    symptom = rf"'[\w.]*(?:{owner})\w*' (?:object )?has no attribute '{name}'|Warning: .*\b{name}\b"
     return Rule(f"self.{old}", new, symptom=symptom, spreads=spreads, caveat=caveat)
 
 
@@ -80,6 +80,7 @@ _PYTHON = (
     ),
     Rule("random.sample(population, *rest)", "random.sample(tuple(population), *rest)", symptom=_DRAWN_FROM_A_SET),
     Rule("hmac.new(key, msg)", "hmac.new(key, msg, digestmod='md5')", symptom="digestmod", caveat="MD5 is weak"),
+    _keyword("verbose", "collections.namedtuple(*rest, verbose=shown)", "collections.namedtuple(*rest)", spreads=True),
     _keyword("encoding", "json.loads(s, *rest, encoding=ignored)", "json.loads(s, *rest)", spreads=True),
     *(
         _keyword("loop", f"asyncio.{name}(*rest, loop=loop)", f"asyncio.{name}(*rest)", spreads=True)._replace(

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Confidence, Edit, Finding, Repair
+from heal_action.records import Confidence, Edit, Explanation, Finding, Repair
 from heal_action.repair.base import Context, repairer
 from heal_action.repair.drift import places
 from heal_action.repair.drift.mends import editable
@@ -14,7 +14,7 @@ _REASON = "Before Python 3.7, a `StopIteration` inside a generator ended it quie
 
 
 @repairer(order=23, mechanical=True)
-def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     cause = finding.failure.cause if finding.failure else None
     if finding.message != "generator raised StopIteration" or not cause or not cause.frames:
         return
@@ -35,6 +35,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         confidence = Confidence.SURE if len(cause.frames) == 1 and _calls_next(statement) else Confidence.LIKELY
         if edit := _catching(usage, statement):
             yield Repair(f"End `{frame.function}` when its iterator is exhausted", _REASON, confidence, (edit,))
+    yield Explanation(_REASON, f"At {frame.path}:{frame.line}, catch it and `return` if the generator should end.")
 
 
 def _is_in_generator(usage: Usage, node: ast.AST) -> bool:

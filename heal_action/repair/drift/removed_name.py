@@ -72,9 +72,10 @@ def repairs(
     confidence = own[0].confidence
     at_best = weakest([at_best, Confidence.LIKELY]) if _may_be_an_import(context, gone) else at_best
     alike = [mend for mend in as_good_as(known, confidence) if mend.names & own[0].names]
-    circles = [[mend for mend in alike if mend.usage.source is usage.source], own]
+    widest = as_good_as(known, confidence) if confidence is Confidence.SURE else alike
+    circles = [[mend for mend in widest if mend.usage.source is usage.source], own]
     if finding.failure or context.project.scope.everything:
-        circles[:0] = [as_good_as(known, confidence)] * (confidence is Confidence.SURE) + [alike]
+        circles[:0] = [widest, alike]
     evidence = "The project's Python does not have the old {}, and has the new."
     for mends in {frozenset(circle): circle for circle in circles}.values():
         several = len({name for mend in mends for name in mend.names}) > 1

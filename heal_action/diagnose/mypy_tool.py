@@ -1,0 +1,163 @@
+"""Calls mypy on the files as they stand, or as the base commit had them, and turns its answer into findings."""
+
+import ast
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from heal_action.errors import ToolError
+from heal_action.execute.session import Session, own_tool
+from heal_action.records import Finding, Severity
+from heal_action.workspace import globs
+from heal_action.workspace.files import digest
+from heal_action.workspace.project import Project
+from heal_action.workspace.source import Source
+
+BLOCKED = 2
+MOST_CALLERS = 50
+MOST_SHADOWS = 100
+_UNRESOLVED_IMPORTS = ("import", "import-not-found", "import-untyped")
+_CLASH = re.compile("Duplicate module|found twice under different module names")
+# The project's settings could otherwise make mypy install packages.
+_FLAGS = ("--output=json", "--follow-imports=silent", "--no-pretty", "--no-install-types", "--interactive")
+
+
+def check(session: Session, sources: Sequence[Source], options: Mapping[str, Any]) -> Iterator[Finding]:
+    project = session.project
+    is_debt = _is_debt(project, sources)
+    wanted = [each for each in (*sources, *(() if is_debt else _callers(project, sources))) if _covered(each, options)]
+    if not wanted:
+        return
+    for option in ("plugins", "python_executable"):
+        if session.settings.no_run and options.get(option):
+            raise ToolError(f"mypy's `{option}` can run project code, so with --no-run types were not checked.")
+    versions = {each.path: each for each in wanted}
+    if is_debt:  # A finding in one file may come of a change to another.
+        versions.update((each.path, each) for each in map(project.debt_source, project.checked) if each)
+        # One syntax error would hide all the debt.
+        versions = {path: each for path, each in versions.items() if each.tree}
+    if paths := [each.path for each in wanted if each.path in versions]:
+        flags = [*_FLAGS, *_environment_flags(session, options), *_cache_flags(project, versions, is_debt=is_debt)]
+        yield from _findings(session, flags, paths)
+
+
+def _is_debt(project: Project, sources: Sequence[Source]) -> bool:
+    """Whether the question is about the base. A caller is the same there, so it can only be told by its company."""
+    has_old_version = any(each.data != project.source(each.path).data for each in sources)
+    return has_old_version or {each.path for each in sources}.isdisjoint(project.checked)
+
+
+def _covered(source: Source, options: Mapping[str, Any]) -> bool:
+    """mypy applies neither `files` nor `exclude` to the files that it is given."""
+
+    def listed(key: str) -> list[str]:
+        value = options.get(key, [])
+        return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+    exclude = options.get("exclude", [])
+    patterns = filter(None, map(str.strip, [exclude] if isinstance(exclude, str) else exclude))
+    try:
+        excluded = any(re.search(pattern, source.path) for pattern in patterns)
+    except re.error:
+        excluded = False
+    modules = [f"**/{name.replace('.', '/')}" for name in (*listed("packages"), *listed("modules"))]
+    files = [name.replace("$MYPY_CONFIG_FILE_DIR", ".") for name in listed("files")]
+    wanted = [*files, *modules, *(f"{module}.py" for module in modules)]
+    return not excluded and (not wanted or globs.matches(source.path, wanted))
+
+
+def _callers(project: Project, sources: Sequence[Source]) -> list[Source]:
+    """The other files that name a function whose signature the change altered."""
+    given = {each.path for each in sources}
+    names: set[str] = set()
+    for source in () if project.scope.everything else sources:
+        if (old := project.debt_source(source.path)) and old.data != source.data:
+            names.update(name for name, _ in _signatures(old) - _signatures(source))
+    mentions = (each for name in sorted(names)[:MOST_CALLERS] for each in project.mentioning(name))
+    found = {each.path: each for each in mentions if each.path not in given and not project.excludes(each.path)}
+    return [each for each in list(found.values())[:MOST_CALLERS] if each.tree]
+
+
+def _signatures(source: Source) -> set[tuple[str, str]]:
+    """By the name that a caller would write."""
+    found = set()
+    for owner in (source.tree, *source.tree.body) if source.tree else ():
+        for node in owner.body if isinstance(owner, ast.Module | ast.ClassDef) else ():
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                name = getattr(owner, "name", "") if node.name == "__init__" else node.name
+                found.add((name, f"{type(node)}{ast.dump(node.args)}{node.returns and ast.dump(node.returns)}"))
+    return found
+
+
+def _executable(session: Session) -> str:
+    """The project's mypy, unless it is too old to answer in JSON."""
+    release = re.findall(r"\d+", session.interpreter.packages().get("mypy", ""))[:2]
+    is_too_old = release and tuple(map(int, release)) < (1, 11)
+    if found := own_tool("mypy") if is_too_old else session.find_tool("mypy"):
+        return found
+    raise ToolError("mypy was not found, so types were not checked. Install mypy 1.11 or later.")
+
+
+def _environment_flags(session: Session, options: Mapping[str, Any]) -> list[str]:
+    interpreter = session.interpreter
+    if not interpreter.found or _executable(session) == interpreter.tool("mypy"):
+        return []
+    # 3.10 is the oldest that mypy takes, and it stops at a setting that is older.
+    configured = tuple(map(int, re.findall(r"\d+", str(options.get("python_version", "")))))
+    major, minor, *_ = max(configured or interpreter.version, (3, 10))
+    return [f"--python-executable={interpreter.executable}", f"--python-version={major}.{minor}"]
+
+
+def _cache_flags(project: Project, versions: Mapping[str, Source], *, is_debt: bool) -> list[str]:
+    """mypy trusts its cache while a file's size and whole second stand, so it reads copies timed by content."""
+    cache = project.state.cache_for(project.root) / ("mypy-base" if is_debt else "mypy")
+    flags = [f"--cache-dir={cache}"]
+    for path, source in versions.items():
+        is_settled = source is project.source(path) and source is project.original(path)
+        if len(versions) <= MOST_SHADOWS or not is_settled:
+            flags += ["--shadow-file", f"./{path}", str(_shadow(cache.with_name(f"{cache.name}-shadows"), source))]
+    return flags
+
+
+def _shadow(folder: Path, source: Source) -> Path:
+    folder.mkdir(exist_ok=True)
+    copy = folder / digest(os.fsencode(source.path))[:16]
+    copy.write_bytes(source.data)
+    moment = int(digest(source.data)[:7], 16)
+    os.utime(copy, (moment, moment))
+    return copy
+
+
+def _findings(session: Session, flags: list[str], paths: list[str]) -> Iterator[Finding]:
+    listing = session.project.state.cache_for(session.project.root) / "mypy-arguments"
+    listing.write_text("\n".join([*flags, *(f"./{path}" for path in paths)]), encoding="utf-8")
+    done = session.run_tool([_executable(session), f"@{listing}"], engine="mypy")
+    if done.status == BLOCKED and _CLASH.search(done.output) and len(paths) > 1:
+        for half in (paths[: len(paths) // 2], paths[len(paths) // 2 :]):
+            yield from _findings(session, flags, half)
+    elif done.status not in (0, 1):
+        if all(session.project.source(path).tree for path in paths):  # The compiler reports the others.
+            raise ToolError(f"mypy failed, so types were not checked: {_complaint(done.output)}")
+    else:
+        items = (msgspec.json.decode(line) for line in done.stdout.splitlines() if line.startswith(b"{"))
+        for item in items:
+            if item["severity"] == "error" and (path := session.project.relative(item["file"])) in paths:
+                yield from _finding(session, path or "", item)
+
+
+def _complaint(output: str) -> str:
+    said = re.search(r'"file": "(.*?)".*"message": "(.*?)", "hint"', output)
+    return " ".join((f"{said[1]}: {said[2]}" if said else output).split())[:400]
+
+
+def _finding(session: Session, path: str, item: dict[str, Any]) -> Iterator[Finding]:
+    code, message = item["code"] or "mypy", "\n".join(filter(None, [item["message"], item["hint"]]))
+    if code in _UNRESOLVED_IMPORTS and not session.interpreter.found:
+        return
+    quoted = re.findall(r'"([\w.]+)"', item["message"])
+    name = quoted[1 if code == "attr-defined" and len(quoted) > 1 else 0] if quoted else ""
+    yield Finding("mypy", code, message, Severity.MEDIUM, "types", path, max(item["line"], 1), name=name)

@@ -1,0 +1,73 @@
+"""A generated file is never edited: its generator is run again, or named as the place to fix."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from heal_action.execute.commands import split
+from heal_action.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.repair.base import Context, Stage, repairer
+from heal_action.repair.environment import tools
+from heal_action.settings import Generator
+from heal_action.workspace import globs
+from heal_action.workspace.generated import generator_of, header, is_generated
+from heal_action.workspace.imports import module_names
+
+
+@repairer(Stage.SURROUNDINGS, order=15)
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
+    settings = context.settings
+    source = context.project.readable(finding.path) if finding.path else None
+    explanation = _explanation(finding, context) if source and is_generated(source, settings) else None
+    for generator in settings.generators:
+        if generator.run and not settings.no_run and (reason := _why_rerun(generator, finding, context)):
+            yield Repair(f"Run `{generator.run}`", reason, Confidence.SURE, action=_action(generator, finding, context))
+    if explanation:
+        yield explanation
+
+
+def _why_rerun(generator: Generator, finding: Finding, context: Context) -> str:
+    """Empty if nothing ties the finding to this generator."""
+    if finding.path and globs.matches(finding.path, generator.outputs):
+        return f"It writes {finding.path}, which may be out of date."
+    if not finding.failure:
+        return ""
+    for path in _outputs(generator, context):
+        is_named = any(f"'{name}'" in finding.message for name in (path, *module_names(path)))
+        owner = finding.failure.owner
+        is_owner = owner is not None and owner.module in module_names(path)
+        if is_named or is_owner or any(frame.path == path for frame in finding.failure.frames):
+            return f"The failure involves {path}, which it writes."
+    inputs = [*filter(None, [generator.template]), *split(generator.run)[1:]]
+    changed = [path for change in context.project.changes for path in change.paths]
+    stale = next((path for path in changed if globs.matches(path, inputs)), None)
+    if stale and not any(globs.matches(path, generator.outputs) for path in changed):
+        return f"{stale} has changed, and what is generated from it has not."
+    return ""
+
+
+def _outputs(generator: Generator, context: Context) -> list[str]:
+    """git may ignore them, and they may be missing."""
+    listed = [path for path in context.project.files if globs.matches(path, generator.outputs)]
+    named = [path for path in generator.outputs if "*" not in path and context.project.relative(path) == path]
+    return list(dict.fromkeys([*listed, *named]))
+
+
+def _action(generator: Generator, finding: Finding, context: Context) -> Action:
+    program, *arguments = split(generator.run)
+    program = context.session.interpreter.executable if program in ("python", "python3") else program
+    own = [finding.path] if globs.matches(finding.path, generator.outputs) else []
+    writes = tuple(dict.fromkeys([*_outputs(generator, context), *own]))
+    return Action(partial(tools.run, context.session, [program, *arguments]), writes)
+
+
+def _explanation(finding: Finding, context: Context) -> Explanation:
+    generator = generator_of(finding.path, context.settings)
+    # A failure at run time may be a caller's doing, and then other repairers have work.
+    is_its_own = finding.family in ("syntax", "lint") or finding.code in ("F821", "NameError")
+    if generator:
+        rerun = f", then run `{generator.run}`" if generator.run else ", then generate it again"
+        advice = f"Correct {generator.template or 'its generator'}{rerun}."
+        return Explanation(f"{finding.path} is generated, so an edit there would be lost.", advice, is_its_own)
+    cause = f"{finding.path} is generated (“{header(context.project.source(finding.path))}”), so an edit would be lost."
+    advice = "Correct its generator or template, and run it. heal can run it if the `generators` setting names it."
+    return Explanation(cause, advice, is_its_own)

@@ -1,0 +1,1 @@
+"""mypy findings that have one mechanical answer."""

@@ -1,0 +1,141 @@
+"""Drift in installed libraries, played by small stand-ins on the import path."""
+
+import pytest
+
+from heal_action.repair.drift.hints import replacements
+
+RUN = ("fix", "--all", "--run", "python app.py")
+NUMPY = """
+    nan, inf = float("nan"), float("inf")
+    prod = sum
+"""
+PANDAS = """
+    class DataFrame:
+        def __init__(self, rows=()):
+            self.rows = list(rows)
+
+        def ffill(self, limit=None):
+            return self
+
+        def fillna(self, value=None, limit=None):
+            return self
+
+
+    def concat(frames, ignore_index=False):
+        return DataFrame(row for frame in frames for row in frame.rows)
+"""
+
+
+@pytest.fixture
+def install(repo, tmp_path, monkeypatch):
+    site = type(repo)(tmp_path / "site-packages")
+    monkeypatch.setenv("PYTHONPATH", str(site.root))
+    return site.write
+
+
+@pytest.mark.parametrize(
+    ("library", "broken", "repaired"),
+    [
+        pytest.param(
+            {"numpy.py": NUMPY},
+            "import numpy as np\nfrom numpy import NaN\nprint(np.float(1), np.NINF ** 2, np.product([]), NaN)\n",
+            "import numpy as np\nprint(float(1), (-np.inf) ** 2, np.prod([]), np.nan)\n",
+            id="ruff knows NumPy",
+        ),
+        pytest.param(
+            {"pandas.py": PANDAS},
+            "import pandas as pd\na = pd.DataFrame([1])\nb = a.append(a)\nb = b.append({'x': 1}, ignore_index=True)\n",
+            "import pandas as pd\na = pd.DataFrame([1])\nb = pd.concat([a, a])\n"
+            "b = pd.concat([b, pd.DataFrame([{'x': 1}])], ignore_index=True)\n",
+            id="a frame and a row are appended differently",
+        ),
+        pytest.param(
+            {"pandas.py": PANDAS},
+            "import pandas\npandas.DataFrame().fillna(method='pad', limit=1)\n",
+            "import pandas\npandas.DataFrame().ffill(limit=1)\n",
+            id="a keyword became a method",
+        ),
+        pytest.param(
+            {"oven.py": "bake = id\ndef __getattr__(n):\n    raise AttributeError(f'{n} is gone. Use bake.')\n"},
+            "import oven\noven.cook(1)\n",
+            "import oven\noven.bake(1)\n",
+            id="the message names a function",
+        ),
+        pytest.param(
+            {"oven.py": "def bake(heat=0, **old):\n    assert not old, \"'temp' was renamed to 'heat'.\"\n"},
+            "import oven\noven.bake(temp=1)\n",
+            "import oven\noven.bake(heat=1)\n",
+            id="the message names a keyword",
+        ),
+        pytest.param(
+            {"oven/__init__.py": "", "oven/tools.py": "def whisk():\n    pass\n"},
+            "from oven import whisk\nwhisk()\n",
+            "from oven.tools import whisk\nwhisk()\n",
+            id="the name moved within its package",
+        ),
+        pytest.param(
+            {"oven/__init__.py": "", "oven/a.py": "def whisk(): pass\n", "oven/b.py": "def whisk(): pass\n"},
+            "from oven import whisk\nwhisk()\n",
+            None,
+            id="two things have the name",
+        ),
+        pytest.param(
+            {"pandas.py": PANDAS},
+            "import pandas\na = pandas.DataFrame()\na.append(a)\n",
+            None,
+            id="an append whose result was never used",
+        ),
+    ],
+)
+def test_library(repo, install, library, broken, repaired):
+    install(library)
+    repo.commit({"app.py": broken})
+
+    outcome = repo.heal(*RUN, "--only", "drift")
+
+    assert repo.read("app.py") == (repaired or broken), outcome.output
+    assert outcome.status == (0 if repaired else 1)
+
+
+def test_a_replacement_that_may_behave_differently_is_only_suggested(repo):
+    repo.commit({"app.py": "import cgi\nprint(cgi.escape('<', True))\n"})
+
+    outcome = repo.heal(*RUN)
+
+    assert (outcome.status, outcome.fixes) == (1, [])
+    assert "single quotes" in outcome.report["suggestions"][0]["reason"]
+
+
+def test_a_replacement_that_a_supported_python_lacks_is_only_suggested(repo):
+    repo.commit({"pyproject.toml": '[project]\nrequires-python = ">=3.3"\n'})
+    repo.write({"tests/test_a.py": "import re\nre._pattern_type\n"})
+
+    outcome = repo.heal("fix", "--no-run")
+
+    assert outcome.fixes == []
+    assert "needs Python 3.7" in outcome.report["suggestions"][0]["reason"]
+
+
+def test_a_sweep_passes_over_files_that_may_not_be_edited(repo):
+    old = "from collections import Set\n"
+    repo.commit({"app.py": old, "other.py": old, "api.py": f"# @generated\n{old}", "vendor/lib.py": old})
+    repo.commit({"heal.toml": 'forbidden-paths = ["vendor"]\n'})
+
+    assert repo.heal(*RUN).status == 0
+    assert repo.git("diff", "--name-only").split() == ["app.py", "other.py"]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("`np.Inf` was removed in the NumPy 2.0 release. Use `np.inf` instead.", ["numpy.inf"]),
+        ("To avoid this error in existing code, use `float` by itself.", ["float"]),
+        ("DataFrame.applymap has been deprecated. Use DataFrame.map instead.", ["DataFrame.map"]),
+        ("activeCount() is deprecated, use active_count() instead", ["active_count"]),
+        ("'H' is deprecated and will be removed in a future version, please use 'h' instead.", ["h"]),
+        ("Use `np.asarray` with a proper dtype instead.", []),
+        ("Use obj.astype(int) instead.", []),
+    ],
+)
+def test_replacements_are_read_from_messages(message, expected):
+    assert replacements(message) == expected
