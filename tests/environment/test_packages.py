@@ -88,6 +88,14 @@ def test_an_undeclared_import_is_installed_only_once_a_person_has_declared_it(re
     assert packages.installed == ["beautifulsoup4-4.0"]
 
 
+def test_a_suggestion_is_made_once_and_does_not_count_as_a_declaration(repo, packages):
+    packages.publish("beautifulsoup4", "4.0", module="bs4")
+    repo.commit({"a.py": "import bs4\n", "b.py": "import bs4\n", "pyproject.toml": PROJECT})
+    outcome = repo.heal("run", "--apply-suggestions", "--run", "python b.py", "a.py")
+    assert (outcome.status, packages.installed) == (1, [])
+    assert repo.read("pyproject.toml") == PROJECT + 'dependencies = ["beautifulsoup4"]\n'
+
+
 def test_a_module_that_the_project_had_is_not_a_package(repo, packages):
     packages.publish("yaml", "1.0")
     repo.commit({"job.py": "import yaml\n", "yaml.py": "", "requirements.txt": "yaml\n"})
@@ -168,6 +176,18 @@ def test_a_script_with_side_effects_succeeds_once_and_a_chosen_version_is_not_pi
     outcome = repo.heal("run", "job.py")
     assert (outcome.report["suggestions"], repo.read(".git/sent")) == ([], "xx")
     assert "asks for `widget>=2`, and heal does not undo that choice" in outcome.output
+
+
+def test_two_releases_that_each_break_it_are_both_pinned(repo, packages):
+    for version, code in (("1.0", "size = 1"), ("2.0", "")):
+        packages.publish("left", version, code)
+        packages.publish("right", version, code)
+    check = "import left, right\nassert hasattr(left, 'size') and hasattr(right, 'size')\n"
+    repo.commit({"check.py": check, "job.sh": "", "pyproject.toml": PROJECT + 'dependencies = ["left", "right"]\n'})
+    for version, status in (("1.0", 0), ("2.0", 1)):
+        packages.uv("pip", "install", f"left=={version}", f"right=={version}")
+        assert repo.heal("run", "--apply-suggestions", "--run", "python check.py", "job.sh").status == status
+    assert repo.read("pyproject.toml").endswith('["left<2.0", "right<2.0"]\n')
 
 
 def test_an_upgrade_is_not_blamed_for_a_fault_of_the_code(repo, packages):

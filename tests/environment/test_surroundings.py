@@ -51,6 +51,12 @@ def test_a_node_script_that_cannot_connect_is_retried(repo):
     assert (kinds(outcome), outcome.report["attempts"]) == (["network"], 1)
 
 
+def test_an_error_that_a_script_got_over_is_not_its_failure(repo):
+    repo.commit({"job.sh": "echo Connection refused\nfor row in 1 2 3 4 5; do echo bad row; done\nexit 1\n"})
+    outcome = repo.heal("run", "job.sh")
+    assert (kinds(outcome), outcome.report["attempts"]) == (["CommandFailed"], 0)
+
+
 def test_a_locked_database_is_retried(repo):
     code = """
         import os, sqlite3

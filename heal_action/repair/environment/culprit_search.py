@@ -10,6 +10,7 @@ from heal_action.repair.environment.scratch import Release, Scratch
 from heal_action.verify.comparison import lost_tests
 
 MOST_RELEASES_BETWEEN = 8
+RERUNS_FOR_HALVING = 8
 
 
 class Culprit(NamedTuple):
@@ -24,32 +25,34 @@ class Search:
     def __init__(self, context: Context, finding: Finding, failed: CommandRun, scratch: Scratch) -> None:
         self._context, self._finding, self._failed, self._scratch = context, finding, failed, scratch
         self._deadline = context.session.budget.elapsed + context.settings.search_time
+        script = context.settings.scripts.get(failed.command.script)
+        self._is_safe_to_repeat = failed.command.repeatable or bool(script and script.idempotent)
         self.run: CommandRun | None = None
         """The whole command with the culprits held back, once they are found."""
 
-    def culprits(self, changes: Mapping[str, tuple[str, str]], is_safe_to_repeat: bool) -> list[Culprit]:
+    def culprits(self, changes: Mapping[str, tuple[str, str]]) -> list[Culprit]:
         """`changes` gives each package's old and new version, the likeliest culprit first."""
-        held = self._fewest(changes, is_safe_to_repeat)
+        held = self._fewest(changes)
         found = []
         for at, release in enumerate(held):
-            bound = f"<={release.version}"
-            if is_safe_to_repeat:
-                held[at], bound = self._latest_good(release, changes[release.name][1], held[:at] + held[at + 1 :])
+            held[at], bound = self._latest_good(release, changes[release.name][1], held[:at] + held[at + 1 :])
             found.append(Culprit(release.name, held[at].version, bound))
         if found and self.run and self.run.partial:
             self.run = self._context.runner.run(self._failed.command, overlay=[each.folder for each in held])
-        is_proved = self.run and self._cures(self.run) and not lost_tests(self._failed, self.run)
+        is_proved = self.run and cures(self.run, self._finding) and not lost_tests(self._failed, self.run)
         return found if is_proved else []
 
-    def _fewest(self, changes: Mapping[str, tuple[str, str]], is_safe_to_repeat: bool) -> list[Release]:
+    def _fewest(self, changes: Mapping[str, tuple[str, str]]) -> list[Release]:
+        """With few reruns, or a script that may succeed only once, the likeliest are tried one by one."""
+        reruns_left = self._context.settings.max_attempts - self._context.runner.reruns
+        halves = self._failed.command.repeatable or (self._is_safe_to_repeat and reruns_left >= RERUNS_FOR_HALVING)
         releases: list[Release] = []
         for name, (old, _) in changes.items():
             if self._may_go_on() and (release := self._scratch.fetch(name, f"=={old}")):
-                # A script with side effects may succeed only once, so it cannot afford to halve.
-                if (not releases or not is_safe_to_repeat) and self._works([release]):
+                if (not releases or not halves) and self._works([release]):
                     return [release]
                 releases.append(release)
-        if len(releases) < 2 or not is_safe_to_repeat or not self._works(releases):
+        if len(releases) < 2 or not halves or not self._works(releases):
             return []
         size = len(releases) // 2
         while size:
@@ -57,7 +60,8 @@ class Search:
                 if (rest := [each for each in releases if each not in group]) and self._works(rest):
                     releases = rest
             size //= 2
-        return releases
+        # Cut short, it would blame the innocent.
+        return releases if len(releases) == 1 or self._may_go_on() else []
 
     def _latest_good(self, old: Release, new: str, others: list[Release]) -> tuple[Release, str]:
         """Steps down from the installed release. The installer knows which one comes before each."""
@@ -67,7 +71,7 @@ class Search:
             return old, f">={old.version}"
         bad = new
         for _ in range(MOST_RELEASES_BETWEEN):
-            earlier = self._scratch.fetch(old.name, f">={old.version},<{bad}") if self._may_go_on() else None
+            earlier = self._scratch.fetch(old.name, f">={old.version},<{bad}") if self._has_time() else None
             if earlier and (earlier.version == old.version or self._works([earlier, *others])):
                 return earlier, f"<{bad}"
             if not earlier or not self._may_go_on():
@@ -75,21 +79,23 @@ class Search:
             bad = earlier.version
         return old, f"<={old.version}"
 
+    def _has_time(self) -> bool:
+        return self._context.session.budget.elapsed < self._deadline
+
     def _may_go_on(self) -> bool:
-        context = self._context
-        return context.session.budget.elapsed < self._deadline and retries.may_rerun(self._finding, context)
+        has_had_its_effects = self.run is not None and not self._is_safe_to_repeat
+        return self._has_time() and not has_had_its_effects and retries.may_rerun(self._finding, self._context)
 
     def _works(self, releases: Sequence[Release]) -> bool:
         if not self._may_go_on():
             return False
         only = self._finding.tests if self._failed.command.repeatable else ()
         run = self._context.runner.run(self._failed.command, only or None, overlay=[each.folder for each in releases])
-        if works := self._cures(run):
+        if works := cures(run, self._finding):
             self.run = run
+            if not self._is_safe_to_repeat:
+                self._context.session.log.note("repair", "The script ran to its end once, with the earlier release.")
         return works
-
-    def _cures(self, run: CommandRun) -> bool:
-        return cures(run, self._finding)
 
 
 def cures(run: CommandRun, finding: Finding) -> bool:

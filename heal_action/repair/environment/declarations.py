@@ -1,9 +1,9 @@
 """The packages that a project declares, wherever it does."""
 
 import ast
-import configparser
 import posixpath
 import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from heal_action.repair.environment import requirements_file
 from heal_action.repair.environment.distributions import normalised
 from heal_action.workspace.project import Project
+from heal_action.workspace.source import Source
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -49,8 +50,11 @@ class Declaration:
 
 
 class Declarations:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, with_suggestions: bool = False) -> None:
+        """Only what a person declared may be installed, so this run's own edits count only when asked for."""
         self._project = project
+        self._source = project.source if with_suggestions else project.original
+        self.pyproject = self._parsed_pyproject()
         self.all: list[Declaration] = []
         self.unreadable: list[tuple[str, str]] = []
         """The file and the text of each line that is no requirement."""
@@ -67,6 +71,18 @@ class Declarations:
         """Those of the first of `names` that is declared at all."""
         return next(filter(None, ([each for each in self.all if each.name == name] for name in names)), [])
 
+    def _read(self, path: str) -> Source | None:
+        return self._source(path) if self._project.readable(path) else None
+
+    def _parsed_pyproject(self) -> dict[str, Any]:
+        source = self._read(PYPROJECT)
+        if not source or requirements_file.wide_encoding(source.data):
+            return self._project.pyproject
+        try:
+            return tomllib.loads(source.text)
+        except tomllib.TOMLDecodeError:
+            return {}
+
     def _add(self, text: object, path: str, keys: tuple[str, ...] = (), entry: str = "") -> None:
         from packaging.requirements import InvalidRequirement, Requirement
 
@@ -77,7 +93,7 @@ class Declarations:
                 self.unreadable.append((path, text))
 
     def _read_pyproject(self) -> None:
-        document = self._project.pyproject
+        document = self.pyproject
         arrays: list[tuple[str, ...]] = [MAIN, ("tool", "uv", "dev-dependencies")]
         for table in (("dependency-groups",), ("project", "optional-dependencies")):
             arrays += [(*table, name) for name in lookup(document, table, dict)]
@@ -91,7 +107,7 @@ class Declarations:
                 self._add(name if name != "python" else "", PYPROJECT, keys)
 
     def _read_requirements(self, path: str, entry: str) -> None:
-        if path in self.files or self._project.relative(path) != path or not (source := self._project.readable(path)):
+        if path in self.files or self._project.relative(path) != path or not (source := self._read(path)):
             return
         self.files.append(path)
         for line in requirements_file.lines(source.data):
@@ -101,13 +117,15 @@ class Declarations:
             self._add(requirements_file.requirement(line), path, entry=entry)
 
     def _read_setup(self) -> None:
-        if source := self._project.readable("setup.cfg"):
+        if source := self._read("setup.cfg"):
+            import configparser
+
             parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes="#")
             with suppress(configparser.Error):
                 parser.read_string(source.text)
                 for line in parser.get("options", "install_requires").splitlines():
                     self._add(line.strip(), "setup.cfg")
-        if (source := self._project.readable("setup.py")) and source.tree:
+        if (source := self._read("setup.py")) and source.tree:
             for text in _setup_requirements(source.tree):
                 self._add(text, "setup.py")
 

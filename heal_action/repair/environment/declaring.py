@@ -1,5 +1,6 @@
 """Edits that add a requirement or narrow one, and leave every other byte of the file as it was."""
 
+import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -15,9 +16,8 @@ from heal_action.repair.environment.declarations import (
     Declarations,
     lookup,
 )
-from heal_action.workspace import diffs
 from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source, split_lines
+from heal_action.workspace.source import Source
 
 _DEVELOPMENT_ARRAYS = [
     (*table, name)
@@ -29,7 +29,7 @@ _DEVELOPMENT_TABLES = [("tool", "poetry", "group", name, "dependencies") for nam
 
 def add(project: Project, declared: Declarations, name: str, bound: str = "", *, for_tests: bool = False) -> list[Edit]:
     """Raises `UnreadableError`, with the reason, if there is no file that heal can add it to."""
-    document = project.pyproject
+    document = declared.pyproject
     for_development = [path for path in declared.files if re.search(r"dev|test", path) and for_tests]
     general = [path for path in declared.files if not re.search(r"dev|test|doc|lint", path)]
     for keys in (*_DEVELOPMENT_ARRAYS, *_DEVELOPMENT_TABLES) if for_tests else ():
@@ -106,8 +106,10 @@ def _rewritten(source: Source, keys: tuple[str, ...], change: Callable[[Any], ob
     for key in keys:
         inner = inner[key]
     change(inner)
-    after = split_lines(tomlkit.dumps(document))
-    return [
-        source.replace_lines(hunk.old_start + 1, hunk.old_end, "".join(after[hunk.new_start : hunk.new_end]))
-        for hunk in diffs.hunks(split_lines(before), after)
-    ]
+    after = tomlkit.dumps(document)
+    # As small as can be, so that two changes to one line do not collide.
+    head = len(os.path.commonprefix([before, after]))
+    tail = len(os.path.commonprefix([before[head:][::-1], after[head:][::-1]]))
+    plain = Source(source.path, before.encode())
+    start, end = (source.offset(*plain.position(at)) for at in (head, len(before) - tail))
+    return [Edit(source.path, start, end, after[head : len(after) - tail])]

@@ -15,7 +15,7 @@ from heal_action.records import CommandRun, Confidence, Edit, Explanation, Findi
 from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.environment import culprit_search, declaring, distributions, symptoms
 from heal_action.repair.environment.culprit_search import Culprit
-from heal_action.repair.environment.declarations import Declarations
+from heal_action.repair.environment.declarations import Declarations, lookup
 from heal_action.repair.environment.scratch import Scratch
 
 KIND = "dependency_release"
@@ -40,12 +40,14 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
             yield Explanation(cause, "Hold that release back, or adapt the code to it.", True, KIND)
     listed = [f"{name} {old} -> {new}" for name, (old, new) in changes.items()][:MOST_LISTED]
     yield Explanation("", evidence="\n".join(["Changed since the last green run:", *listed]))
-    if settings.may_install and settings.may_search and len(searches) < MOST_SEARCHES:
-        declared, script = Declarations(context.project), settings.scripts.get(failed.command.script)
+    # The installers would look for a private package in the public index, where its name may be a stranger's.
+    has_private_sources = "source" in (context.project.tool_table("poetry") or ())
+    if settings.may_install and settings.may_search and not has_private_sources and len(searches) < MOST_SEARCHES:
+        declared = Declarations(context.project, with_suggestions=True)
         with tempfile.TemporaryDirectory(prefix="heal-releases-", ignore_cleanup_errors=True) as folder:
             scratch = Scratch(context.session, Path(folder), declared.index_options)
             search = culprit_search.Search(context, finding, failed, scratch)
-            culprits = search.culprits(changes, failed.command.repeatable or bool(script and script.idempotent))
+            culprits = search.culprits(changes)
         cause = " ".join(
             f"It fails with {each.name} {changes[each.name][1]} and works with {each.good}." for each in culprits
         )
@@ -55,7 +57,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
 
 
 def _changes(finding: Finding, failed: CommandRun, context: Context) -> Changes:
-    """Those that the failure passed through, or that the project imports, come first."""
+    """Those that the failure passed through, or that the project declares, come first."""
     command = context.session.redact(display(failed.command))
     greens = [report for report in context.lessons.reports if report.green and report.packages and not report.dry_run]
     same = [report for report in greens if any(each.command == command for each in report.commands)]
@@ -67,7 +69,9 @@ def _changes(finding: Finding, failed: CommandRun, context: Context) -> Changes:
     scene = [*(frame.path for frame in frames), finding.message]
     scene += [value.module + " " + value.text for frame in frames for value in frame.values.values()]
     text = distributions.normalised(" ".join(scene))
-    return {name: (then[name], now[name]) for name in sorted(names, key=lambda name: (name not in text, name))}
+    direct = {each.name for each in Declarations(context.project).all} if names else set()
+    ranked = sorted(names, key=lambda name: (name not in text, name not in direct, name))
+    return {name: (then[name], now[name]) for name in ranked}
 
 
 def _from_source(context: Context) -> set[str]:
@@ -75,7 +79,9 @@ def _from_source(context: Context) -> set[str]:
     folders = context.session.interpreter.import_path
     records = [record for folder in folders for record in folder.glob("*.dist-info/direct_url.json")]
     local = [record for record in records if b"archive_info" not in record.read_bytes()]
-    return {distributions.normalised(record.parent.stem.rpartition("-")[0]) for record in local}
+    names = [record.parent.stem.rpartition("-")[0] for record in local]
+    names += lookup(context.project.pyproject, ("tool", "uv", "sources"), dict)
+    return set(map(distributions.normalised, names))
 
 
 def _pin(

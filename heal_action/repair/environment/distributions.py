@@ -63,11 +63,8 @@ def is_own(top: str, project: Project) -> bool:
     moved = [path for change in project.changes if change.old != change.new for path in change.paths]
     if any(top in (name.partition(".")[0] for name in module_names(path)) for path in moved if path.endswith(".py")):
         return True
-    for path in files:
-        parts = path.removesuffix(".py").split("/")
-        if top in parts and "/".join([*parts[: parts.index(top)], "__init__.py"]) not in files:
-            return True
-    return False
+    homes = (re.fullmatch(rf"(.*/|){top}(?:\.py|/__init__\.py)|(src/|){top}/.*", path) for path in files)
+    return any(f"{home[1] or home[2] or ''}__init__.py" not in files for home in homes if home)
 
 
 def imported_name(module: str, statement: str) -> str:

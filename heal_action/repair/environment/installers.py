@@ -39,7 +39,7 @@ def obstacle(session: Session, install: Install) -> str:
 
 
 def for_declaration(session: Session, declared: Declarations, wanted: Declaration) -> Install:
-    """It installs the whole group or file, since what is missing is seldom missing alone. No lock file is changed."""
+    """It installs the whole group or file, since what is missing is seldom missing alone."""
     project, python = session.project, session.interpreter.executable
     if wanted.entry:
         return pip(session, ["-r", wanted.entry])

@@ -32,6 +32,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     elif finding.code == "CommandFailed":
         if said := re.search(r"^\w*Error\b.*: .+|^.*: .*not found$", symptoms.text(finding, context), re.MULTILINE):
             yield Explanation(said[0][:300], "heal edits only Python, so this needs a person.")
+    elif finding.code == "ModuleNotFoundError" and f"src/{finding.name}/__init__.py" in context.project.python_files:
+        cause = f"src/{finding.name} is not installed, and `src` is not on the import path."
+        yield Explanation(cause, "Install the project into its environment, as with `pip install -e .`.")
     elif failure and (frame := failure.place) and (explain := _EXPLAINERS.get(failure.exception)):
         source = context.project.readable(frame.path)
         nodes = [node for node in ast.walk(source.tree) if isinstance(node, ast.expr)] if source and source.tree else []

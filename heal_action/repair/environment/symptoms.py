@@ -9,6 +9,8 @@ from heal_action.records import Failure, Finding
 from heal_action.repair.base import Context
 
 LAST_LINES = 30
+DYING_LINES = 5
+"""What a program said before these it has got over, unless it is Node or npm, whose errors are long."""
 
 # Whatever such an exception says, it is about the code: its message may quote any error.
 _FAULTS_OF_CODE = re.compile(
@@ -71,12 +73,12 @@ def is_failure(finding: Finding) -> bool:
     return finding.source == failures.SOURCE or finding.failure is not None
 
 
-def text(finding: Finding, context: Context) -> str:
+def text(finding: Finding, context: Context, lines: int = LAST_LINES) -> str:
     """The exceptions, or the last words of a program that has none. A test's output may be another test's."""
     run = context.diagnosis.run_of(finding.command)
     parts = [f"{link.exception}: {link.message}" for link in chain(finding.failure)]
     if run and not finding.tests and (not finding.failure or _RUNS_A_PROGRAM.match(finding.failure.exception)):
-        parts += (line[:1000] for line in run.output.strip().splitlines()[-LAST_LINES:])
+        parts += (line[:1000] for line in run.output.strip().splitlines()[-lines:])
     return _COLOUR.sub("", "\n".join(parts))
 
 
@@ -87,6 +89,8 @@ def classify(finding: Finding, context: Context) -> Symptom | None:
     words = text(finding, context)
     if not failure and _FAILED_CHECK.search(words):
         return None
+    if not re.search(r"^(?:Node\.js v|npm (?:error|ERR!))", words, re.MULTILINE):
+        words = text(finding, context, DYING_LINES)
     for kind, pattern in [*_CLASSES.items(), *([] if finding.tests else [("network", _SERVER_ERROR)])]:
         if found := re.search(rf"^.*?(?:{pattern}).*", words, re.IGNORECASE | re.MULTILINE):
             return Symptom(kind, found[0].strip()[:300])

@@ -6,6 +6,7 @@ from heal_action.errors import UnreadableError
 from heal_action.records import Confidence, Explanation, Finding, Repair
 from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.environment import absence, declaring, distributions
+from heal_action.repair.environment.declarations import Declarations
 from heal_action.workspace import trees
 from heal_action.workspace.project import is_test
 
@@ -30,7 +31,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         if distributions.normalised(text).startswith(tuple(providers)):
             yield Explanation(f"{path} holds `{text}`, which is no valid requirement.", "Correct it.", True)
     if name := _distribution(absent.module, context):
-        yield from _declare(name, top, absent, finding, context)
+        yield from _declare(name, top, finding, context)
     else:
         advice = (
             f"If it is a package, declare the distribution that provides it, which need not be called `{top}`. "
@@ -49,9 +50,7 @@ def _distribution(module: str, context: Context) -> str:
     return next(iter(seen or usual), "")
 
 
-def _declare(
-    name: str, top: str, absent: absence.Absence, finding: Finding, context: Context
-) -> Iterator[Repair | Explanation]:
+def _declare(name: str, top: str, finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     project = context.project
     source = project.readable(finding.path) if finding.path else None
     cause = f"`{top}` comes from the distribution {name}, which the project does not declare."
@@ -59,14 +58,15 @@ def _declare(
     if source and trees.version_guarded(source, finding.line):
         yield Explanation(cause, advice, error_type=UNDECLARED)
         return
-    users = [each.path for each in project.mentioning(top)]
-    try:
-        edits = declaring.add(project, absent.declared, name, for_tests=all(map(is_test, users)))
-    except UnreadableError as error:
-        yield Explanation(f"{cause} {error}", advice, True, UNDECLARED)
-        return
-    yield Explanation(cause, advice, error_type=UNDECLARED)
-    if name.lower() not in project.source(edits[0].path).text.lower().replace('"', " ").split():
-        proof = "Not installed, so not verified by tests. Once it is declared, `heal run` and `heal ci` install it."
-        yield Repair(f"Declare {name}", cause, Confidence.GUESS, tuple(edits), outside_proof=proof)
+    declared = Declarations(project, with_suggestions=True)
+    if not declared.of([distributions.normalised(name)]):
+        users = [each.path for each in project.mentioning(top)]
+        try:
+            edits = declaring.add(project, declared, name, for_tests=all(map(is_test, users)))
+        except UnreadableError as error:
+            cause += f" {error}"
+        else:
+            yield Explanation(cause, advice, error_type=UNDECLARED)
+            proof = "Not installed, so not verified by tests. Once it is declared, `heal run` and `heal ci` install it."
+            yield Repair(f"Declare {name}", cause, Confidence.GUESS, tuple(edits), outside_proof=proof)
     yield Explanation(cause, advice, True, UNDECLARED)
