@@ -58,7 +58,7 @@ def _describe(error: BaseException, depth: int) -> dict[str, Any]:
         for at in own:
             frames[at]["values"] = {name: value_of(thing) for name, thing in _visible(*live[at]).items()}
         if isinstance(error, AttributeError) and (owner := _owner(error, str(failure["name"]), live)) is not _MISSING:
-            failure["owner"] = value_of(owner)
+            failure["owner"] = value_of(owner, dunders=str(failure["name"]).startswith("_"))
     cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     if cause is not None and depth < 3:
         failure["cause"] = describe(cause, depth + 1)
@@ -125,12 +125,12 @@ def _owner(error: AttributeError, name: str, live: list[tuple[FrameType, int]]) 
     return _evaluate(uses[0].value, live[-1][0]) if uses else _MISSING
 
 
-def value_of(thing: Any) -> dict[str, Any]:
+def value_of(thing: Any, dunders: bool = False) -> dict[str, Any]:
     kind = type(thing)
     value: dict[str, Any] = {"type": kind.__qualname__, "module": str(kind.__module__)}
     try:
         value["text"] = _text(thing)
-        value["attributes"] = [str(name) for name in dir(thing) if not name.endswith("__")][:2000]
+        value["attributes"] = [str(name) for name in _members(thing) if dunders or not name.endswith("__")][:2000]
         if callable(thing):
             stars = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**"}
             parameters = inspect.signature(thing).parameters.values()
@@ -138,6 +138,11 @@ def value_of(thing: Any) -> dict[str, Any]:
     except Exception:  # What is known so far is still true.
         pass
     return value
+
+
+def _members(thing: Any) -> list[str]:
+    """`dir` leaves out what a class gets from its metaclass, `__name__` for one."""
+    return sorted({*dir(thing), *dir(type(thing))}) if isinstance(thing, type) else dir(thing)
 
 
 def _text(thing: Any) -> str:

@@ -1,0 +1,1 @@
+"""Imports, misspelt names, and changes that their author left unfinished."""

@@ -1,0 +1,104 @@
+"""What the repairers of this family ask about a finding, its file and the change."""
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from heal_action.records import Failure, Finding, Frame
+from heal_action.repair.base import Context
+from heal_action.workspace.source import Source
+from heal_action.workspace.symbols.meanings import Symbols
+from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.workspace.symbols.states import States, states_of
+from heal_action.workspace.symbols.vocabulary import Vocabulary, vocabulary_of
+from heal_action.workspace.trees import statement_lines
+
+N = TypeVar("N", bound=ast.expr)
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@lru_cache(maxsize=1)
+def _memory(context: Context) -> dict[object, Any]:
+    return {}
+
+
+def remembered(function: Callable[Concatenate[Context, P], R]) -> Callable[Concatenate[Context, P], R]:
+    """Works a thing out once for each state of the tree."""
+
+    @wraps(function)
+    def recall(context: Context, /, *arguments: P.args, **options: P.kwargs) -> R:
+        memory, key = _memory(context), (function, arguments, *options.items())
+        if key not in memory:
+            memory[key] = function(context, *arguments, **options)
+        answer: R = memory[key]
+        return answer
+
+    return recall
+
+
+def states(context: Context) -> States:
+    return states_of(context.project)
+
+
+def symbols(context: Context) -> Symbols:
+    return states(context).now
+
+
+def vocabulary(context: Context) -> Vocabulary:
+    return vocabulary_of(states(context))
+
+
+def is_foreign(context: Context, name: str) -> bool:
+    return vocabulary(context).is_foreign(name, context.session.interpreter.import_path)
+
+
+def parsed(context: Context, path: str) -> Source | None:
+    source = context.project.readable(path) if path else None
+    return source if source and source.is_python and source.tree else None
+
+
+def is_being_tested(context: Context) -> bool:
+    """Whether something fails that a wrong reading would leave failing."""
+    return bool(context.diagnosis.failures) and not context.diagnosis.stale
+
+
+def is_import_error(finding: Finding) -> bool:
+    return finding.code in ("ImportError", "ModuleNotFoundError")
+
+
+def may_repair(finding: Finding, context: Context) -> bool:
+    """Under a Python that is not the project's, any import may fail."""
+    return context.session.interpreter.found or not is_import_error(finding)
+
+
+def chain(failure: Failure | None) -> Iterator[Failure]:
+    """A failure, then those during which it arose."""
+    while failure:
+        yield failure
+        failure = failure.cause
+
+
+def own_frames(context: Context, failure: Failure) -> Iterator[tuple[Frame, Source]]:
+    """Innermost first."""
+    for frame in reversed(failure.frames):
+        if frame.in_project and (source := parsed(context, frame.path)):
+            yield frame, source
+
+
+def nodes_at(source: Source, line: int, kind: type[N]) -> list[N]:
+    """Those of the statement at a line, the ones on that very line first."""
+    first, last = statement_lines(source, line)
+    found = [node for node in scopes_of(source).all(kind) if first <= node.lineno <= last]
+    return sorted(found, key=lambda node: not node.lineno <= line <= (node.end_lineno or 0))
+
+
+def quoted(names: Iterable[str], joint: str = "and") -> str:
+    *others, last = [f"`{name}`" for name in names]
+    return f"{', '.join(others)} {joint} {last}" if others else last
+
+
+def shown(source: Source, line: int, label: str = "") -> str:
+    """One line of evidence."""
+    return f"{label}{source.path}:{line}: {source.line(line).strip()[:200]}"

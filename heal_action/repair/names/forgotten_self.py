@@ -1,0 +1,42 @@
+"""Puts `self.` before a member that a method uses by its bare name."""
+
+import ast
+from collections.abc import Iterator
+
+from heal_action.records import Confidence, Finding, Repair
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.names.evidence import nodes_at, own_frames, symbols
+from heal_action.repair.names.undefined_readings import Kind, repairs
+from heal_action.workspace.source import Source
+from heal_action.workspace.symbols.calls import mismatch
+from heal_action.workspace.symbols.meanings import Class, Instance, Routine
+from heal_action.workspace.symbols.scopes import scopes_of
+
+
+@repairer(order=Kind.SELF)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+    yield from repairs(finding, context, Kind.SELF)
+    if finding.failure and finding.code == "TypeError":
+        for frame, source in own_frames(context, finding.failure):
+            if frame.line in context.project.changed_lines(source.path):
+                for call in nodes_at(source, frame.line, ast.Call):
+                    yield from _namesake(context, source, call, is_innermost=frame == finding.failure.frames[-1])
+
+
+def _namesake(context: Context, source: Source, call: ast.Call, *, is_innermost: bool) -> Iterator[Repair]:
+    """A built-in or a function of the same name was called in the method's place, and raised."""
+    scopes = scopes_of(source)
+    receiver = scopes.receiver(call)
+    if (
+        not receiver
+        or not isinstance(call.func, ast.Name)
+        or scopes.binder(call, call.func.id) not in (None, scopes.tree)
+    ):
+        return
+    name, self_name = call.func.id, receiver[0].arg
+    method = symbols(context).member(Instance(Class(source, receiver[1])), name)
+    if isinstance(method, Routine) and not mismatch(method, call) and method.node not in scopes.ancestors(call):
+        reason = f"The arguments suit the method `{name}`, and not the function of that name."
+        sure = Confidence.LIKELY if is_innermost else Confidence.GUESS
+        edit = source.insert(source.start(call.func), f"{self_name}.")
+        yield Repair(f"Change `{name}` to `{self_name}.{name}`", reason, sure, (edit,))

@@ -1,0 +1,142 @@
+"""Where an undefined name could be imported from. Only the best kind of evidence that there is gets a say."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+from heal_action.records import Confidence
+from heal_action.repair.base import Context
+from heal_action.repair.names.evidence import states, symbols
+from heal_action.repair.names.import_offers import Offer, modules_at_hand, weighed
+from heal_action.repair.names.importing import Target, as_written_in, target_of
+from heal_action.repair.names.library_imports import asked, installed, standard
+from heal_action.repair.names.undefined import Undefined, Usage
+from heal_action.workspace.import_edits import Import
+from heal_action.workspace.project import is_test
+from heal_action.workspace.source import Source
+from heal_action.workspace.symbols.calls import mismatch, routine_of
+from heal_action.workspace.symbols.layout import child, leaf, parent, stem_of
+from heal_action.workspace.symbols.meanings import Foreign, Meaning, Module
+from heal_action.workspace.symbols.scopes import scopes_of
+
+MOST_FILES = 200
+
+
+def offers(context: Context, undefined: Undefined) -> list[Offer]:
+    weak: list[Offer] = []
+    for source in (_own_file, _habit, _project, standard, installed):
+        found = list(source(context, undefined))
+        if any(offer.confidence is not Confidence.GUESS for offer in found):
+            return found
+        weak += [offer for offer in found if offer.imports not in (each.imports for each in weak)]
+    return weak
+
+
+def _imports_of(context: Context, source: Source, name: str) -> Iterator[Target]:
+    scopes = scopes_of(source)
+    for alias in scopes.all(ast.alias):
+        statement = scopes.parents[alias]
+        assert isinstance(statement, ast.Import | ast.ImportFrom)
+        is_fallback = isinstance(scopes.parents[statement], ast.ExceptHandler)
+        if (found := Import.of(statement, alias)).bound == name and not is_fallback:
+            yield target_of(symbols(context), source.path, found)
+
+
+def _own_file(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    versions = {"Another part of this file imports it so.": undefined.source}
+    if earlier := states(context).earlier(undefined.source):
+        versions["The change took this import out, but the name is still in use."] = earlier
+    for reason, source in versions.items():
+        for target in _imports_of(context, source, undefined.name):
+            if offer := _offer(context, undefined, target, reason):
+                yield offer._replace(cost=min(offer.cost, 0.5))
+                return
+
+
+def _others(context: Context, undefined: Undefined) -> list[Source]:
+    """The files that mention the name. Code learns nothing from tests."""
+    here = undefined.source.path
+    found = states(context).mentioning([undefined.name])
+    usable = (each for each in found if each.path != here and (is_test(here) or not is_test(each.path)))
+    return [source for source, _ in zip(usable, range(MOST_FILES), strict=False)]
+
+
+def _habit(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    users: dict[Target, list[str]] = {}
+    for source in _others(context, undefined):
+        for target in set(_imports_of(context, source, undefined.name)):
+            users.setdefault(target, []).append(source.path)
+    # Several ways to one thing are no rivals.
+    ways: dict[object, list[tuple[int, Offer]]] = {}
+    for target, paths in sorted(users.items(), key=lambda item: (-len(item[1]), str(item[0]))):
+        more = f" and {len(paths) - 1} more" * (len(paths) > 1)
+        if offer := _offer(context, undefined, target, f"That is how {paths[0]}{more} gets it."):
+            trail = symbols(context).trail(target.stem, target.spelt.name or "") if target.stem is not None else []
+            ways.setdefault(trail[-1] if trail else offer.imports, []).append((len(paths), offer))
+    counts = Counter({thing: sum(count for count, _ in found) for thing, found in ways.items()})
+    for thing, count in counts.most_common():
+        offer = max((offer for _, offer in ways[thing]), key=lambda each: _is_at_hand(undefined, each))
+        yield offer._replace(cost=offer.cost + 0.3 * (1 - count / counts.total()) - 0.2 * _is_at_hand(undefined, offer))
+
+
+def _is_at_hand(undefined: Undefined, offer: Offer) -> bool:
+    """Whether the file already takes other names from that module."""
+    return bool(offer.imports[0].name) and offer.imports[0].module in modules_at_hand(undefined)
+
+
+def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    name, here, layout = undefined.name, undefined.source.path, symbols(context).layout
+    found: list[tuple[Target, str]] = []
+    for source in _others(context, undefined):
+        nodes = scopes_of(source).bindings().get(name, ())
+        is_script = leaf(stem_of(source.path)) in ("conftest", "setup", "__main__")
+        if nodes and not is_script and all(_is_definition(source, node) for node in nodes):
+            found.append((Target(Import("", name), stem_of(source.path)), f"{source.path} defines it."))
+    for stem in layout.stems:
+        if leaf(stem) == name and (is_test(here) or not is_test(f"{stem}.py")):
+            in_package = layout.is_package(parent(stem))
+            target = Target(Import("", name), parent(stem)) if in_package else Target(Import(name), stem)
+            found.append((target, f"It is the project's module {layout.file(stem)}."))
+    for target, reason in found:
+        if offer := _offer(context, undefined, target, reason):
+            is_far = layout.top_package(here) not in (None, layout.top_package(f"{target.stem}/")) and not is_test(here)
+            offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * _is_at_hand(undefined, offer))
+            yield offer._replace(confidence=Confidence.GUESS) if is_far else offer
+
+
+def _is_definition(source: Source, node: ast.AST) -> bool:
+    """Not an import, a loop's variable, or a value under `if __name__ == "__main__"`."""
+    scopes = scopes_of(source)
+    statement = scopes.parents[node] if isinstance(node, ast.Name) else node
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        # Each module makes its own logger.
+        if "__name__" in source.segment(statement):
+            return False
+    elif not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return False
+    return not any(isinstance(up, ast.If) and "__main__" in source.segment(up.test) for up in scopes.ancestors(node))
+
+
+def _offer(context: Context, undefined: Undefined, target: Target, reason: str) -> Offer | None:
+    if target.stem is None:
+        return next(asked(context, undefined, [target.spelt], reason, trusted=True), None)
+    now, spelt = symbols(context), target.spelt
+    stem = target.stem if spelt.name or spelt.alias else now.locate(undefined.source.path, spelt.bound) or target.stem
+    meant = now.member(Module(stem), spelt.name) if spelt.name else Module(stem)
+    is_gone = now.lacks(target.stem, spelt.name) if spelt.name else False
+    is_this_file = stem_of(undefined.source.path) == target.stem and not now.layout.exists(child(stem, undefined.name))
+    if is_gone or is_this_file or not now.layout.exists(target.stem):
+        return None
+    written = as_written_in(context, undefined.source, target)
+    if not written or not all(_suits(context, meant, usage) for usage in undefined.usages):
+        return None
+    return weighed(undefined, (written,), reason, is_module=isinstance(meant, Module))
+
+
+def _suits(context: Context, meant: Meaning, usage: Usage) -> bool:
+    now = symbols(context)
+    if usage.attributes:
+        return not (isinstance(meant, Module) and now.lacks(meant.stem, usage.attributes[0]))
+    routine = routine_of(now, meant)
+    is_plain_data = isinstance(meant, Module) or meant == Foreign()
+    return not usage.call or not (is_plain_data or (routine and mismatch(routine, usage.call).surplus))

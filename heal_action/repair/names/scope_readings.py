@@ -1,0 +1,109 @@
+"""Readings of an undefined name as something that is at hand: a name spelt otherwise, or a member of `self`."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+
+from heal_action.records import Confidence, Failure, Repair
+from heal_action.repair.base import Context
+from heal_action.repair.names import slips
+from heal_action.repair.names.evidence import symbols
+from heal_action.repair.names.readings import Reading
+from heal_action.repair.names.undefined import Undefined, usage_of
+from heal_action.workspace.symbols.calls import mismatch
+from heal_action.workspace.symbols.layout import stem_of
+from heal_action.workspace.symbols.meanings import Class, Instance, Routine, assigned
+from heal_action.workspace.symbols.spelling import Near, nearest
+
+_BUILT_IN = (set(dir(builtins)) | {"__file__"}) - {"copyright", "credits", "license", "help", "exit", "quit", "_"}
+_PYTHON_2 = {"xrange", "unichr", "raw_input", "basestring", "unicode", "execfile", "StandardError"}
+_LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.comprehension, ast.ListComp, ast.SetComp, ast.DictComp)
+_DATA = (ast.Constant, ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp)
+
+
+def respellings(context: Context, undefined: Undefined) -> Iterator[Reading]:
+    scopes, node = undefined.scopes, undefined.here.node
+    names = {*_BUILT_IN, *(name for scope in scopes.visible(node) for name in scopes.bindings(scope))}
+    if "*" in names:
+        names |= symbols(context).names(stem_of(undefined.source.path))
+    for near in nearest(undefined.name, names) if undefined.name not in _PYTHON_2 else ():
+        scope = scopes.binder(node, near.name)
+        if _can_stand_in(undefined, scope, near.name):
+            yield from _respelling(context, undefined, scope, near)
+
+
+def _can_stand_in(undefined: Undefined, scope: ast.AST | None, name: str) -> bool:
+    scopes, use = undefined.scopes, undefined.here.node
+    nodes = scopes.bindings(scope)[name] if scope else []
+    values = [assigned(undefined.source, node) for node in nodes]
+    is_called = undefined.usage.call and not undefined.usage.attributes
+    if is_called and nodes and all(isinstance(v, _DATA) and getattr(v, "value", 0) is not None for v in values):
+        return False
+    around = list(scopes.ancestors(use))
+    if scope is not scopes.home(use) or any(isinstance(each, (*_LOOPS, ast.GeneratorExp)) for each in around):
+        return True
+    # It must have been set by then.
+    earlier = (node for node in nodes if getattr(node, "lineno", 0) <= use.lineno)
+    is_own_target = (isinstance(value, ast.expr) and value in (use, *around) for value in values)
+    return scopes.is_in_annotation(use) or (any(earlier) and not all(is_own_target))
+
+
+def _respelling(context: Context, undefined: Undefined, scope: ast.AST | None, near: Near) -> Iterator[Reading]:
+    typed, scopes, source = undefined.name, undefined.scopes, undefined.source
+    reads = scopes.reads(scope, near.name)
+    nodes = scopes.bindings(scope)[near.name] if scope else []
+    is_private = scope is not scopes.tree or all(isinstance(node, ast.alias) for node in nodes)
+    is_unused = bool(nodes) and not reads and is_private and not isinstance(scope, ast.ClassDef)
+    if not reads and (repair := slips.in_definition(context, typed, near.name, source, nodes)):
+        yield Reading(near.distance - 0.6, repair)
+        return
+    # Fingers seldom slip twice in one way, and into a word at that.
+    if len(undefined.nearby) > 1 and not is_unused and slips.is_a_real_name(context, typed, near.name):
+        return
+    usages = [usage_of(scopes, read) for read in reads]
+    is_used_alike = any(
+        (each.attributes[:1], bool(each.call)) == (undefined.usage.attributes[:1], bool(undefined.usage.call))
+        for each in usages
+    )
+    cost = near.distance - 0.6 * is_unused - 0.1 * is_used_alike + (0.2 if not scope else 0.1 * (scope is scopes.tree))
+    where = "is set but never read" if is_unused else "is in scope" if scope else "is built in"
+    reason = f"Nothing defines `{typed}`, and `{near.name}`, a slip away, {where}."
+    edits = [use.renamed(near.name) for use in undefined.nearby if scopes.binder(use.node, near.name) is scope]
+    sure = slips.confidence(context, typed, near, otherwise_unused=is_unused)
+    yield Reading(cost, slips.respelt(typed, near.name, reason, sure, edits))
+
+
+def members(context: Context, undefined: Undefined, failure: Failure | None) -> Iterator[Reading]:
+    scopes, source, name, now = undefined.scopes, undefined.source, undefined.name, symbols(context)
+    receiver = scopes.receiver(undefined.here.node)
+    if not receiver or not isinstance(undefined.here.node, ast.Name):
+        return
+    self_name, owner = receiver[0].arg, Class(source, receiver[1])
+    live = failure.place.values.get(self_name) if failure and failure.place else None
+    known = {*now.member_names(owner), *(live.attributes if live else ())}
+    if name not in known and f"{self_name}.{name}" not in map(source.segment, _attributes(undefined, owner)):
+        return
+    if _is_own_target(undefined, self_name):
+        return
+    meant, usage = now.member(Instance(owner), name), undefined.usage
+    if isinstance(meant, Routine) and (usage.attributes or (usage.call and mismatch(meant, usage.call))):
+        return
+    is_recursion = name in (function.name for function in scopes.functions_around(undefined.here.node))
+    edits = tuple(source.insert(use.start, f"{self_name}.") for use in undefined.nearby)
+    reason = f"Nothing else defines `{name}`, and `{owner.node.name}` has it."
+    repair = Repair(f"Change `{name}` to `{self_name}.{name}`", reason, Confidence.SURE, edits)
+    yield Reading(0.95 if is_recursion else 0.35, repair)
+
+
+def _attributes(undefined: Undefined, owner: Class) -> Iterator[ast.Attribute]:
+    return (node for node in ast.walk(owner.node) if isinstance(node, ast.Attribute) and node.attr == undefined.name)
+
+
+def _is_own_target(undefined: Undefined, self_name: str) -> bool:
+    """`self.size = size` lacks a parameter, not a `self.`."""
+    scopes, use = undefined.scopes, undefined.here.node
+    statement = next(each for each in scopes.ancestors(use) if isinstance(each, ast.stmt))
+    targets = statement.targets if isinstance(statement, ast.Assign) else [getattr(statement, "target", None)]
+    stores = f"{self_name}.{undefined.name}" in (ast.unparse(target) for target in targets if target)
+    is_initialiser = scopes.functions_around(use)[-1].name == "__init__"
+    return stores and (is_initialiser or getattr(statement, "value", None) is use)

@@ -1,0 +1,67 @@
+"""How sure a respelling is, and on which side the slip was made."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from heal_action.records import Confidence, Edit, Repair
+from heal_action.repair.base import Context
+from heal_action.repair.names.evidence import is_being_tested, vocabulary
+from heal_action.workspace.source import Source
+from heal_action.workspace.symbols.spelling import FAR, LOOSE, Near, is_plural_of
+
+
+def is_a_real_name(context: Context, typed: str, meant: str) -> bool:
+    """Whether `typed` reads as a name of its own, as `seat` does beside `seats`."""
+    return not vocabulary(context).looks_misspelt(typed, meant)
+
+
+def confidence(context: Context, typed: str, near: Near, *, otherwise_unused: bool = False) -> Confidence:
+    """For a reading that has no rival."""
+    is_real = is_a_real_name(context, typed, near.name)
+    if near.distance >= FAR:
+        is_telling = not is_real and (otherwise_unused or is_being_tested(context)) and len(near.name) > 2
+        return Confidence.LIKELY if is_telling else Confidence.GUESS
+    if not is_real:
+        return Confidence.SURE if near.distance < LOOSE else Confidence.LIKELY
+    is_same_word = is_plural_of(typed, near.name) or is_plural_of(near.name, typed) or _bare(typed) == _bare(near.name)
+    if near.distance >= LOOSE and not is_same_word and not otherwise_unused:
+        return Confidence.GUESS
+    is_backed = otherwise_unused or is_being_tested(context) or near.distance < LOOSE
+    return Confidence.LIKELY if is_backed else Confidence.GUESS
+
+
+def _bare(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def respelt(typed: str, meant: str, reason: str, sure: Confidence, edits: Sequence[Edit]) -> Repair:
+    return Repair(f"Change `{typed}` to `{meant}`", reason, sure, tuple(edits))
+
+
+def name_edit(source: Source, node: ast.AST, old: str, new: str) -> Edit | None:
+    """Renames what a node binds or reads."""
+    if not isinstance(node, ast.expr | ast.stmt | ast.arg | ast.keyword | ast.ExceptHandler):
+        return None
+    if isinstance(node, ast.Attribute):
+        return Edit(source.path, source.end(node) - len(old), source.end(node), new)
+    lead = r"\bas\s+" if isinstance(node, ast.ExceptHandler) else r"(?<!\w)"
+    found = re.compile(rf"{lead}({re.escape(old)})(?!\w)").search(source.text, source.start(node), source.end(node))
+    return Edit(source.path, *found.span(1), new) if found else None
+
+
+def in_definition(
+    context: Context, typed: str, defined: str, source: Source, nodes: Sequence[ast.AST]
+) -> Repair | None:
+    """The other way round: the change misspelt a definition, and its users have the name right."""
+    changed, words = context.project.changed_lines(source.path), vocabulary(context)
+    if not nodes or any(getattr(node, "lineno", 0) not in changed for node in nodes):
+        return None
+    if words.identifiers[defined] > len(nodes) or not words.looks_misspelt(defined, typed):
+        return None
+    if words.looks_misspelt(typed, defined) and words.identifiers[typed] < 3:
+        return None
+    edits = [edit for node in nodes if (edit := name_edit(source, node, defined, typed))]
+    reason = f"Nothing uses `{defined}`, which reads as a slip, and the code that needs it says `{typed}`."
+    summary = f"Correct the definition of `{typed}`, misspelt `{defined}`"
+    return Repair(summary, reason, Confidence.SURE, tuple(edits)) if len(edits) == len(nodes) else None

@@ -1,0 +1,80 @@
+"""How far one name is from another, as fingers go."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+CLOSE = 1.0
+"""One slip that seldom makes another word: two letters swapped, or one doubled or dropped."""
+STRAY = 1.15
+"""A letter that has no business there."""
+LOOSE = 1.3
+"""A slip that often does: a plural, or one letter for another."""
+FAR = 2.0
+"""Two slips, or one in a very short name."""
+
+
+class Near(NamedTuple):
+    distance: float
+    name: str
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_]+", name)]
+
+
+def is_plural_of(longer: str, shorter: str) -> bool:
+    return longer.lower() == f"{shorter.lower()}s"
+
+
+def nearest(typed: str, names: Iterable[str]) -> list[Near]:
+    """Nearest first."""
+    found = (Near(far, name) for name in set(names) if (far := distance(typed, name)))
+    return sorted(found)
+
+
+def distance(typed: str, meant: str) -> float | None:
+    """None if `typed` is no misspelling of `meant`."""
+    if typed == meant or abs(len(typed) - len(meant)) > 3 or min(len(typed), len(meant)) < 2:
+        return None
+    if re.findall(r"\d+", typed) != re.findall(r"\d+", meant) and re.sub(r"\d", "", typed) == re.sub(r"\d", "", meant):
+        return None  # Numbered names are a series.
+    if (single := _one_slip(typed, meant)) is not None:
+        if len(meant) > 3 or (len(meant) == 3 and sorted(set(typed)) == sorted(set(meant))):
+            return single
+        return FAR if len(typed) < 3 or single > STRAY else LOOSE
+    if typed.replace("_", "").lower() == meant.replace("_", "").lower():
+        return LOOSE
+    return FAR if min(len(typed), len(meant)) >= 7 and _two_slips(typed, meant) else None
+
+
+def _differing(first: str, second: str) -> tuple[str, str]:
+    """Without the start and the end that they share."""
+    while first and second and first[0] == second[0]:
+        first, second = first[1:], second[1:]
+    while first and second and first[-1] == second[-1]:
+        first, second = first[:-1], second[:-1]
+    return first, second
+
+
+def _one_slip(typed: str, meant: str) -> float | None:
+    wrong, right = _differing(typed, meant)
+    if len(wrong) == 2 and wrong == right[::-1]:
+        return CLOSE
+    if len(wrong) > 1 or len(right) > 1:
+        return None
+    if wrong and right:
+        # `x_limit` and `y_limit` are two things.
+        is_label = any(len(a) == 1 and a != b for a, b in zip(words(typed), words(meant), strict=False))
+        return FAR if is_label else LOOSE
+    is_prefix = typed[1:] == meant or meant[1:] == typed
+    if is_plural_of(typed, meant) or is_plural_of(meant, typed) or is_prefix:
+        return LOOSE
+    return STRAY if wrong and wrong * 2 not in typed else CLOSE
+
+
+def _two_slips(typed: str, meant: str) -> bool:
+    wrong, right = _differing(typed, meant)
+    starts = [(wrong[1:], right), (wrong, right[1:]), (wrong[1:], right[1:])]
+    starts += [(wrong[2:], right[2:])] * (wrong[:2] == right[:2][::-1])
+    return any(first == second or _one_slip(first, second) for first, second in starts)

@@ -1,0 +1,114 @@
+"""The words that the project uses, and those of the code around it."""
+
+import os
+import re
+import sys
+import sysconfig
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from heal_action.workspace.symbols.spelling import words
+from heal_action.workspace.symbols.states import States
+
+MOST_LIBRARY_BYTES = 150 * 1024 * 1024
+_IMPORTED = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+
+
+@cache
+def standard_stubs() -> str:
+    """The standard library's public interface, C modules included, as mypy ships it."""
+    spec = find_spec("mypy")
+    folder = Path(spec.origin).with_name("typeshed") / "stdlib" if spec and spec.origin else None
+    paths = [path for path in folder.rglob("*.pyi") if "tkinter" not in path.parts] if folder else []
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+@cache
+def standard_members() -> frozenset[str]:
+    return frozenset(re.findall(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", standard_stubs(), re.MULTILINE))
+
+
+@cache
+def _prose() -> bytes:
+    """Programmers' English: the standard library's own modules and its reference topics."""
+    library = Path(sysconfig.get_path("stdlib"))
+    return b"\n".join(path.read_bytes() for path in (*library.glob("*.py"), *library.glob("pydoc_data/*.py"))).lower()
+
+
+@cache
+def is_common_word(word: str) -> bool:
+    # A word that stands there once may be a slip of its own.
+    hits = re.finditer(re.escape(word.encode()) + rb"(?![a-z])", _prose())
+    whole = (hit for hit in hits if not _prose()[hit.start() - 1 : hit.start()].isalpha())
+    return next(whole, None) is not None and next(whole, None) is not None
+
+
+class Vocabulary:
+    def __init__(self, states: States) -> None:
+        self._states = states
+        self._foreign: dict[str, bool] = {}
+
+    def _texts(self) -> Iterator[bytes]:
+        return map(self._states.bytes_on_disk, self._states.project.python_files)
+
+    @cached_property
+    def identifiers(self) -> Counter[str]:
+        """Every word of the project's Python files, comments included."""
+        counts: Counter[bytes] = Counter()
+        for text in self._texts():
+            counts.update(re.findall(rb"\w+", text))
+        return Counter({word.decode(): count for word, count in counts.items()})
+
+    def is_real_word(self, word: str, apart_from: str) -> bool:
+        """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""
+        stems = {word, word.removesuffix("s"), f"{word}s"}
+        others = (name for name in self.identifiers if name != apart_from and word in name.lower())
+        return any(map(is_common_word, stems)) or any(word in words(name) for name in others)
+
+    def looks_misspelt(self, name: str, beside: str) -> bool:
+        """Whether `name` differs from `beside` by a word that is none."""
+        return any(not self.is_real_word(word, name) for word in set(words(name)) - set(words(beside)))
+
+    @cached_property
+    def libraries(self) -> set[str]:
+        """The top-level modules that the project imports from outside itself and the standard library."""
+        names = {name.decode() for text in self._texts() for name in _IMPORTED.findall(text)}
+        return names - sys.stdlib_module_names - self._states.now.layout.top_names
+
+    def is_foreign(self, name: str, import_path: Sequence[Path]) -> bool:
+        """Whether an object from outside the project may have a member of this name."""
+        if name not in self._foreign:
+            self._foreign[name] = name in standard_members() or self._in_libraries(name, import_path)
+        return self._foreign[name]
+
+    def _in_libraries(self, name: str, import_path: Sequence[Path]) -> bool:
+        needle = re.escape(name.encode())
+        defines = re.compile(rb"(?:def |\.|^ +)%b(?:\(| *[:=])|\0%b\0" % (needle, needle), re.MULTILINE)
+        left = MOST_LIBRARY_BYTES
+        for path in (file for library in sorted(self.libraries) for file in _files(library, import_path)):
+            try:
+                if (left := left - os.path.getsize(path)) < 0:
+                    return True
+                data = Path(path).read_bytes()
+            except OSError:
+                continue
+            if name.encode() in data and defines.search(data):
+                return True
+        return False
+
+
+def _files(library: str, import_path: Sequence[Path]) -> Iterator[str]:
+    for entry in import_path:
+        yield from map(str, entry.glob(f"{library}.*"))
+        for top in (entry / library, entry / f"_{library}"):
+            for folder, folders, names in os.walk(top):
+                folders[:] = [name for name in folders if name not in ("tests", "__pycache__", "_vendor")]
+                yield from (f"{folder}/{name}" for name in names if name.endswith((".py", ".pyi", ".so", ".pyd")))
+
+
+@lru_cache(maxsize=1)
+def vocabulary_of(states: States) -> Vocabulary:
+    return Vocabulary(states)
