@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from heal_action.diagnose import engines
+from heal_action.diagnose import engines, failures
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.errors import StopError
 from heal_action.execute.session import Session
@@ -36,7 +36,7 @@ def watch(session: Session) -> list[Span]:
 def findings(session: Session, start: Diagnosis, final: Diagnosis) -> list[Finding]:
     """Every finding that does not fail the run, the loop's own included. The tree must be the one that stays."""
     # A refactoring is either made, or suggested, or not worth a word.
-    found = [each for each in final.findings if not each.blocking and each.family != "refactor"]
+    found = _once_a_file(each for each in final.findings if not each.blocking and each.family != "refactor")
     names = [name for name in ("rules", "patterns", "imports", "coverage", "duplicates") if _is_wanted(session, name)]
     broken = {each.path for each in final.findings if each.family == "syntax"}
     paths = [path for path in session.project.checked if path not in broken] if names else []
@@ -51,6 +51,15 @@ def findings(session: Session, start: Diagnosis, final: Diagnosis) -> list[Findi
         session.log.note("diagnose", "No time was left for deep analysis. Raise --max-time.")
     # The report is bounded, so what matters most goes first.
     return sorted(found, key=lambda each: (each.source != "security", each.source == "coverage"))
+
+
+def _once_a_file(findings: Iterable[Finding]) -> list[Finding]:
+    """A warning that many lines of a file set off is listed for the first."""
+    first: dict[object, Finding] = {}
+    for finding in findings:
+        is_warning = finding.source == failures.WARNING_SOURCE
+        first.setdefault((finding.path, finding.message) if is_warning else len(first), finding)
+    return list(first.values())
 
 
 def _run(name: str, subject: Subject) -> Iterable[Finding]:

@@ -61,7 +61,8 @@ def _copies(session: Session, source: Source, number: int, first_seen: dict[int,
 
 
 def _is_new(session: Session, source: Source, first: int, last: int) -> bool:
-    return all(engines.in_scope(session.project, source.path, line) for line in (first, last))
+    project = session.project
+    return project.scope.everything or {first, last} <= project.changed_lines(source.path)
 
 
 def _read(session: Session, path: str) -> Source | None:

@@ -12,7 +12,7 @@ from heal_action.records import Finding, Severity
 from heal_action.workspace.project import Project
 from heal_action.workspace.source import Source, parse
 
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from(?= +[\w.]+ +import\b)|import) +(\w+)", re.MULTILINE)
 _DECLARATIONS = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|environment\.ya?ml)$|requirements.*\.(txt|in)$"
 )
@@ -23,6 +23,7 @@ from importlib.util import find_spec
 print(*(f"missing:{name}" for name in sys.argv[1:] if name not in sys.modules and not find_spec(name)))
 """
 MOST_NAMES = 500
+MOST_PLACES = 10
 
 
 def findings(subject: Subject) -> Iterator[Finding]:
@@ -30,16 +31,21 @@ def findings(subject: Subject) -> Iterator[Finding]:
     places: dict[str, list[tuple[Source, int]]] = {}
     for source in engines.timed(session, "imports", subject.sources):
         for match in _IMPORT.finditer(source.text):
-            if match[1] not in sys.stdlib_module_names:
-                line = source.position(match.start())[0]
-                if engines.in_scope(project, source.path, line):
-                    places.setdefault(match[1], []).append((source, line))
+            is_foreign = match[1] not in sys.stdlib_module_names
+            if is_foreign and (project.scope.everything or _is_new(project, source, match.start())):
+                places.setdefault(match[1], []).append((source, match.start()))
     for name in _missing(session, set(places)) if places and session.interpreter.found else ():
-        needed = (place for place in engines.timed(session, "imports", places[name]) if _is_unconditional(*place))
-        if place := next(needed, None):
-            message = f"`{name}` is not installed, not declared as a dependency, and not in the project"
-            path, line = place[0].path, place[1]
-            yield Finding("imports", "unresolved-import", message, Severity.LOW, "lint", path, line, name=name)
+        for source, offset in engines.timed(session, "imports", places[name][:MOST_PLACES]):
+            if _is_unconditional(source, line := source.position(offset)[0]):
+                message = f"`{name}` is not installed, not declared as a dependency, and not in the project"
+                yield Finding(
+                    "imports", "unresolved-import", message, Severity.LOW, "lint", source.path, line, name=name
+                )
+                break
+
+
+def _is_new(project: Project, source: Source, offset: int) -> bool:
+    return source.position(offset)[0] in project.changed_lines(source.path)
 
 
 def _missing(session: Session, names: set[str]) -> list[str]:

@@ -26,7 +26,7 @@ RULES = {
         *("ASYNC210", "ASYNC221", "ASYNC251"),
     ),
 }
-_SECRET = re.compile(r"""(["'])(?=[^"'\s]*\d)(?=[^"'\s]*[a-z])[^"'\s{}\\]{8,}\1""")
+_SECRET = re.compile(r"""(["'])(?!\w+://|/)(?=[^"'\s]*\d)(?=[^"'\s]*[a-z])[^"'\s{}\\]{8,}\1""")
 _BRANCH = re.compile(r"\s*(if|elif|for|while|except|case)\b")
 
 

@@ -12,7 +12,7 @@ from heal_action.diagnose.refactorings.rules import MODERN_SYNTAX, RULES
 from heal_action.execute.session import Session
 from heal_action.records import Finding, Severity
 from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.workspace.source import Source, parse
 
 SOURCE = "refactor"
 
@@ -22,14 +22,14 @@ def findings(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
     ours = [source for source in sources if source.path in checked and engines.is_product_code(session, source)]
     if not ours:
         return
-    own = [each for source in engines.timed(session, SOURCE, ours) for each in structure.findings(source)]
-    if session.settings.wants("model"):
-        yield from (
-            each for source in engines.timed(session, SOURCE, ours) for each in larger.findings(project, source)
-        )
+    own: list[Finding] = []
+    for source in engines.timed(session, SOURCE, ours):
+        if tree := parse(source.text):  # Not `source.tree`, which would be kept.
+            own += structure.findings(source, tree)
+            yield from larger.findings(project, source, tree)
     for finding in (*_from_ruff(session, ours), *own):
         source = project.source(finding.path)
-        if finding.fix and (_is_orphan(project, finding) or engines.in_scope(project, *_extent(source, finding))):
+        if finding.fix and (is_orphan(project, finding) or engines.in_scope(project, *_extent(source, finding))):
             # The judge tells findings apart by name, and one refactoring often uncovers another of its kind.
             name = finding.name if finding.code == "F401" else source.line(finding.line).strip()
             yield replace(finding, source=SOURCE, severity=Severity.LOW, family="refactor", name=name)
@@ -58,7 +58,7 @@ def _from_ruff(session: Session, sources: Sequence[Source]) -> Iterator[Finding]
     return extra_rules.check(session, sources, codes, options, SOURCE)
 
 
-def _is_orphan(project: Project, finding: Finding) -> bool:
+def is_orphan(project: Project, finding: Finding) -> bool:
     """An import whose last use a refactoring took away, wherever it stands."""
     if finding.code != "F401":
         return False

@@ -7,7 +7,7 @@ from heal_action.diagnose import engines
 from heal_action.diagnose.complexity import complexity
 from heal_action.records import Finding, Severity
 from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source, parse
+from heal_action.workspace.source import Source
 
 TOO_COMPLEX = "too-complex"
 TERSE_NAMES = "terse-names"
@@ -18,9 +18,8 @@ _CONVENTIONAL = frozenset("_ijkxyzen")
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def findings(project: Project, source: Source) -> Iterator[Finding]:
-    tree = parse(source.text)
-    for name, function in functions(tree).items() if tree else ():
+def findings(project: Project, source: Source, tree: ast.Module) -> Iterator[Finding]:
+    for name, function in functions(tree).items():
         if engines.in_scope(project, source.path, function.lineno, function.end_lineno or 0):
             stored = (
                 node for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)

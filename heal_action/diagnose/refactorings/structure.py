@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from heal_action.diagnose.complexity import is_elif
 from heal_action.records import Edit, Finding, Severity
-from heal_action.workspace.source import Source, parse
+from heal_action.workspace.source import Source
 
 UNREACHABLE = "unreachable"
 REPEATED_ENDING = "repeated-ending"
@@ -13,9 +13,8 @@ _LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _MATTERS_UNRUN = (ast.Yield, ast.YieldFrom, ast.Global, ast.Nonlocal)
 
 
-def findings(source: Source) -> Iterator[Finding]:
-    tree = parse(source.text)  # Not `source.tree`, which would be kept.
-    pending: list[ast.AST] = [tree] if tree else []
+def findings(source: Source, tree: ast.Module) -> Iterator[Finding]:
+    pending: list[ast.AST] = [tree]
     while pending:
         node = pending.pop()
         for field in ("body", "orelse", "finalbody", "handlers", "cases"):

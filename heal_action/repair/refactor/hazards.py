@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from heal_action.diagnose.complexity import is_elif
+from heal_action.diagnose.refactorings import is_orphan
 from heal_action.records import Finding
 from heal_action.repair.base import Context
 from heal_action.repair.lint.unused_imports import reason_to_keep
@@ -15,6 +16,7 @@ from heal_action.workspace.trees import enclosing
 
 _BLOCKS = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.With, ast.AsyncWith)
 _ALWAYS_BOOL = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
+_COLLECTS_NAMES = re.compile(r"compat|(^|/)_?(api|imports|shims?|types?|typing)\.py$")
 _HARMLESS_CALLS = {"isinstance", "issubclass", "callable", "len"}
 
 
@@ -38,7 +40,7 @@ class Site(NamedTuple):
 
 def rules_out(finding: Finding, context: Context) -> bool:
     if finding.code == "F401":
-        return bool(reason_to_keep(finding, context))
+        return bool(_COLLECTS_NAMES.search(finding.path) or reason_to_keep(finding, context))
     if not (is_ruled_out := _RULED_OUT.get(finding.code)):
         return False
     site = _site(finding, context)
@@ -47,13 +49,19 @@ def rules_out(finding: Finding, context: Context) -> bool:
 
 def caveat(finding: Finding, context: Context) -> str:
     """Why it may be no more than a suggestion; empty if there is no such reason."""
-    if finding.code == "F401" and finding.name.partition(".")[0] not in sys.stdlib_module_names:
+    if finding.code == "F401" and not _is_private_import(finding, context):
         return "code outside the project may import the name from here"
     if finding.code not in ("SIM103", "SIM210", "C419") or not (site := _site(finding, context)):
         return ""
     if finding.code == "C419":
         return "the calls in it would no longer be made for every item" if _has_effects(site) else ""
     return "a comparison may give something other than a `bool`, as it does for arrays" if _leaks_operand(site) else ""
+
+
+def _is_private_import(finding: Finding, context: Context) -> bool:
+    """Nobody gets `os` or a name of `typing` through another module, and an import that was in use had that job."""
+    is_standard = finding.name in sys.stdlib_module_names or finding.name.startswith("typing.")
+    return is_standard or is_orphan(context.project, finding)
 
 
 def _site(finding: Finding, context: Context) -> Site | None:
@@ -107,8 +115,8 @@ def _may_pass_a_tuple(site: Site) -> bool:
 
 
 def _is_crowded(site: Site) -> bool:
-    """An f-string with calls and quotes between its braces reads worse than `format`."""
-    return "\n" in site.new_text or bool(re.search(r"""\{[^{}]*(\([^(){}]*[(,]|["' ])[^{}]*\}""", site.new_text))
+    """An f-string with quotes or long expressions between its braces reads worse than `format`."""
+    return "\n" in site.new_text or bool(re.search(r"""\{([^{}]*["' ][^{}]*|[^{}]{40,})\}""", site.new_text))
 
 
 def _mixes_operators(site: Site) -> bool:

@@ -27,7 +27,7 @@ _asked: "WeakKeyDictionary[Session, dict[tuple[str, str], tuple[Source, Repair |
 
 @repairer(Stage.POLISH)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if finding.code not in _TASKS or finding.family != "refactor":
+    if finding.code not in _TASKS or finding.family != "refactor" or not context.settings.wants("model"):
         return
     asked, source = _asked.setdefault(context.session, {}), context.project.source(finding.path)
     name = finding.name.partition(" ")[0]

@@ -10,6 +10,7 @@ from heal_action.diagnose.complexity import complexity
 from heal_action.errors import UnreadableError
 from heal_action.records import Confidence, Finding, Repair
 from heal_action.repair.base import Context
+from heal_action.repair.refactor.tidying import tidied
 from heal_action.workspace.project import Project
 from heal_action.workspace.source import Source, parse
 
@@ -22,8 +23,9 @@ _STRING_OR_COMMENT = re.compile(r"""(\"{3}|'{3}|"|')(?:\\.|(?!\1).)*?\1|(#[^\r\n
 def vetted(finding: Finding, context: Context, summary: str, reason: str, caveat: str = "") -> Iterator[Repair]:
     """The finding's own edit: sure, or a guess that says why, or nothing."""
     before = context.project.source(finding.path)
+    edits = tidied(before, finding)
     try:
-        after = before.edited(finding.fix)
+        after = before.edited(edits)
     except UnreadableError:
         return
     if (tree := parse(after.text)) is None or _is_too_wide(context.project, before, after):
@@ -33,9 +35,9 @@ def vetted(finding: Finding, context: Context, summary: str, reason: str, caveat
     if not caveat and complexity(tree) > _complexity(before):
         caveat = "it makes the code more complex by heal's count"
     if caveat := caveat or _untested(finding, context, before):
-        yield Repair(summary, f"{reason} It is only suggested, because {caveat}.", Confidence.GUESS, finding.fix)
+        yield Repair(summary, f"{reason} It is only suggested, because {caveat}.", Confidence.GUESS, edits)
     else:
-        yield Repair(summary, reason, Confidence.SURE, finding.fix)
+        yield Repair(summary, reason, Confidence.SURE, edits)
 
 
 def _untested(finding: Finding, context: Context, source: Source) -> str:
