@@ -1,10 +1,15 @@
 """What earlier runs in this project teach the present one."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
-from heal_action.memory import log
-from heal_action.report import Report
+from heal_action.errors import UnreadableError
+from heal_action.memory import identity, log
+from heal_action.records import Edit, Finding
+from heal_action.report import RepairRecord, Report
+from heal_action.workspace.source import Source
 from heal_action.workspace.state import State
 
 
@@ -24,13 +29,38 @@ class Lessons:
         return [entry.report for entry in self._entries if entry.report and entry.report.directory == self._directory]
 
     @cached_property
+    def undone_runs(self) -> set[str]:
+        return {entry.run_id for entry in self._entries if entry.event == "undo"}
+
+    @cached_property
     def undone(self) -> set[str]:
-        """The ids of the repairs that the user took back."""
-        runs = {entry.run_id for entry in self._entries if entry.event == "undo"}
-        return {fix.id for report in self.reports if report.run_id in runs for fix in report.fixes_applied}
+        """The marks of the repairs that the user took back. A repair's id is one of its marks."""
+        return set(log.undone(self._entries))
+
+    def was_undone(self, repair_id: str, sources: Mapping[str, Source], edits: Sequence[Edit]) -> bool:
+        """Whether the user took back this repair, or any that wrote the same lines."""
+        if self.undone and edits and repair_id not in self.undone:
+            with suppress(UnreadableError):
+                return identity.effect((source, source.edited(edits)) for source in sources.values()) in self.undone
+        return repair_id in self.undone
 
     @cached_property
     def successes(self) -> Counter[str]:
-        """By repairer."""
-        fixes = (fix for report in self.reports for fix in report.fixes_applied)
-        return Counter(fix.repairer for fix in fixes if fix.id not in self.undone)
+        """Repairs that were applied and stayed, by repairer."""
+        kept = (report for report in self.reports if not report.dry_run and report.run_id not in self.undone_runs)
+        return Counter(fix.repairer for report in kept for fix in report.fixes_applied)
+
+    def known_fixes(self, finding: Finding) -> Iterator[tuple[Report, RepairRecord]]:
+        """The edits that were verified against this same fault, newest first, less those that were undone."""
+        for report, record in self._verified.get(identity.error_id(finding), ()):
+            if self.undone.isdisjoint(identity.marks(record)):
+                yield report, record
+
+    @cached_property
+    def _verified(self) -> dict[str, list[tuple[Report, RepairRecord]]]:
+        found: dict[str, list[tuple[Report, RepairRecord]]] = {}
+        for report in reversed(self.reports):
+            for record in (*report.fixes_applied, *report.suggestions):
+                if record.changes:
+                    found.setdefault(record.error_id, []).append((report, record))
+        return found

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.memory import patterns, statistics
 from heal_action.records import Failure, Finding, Span
 from heal_action.repair.base import Context
 from heal_action.repair.model import excerpts
@@ -17,6 +18,7 @@ LONGEST_FUNCTION = 150
 MOST_PLACES = 8
 MOST_FRAMES = 8
 MOST_FILES = 20
+MOST_PATTERNS = 3
 LONGEST_OUTPUT = 3000
 LONGEST_DIFF = 6000
 _CODE = ("module", "type", "function", "method", "builtin_function_or_method")
@@ -103,11 +105,19 @@ def describe(finding: Finding, context: Context) -> str:
     redact = context.session.redact
     failure = [f"{finding.code}: {redact(finding.message)[:LONGEST_OUTPUT]}", *_trace(finding.failure)]
     sections = {
+        "Faults that this project has had before": _past(context),
         "The author's latest change, whose intent must be kept": _diff(context),
         f"{what}{place}": "\n".join(failure)[: 2 * LONGEST_OUTPUT],
         "The end of its output": _output(finding, context),
     }
     return "\n\n".join(f"{title}:\n{excerpts.fenced(body)}" for title, body in sections.items() if body)
+
+
+def _past(context: Context) -> str:
+    lessons = context.lessons
+    seen = [each for each in statistics.occurrences(lessons.reports, lessons.undone_runs) if each.repaired]
+    kinds = ((patterns.KINDS[pattern.key], pattern.frequency) for pattern in patterns.of(seen)[:MOST_PATTERNS])
+    return "\n".join(f"{kind.pattern} {kind.solution} (Seen: {frequency})" for kind, frequency in kinds)
 
 
 def _trace(failure: Failure | None) -> Iterator[str]:

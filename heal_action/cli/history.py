@@ -1,0 +1,91 @@
+"""`heal history`: past runs as a table, one of them in full, or statistics over them."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from heal_action import settings_file
+from heal_action.deliver import history, terminal
+from heal_action.errors import HealError
+from heal_action.memory import statistics
+from heal_action.memory.lessons import Lessons
+from heal_action.report import Report
+from heal_action.settings import Scope
+from heal_action.workspace.project import Project
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("id", nargs="?", help="show this run in full: its id or the start of it, or its correlation id")
+    choice.add_argument("--stats", action="store_true", help="commonest faults, success rates, and files at risk")
+    parser.add_argument("--file", metavar="PATH", help="only runs with a fault or a repair in this file or folder")
+    parser.add_argument("--outcome", choices=history.OUTCOMES, help="only runs that ended so")
+    parser.add_argument("--limit", type=int, default=20, metavar="N", help="rows in a table; 0 for all (20)")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="what to print (text)")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.limit < 0:
+        raise HealError("--limit must be 0 or more.")
+    project = Project(settings_file.find_root(Path.cwd()), Scope())
+    lessons = Lessons(project.state, project.history.prefix if project.history else "")
+    undone, limit, as_json = lessons.undone_runs, arguments.limit or None, arguments.format == "json"
+    if arguments.id:
+        _show_one(_named(lessons.reports, arguments.id), project, undone, as_json=as_json)
+        return 0
+    place = _place(project, arguments.file) if arguments.file else None
+    reports = [
+        report
+        for report in lessons.reports
+        if arguments.outcome in (None, history.outcome(report, undone))
+        and (place is None or any(_is_under(path, place) for path in history.paths(report)))
+    ]
+    if arguments.stats:
+        found = statistics.of(reports, undone, datetime.now(UTC))
+        found.files[:] = [each for each in found.files if (project.root / each.path).exists()]
+        print(_json(found) if as_json else history.statistics_tables(found, limit))
+    elif as_json:
+        newest = reports[::-1][:limit]
+        print(_json([{"outcome": history.outcome(each, undone), **msgspec.to_builtins(each)} for each in newest]))
+    elif reports:
+        print(history.runs_table(reports, undone, limit))
+    else:
+        print("No run matches." if lessons.reports else "heal has not run here yet.")
+    return 0
+
+
+def _named(reports: Sequence[Report], name: str) -> Report:
+    exact = [report for report in reports if name in (report.run_id, report.correlation_id)]
+    found = exact[-1:] or [report for report in reports if report.run_id.startswith(name)]
+    if len(found) != 1:
+        problem = f"{len(found)} runs begin with `{name}`" if found else f"There is no run `{name}`"
+        raise HealError(f"{problem}. `heal history` lists the runs.")
+    return found[0]
+
+
+def _show_one(report: Report, project: Project, undone: set[str], *, as_json: bool) -> None:
+    outcome, folder = history.outcome(report, undone), project.state.runs / report.run_id
+    if as_json:
+        print(_json({"outcome": outcome, **msgspec.to_builtins(report)}))
+    else:
+        print(history.heading(report, outcome, folder if folder.is_dir() else None))
+        terminal.show(report, verbose=True)
+
+
+def _place(project: Project, name: str) -> str:
+    """The file need not exist any more."""
+    if (path := project.relative(os.path.abspath(name))) is None:
+        raise HealError(f"{name} is outside the project at {project.root}. Check --file.")
+    return path
+
+
+def _is_under(path: str, place: str) -> bool:
+    return place in (".", path) or path.startswith(f"{place}/")
+
+
+def _json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode()
