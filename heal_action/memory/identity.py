@@ -14,9 +14,12 @@ def error_id(finding: Finding) -> str:
 
 
 def marks(record: RepairRecord) -> tuple[str, ...]:
-    """Its id, and its effect: two repairers may reach the same lines by different edits."""
+    """Its id, and its effect: two repairers may reach the same lines by different edits.
+
+    An action that changed no file has none, since an undo does not take it back.
+    """
     changes = [(change.path, change.old, change.new) for change in record.changes]
-    return (record.id, _effect(changes)) if changes else (record.id,)
+    return (record.id, _effect(changes)) if changes else ()
 
 
 def effect(versions: Iterable[tuple[Source, Source]]) -> str:

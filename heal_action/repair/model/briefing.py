@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from heal_action.memory import patterns, statistics
 from heal_action.records import Failure, Finding, Span
 from heal_action.repair.base import Context
+from heal_action.repair.logic.suspects import suspicious_lines
 from heal_action.repair.model import excerpts
 from heal_action.workspace import diffs, trees
 from heal_action.workspace.project import Project, is_test
@@ -42,6 +43,7 @@ def _places(finding: Finding, context: Context) -> Iterator[tuple[str, int]]:
         return
     frames = [frame for frame in reversed(finding.failure.frames if finding.failure else ()) if frame.in_project]
     yield from ((frame.path, frame.line) for frame in frames[:MOST_FRAMES])
+    yield from ((path, line) for path, line, _ in suspicious_lines(context)[:MOST_PLACES])
     yield from _named_in_output(finding, context)
     yield from _definitions_used(finding, context)
     for path in _changed_files(project):
