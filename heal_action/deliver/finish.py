@@ -17,6 +17,10 @@ def store(result: Result, settings: Settings) -> None:
         from heal_action.deliver import notify
 
         notify.send(result, settings)
+    if settings.knowledge:
+        from heal_action.deliver import knowledge
+
+        knowledge.update(result, settings)
 
 
 def show(result: Result, settings: Settings) -> None:

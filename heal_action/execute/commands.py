@@ -54,7 +54,8 @@ def _tests(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
     # Nothing says which tests read a data or configuration file.
     everything = everything or not all(path.endswith(".py") for path in relevant)
     reaching = project.python_files if everything else session.imports.reaching(relevant)
-    files = sorted(path for path in reaching if (project.root / path).is_file()) if not everything else reaching
+    deleted = {path for path in relevant if not (project.root / path).is_file()} if not everything else set()
+    files = sorted(set(reaching) - deleted)
     tests = [path for path in files if is_test(path) and not path.endswith(("conftest.py", "__init__.py"))]
     if not tests:
         session.log.note(

@@ -9,7 +9,7 @@ from heal_action.repair.environment import git_lock
 
 SCRIPTS = {
     "job.sh": "git add job.sh\n",
-    "job.py": "import subprocess\nsubprocess.run(['git', 'add', 'job.py'], check=True, capture_output=True)\n",
+    "job.py": "import subprocess\nsubprocess.run(['git', 'add', 'job.py'], check=True, stderr=subprocess.DEVNULL)\n",
 }
 
 
@@ -69,3 +69,12 @@ def test_a_lock_that_is_not_gits_is_left(repo):
     repo.commit({"job.sh": "echo \"Unable to create '$PWD/job.lock': File exists.\"; exit 1\n", "job.lock": ""})
     assert repo.heal("run", "job.sh").status == 1
     assert (repo.root / "job.lock").exists()
+
+
+def test_the_lock_of_the_commit_that_started_heal_is_not_waited_for(repo):
+    repo.commit({**SCRIPTS, "notes.txt": "", "heal.toml": '[scripts.job]\npath = "job.sh"\nidempotent = true\n'})
+    repo.write({".git/hooks/pre-commit": "#!/bin/sh\nheal --hook commit\n", "job.sh": SCRIPTS["job.sh"] * 2})
+    (repo.root / ".git" / "hooks" / "pre-commit").chmod(0o755)
+    commit = subprocess.run(["git", "commit", "-am", "Work"], cwd=repo.root, capture_output=True, text=True)
+    assert commit.returncode == 1
+    assert "The git command that started heal holds" in commit.stderr

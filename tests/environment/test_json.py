@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from heal_action.repair.environment import json_damage
+from heal_action.repair.environment import corrupt_json, json_damage
 from heal_action.workspace.source import Source
 
 READ = "import json\nwith open('state.json') as file:\n    print(json.load(file))\n"
@@ -26,6 +26,19 @@ def test_commas_are_mended_only_where_nothing_is_lost(damaged, mended):
     source = Source("a.json", damaged.encode())
     edits = json_damage.comma_edits(source)
     assert (source.edited(edits).text if edits else None) == mended
+
+
+@pytest.mark.parametrize(
+    ("said", "is_this_file"),
+    [
+        ("Expecting value: line 5 column 1 (char 7)", True),
+        ("Illegal trailing comma before end of array: line 1 column 3 (char 2)", True),
+        ("Expecting value: line 1 column 1 (char 0)", False),
+    ],
+)
+def test_a_file_is_recognised_by_where_any_python_stumbles(said, is_this_file):
+    error = json.JSONDecodeError("Expecting value", "[1,\n\n\n\n]", 7)
+    assert corrupt_json._explains(error, said) == is_this_file
 
 
 def test_every_cut_is_recognised_and_other_damage_is_not():

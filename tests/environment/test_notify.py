@@ -1,4 +1,6 @@
+import socketserver
 import sys
+import threading
 
 import pytest
 
@@ -65,3 +67,24 @@ def test_a_bad_target_is_named_with_its_cure(repo, monkeypatch, variable, is_ins
     assert outcome.status == 0
     assert cure in outcome.output
     assert "secret-path" not in outcome.output
+
+
+class Mailbox(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            if line.upper().startswith(b"DATA"):
+                self.wfile.write(b"354 go on\r\n")
+                self.server.mail = b"".join(iter(self.rfile.readline, b".\r\n")).decode()
+            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+
+
+def test_an_email_is_sent(repo, monkeypatch):
+    repo.commit({"job.py": SLIP})
+    with socketserver.TCPServer(("127.0.0.1", 0), Mailbox) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        address = f"127.0.0.1:{server.server_address[1]}"
+        monkeypatch.setenv("HEAL_NOTIFY", f"mailto://{address}?from=heal@example.com&to=team@example.com")
+        assert "failed" not in repo.heal("run", "job.py").output
+    assert "To: team@example.com" in server.mail
+    assert "Healed" in server.mail

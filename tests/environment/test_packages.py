@@ -108,6 +108,7 @@ def test_a_module_that_the_project_had_is_not_a_package(repo, packages):
     ("path", "before", "added", "narrowed"),
     [
         ("requirements.txt", "\ufeffA_b>=1  # why\r\n", "\ufeffA_b>=1  # why\r\nnew\r\n", "\ufeffA_b>=1,<2  # why\r\n"),
+        ("requirements.txt", "x\ra-b\r", "x\ra-b\rnew\r", "x\ra-b<2\r"),
         ("requirements/base.in", "a.b[x] ; os_name != ''", "a.b[x] ; os_name != ''\nnew\n", "a.b[x]<2 ; os_name != ''"),
         (
             "pyproject.toml",
@@ -197,3 +198,16 @@ def test_an_upgrade_is_not_blamed_for_a_fault_of_the_code(repo, packages):
     outcome = repo.heal("run", "--only", "environment", "job.py")
     assert (outcome.report["suggestions"], outcome.remaining[0]["error_type"]) == ([], "ZeroDivisionError")
     assert outcome.remaining[0]["cause"] == "This line always divides by zero."
+
+
+def test_code_that_can_be_adapted_to_a_release_is_not_pinned(repo, packages):
+    hint = "`widget.size` was removed in 2.0. Use `widget.extent` instead."
+    gone = f"def __getattr__(name):\n    raise AttributeError({hint!r})\n"
+    packages.publish("widget", "1.0", "size = extent = 1\n")
+    packages.publish("widget", "2.0", f"extent = 1\n{gone}")
+    repo.commit({"job.py": "import widget\n\nprint(widget.size)\n", "requirements.txt": "widget\n"})
+    for version in ("1.0", "2.0"):
+        packages.uv("pip", "install", f"widget=={version}")
+        outcome = repo.heal("run", "job.py")
+    assert (outcome.status, outcome.report["suggestions"]) == (0, [])
+    assert "widget.extent" in repo.read("job.py")

@@ -67,11 +67,14 @@ def _suspects(finding: Finding, context: Context, words: str) -> Iterator[Source
 def _explains(error: json.JSONDecodeError, words: str) -> bool:
     """Whether the command stumbled where this file is damaged. From Python 3.13 a trailing comma is itself blamed."""
     place = re.search(r"line (\d+) column (\d+) \(char", words)
-    if not place or (int(place[1]), int(place[2])) == (error.lineno, error.colno):
+    if not place:
         return True
-    if "trailing comma" in words + error.msg:
-        return abs(int(place[1]) - error.lineno) <= 2
-    return int(place[1]) == error.lineno and not error.doc.isascii()  # Another encoding counts other columns.
+    line, column = int(place[1]), int(place[2])
+    if line == error.lineno and not error.doc.isascii():  # Another encoding counts other columns.
+        return True
+    offset = sum(len(each) + 1 for each in error.doc.split("\n")[: line - 1]) + column - 1
+    between = error.doc[min(offset, error.pos) : max(offset, error.pos)]
+    return offset == error.pos or ("trailing comma" in words + error.msg and between.rstrip() == ",")
 
 
 def _treat(

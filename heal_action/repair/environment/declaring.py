@@ -59,7 +59,7 @@ def narrow(project: Project, declaration: Declaration, bound: str) -> list[Edit]
     narrowed = f"{text.removesuffix(')')}{',' if declaration.requirement.specifier else ''}{bound}{closing}{marker}"
     if declaration.keys:
         return _rewritten(source, declaration.keys, lambda array: _replace(array, declaration.text, narrowed))
-    lead = r"""['"]""" if source.is_python else r"^[ \t]*"
+    lead = r"""['"]""" if source.is_python else r"(?:^|\r)[ \t]*"
     end = r"""(?=['"])""" if source.is_python else r"(?=[ \t]*(?:#|\r|$))"
     if found := re.search(rf"{lead}({re.escape(declaration.text)}){end}", source.text, re.MULTILINE):
         return [Edit(source.path, found.start(1), found.end(1), narrowed)]

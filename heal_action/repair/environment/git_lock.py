@@ -19,6 +19,7 @@ PATIENCE = 5
 
 # git translates its messages, but not the path in them.
 _NAMED = re.compile(r"""['"«„] ?((?:\w:)?[/\\][^\n]*?\.lock) ?['"»“]|lock config file (.+): File exists""")
+_GIT_DIED = re.compile(r"CalledProcessError: Command '\W*git\b.* exit status 128\.")
 
 
 @repairer(Stage.SURROUNDINGS, order=20)
@@ -55,6 +56,10 @@ def _named_lock(finding: Finding, context: Context) -> Path | None:
         lock = Path(os.path.normpath(context.project.root / finding.command.cwd / (found[1] or f"{found[2]}.lock")))
         if any(_is_git_folder(folder) for folder in lock.parents):
             return lock
+    # The script may have thrown git's words away.
+    git = context.project.git
+    if git and _GIT_DIED.fullmatch(words.strip().partition("\n")[0]) and git.path("index.lock").exists():
+        return git.path("index.lock")
     return None
 
 

@@ -9,6 +9,7 @@ from heal_action.workspace.source import Source
 PADDING = "\0 \t\r\n"
 """A crash often leaves NUL bytes where the rest of a file would be."""
 
+_NEWLINE = re.compile(r"\r\n?")
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _TOKEN = re.compile(rf'{_STRING}|[{{}}\[\],:]|[^\s{{}}\[\],:"]+|".*', re.DOTALL)
 _UNFINISHED_WORD = re.compile(r"-?|-?\d*\.|[-\d.]+[eE][-+]?|t(ru?)?|f(a(ls?)?)?|n(ul?)?")
@@ -17,7 +18,7 @@ _UNFINISHED_WORD = re.compile(r"-?|-?\d*\.|[-\d.]+[eE][-+]?|t(ru?)?|f(a(ls?)?)?|
 def error_in(text: str | bytes) -> json.JSONDecodeError | None:
     """Newlines are counted as a file that is opened as text gives them."""
     try:
-        json.loads(text.replace("\r\n", "\n") if isinstance(text, str) else text, parse_int=float)
+        json.loads(_NEWLINE.sub("\n", text) if isinstance(text, str) else text, parse_int=float)
     except json.JSONDecodeError as error:
         return error
     except (ValueError, RecursionError):
@@ -31,14 +32,16 @@ def comma_edits(source: Source) -> list[Edit]:
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if token[0] == "," and after[0] in "}]" and before[0] not in "{[,:":
             edits.append(Edit(source.path, token.start(), token.end(), ""))
-        elif token[0] not in "{[,:" and after[0] not in "}],:" and "\n" in source.text[token.end() : after.start()]:
+        elif (
+            token[0] not in "{[,:" and after[0] not in "}],:" and source.text[token.end() : after.start()].strip(" \t")
+        ):
             edits.append(source.insert(token.end(), ","))
     return edits if edits and not error_in(source.edited(edits).text) else []
 
 
 def is_cut_off(text: str) -> bool:
     """Whether it is sound as far as it goes."""
-    text = text.replace("\r\n", "\n").rstrip(PADDING)
+    text = _NEWLINE.sub("\n", text).rstrip(PADDING)
     error = error_in(text)
     if not error or error.msg == "Extra data":
         return False
