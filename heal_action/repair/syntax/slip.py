@@ -44,7 +44,8 @@ def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repa
     text, version = _NEWLINE.sub("\n", source.text), session.interpreter.version
     committed = base.text if base and base.data != source.data else ""
     grammar = Grammar(partial(_accepts, session) if version > OWN_PYTHON else None)
-    for candidate in rank(text, grammar, Habits(text, committed, _corpus(context, source.path))):
+    habits = Habits(text, committed, _corpus(context, source.path))
+    for candidate in rank(text, grammar, habits, session.budget.remaining):
         if candidate.cost > RARE and choice(finding):
             return
         edits = list(_edits(source, split_lines(text), split_lines(candidate.text)))

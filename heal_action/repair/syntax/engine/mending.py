@@ -1,6 +1,6 @@
 """Searches the readings of one broken statement, and prices each by its slips and by how odd it is."""
 
-import re
+import ast
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -8,9 +8,11 @@ from typing import NamedTuple
 from heal_action.repair.syntax.engine.draft import Draft
 from heal_action.repair.syntax.engine.grammar import Complaint, Grammar, tree_of
 from heal_action.repair.syntax.engine.habits import Habits
-from heal_action.repair.syntax.engine.layout import Oddity, layout_oddities
 from heal_action.repair.syntax.engine.moves import Move, is_believable
-from heal_action.repair.syntax.engine.oddities import tree_oddities
+from heal_action.repair.syntax.engine.oddities.layout import layout_oddities
+from heal_action.repair.syntax.engine.oddities.statements import tree_oddities
+from heal_action.repair.syntax.engine.oddities.strings import string_oddities
+from heal_action.repair.syntax.engine.oddities.values import Oddity
 from heal_action.repair.syntax.engine.slips import (
     brackets,
     expressions,
@@ -117,7 +119,15 @@ def mend(text: str, grammar: Grammar, habits: Habits) -> list[Mended]:
     affordable = solved[: max(4, min(60, 60_000 // len(text)))]
     grammar.work += 4 * len(affordable) * len(text)
     priced = [_priced(child, broken, habits) for child in affordable]
-    return sorted((_compared(child, priced[0]) for child in priced), key=lambda child: child.cost)
+    distinct: dict[object, Mended] = {}
+    for child in sorted(priced, key=lambda child: child.cost):
+        distinct.setdefault(_meaning(child.text), _compared(child, priced[0]))
+    return list(distinct.values())
+
+
+def _meaning(text: str) -> object:
+    trees = ((statement, tree_of(statement)) for statement in statements(text))
+    return tuple((statement.indent, ast.dump(tree) if tree else statement.code) for statement, tree in trees)
 
 
 def _compared(mended: Mended, obvious: Mended) -> Mended:
@@ -180,25 +190,9 @@ def _priced(mended: Mended, broken: list[str], habits: Habits) -> Mended:
             oddities += tree_oddities(tree, habits, broken)
     tokens = words(mended.text)
     for token in Counter(tokens) - Counter(broken):
-        oddities += _swallowed_code(token, habits, broken) if token[-1] in "\"'" else ()
+        oddities += string_oddities(token, habits, broken) if token[-1] in "\"'" else ()
     inside_out = "quote" in mended.moves[0].summary
     committed = habits.was_committed(tokens, broken)
     bonus = COMMITTED_BONUS * committed + habits.familiarity(tokens, broken, inside_out=inside_out)
     cost = mended.cost + sum(oddity.cost for oddity in oddities) - bonus
     return Mended(cost, mended.text, mended.moves, tuple(oddity for oddity in oddities if oddity.cost), committed)
-
-
-def _swallowed_code(string: str, habits: Habits, broken: list[str]) -> Iterator[Oddity]:
-    """Signs that a string made by a move has the wrong ends."""
-    body = string.lstrip("rRbBuUfF")[1:-1]
-    remark = "puts code inside a string"
-    if len(body) > 1 and any(body.count(opener) != body.count(closer) for opener, closer in ("()", "[]", "{}")):
-        yield Oddity(2.5, remark)
-    if len(body) > 2 and re.search(r"^[,)\]] |\w=$|[,+%] ?$|^ (?:if|in|and|or|[+%]) ", body):
-        yield Oddity(1.0, remark)
-    if re.search(r"  #|^.{0,3}\.join\(.*\)$|\.format\(.*\)$|^.{1,3} \* \S", body):
-        yield Oddity(2.5, remark)
-    name = re.search(r"(?:, | [+%] | (?:if|in|else) )([\w.]+)$|^([\w.]+)(?:, | [+%] )", body)
-    word = name[1] or name[2] if name else ""
-    if word and (word[0].isdigit() or habits.is_defined(word.partition(".")[0], broken)):
-        yield Oddity(1.5, remark)

@@ -1,5 +1,6 @@
 """The readings of a broken text, each with how far it can be trusted and why."""
 
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -25,30 +26,30 @@ class Candidate(NamedTuple):
     reason: str
 
 
-def rank(text: str, grammar: Grammar, habits: Habits) -> list[Candidate]:
+def rank(text: str, grammar: Grammar, habits: Habits, seconds: float = math.inf) -> list[Candidate]:
     """`text` has line feeds for newlines. Nothing comes back if it compiles, or if no small edits make it."""
     masked = mask_f_strings(text, grammar.newer_python) if grammar.newer_python else text
-    search = Search(masked, grammar, habits)
+    search = Search(masked, grammar, habits, seconds)
     readings = search.readings()
     candidates = []
     for place, reading in enumerate(readings):
         rival = readings[place + 1] if place + 1 < len(readings) else None
-        confidence = _confidence(reading, rival, search.exhausted) if place == 0 else Confidence.GUESS
+        confidence = _confidence(reading, rival, search.searched_to) if place == 0 else Confidence.GUESS
         reason = _reason(reading, rival, confidence) if place == 0 else "It is one of several readings that compile."
         repaired = reading.text if masked == text else unmask(reading.text)
         candidates.append(Candidate(repaired, reading.cost, confidence, _summary(reading), reason))
     return candidates
 
 
-def _confidence(best: Reading, rival: Reading | None, exhausted: bool) -> Confidence:
-    lead = rival.cost - best.cost if rival else SURE_LEAD
+def _confidence(best: Reading, rival: Reading | None, searched_to: float) -> Confidence:
+    lead = min(rival.cost if rival else math.inf, searched_to) - best.cost
     rarest = max((move.cost for step in best.steps if not step.committed for move in step.moves), default=0.0)
     oddest = max((oddity.cost for step in best.steps for oddity in step.oddities), default=0.0)
     # Where even the best reading makes little sense, the true one may not have been found.
     clear = lead >= (2 * CLEAR_LEAD if oddest >= 4 else CLEAR_LEAD)
     if not clear or rarest > (UNCOMMON_SLIP if oddest >= 3 else RARE) or any(move.invents for move in best.moves):
         return Confidence.GUESS
-    return Confidence.SURE if lead >= SURE_LEAD and rarest <= COMMON_SLIP and not exhausted else Confidence.LIKELY
+    return Confidence.SURE if lead >= SURE_LEAD and rarest <= COMMON_SLIP else Confidence.LIKELY
 
 
 def _summary(reading: Reading) -> str:

@@ -6,22 +6,23 @@ on from there. So a choice is judged by what it does to the rest of the file as 
 
 import ast
 import heapq
+import math
 import time
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import count
+from functools import cache
 from typing import NamedTuple
 
 from heal_action.repair.syntax.engine.folding import Folded
 from heal_action.repair.syntax.engine.grammar import Grammar
 from heal_action.repair.syntax.engine.habits import Habits
-from heal_action.repair.syntax.engine.layout import Oddity
 from heal_action.repair.syntax.engine.mending import HORIZON, Mended, mend
 from heal_action.repair.syntax.engine.moves import Move, is_believable
+from heal_action.repair.syntax.engine.oddities.values import Oddity
 from heal_action.repair.syntax.engine.outline import Entry, Fault, read
 from heal_action.repair.syntax.engine.slips import context, foreign, indentation, keywords, long_strings, pasted
-from heal_action.repair.syntax.engine.tokens import line_end, statements, words
+from heal_action.repair.syntax.engine.tokens import Statement, line_end, statements, words
 from heal_action.repair.syntax.engine.windows import windows
 
 FILE_WORK = 8_000_000
@@ -32,7 +33,6 @@ _WAYS_PER_FAULT = 6
 
 
 class Step(NamedTuple):
-    line: int
     moves: tuple[Move, ...]
     oddities: tuple[Oddity, ...] = ()
     committed: bool = False
@@ -56,56 +56,69 @@ class _Way(NamedTuple):
     step: Step
 
 
+class _Queued(NamedTuple):
+    cost: float
+    arrival: int
+    reading: Reading
+    known: Sequence[Entry]
+    changed_at: int
+
+
+class _Progress:
+    """Without it, a file with many faults would be read on from every combination of their repairs."""
+
+    def __init__(self) -> None:
+        self._visits: Counter[tuple[str, str, int]] = Counter()
+        self._cheapest: dict[int, float] = {}
+        """By the number of lines left: what it cost to get that far."""
+
+    def admits(self, reading: Reading, fault: Fault) -> bool:
+        left = reading.text.count("\n", fault.statement.start)
+        self._visits[place := (fault.kind, fault.statement.code[:80], left)] += 1
+        outrun = any(ahead <= left and reading.cost > cost + HORIZON + 2 for ahead, cost in self._cheapest.items())
+        if outrun or self._visits[place] > MAX_READINGS:
+            return False
+        self._cheapest.setdefault(left, reading.cost)
+        return True
+
+
 class Search:
-    def __init__(self, text: str, grammar: Grammar, habits: Habits) -> None:
+    def __init__(self, text: str, grammar: Grammar, habits: Habits, seconds: float) -> None:
         self._text = text
         self._grammar = grammar
         self._habits = habits
         self._unit = indentation.indent_unit(text)
         self._mended: dict[str, list[Mended]] = {}
-        self.exhausted = False
-        """The work ran out, so a rival reading may have been missed."""
+        self._deadline = time.monotonic() + min(seconds, BACKSTOP_SECONDS)
+        self.searched_to = math.inf
+        """If the work ran out: the cost from which on a rival reading may have been missed."""
 
     def readings(self) -> list[Reading]:
         with warnings.catch_warnings(action="ignore"):
             self._grammar.study(statements(self._text))
-            return sorted(self._readings(), key=lambda reading: reading.cost)
+            return list(self._readings())
 
     def _readings(self) -> Iterator[Reading]:
-        order, deadline = count(), time.monotonic() + BACKSTOP_SECONDS
-        queue: list[tuple[float, int, Reading, Sequence[Entry], int]] = [(0, 0, Reading(0, self._text, ()), (), 0)]
-        seen = {self._text}
-        meanings: set[object] = set()
-        visits: Counter[tuple[str, str, int]] = Counter()
-        # For each fault reached, the lines left after it and the least that it cost to get there.
-        progress: dict[int, float] = {}
-        while queue and len(meanings) < MAX_READINGS:
-            if self._grammar.work > FILE_WORK or time.monotonic() > deadline:
-                self.exhausted = True
+        queue = [_Queued(0, 0, Reading(0, self._text, ()), (), 0)]
+        seen, progress, meaning = {self._text}, _Progress(), cache(_meaning)
+        found: list[Reading] = []
+        while queue and len(found) < MAX_READINGS and not (found and queue[0].cost > found[0].cost + HORIZON):
+            if self._grammar.work > FILE_WORK or time.monotonic() > self._deadline:
+                self.searched_to = queue[0].cost
                 return
             cost, _, reading, known, changed_at = heapq.heappop(queue)
-            if cost > progress.get(-1, cost) + HORIZON:
-                return
             fault = self._first_fault(reading.text, known, changed_at)
             if fault is None:
-                progress.setdefault(-1, cost)
-                if reading.steps and (meaning := _meaning(reading.text)) not in meanings:
-                    meanings.add(meaning)
+                if reading.steps and not any(meaning(reading.text) == meaning(other.text) for other in found):
+                    found.append(reading)
                     yield reading
-                continue
-            left = reading.text.count("\n", fault.statement.start)
-            visits[key := (fault.kind, fault.statement.code[:80], left)] += 1
-            if visits[key] > MAX_READINGS or any(
-                ahead <= left and cost > best + HORIZON + 2 for ahead, best in progress.items()
-            ):
-                continue
-            progress.setdefault(left, cost)
-            for way in self._ways(reading.text, fault):
-                if way.text not in seen and is_believable([*reading.moves, *way.step.moves], 2):
-                    seen.add(way.text)
-                    self._grammar.work += len(way.text) // 100
+            elif progress.admits(reading, fault):
+                for way in self._ways(reading.text, fault):
                     onward = Reading(cost + way.cost, way.text, (*reading.steps, way.step))
-                    heapq.heappush(queue, (onward.cost, next(order) + 1, onward, fault.before, way.changed_at))
+                    if way.text not in seen and is_believable(onward.moves, 2):
+                        seen.add(way.text)
+                        self._grammar.work += len(way.text) // 100
+                        heapq.heappush(queue, _Queued(onward.cost, len(seen), onward, fault.before, way.changed_at))
 
     def _first_fault(self, text: str, known: Sequence[Entry], changed_at: int) -> Fault | None:
         outcome = read(text, self._grammar, known, changed_at)
@@ -115,15 +128,14 @@ class Search:
         if complaint is None:
             return None
         before = [entry for entry in outcome if entry.statement.end < complaint.start][: len(outcome) - 1]
-        statement = outcome[len(before)].statement if outcome else next(statements("0"))
+        statement = outcome[len(before)].statement if outcome else Statement(0, 0, "", "", 0)
         return Fault("context", statement, before, complaint.message)
 
     def _ways(self, text: str, fault: Fault) -> list[_Way]:
         if self._grammar.is_too_new(fault.statement):
             return []
-        line = text.count("\n", 0, fault.statement.start) + 1
         ways = [
-            _Way(move.cost, move.apply(text), min(change.start for change in move.changes), Step(line, (move,)))
+            _Way(max(move.cost, 0.1), move.apply(text), min(change.start for change in move.changes), Step((move,)))
             for move in sorted(self._file_moves(text, fault), key=lambda move: move.cost)[: 2 * _WAYS_PER_FAULT]
             if move.changes
         ]
@@ -133,7 +145,7 @@ class Search:
         slips = sum(move.cost for move in found[0][2].moves) if found else 0.0
         allowance = found[0][2].cost - min(max(found[0][2].cost, 0.5), slips + 1.0) if found else 0.0
         for start, end, each in found[:_WAYS_PER_FAULT]:
-            step = Step(text.count("\n", 0, start) + 1, each.moves, each.oddities, each.committed, each.against_obvious)
+            step = Step(each.moves, each.oddities, each.committed, each.against_obvious)
             rest = text[end + (not each.text.strip()) :]
             ways.append(_Way(each.cost - allowance, text[:start] + each.text + rest, start, step))
         return ways
@@ -164,4 +176,4 @@ def _meaning(text: str) -> object:
     try:
         return ast.dump(ast.parse(text))
     except (SyntaxError, RecursionError, MemoryError):
-        return tuple(words(text))
+        return words(text)

@@ -40,7 +40,9 @@ def windows(text: str, fault: Fault) -> list[tuple[int, int]]:
     if earlier and fault.kind in ("statement", "indent"):
         start = earlier[-1].statement.start
         end = next(_layout_ends(text, start))
-        if end > statement.start and (not earlier[-1].statement.opens_block or _surplus(text[start:end]) < 0):
+        dangles = earlier[-1].statement.code.endswith(",") or statement.code[0] in "+-\"'"
+        may_continue = (fault.kind == "statement" or dangles) and not earlier[-1].statement.opens_block
+        if end > statement.start and (may_continue or _surplus(text[start:end]) < 0):
             found.append((start, end))
     return list(dict.fromkeys(found))
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from heal_action.repair.syntax.engine.draft import Draft
-from heal_action.repair.syntax.engine.layout import misaligned_lines
 from heal_action.repair.syntax.engine.moves import Move, insert, replace, together
+from heal_action.repair.syntax.engine.oddities.layout import misaligned_lines
 from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, indent_at, line_end
 
 _REACH = 70

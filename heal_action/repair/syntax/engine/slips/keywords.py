@@ -4,6 +4,7 @@ import keyword
 import re
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 
 from heal_action.repair.syntax.engine.draft import Draft
 from heal_action.repair.syntax.engine.moves import Change, Move, insert, replace, together, wrap
@@ -14,6 +15,7 @@ _SMALL_WORDS = ("if", "in", "is", "or", "as", "of", "for", "and", "else")
 _GLUED = re.compile(r"(def|class|import|from|return|if|elif|for|while|with|raise|in|not|and|or|as|else)(\w+)")
 
 
+@lru_cache(maxsize=4096)
 def slips_apart(written: str, meant: str) -> int:
     """Letters added, dropped, changed or swapped with a neighbour; anything over two counts as three."""
     if abs(len(written) - len(meant)) > 2 or len(set(written) ^ set(meant)) > 4:

@@ -1,16 +1,12 @@
 """What a statement's spaces and line breaks say about its brackets. People indent what they mean."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from heal_action.repair.syntax.engine.draft import Draft
+from heal_action.repair.syntax.engine.oddities.values import (
+    Oddity,
+)
 from heal_action.repair.syntax.engine.tokens import CLOSER_OF, OPENER_OF, indent_at, line_start, width
-
-
-class Oddity(NamedTuple):
-    cost: float
-    remark: str
-    """Completes "the other reading ..."."""
 
 
 def misaligned_lines(draft: Draft) -> Iterator[tuple[int, float]]:
