@@ -9,6 +9,7 @@ import socket
 import struct
 import subprocess
 import sys
+import tarfile
 from itertools import count
 from pathlib import Path
 
@@ -123,9 +124,9 @@ def test_the_nightly_run_opens_a_fix_pull_request_and_carries_on_the_log(store, 
     assert github.branches()["main"] == broken
     assert ("cache-hit=true" in log) == was_cached
     (saved,) = store.glob(f"cache/heal-log-*-{run_id}-*")
-    log_lines = subprocess.check_output(["tar", "-xOPf", saved, ".git/heal/healing-log.jsonl"]).splitlines()
-    assert len(log_lines) == earlier_runs + 1
-    assert b"canaries-1" in subprocess.check_output(["tar", "-tPf", saved])
+    with tarfile.open(saved) as cache:
+        assert len(cache.extractfile(".git/heal/healing-log.jsonl").readlines()) == earlier_runs + 1
+        assert ".git/heal/cache/canaries-1" in cache.getnames()
 
 
 def test_the_pair_of_workflows_comments_on_a_fork(store, author):
