@@ -134,13 +134,19 @@ class Inquiry:
         def passes_with(edits: Sequence[Edit]) -> bool:
             return is_green(trials.run(edits, trials.failing, on_import=True, patient=True))
 
+        def run_with(edits: Sequence[Edit]) -> Lines:
+            seen = trials.run(edits, trials.everything, patient=True, trace=True)
+            return _merged(list(seen.lines.values()) if seen else [])
+
         def run_by_new_tests() -> Lines:
             tests = [test for test in trials.passing if self.change.wrote_test(test)]
             traced = trials.trace(tests, self._clock.left() / 4).lines if tests and trials.control.tests else {}
             return _merged([lines for test, lines in traced.items() if test])
 
         ran = _merged(self._coverage.failing)
-        return Intent(self._project, self.change, self.run.failures, ran, Witnesses(passes_with, run_by_new_tests))
+        return Intent(
+            self._project, self.change, self.run.failures, ran, Witnesses(passes_with, run_with, run_by_new_tests)
+        )
 
     @property
     def _is_settled(self) -> bool:
@@ -170,7 +176,8 @@ class Inquiry:
             return is_green(self._verdicts[known])
         if self.attempts % 50 == 0:
             self._say(f"Trying small edits: {self.attempts} so far")
-        seen = self._verdicts[known] = trials.run(guess.edits, trials.failing, on_import=on_import, patient=patient)
+        tests = trials.failing_at(guess.path, guess.line)
+        seen = self._verdicts[known] = trials.run(guess.edits, tests, on_import=on_import, patient=patient)
         if seen and not is_green(seen):
             trials.learn(seen)
             mended = [t for t, result in seen.tests.items() if result.outcome == "passed" and t in self.run.failures]

@@ -1,28 +1,22 @@
 """Keeps the search from arguing with the author. A test that disagrees with a deliberate change may be stale."""
 
 import ast
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from heal_action.execute.screen import Lines
 from heal_action.records import Edit, Failure
 from heal_action.repair.logic.change import Change, lines_at
-from heal_action.repair.logic.guess import Guess, parts, quoted, words
-from heal_action.repair.logic.outline import Function, bindings, is_docstring, lines_of, outline
-from heal_action.repair.logic.reversals import is_leftover
+from heal_action.repair.logic.guess import Guess, words
+from heal_action.repair.logic.losses import exchanged, is_within, losses
+from heal_action.repair.logic.outline import lines_of, outline
+from heal_action.repair.logic.prose import remarks
 from heal_action.workspace import diffs
 from heal_action.workspace.project import Project, is_test
-from heal_action.workspace.source import Source
 
-_TIDYING = re.compile(r"refactor|tid(y|ie)|clean|simplif|renam|format|reorgani|restructur|no (\w+ )?change", re.I)
-_COMMON = parts(
-    "the and for not def self test tests return none true false else with from this that now are add get set new "
-    "init main src util utils core base value values data"
-)
-_SLIPS = (["not"], ["+", "1"], ["-", "1"], ["(", ")"], ["*"], ["**"])
+_NEVER_MEANT = ("NameError", "UnboundLocalError", "Timeout", "RecursionError")
 
 
 class Objection(NamedTuple):
@@ -35,6 +29,8 @@ class Witnesses(NamedTuple):
     """What takes a test run to find out. Each is asked only if the answer matters."""
 
     passes_with: Callable[[Sequence[Edit]], bool]
+    run_with: Callable[[Sequence[Edit]], Lines]
+    """The lines that the tests run once these edits are made."""
     run_by_new_tests: Callable[[], Lines]
     """The lines that are run by passing tests which the change wrote."""
 
@@ -48,30 +44,31 @@ class Intent:
 
     def objection(self, guess: Guess) -> Objection | None:
         """Why a guess that passes the tests must still not be suggested."""
-        edited = {edit.path: self._project.source(edit.path).edited(guess.edits) for edit in guess.edits}
-        doubt = self._doubt(guess) if guess.kind != "oversight" and self._tests_merely_disagree else None
+        doubt = self._doubt(guess) if guess.kind != "oversight" and self._tests_may_be_stale else None
         if doubt and self._is_contested(guess):
             return doubt
-        if self._undoes_everything(edited):
-            return Objection("it would undo the whole change")
-        if any(_unreachable(new) > _unreachable(self._project.source(path)) for path, new in edited.items()):
-            return Objection("it would leave code that never runs")
-        if guess.kind == "reversal":
-            return next(self._losses(guess, edited[guess.path]), None)
+        if loss := next(losses(self._project, self._change, guess), None):
+            return Objection(loss)
+        if guess.kind == "variation" and self._tests_merely_disagree and self._switches_off(guess):
+            return Objection("no test would then run what the change added")
         return None
 
     @cached_property
-    def _tests_merely_disagree(self) -> bool:
-        """Nothing crashed, and no failing test was written for this change."""
-        return all(
-            self._is_disagreement(failure) and not self._change.wrote_test(test)
+    def _tests_may_be_stale(self) -> bool:
+        """None of those that fail was written for this change, or fails in a way that nobody intends."""
+        return bool(self._change.code) and not any(
+            failure.exception in _NEVER_MEANT or self._change.wrote_test(test)
             for test, failure in self._failures.items()
         )
+
+    @cached_property
+    def _tests_merely_disagree(self) -> bool:
+        return self._tests_may_be_stale and all(map(self._is_disagreement, self._failures.values()))
 
     def _is_disagreement(self, failure: Failure) -> bool:
         place = failure.place
         if not place or is_test(place.path) or not (source := self._project.readable(place.path)):
-            return failure.exception != "Timeout"
+            return True
         refuses = isinstance(outline(source).statements.get(place.line), ast.Raise | ast.Assert)
         return refuses and place.line in self._change.written(place.path)
 
@@ -117,109 +114,46 @@ class Intent:
         return len(was) == len(now) and sum(one != other for one, other in zip(was, now, strict=True)) == 1
 
     def _doubt(self, guess: Guess) -> Objection | None:
-        if saying := self._described(guess):
-            return Objection(f"the change looks deliberate: {saying}", deliberate=True)
-        source = self._project.source(guess.path)
-        removed = Counter(word for edit in guess.edits for word in words(source.text[edit.start : edit.end]))
-        added = Counter(word for edit in guess.edits for word in words(edit.text))
-        differing = [*(removed - added), *(added - removed)]
-        if removed - added and all(map(_is_literal, differing)) and self._takes_back(guess):
+        crashes = not self._tests_merely_disagree
+        said = [
+            remark
+            for remark in remarks(self._project, self._change, guess)
+            if not crashes or remark.makes_a_demand or (remark.is_pointed and guess.kind == "reversal")
+        ]
+        if remark := max(said, key=lambda each: each.is_pointed, default=None):
+            return Objection(f"the change looks deliberate: {remark}", deliberate=remark.is_pointed)
+        return None if crashes else self._doubt_from_the_diff(guess)
+
+    def _doubt_from_the_diff(self, guess: Guess) -> Objection | None:
+        removed, added = map(Counter, exchanged(self._project, guess))
+        if removed - added and all(map(_is_literal, (removed - added) + (added - removed))) and self._takes_back(guess):
             return Objection("the change set this value, which is seldom done by accident")
         if guess.kind == "reversal":
-            return None
+            return self._new_number(removed - added)
         if guess.line not in self._change.written(guess.path):
             return Objection("it would offset the change from another line")
         running = [(words(old), words(new)) for old, new in self._running_hunks]
-        if self._takes_back(guess) or all(_is_within(old, new) for old, new in running):
+        if self._takes_back(guess) or all(is_within(old, new) for old, new in running):
             return Objection("it would cancel what the change does, and nothing shows that to be a mistake")
-        return None
+        return self._new_number(Counter(word for _, new in running for word in new))
 
-    def _described(self, guess: Guess) -> str:
-        """Where the author wrote about the code at a guess."""
-        source, change = self._project.source(guess.path), self._change
-        file, old = outline(source), change.before.get(guess.path)
-        deleted = guess.kind == "reversal" and guess.edits[0].start == guess.edits[0].end
-        function = file.function_at(guess.line) or (file.function_at(guess.line - 1) if deleted else None)
-        for line in lines_of(function) if function else (guess.line - 1, guess.line):
-            statement, text = file.statements.get(line), source.line(line)
-            is_prose = bool(statement and is_docstring(statement)) or (abs(line - guess.line) <= 3 and "# " in text)
-            prose = text.rpartition("# ")[2].strip().strip("\"'")
-            if is_prose and prose and old and prose not in old.text:
-                return f"{guess.path}:{line} now says {quoted(prose)}"
-        code = " ".join(
-            [source.line(guess.line), *(edit.text for edit in guess.edits), function.name if function else ""]
+    def _new_number(self, written: Counter[str]) -> Objection | None:
+        """Tidying code brings in no rate or limit that was not there."""
+        olds = (self._change.before[path] for path in self._change.code)
+        known = {"0", "1", "2", *(word for old in olds if old for word in words(old.text))}
+        number = next((word for word in written if word[0].isdigit() and word not in known), None)
+        return Objection(f"the change brings in the number {number}, so it means to alter results") if number else None
+
+    def _switches_off(self, guess: Guess) -> bool:
+        source = self._project.source(guess.path)
+        if len(source.edited(guess.edits).lines) != len(source.lines) or not self._is_contested(guess):
+            return False
+        still_run = self._witnesses.run_with(guess.edits)
+        return any(
+            (self._ran.get(path, set()) & self._change.written(path)) - still_run.get(path, set())
+            for path in self._change.code
         )
-        topic = {word for word in parts(code) if len(word) > 2 or (word[0].isdigit() and len(word) > 1)} - _COMMON
-        for where, text in {**change.prose, "the commit message": change.messages}.items():
-            for sentence in text.splitlines():
-                shared = _stems(topic) & _stems(parts(sentence))
-                if shared and not _TIDYING.search(sentence):
-                    return f"{where} says {quoted(sentence.strip(' -*#'))}"
-        return ""
-
-    def _undoes_everything(self, edited: Mapping[str, Source]) -> bool:
-        code, before = self._change.code, self._change.before
-        return not edited.keys().isdisjoint(code) and all(
-            _essence(edited.get(path) or self._project.source(path)) == _essence(before[path]) for path in code
-        )
-
-    def _losses(self, guess: Guess, result: Source) -> Iterator[Objection]:
-        source, old = self._project.source(guess.path), self._change.before.get(guess.path)
-        removed = [word for edit in guess.edits for word in words(source.text[edit.start : edit.end])]
-        added = [word for edit in guess.edits for word in words(edit.text)]
-        if _signatures(source) != _signatures(result):
-            yield Objection("it would take back a definition or a signature")
-        if "NotImplementedError" in added or (added in (["pass"], [".", ".", "."]) and removed):
-            yield Objection("it would put a placeholder back")
-        statement = outline(source).statements.get(guess.line)
-        extra = list((Counter(removed) - Counter(added)).elements())
-        is_stray = statement and words(source.segment(statement)) == removed and is_leftover(source, statement)
-        if extra and extra not in _SLIPS and _is_within(added, removed) and not is_stray:
-            yield Objection("it would delete behaviour that the change added")
-        was, now, then = (outline(each) for each in (source, result, old or source))
-        new_names = (set(bindings(was.tree)) | set(was.definitions)) - set(bindings(then.tree)) - set(then.definitions)
-        for name in sorted(new_names & set(extra) & {*bindings(now.tree), *now.definitions}):
-            if not now.reads(now.tree)[name]:
-                yield Objection(f"it would leave the change's `{name}` unused")
 
 
 def _is_literal(word: str) -> bool:
     return word[0] in "\"'0123456789" or word in ("True", "False", "None")
-
-
-def _is_within(few: Sequence[str], many: Sequence[str]) -> bool:
-    remaining = iter(many)
-    return all(word in remaining for word in few)
-
-
-def _stems(found: set[str]) -> set[str]:
-    return {word[:5] if len(word) > 5 else word.removesuffix("s") for word in found}
-
-
-def _unreachable(source: Source) -> int:
-    file = outline(source)
-    exits = (node for node in file.nodes if isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue))
-    return sum(file.block(each)[-1] is not each for each in exits)
-
-
-def _signatures(source: Source) -> list[tuple[str, list[str]]]:
-    definitions = (node for node in outline(source).nodes if isinstance(node, Function | ast.ClassDef))
-    return sorted((each.name, list(bindings(each.args)) if isinstance(each, Function) else []) for each in definitions)
-
-
-def _essence(source: Source | None) -> list[object]:
-    """What a file does, without its comments, docstrings, imports and layout."""
-    found: list[object] = []
-    queue: list[ast.AST] = [source.tree] if source and source.tree else []
-    while queue:
-        node = queue.pop()
-        children = [
-            child
-            for child in ast.iter_child_nodes(node)
-            if not is_docstring(child) and not isinstance(child, ast.Import | ast.ImportFrom)
-            if child is not getattr(node, "annotation", None) and child is not getattr(node, "returns", None)
-        ]
-        plain = [value for _, value in ast.iter_fields(node) if isinstance(value, str | bytes | int | float)]
-        found.append((type(node), plain, len(children)))
-        queue += children
-    return found if len(found) > 1 else []

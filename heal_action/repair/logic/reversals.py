@@ -79,17 +79,26 @@ class Reversals:
             statement = file.statements.get(line)
             if not statement or statement.lineno != line or isinstance(statement, _NOT_RESTORED):
                 continue
-            if is_docstring(statement) or lines_of(statement)[-1] > hunk.old_end:
+            if is_docstring(statement) or lines_of(statement)[-1] > hunk.old_end or line in survivors:
                 continue
             text = self._renamed("".join(self._old.lines[line - 1 : statement.end_lineno]))
-            if "NotImplementedError" in text:
+            if "NotImplementedError" in text or self._is_superseded(statement, hunk):
                 continue
             home = max((now for was, now in self._pairs[hunk] if was < line), default=hunk.new_start)
             places = sorted(range(hunk.new_start, hunk.new_end + 1), key=lambda place: abs(place - home))[:6]
             for rank, place in enumerate(places):
-                cost = (0.8 if hunk.new_end > hunk.new_start else 0.0) + 0.2 * rank + 3 * (line in survivors)
+                cost = (0.8 if hunk.new_end > hunk.new_start else 0.0) + 0.2 * rank
                 edit = self._new.insert(self._new.offset(place + 1), text)
                 yield self._guess(f"Put back {quoted(text)}", cost, place + 1, edit)
+
+    def _is_superseded(self, statement: ast.stmt, hunk: Hunk) -> bool:
+        """The change assigns to the same thing in its place, so putting it back would only overrule that."""
+        if not isinstance(statement, ast.Assign):
+            return False
+        target = self._renamed(self._old.segment(statement.targets[0]))
+        assignment = re.compile(rf"\s*{re.escape(target)}\s*(:[^=]*)?=(?!=)(?!.*\b{re.escape(target)}\b)")
+        is_reassigned = any(map(assignment.match, self._new.lines[hunk.new_start : hunk.new_end]))
+        return is_reassigned and bool(assignment.match(self._renamed(self._old.line(statement.lineno))))
 
     def _line(self, was: int, now: int) -> Iterator[Guess]:
         old, new = self._renamed(self._old.line(was)), self._new.line(now)

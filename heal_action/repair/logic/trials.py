@@ -161,7 +161,7 @@ class Trials:
         *,
         on_import: bool = False,
         patient: bool = False,
-        exhaustive: bool = False,
+        trace: bool = False,
     ) -> Screening | None:
         """None if the edited code does not compile. With `on_import` the project is imported anew."""
         project = self._context.project
@@ -173,7 +173,7 @@ class Trials:
         sources = {path: source.text for path, source in edited.items()}
         if not all(map(_compiles, [new for _, _, new in functions] if functions else sources.values())):
             return None
-        job = Job(tests, self._patient_limit if patient else self._limit, sources, functions or (), False, exhaustive)
+        job = Job(tests, self._patient_limit if patient else self._limit, sources, functions or (), trace)
         seen = Screening()
         for start in self._starts:
             if start != "collected" or functions:
@@ -199,6 +199,13 @@ class Trials:
         broken = set(seen.failed) - self._run.failures.keys()
         self.everything = [test for test in self.everything or () if test not in broken]
         return not broken.isdisjoint(suspected)
+
+    def failing_at(self, path: str, line: int) -> list[str] | None:
+        """The failing tests, led by one that runs this line, so that mending only some of them shows."""
+        if self._in_order or not self.failing:
+            return self.failing
+        lead = next((test for test in self.failing if line in self.control.lines.get(test, {}).get(path, ())), None)
+        return list(dict.fromkeys([lead or self.failing[0], *self.failing]))
 
     def learn(self, seen: Screening) -> None:
         """The test that felled one guess is the likeliest to fell the next."""

@@ -1,6 +1,7 @@
 """A value that is not there: an unhandled `None`, a missing key, an attribute or a variable that was never set."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from heal_action.repair.logic.guess import Guess, quoted
@@ -36,11 +37,11 @@ def none(site: Site) -> Iterator[Guess]:
         return
     for node in site.read():
         text, value = site.text(node), site.values.get(site.text(node))
-        if site.is_called(node) or (value and value.type != "NoneType") or isinstance(site.parent(node), ast.Expr):
+        if (value.type != "NoneType" if value else site.is_called(node)) or isinstance(site.parent(node), ast.Expr):
             continue
         # A guard may hide a fault further up, so it comes after the edits that would mend one.
         cost = 2.6 if value else 2.8
-        for empty, extra in _empties(site, node).items():
+        for empty, extra in _empties(site, node).items() if not site.is_called(node) else ():
             yield site.replace(node, site.loosely(node, f"{text} or {empty}"), cost + extra)
         yield from _guards(site, node, cost)
 
@@ -67,15 +68,20 @@ def _guards(site: Site, node: ast.expr, cost: float) -> Iterator[Guess]:
         yield site.guess(summary, cost + 0.4, site.rewrite([statement], text))
 
 
+def _is_optional(site: Site, node: ast.expr) -> bool:
+    signature = ast.unparse(site.function.args) if site.function else ""
+    return bool(re.search(rf"\b{last_name(node)}(: [^=]*)?=None", signature))
+
+
 def falsy(site: Site) -> Iterator[Guess]:
     """`if limit:` takes 0 for no limit, and `is None` lets an empty value through."""
     for node in site.nodes:
         match node:
             case ast.UnaryOp(ast.Not(), ast.Name() | ast.Attribute() as subject):
-                yield site.replace(node, f"{site.text(subject)} is None", 2.3)
+                yield site.replace(node, f"{site.text(subject)} is None", 2.3 - _is_optional(site, subject))
             case ast.Name() | ast.Attribute() if site.is_condition(node):
                 if not isinstance(site.parent(node), ast.UnaryOp):
-                    yield site.replace(node, f"{site.text(node)} is not None", 2.3)
+                    yield site.replace(node, f"{site.text(node)} is not None", 2.3 - _is_optional(site, node))
             case ast.Compare(subject, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
                 yield site.replace(node, "not " * isinstance(operator, ast.Is) + site.atom(subject), 2.6)
             case ast.BoolOp(ast.Or(), [ast.Name() as subject, default]) if not site.is_condition(node):

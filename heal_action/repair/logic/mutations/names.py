@@ -44,6 +44,12 @@ def _pasted(site: Site) -> float:
     return 0.8 * any(other and site.text(other) == site.text(value) for other in others)
 
 
+def _repeated(site: Site, node: ast.expr) -> float:
+    """Of two alike in one statement, the second is the copy."""
+    text, start = site.text(node), site.source.start(node)
+    return 0.2 * any(site.text(each) == text and site.source.start(each) < start for each in site.each(type(node)))
+
+
 def variable(site: Site) -> Iterator[Guess]:
     known = {name for function in site.functions for name in bindings(function)} | set(site.variables)
     parameters = {node.arg for each in site.functions for node in ast.walk(each.args) if isinstance(node, ast.arg)}
@@ -51,7 +57,13 @@ def variable(site: Site) -> Iterator[Guess]:
     for node in site.each(ast.Name):
         if node.id not in known:
             continue
-        base = 2.0 - pasted + 1.5 * (node.id in ("self", "cls")) + 1.2 * isinstance(node.ctx, ast.Store)
+        base = (
+            2.0
+            - pasted
+            - _repeated(site, node)
+            + 1.5 * (node.id in ("self", "cls"))
+            + 1.2 * isinstance(node.ctx, ast.Store)
+        )
         for other, discount in _nearest(site, node.id, reversed(site.variables)):
             unlike = 0.4 * ((other in parameters) != (node.id in parameters)) + (other in ("self", "cls"))
             edit = site.source.replace(node, other)
@@ -108,12 +120,12 @@ def attribute(site: Site) -> Iterator[Guess]:
         end = site.source.end(node)
         if site.source.text[end - len(node.attr) : end] != node.attr:
             continue
-        peers = _nearest(site, node.attr, _peers(site, node))
+        peers, repeated = _nearest(site, node.attr, _peers(site, node)), _repeated(site, node)
         alternatives = [(other, 2.0) for other in _related(node.attr)]
         alternatives += [(other, 2.9 - pasted - 1.5 * discount) for other, discount in peers]
         for other, cost in alternatives:
             edit = Edit(site.source.path, end - len(node.attr), end, other)
-            yield site.within(node, cost + 0.5 * isinstance(node.ctx, ast.Store), edit)
+            yield site.within(node, cost + 0.5 * isinstance(node.ctx, ast.Store) - repeated, edit)
 
 
 def _peers(site: Site, node: ast.Attribute) -> list[str]:
@@ -145,6 +157,9 @@ def key(site: Site) -> Iterator[Guess]:
     keys = [node for node in site.file.nodes if isinstance(node, ast.Constant) and _is_key(site, node)] if mine else []
     texts = {str(node.value): site.text(node) for node in keys}
     for node in mine:
+        # A field is often read into a variable of its own name.
+        for name in bindings(site.statement):
+            texts.setdefault(name, site.text(node).replace(str(node.value), name))
         for other, discount in _nearest(site, str(node.value), texts):
             edit = site.source.replace(node, texts[other])
             yield site.within(_shown(site, node), 2.8 - _pasted(site) - 1.5 * discount, edit)
