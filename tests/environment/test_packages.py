@@ -157,6 +157,15 @@ def test_the_release_that_broke_an_idempotent_script_gets_the_narrowest_pin(repo
     assert repo.read("pyproject.toml").endswith('["aaa", "widget>=1,<2.0"]\n')
 
 
+def test_a_release_from_long_ago_is_found_in_few_steps(repo, packages):
+    settings = 'max-attempts = 4\n[scripts.job]\npath = "job.py"\nidempotent = true\n'
+    repo.write({"job.py": "import widget\nassert widget.size\n", "heal.toml": settings})
+    releases = ["1.0", "1.9", "2.0", *(f"3.{minor}" for minor in range(20))]
+    upgrade_after_a_green_run(repo, packages, "widget", "run", releases=releases)
+    outcome = repo.heal("run", "--only", "environment")
+    assert [each["summary"] for each in outcome.report["suggestions"]] == ["Pin widget<2.0"]
+
+
 def test_pip_finds_the_culprit_of_failing_tests(repo, packages):
     packages.borrow("pip", "pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
     tests = (

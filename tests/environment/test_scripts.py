@@ -82,7 +82,9 @@ def test_a_script_that_works_is_not_faulted_or_run_again(repo):
 
 
 def test_a_signal_reaches_the_script_whose_output_is_streamed(repo):
-    repo.commit({"job.sh": "trap 'echo cleaned > done; exit 1' TERM\necho ready\nwhile :; do sleep 0.1; done\n"})
+    repo.commit(
+        {"job.sh": "trap 'echo cleaned > done; exit 1' TERM\nsleep 1\necho ready\nwhile :; do sleep 0.1; done\n"}
+    )
     with repo.start_heal("run", "job.sh") as heal:
         assert heal.stdout.readline() == "ready\n"
         heal.send_signal(signal.SIGTERM)

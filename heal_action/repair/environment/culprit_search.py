@@ -9,7 +9,7 @@ from heal_action.repair.environment import retries
 from heal_action.repair.environment.scratch import Release, Scratch
 from heal_action.verify.comparison import lost_tests
 
-MOST_RELEASES_BETWEEN = 8
+MOST_STEPS = 8
 RERUNS_FOR_HALVING = 8
 
 
@@ -64,20 +64,23 @@ class Search:
         return releases if len(releases) == 1 or self._may_go_on() else []
 
     def _latest_good(self, old: Release, new: str, others: list[Release]) -> tuple[Release, str]:
-        """Steps down from the installed release. The installer knows which one comes before each."""
+        """Steps down by major versions, then minor ones, then releases. The installer knows the last of each."""
         from packaging.version import Version
 
         if Version(new) < Version(old.version):
             return old, f">={old.version}"
-        bad = new
-        for _ in range(MOST_RELEASES_BETWEEN):
-            earlier = self._scratch.fetch(old.name, f">={old.version},<{bad}") if self._has_time() else None
-            if earlier and (earlier.version == old.version or self._works([earlier, *others])):
-                return earlier, f"<{bad}"
-            if not earlier or not self._may_go_on():
-                break
-            bad = earlier.version
-        return old, f"<={old.version}"
+        good, bound, bad = old, f"<={old.version}", new
+        for parts in (1, 2, None):
+            for _ in range(MOST_STEPS):
+                ceiling = ".".join(map(str, Version(bad).release[:parts])) if parts else bad
+                has_room = Version(ceiling) > Version(good.version) and self._has_time()
+                earlier = self._scratch.fetch(old.name, f">={old.version},<{ceiling}") if has_room else None
+                if earlier and (earlier.version == good.version or self._works([earlier, *others])):
+                    good, bound = earlier, f"<{ceiling}"
+                if not earlier or earlier is good or not self._may_go_on():
+                    break
+                bad = earlier.version
+        return good, bound
 
     def _has_time(self) -> bool:
         return self._context.session.budget.elapsed < self._deadline
