@@ -200,6 +200,8 @@ class Repair(Struct, frozen=True):
     action: Action | None = None
     outside_proof: str = ""
     """For an edit that the commands cannot show to work, such as a pin: what was checked instead."""
+    doubt: str = ""
+    """Set by the review: it passed the judge, but left something behind that makes it a guess."""
 
 
 class Explanation(Struct, frozen=True):

@@ -94,7 +94,7 @@ def _mend(session: Session, runner: Runner, journal: Journal, repairers: Sequenc
         from heal_action.reporting import metrics
 
         metrics.measure(session, runner, tree, sum(run.seconds for run in judge.diagnosis.runs))
-    report = assemble.report(judge, docket, review.doubted, kept, stop_reason, loop.rounds)
+    report = assemble.report(judge, docket, kept, stop_reason, loop.rounds)
     patches = assemble.patch(project, {}, tree), assemble.patch(project, tree, judge.tree)
     return Result(report, project.root, session.folder, *patches)
 

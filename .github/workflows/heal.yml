@@ -26,4 +26,4 @@ jobs:
         with:
           python-version: "3.11"
       - run: python -m pip install uv && uv sync --locked
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know the $/ form yet

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 
 from heal_action import run
 from heal_action.cli import options
@@ -22,8 +23,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     root, settings = options.load(arguments, Use(arguments.hook or "fix"))
+    scope = _scope(arguments)
+    if settings.min_changes:
+        from heal_action.memory import threshold
+
+        if reason := threshold.reason_to_wait(scope, settings, root):
+            print(f"heal: {reason}", file=sys.stderr)
+            return 0
     with terminal.progress(wanted=not settings.verbose) as progress:
-        result = run.heal(_scope(arguments), settings, root, progress=progress)
+        result = run.heal(scope, settings, root, progress=progress)
     finish.store(result, settings)
     finish.show(result, settings)
     # git would commit or push the broken version, since the repair is in the working tree only.

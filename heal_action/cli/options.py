@@ -57,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("apply-suggestions", "apply verified guesses too")
     flag("dry-run", "verify the edits, show them, and restore the tree")
     flag("no-healing", "diagnose only")
-    flag("min-changes", "do nothing until this many lines have changed", type=_count, metavar="N")
+    flag("min-changes", "do nothing until this many lines have changed (`heal fix` only)", type=_count, metavar="N")
     flag("max-attempts", "model calls for one failure; under `heal run`, reruns in all (3)", type=_count, metavar="N")
     flag("max-rounds", "rounds of the loop (10)", type=_count, metavar="N")
     flag("search-time", "seconds for trying guesses against tests (120)", type=_seconds, metavar="S")

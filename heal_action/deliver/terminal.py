@@ -43,9 +43,9 @@ def show(report: Report, *, verbose: bool = False) -> None:
 def _lines(report: Report, verbose: bool) -> Iterator[Line]:
     most = None if verbose else MOST_ENTRIES
     for record in report.fixes_applied[:most]:
-        yield from _repair(
-            "Would repair" if report.dry_run else "Repaired", "bold green", record, verbose or report.dry_run
-        )
+        verb = "refactor" if record.family == "refactor" else "repair"
+        label = f"Would {verb}" if report.dry_run else f"{verb.title()}ed"
+        yield from _repair(label, "bold green", record, verbose or report.dry_run)
     for error in report.remaining[:most]:
         yield from _problem(error, suggested=any(each.error_id == error.id for each in report.suggestions))
     for record in report.suggestions[:most]:

@@ -1,5 +1,7 @@
 """The sentences that every output shares."""
 
+from collections import Counter
+
 from heal_action.report import ErrorRecord, RepairRecord, Report
 
 _STOPS = {
@@ -17,7 +19,8 @@ def count(number: int, noun: str) -> str:
 
 
 def headline(report: Report) -> str:
-    fixes = count(len(report.fixes_applied), "repair")
+    kinds = Counter("refactoring" if fix.family == "refactor" else "repair" for fix in report.fixes_applied)
+    fixes = " and ".join(count(number, kind) for kind, number in kinds.items())
     done = f"{fixes} {'verified, and taken back for the dry run' if report.dry_run else 'applied'}"
     suggested = [count(len(report.suggestions), "suggestion")] if report.suggestions else []
     if report.green and report.fixes_applied:

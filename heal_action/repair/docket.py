@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from msgspec import structs
+
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.errors import HealError, StopError, UnreadableError
 from heal_action.execute.runner import CannotRunError, Runner
@@ -92,11 +94,11 @@ class Docket:
                 self.attempts[finding.key].append(Attempt(repairer.name, repair.summary, str(error)))
                 continue
             candidate = Candidate(finding, repair, repairer.name, repairer.family, repairer.mechanical, sources)
-            if candidate.id in self._lessons.undone and self._given is None:
+            if self._given is None and self._lessons.was_undone(candidate.id, sources, repair.edits):
                 if self._verdict_key(candidate) not in self._rejected:
                     self.turn_down(candidate, "you undid this repair before")
             elif candidate.id in self._doubted:
-                demoted.append(replace(candidate, demoted=True))
+                demoted.append(replace(candidate, repair=structs.replace(repair, doubt=self._doubted[candidate.id])))
             else:
                 yield candidate
         yield from demoted

@@ -33,6 +33,9 @@ class Suggestion(msgspec.Struct, frozen=True):
     digests: dict[str, str]
     """Of the files that the edits were made for."""
     outside_proof: str = ""
+    doubt: str = ""
+    position: tuple[int, int] | None = None
+    """Its finding's line and column, if it edits that file: a file may have several findings of one kind."""
 
 
 class Stored(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,6 +63,8 @@ def suggestion(candidate: Candidate) -> Suggestion:
         repair.edits,
         {path: digest(source.data) for path, source in candidate.sources.items()},
         repair.outside_proof,
+        repair.doubt,
+        (finding.line, finding.column) if finding.path in candidate.sources else None,
     )
 
 
@@ -90,7 +95,10 @@ def _stage(suggestion: Suggestion) -> Stage:
 
 def propose(stored: Suggestion, finding: Finding, context: Context) -> Iterator[Repair]:
     """The stored repair, if this is its finding and its files are as they were."""
-    if (finding.source, finding.code, finding.path) == stored.target:
+    is_there = stored.position in (None, (finding.line, finding.column))
+    if is_there and (finding.source, finding.code, finding.path) == stored.target:
         sources = {path: context.project.readable(path) for path in stored.digests}
         if all(source and digest(source.data) == stored.digests[path] for path, source in sources.items()):
-            yield Repair(stored.summary, stored.reason, stored.confidence, stored.edits, None, stored.outside_proof)
+            yield Repair(
+                stored.summary, stored.reason, stored.confidence, stored.edits, None, stored.outside_proof, stored.doubt
+            )

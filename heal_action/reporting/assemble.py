@@ -1,7 +1,6 @@
 """Puts the report together, and takes the secrets out of it."""
 
 import time
-from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -28,19 +27,17 @@ _IDENTIFIERS = frozenset(
 )
 
 
-def report(
-    judge: Judge, docket: Docket, doubted: Mapping[str, str], kept: int, stop_reason: str, rounds: int
-) -> Report:
+def report(judge: Judge, docket: Docket, kept: int, stop_reason: str, rounds: int) -> Report:
     """The first `kept` steps stay; the others are suggestions. The tree must show the last step that stays."""
     session, project, settings = judge.session, judge.session.project, judge.session.settings
     final = judge.steps[kept - 1].after if kept else judge.start
     green = final.green
-    fixes = repairs.records(judge, 0, kept, doubted)
+    fixes = repairs.records(judge, 0, kept)
     classified = errors.classified(project, judge.steps[:kept], final, docket)
     advice = [errors.remaining(project, each, final, docket) for each in analysis.findings(session, judge.start, final)]
     if len(advice) > MOST_ADVICE:
         session.log.note("diagnose", f"Only the first {MOST_ADVICE} of {len(advice)} pieces of advice are listed.")
-    suggestions = repairs.records(judge, kept, len(judge.steps), doubted)
+    suggestions = repairs.records(judge, kept, len(judge.steps))
     paths = {error.path for error in classified} | set(judge.tree)
     for source in filter(None, map(project.readable, filter(None, paths))):
         session.redact.learn(source.text)
@@ -65,7 +62,7 @@ def report(
         fixes_applied=tuple(fixes),
         suggestions=tuple(suggestions),
         suggestions_heal=bool(suggestions) and judge.diagnosis.green,
-        recommendations=tuple(prevention.recommendations(session, fixes)) if fixes else (),
+        recommendations=tuple(prevention.recommendations(session, fixes, classified)) if fixes else (),
         advice=tuple(advice[:MOST_ADVICE]),
         notes=tuple(session.log.notes),
         commands=tuple(_command(run, final if kept and not final.stale else None) for run in judge.start.runs),

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.memory.identity import error_id
 from heal_action.records import Explanation, Failure, Finding
 from heal_action.repair.docket import Docket
 from heal_action.report import Attempt, ErrorRecord
-from heal_action.reporting.repairs import MOST_TESTS_NAMED, error_id
+from heal_action.reporting.repairs import MOST_TESTS_NAMED
 from heal_action.verify.trial import Trial
 from heal_action.workspace.project import Project
 

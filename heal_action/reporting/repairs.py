@@ -1,15 +1,14 @@
 """The record of each accepted repair: its lines, its diff and its proof."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import display
-from heal_action.records import Finding
+from heal_action.memory.identity import error_id
 from heal_action.report import Change, Proof, RepairRecord
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Candidate, Tree, Trial
 from heal_action.workspace import diffs
-from heal_action.workspace.files import digest
 from heal_action.workspace.project import Project
 from heal_action.workspace.source import Source
 
@@ -17,11 +16,7 @@ MOST_TESTS_NAMED = 10
 LONGEST_DIFF = 20_000
 
 
-def error_id(finding: Finding) -> str:
-    return digest(finding.key.encode(errors="replace"))[:16]
-
-
-def records(judge: Judge, first: int, last: int, doubted: Mapping[str, str]) -> list[RepairRecord]:
+def records(judge: Judge, first: int, last: int) -> list[RepairRecord]:
     """For `steps[first:last]`, proved by the state that the last of them left."""
     found: dict[tuple[int, object], RepairRecord] = {}
     for at in range(first, last):
@@ -32,20 +27,18 @@ def records(judge: Judge, first: int, last: int, doubted: Mapping[str, str]) -> 
             if same_edit not in found:
                 earlier = judge.steps[at - 1].tree if at else {}
                 proof = _proof(judge, candidate, step, judge.steps[last - 1].after)
-                found[same_edit] = _record(judge.session.project, candidate, earlier, step, proof, doubted)
+                found[same_edit] = _record(judge.session.project, candidate, earlier, step, proof)
     return list(found.values())
 
 
-def _record(
-    project: Project, candidate: Candidate, earlier: Tree, step: Trial, proof: Proof, doubted: Mapping[str, str]
-) -> RepairRecord:
+def _record(project: Project, candidate: Candidate, earlier: Tree, step: Trial, proof: Proof) -> RepairRecord:
     repair = candidate.repair
     written = {path: step.tree[path] for path in repair.action.writes if path in step.tree} if repair.action else {}
     pairs = [(earlier.get(path) or project.original(path), new) for path, new in (candidate.result | written).items()]
     # Decoded text, so that a file in any encoding shows as it reads.
     patches = (diffs.patch(old.path, _utf8(old), _utf8(new), context=1).decode() for old, new in pairs)
     diff = "".join(patches)
-    doubt = f" It is only suggested, because {doubted[candidate.id]}." if candidate.demoted else ""
+    doubt = f" It is only suggested, because {repair.doubt}." if candidate.demoted else ""
     return RepairRecord(
         candidate.id,
         candidate.repairer,

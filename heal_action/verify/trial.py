@@ -24,8 +24,10 @@ class Candidate:
     family: Family
     mechanical: bool
     sources: Tree
-    demoted: bool = False
-    """It passed the judge, but left something behind that makes it a guess."""
+
+    @property
+    def demoted(self) -> bool:
+        return bool(self.repair.doubt)
 
     @property
     def confidence(self) -> Confidence:

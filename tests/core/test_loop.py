@@ -127,6 +127,9 @@ def test_a_likely_reading_that_leaves_tests_red_gives_way_or_is_only_suggested(s
 
     assert ("x * 2" if applied else "x $ 2") in shop.read("shop.py")
     assert [each.summary for each in report.suggestions] == ([] if applied else ["Write x + 2"])
+    if not applied:
+        shop.heal("apply")
+        assert "x + 2" in shop.read("shop.py")
 
 
 def test_a_sure_repair_stays_although_another_failure_remains(shop):

@@ -81,3 +81,10 @@ def test_nothing_is_refactored_while_red(repo):
 )
 def test_noise_is_no_difference(before, after, verdict):
     assert differ(before, after, 0.2) == verdict
+
+
+def test_apply_takes_every_suggestion_of_one_kind_in_a_file(repo):
+    repo.write({"a.py": "a = dict()\nb = dict(), dict()\n"})
+    repo.heal("fix", "--refactor", "--no-run")
+    repo.heal("apply")
+    assert repo.read("a.py") == "a = {}\nb = {}, {}\n"
