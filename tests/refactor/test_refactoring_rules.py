@@ -46,6 +46,8 @@ LEFT_ALONE = {
     "mixed": "def f(a, b, c):\n    if a or b:\n        if c:\n            return 1\n",
     "too_wide": f"def f({'a' * 40}, b):\n    if {'a' * 40}:\n        if b.{'c' * 40}:\n            return 1\n",
     "crowded": "def f(a):\n    return '{}!'.format(\", \".join(a))\n",
+    "stranded": "def f():\n    print()\n    pass  # and then nothing\n",
+    "negated": "def f(a, b):\n    if a and b:\n        return False\n    return True\n",
     "keywords": "print(dict(a=1))\n",
     "noqa": "print(dict())  # noqa: C408\n",
     "compat": "from collections.abc import Sequence\n",
@@ -92,6 +94,13 @@ def test_a_project_that_supports_python_2_is_not_modernised(repo):
     repo.write({"a.py": "class A(object):\n    b = dict()\n"})
     assert "Syntax was not modernised" in repo.heal(*FLAGS).output
     assert repo.read("a.py") == "class A(object):\n    b = {}\n"
+
+
+def test_a_run_stops_at_a_diff_that_can_be_read(repo, monkeypatch):
+    monkeypatch.setattr("heal_action.repair.refactor.vetting.MOST_REFACTORINGS", 2)
+    repo.write({"a.py": "a = dict()\nb = dict()\nc = dict()\n"})
+    assert "Refactoring stopped after 2 places" in repo.heal(*FLAGS).output
+    assert repo.read("a.py") == "a = {}\nb = {}\nc = dict()\n"
 
 
 def test_a_rule_that_the_project_ignores_is_not_applied(repo):

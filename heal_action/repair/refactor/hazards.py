@@ -14,6 +14,8 @@ from heal_action.repair.lint.unused_imports import reason_to_keep
 from heal_action.workspace.source import Source
 from heal_action.workspace.trees import enclosing
 
+MOST_LINES_MOVED = 15
+"""One level less is not worth rewriting a longer block for."""
 _BLOCKS = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.With, ast.AsyncWith)
 _ALWAYS_BOOL = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
 _COLLECTS_NAMES = re.compile(r"compat|(^|/)_?(api|imports|shims?|types?|typing)\.py$")
@@ -95,7 +97,16 @@ def _flattens_nothing(site: Site) -> bool:
         return True
     chain = enclosing(site.source, site.finding.line)
     in_a_chain = len(chain) > 1 and is_elif(chain[-2], branch)
-    return in_a_chain or len(branch.body) > 2 or not any(isinstance(each, _BLOCKS) for each in branch.orelse)
+    is_nested = any(isinstance(each, _BLOCKS) for each in branch.orelse)
+    return in_a_chain or len(branch.body) > 2 or not is_nested or _moves_too_much(site)
+
+
+def _moves_too_much(site: Site) -> bool:
+    return site.new_text.count("\n") > MOST_LINES_MOVED
+
+
+def _strands_a_comment(site: Site) -> bool:
+    return "#" in site.source.line(site.finding.line)
 
 
 def _keeps_an_object_alive(site: Site) -> bool:
@@ -134,7 +145,10 @@ _RULED_OUT: dict[str, Callable[[Site], bool]] = {
     **dict.fromkeys(("RET505", "RET506", "RET507", "RET508"), _flattens_nothing),
     "C408": lambda site: site.new_text not in ("{}", "[]", "()"),
     "C416": lambda site: site.new_text.startswith("dict("),  # `dict` treats a mapping differently from its keys.
-    "F841": _keeps_an_object_alive,
+    "F841": lambda site: _keeps_an_object_alive(site) or _strands_a_comment(site),
+    "PIE790": _strands_a_comment,
+    "PLR5501": _moves_too_much,
+    "SIM103": lambda site: "not (" in site.new_text,
     "PIE810": _may_pass_a_tuple,
     "SIM102": _mixes_operators,
     "SIM114": _mixes_operators,

@@ -6,13 +6,15 @@ from heal_action.diagnose.refactorings.rules import RULES
 from heal_action.records import Finding, Repair
 from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.refactor import hazards
-from heal_action.repair.refactor.vetting import vetted
+from heal_action.repair.refactor.vetting import has_room, vetted
 
 
 @repairer(Stage.POLISH)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     rule = RULES.get(finding.code) if finding.family == "refactor" else None
-    if not rule or (rule.only_if_safe and not finding.fix_is_safe) or hazards.rules_out(finding, context):
+    if not rule or (rule.only_if_safe and not finding.fix_is_safe):
+        return
+    if not has_room(finding, context) or hazards.rules_out(finding, context):
         return
     caveat = rule.caveat or hazards.caveat(finding, context)
     yield from vetted(finding, context, f"{rule.summary} ({finding.code})", rule.benefit, caveat)

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from heal_action.diagnose.refactorings.structure import REPEATED_ENDING, UNREACHABLE
 from heal_action.records import Finding, Repair
 from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.refactor.vetting import vetted
+from heal_action.repair.refactor.vetting import has_room, vetted
 
 
 @repairer(Stage.POLISH)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
 
+    if finding.code not in (UNREACHABLE, REPEATED_ENDING) or not has_room(finding, context):
+        return
     if finding.code == UNREACHABLE:
         caveat = "it may have been meant to run"
         yield from vetted(finding, context, "Remove unreachable code", finding.message, caveat)
-    elif finding.code == REPEATED_ENDING:
+    else:
         yield from vetted(finding, context, "Move a repeated statement out of its branches", finding.message)

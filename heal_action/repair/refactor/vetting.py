@@ -4,20 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from heal_action.diagnose import coverage, refactorings
 from heal_action.diagnose.complexity import complexity
 from heal_action.errors import UnreadableError
+from heal_action.execute.session import Session
 from heal_action.records import Confidence, Finding, Repair
 from heal_action.repair.base import Context
 from heal_action.repair.refactor.tidying import tidied
 from heal_action.workspace.project import Project
 from heal_action.workspace.source import Source, parse
 
+MOST_REFACTORINGS = 200
+_BRANCHING = re.compile(r"\b(if|elif|for|while|and|or|except|match)\b")
 _WIDTH_SETTING = re.compile(r"^\s*(?:max[-_])?line[-_]length\s*=\s*(\d+)", re.MULTILINE)
 _WIDTH_FILES = ("ruff.toml", ".ruff.toml", "pyproject.toml", ".flake8", "setup.cfg", "tox.ini")
 # What is in a string is skipped, so that a `#` there is not taken for a comment.
 _STRING_OR_COMMENT = re.compile(r"""(\"{3}|'{3}|"|')(?:\\.|(?!\1).)*?\1|(#[^\r\n]*)""", re.DOTALL)
+
+
+_offered: "WeakKeyDictionary[Session, set[tuple[str, int]]]" = WeakKeyDictionary()
 
 
 def vetted(finding: Finding, context: Context, summary: str, reason: str, caveat: str = "") -> Iterator[Repair]:
@@ -28,16 +35,31 @@ def vetted(finding: Finding, context: Context, summary: str, reason: str, caveat
         after = before.edited(edits)
     except UnreadableError:
         return
-    if (tree := parse(after.text)) is None or _is_too_wide(context.project, before, after):
+    # Whole files are read only for the few edits that could lose a comment or add a branch.
+    may_lose = finding.code != "UP009" and any("#" in before.text[edit.start : edit.end] for edit in edits)
+    if (may_lose and loses_comments(before, after)) or _is_too_wide(context.project, before, after):
         return
-    if finding.code != "UP009" and loses_comments(before, after):
-        return
-    if not caveat and complexity(tree) > _complexity(before):
+    if not caveat and any(_BRANCHING.search(edit.text) for edit in edits) and _complexity(after) > _complexity(before):
         caveat = "it makes the code more complex by heal's count"
+    _offered.setdefault(context.session, set()).add(_identity(finding))
     if caveat := caveat or _untested(finding, context, before):
         yield Repair(summary, f"{reason} It is only suggested, because {caveat}.", Confidence.GUESS, edits)
     else:
         yield Repair(summary, reason, Confidence.SURE, edits)
+
+
+def has_room(finding: Finding, context: Context) -> bool:
+    """A run stops at a diff that someone can still read."""
+    offered = _offered.get(context.session, set())
+    if len(offered) < MOST_REFACTORINGS or _identity(finding) in offered:
+        return True
+    note = f"Refactoring stopped after {MOST_REFACTORINGS} places. Run it again, or name paths, for the rest."
+    context.session.log.note("repair", note)
+    return False
+
+
+def _identity(finding: Finding) -> tuple[str, int]:
+    return finding.key, finding.column
 
 
 def _untested(finding: Finding, context: Context, source: Source) -> str:
