@@ -10,10 +10,12 @@ Condition = tuple[ast.AST, str]
 """A test, and which of its branches is meant."""
 
 _VERSION_TEST = re.compile(
-    r"version|(?<![a-z])py(thon)?_?\d|(?<![a-z])(pypy|jython|six|compat|legacy)|sys\.platform|os\.name|TYPE_CHECKING"
-    r"|\b(hasattr|getattr|dir|find_spec)\(|\bis (not )?bytes\b|\bbytes (is|==|!=)|_(lt|le|gt|ge)_?\d|(?-i:\bHA(S|VE)_)",
+    r"version|(?<![a-z])(py(thon)?_?\d|pypy|jython|legacy)|sys\.platform|os\.name|TYPE_CHECKING|\bfind_spec\("
+    r"|\bis (not )?bytes\b|\bbytes (is|==|!=)|_(lt|le|gt|ge)_?\d|(?-i:\bHA(S|VE)_)",
     re.IGNORECASE,
 )
+_CHANGED_METHOD = re.compile(r"assert|iter|view|func_|im_|has_key|is_?[Aa]live|tobytes|tostring|read_?f|(apply)?map$")
+_FEATURE_TESTS = ("builtins.hasattr", "builtins.getattr", "builtins.dir")
 _FALLS_BACK_ON = re.compile(r"\b(Import|ModuleNotFound|Attribute|Name)Error\b")
 _OLD_VERSION_FILE = re.compile(r"(?<![a-z])(py|python|compat)_?2\d?(?!\d)", re.IGNORECASE)
 
@@ -62,4 +64,13 @@ def _early_exits(usage: Usage, earlier: list[ast.AST]) -> Iterator[Condition]:
 
 
 def _tests_version(usage: Usage, test: ast.AST) -> bool:
-    return isinstance(test, ast.expr) and bool(_VERSION_TEST.search(usage.source.segment(test)))
+    if isinstance(test, ast.expr) and _VERSION_TEST.search(usage.source.segment(test)):
+        return True
+    calls = (node for node in ast.walk(test) if isinstance(node, ast.Call) and node.args)
+    return any(usage.names.get(call.func) in _FEATURE_TESTS and _asks_about_a_feature(usage, call) for call in calls)
+
+
+def _asks_about_a_feature(usage: Usage, call: ast.Call) -> bool:
+    """Of a module or a class, or about a method that came or went. Other such tests are duck typing."""
+    member = str(getattr(call.args[1], "value", "")) if len(call.args) > 1 else ""
+    return call.args[0] in usage.names or bool(_CHANGED_METHOD.match(member))

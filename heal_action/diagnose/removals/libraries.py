@@ -4,6 +4,10 @@ from heal_action.diagnose.removals.rules import Rule, moves
 
 RULES = (
     Rule("numpy.in1d(ar1, ar2, *rest)", "numpy.isin(ar1, ar2, *rest).ravel()"),
+    *(
+        Rule(f"numpy.maximum_sctype({kind})", "numpy.longdouble")
+        for kind in ("builtins.float", "numpy.float", "numpy.float64")
+    ),
     Rule("numpy.asscalar(a)", "a.item()"),
     Rule("numpy.alen(a)", "len(numpy.atleast_1d(a))"),
     Rule("numpy.msort(a)", "numpy.sort(a, axis=0)"),

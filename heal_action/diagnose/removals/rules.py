@@ -8,7 +8,8 @@ from heal_action.records import Confidence
 class Rule(NamedTuple):
     """Both sides are Python expressions, with modules spelled out: `imp.new_module(name)` to `types.ModuleType(name)`.
 
-    In `old`, `self` is any receiver, a name binds an argument, a constant must match, and `*rest` takes the others.
+    In `old`, `self` is any receiver, a name binds an argument, a constant or dotted name must match, and `*rest`
+    takes the others.
     """
 
     old: str

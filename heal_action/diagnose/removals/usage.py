@@ -73,6 +73,7 @@ class Usage:
         self.parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
         self.bindings: list[Binding] = []
         self._bound: dict[tuple[ast.AST, str], list[Binding | None]] = defaultdict(list)
+        self._copies: dict[tuple[ast.AST, str], ast.Name] = {}
         for node in self.nodes:
             self._note(node)
         self.uses = [use for node in self.nodes if isinstance(node, ast.Name) and (use := self._use(node))]
@@ -85,6 +86,8 @@ class Usage:
                 self._bound[self.scope(node), binding.local].append(binding)
         elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             self._bound[self.scope(node), node.id].append(None)
+            if isinstance(parent := self.parents[node], ast.Assign) and isinstance(parent.value, ast.Name):
+                self._copies[self.scope(node), node.id] = parent.value
         elif isinstance(node, ast.arg):
             self._bound[self.parents[self.parents[node]], node.arg].append(None)
         elif isinstance(node, ast.Global):
@@ -122,6 +125,14 @@ class Usage:
 
     def _use(self, root: ast.Name) -> Use | None:
         found = self.lookup(root.id, root)
+        if found == [None]:  # Perhaps `short = module`.
+            copies = (
+                self._copies.get((scope, root.id))
+                for scope in (self.scope(root), self.tree)
+                if self._bound.get((scope, root.id)) is found
+            )
+            original = next(copies, None)
+            found = (original and self.lookup(original.id, original)) or found
         if not isinstance(root.ctx, ast.Load) or (found and not (found[0] and self.is_sole(found[0]))):
             return None
         links: list[tuple[str, ast.expr]] = [(found[0].bound if found and found[0] else f"builtins.{root.id}", root)]

@@ -50,6 +50,7 @@ _PYTHON = (
     *_renamed("array", "tostring tobytes", call="()"),
     *_renamed("array", "fromstring frombytes", spreads=False),
     *_renamed("Parser", "readfp read_file"),
+    *_renamed("FullArgSpec", "keywords varkw", spreads=False),
     _method("Element", "getchildren()", "list(self)"),
     _method("Element", "getiterator(*rest)", "list(self.iter(*rest))"),
     _method("Parser", "unescape(s)", "html.unescape(s)", spreads=False),

@@ -29,22 +29,16 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         usages = [usage_of(each) for each in editable(context, ["StopIteration"])]
         edits = tuple(edit for each in usages for edit in _returns(context, each))
         yield Repair("Replace `raise StopIteration` in generators with `return`", _REASON, Confidence.SURE, edits)
-    # In new code an exhausted iterator is more likely a mistake than an old idiom.
-    elif context.project.scope.everything or frame.line not in context.project.changed_lines(frame.path):
-        # Only a direct `next` is the idiom; from deeper down the exception may be a bug that used to be hidden.
-        confidence = Confidence.SURE if len(cause.frames) == 1 and _calls_next(statement) else Confidence.LIKELY
-        if edit := _catching(usage, statement):
-            yield Repair(f"End `{frame.function}` when its iterator is exhausted", _REASON, confidence, (edit,))
-    yield Explanation(_REASON, f"At {frame.path}:{frame.line}, catch it and `return` if the generator should end.")
+    else:
+        # The faithful repair is a handler that swallows the error, which only a person may add.
+        code = source.segment(statement).partition("\n")[0]
+        advice = f"If `{frame.function}` should end at {frame.path}:{frame.line}, catch it there and return."
+        yield Explanation(_REASON, advice, evidence=f"try:\n    {code}\nexcept StopIteration:\n    return")
 
 
 def _is_in_generator(usage: Usage, node: ast.AST) -> bool:
     scope = usage.scope(node)
     return any(isinstance(each, ast.Yield | ast.YieldFrom) and usage.scope(each) is scope for each in ast.walk(scope))
-
-
-def _calls_next(statement: ast.stmt) -> bool:
-    return any(isinstance(each, ast.Call) and "next" in ast.unparse(each.func) for each in ast.walk(statement))
 
 
 def _returns(context: Context, usage: Usage) -> Iterator[Edit]:
@@ -64,18 +58,3 @@ def _raises_stop(usage: Usage, node: ast.Raise) -> bool:
         return ast.unparse(getattr(node.exc, "func", node.exc)) == "StopIteration"
     handler = next((parent for _, parent in usage.ancestry(node) if isinstance(parent, ast.ExceptHandler)), None)
     return bool(handler and handler.type and ast.unparse(handler.type) == "StopIteration")
-
-
-def _catching(usage: Usage, statement: ast.stmt) -> Edit | None:
-    source, last = usage.source, statement.end_lineno or statement.lineno
-    lead = source.text[source.offset(statement.lineno) : source.start(statement)]
-    strings = (each for each in ast.walk(statement) if isinstance(each, ast.Constant | ast.JoinedStr))
-    # Indenting would change a string that spans lines.
-    if lead.strip() or any(each.lineno != each.end_lineno for each in strings):
-        return None
-    unit = "\t" if lead.startswith("\t") else "    "
-    lines = (source.line(at) for at in range(statement.lineno, last + 1))
-    body = "".join(f"{unit}{line}\n" if line.strip() else "\n" for line in lines)
-    return source.replace_lines(
-        statement.lineno, last, f"{lead}try:\n{body}{lead}except StopIteration:\n{lead}{unit}return\n"
-    )

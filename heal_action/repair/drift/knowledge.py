@@ -2,6 +2,7 @@
 
 import builtins
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -18,11 +19,15 @@ for _rule in (*python.PYTHON_3, *libraries.RULES, *python.PYTHON_2):
     LISTED[_rule.name].append(_rule)
 
 PACKAGES = frozenset(name.partition(".")[0] for name in (*LISTED, *_HOMES)) - {"builtins"}
+_PYTHON_2 = {
+    *(rule.name for rule in python.PYTHON_2),
+    *({rule.name.partition(".")[0] for rule in python.PYTHON_2} - sys.stdlib_module_names),
+}
 _RUFF_KNOWS = re.compile(r"numpy\.\w+")
 
 
 def is_python_2(name: str) -> bool:
-    return any(rule.name == name for rule in python.PYTHON_2) or name.startswith("urllib")
+    return name in _PYTHON_2 or name.startswith("urllib")
 
 
 def is_known(name: str) -> bool:

@@ -3,7 +3,10 @@
 import ast
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from heal_action.diagnose import failures
+from heal_action.diagnose.removals import python
 from heal_action.diagnose.removals.conditions import Condition, conditions
 from heal_action.diagnose.removals.usage import Usage, usage_of
 from heal_action.records import Finding
@@ -29,6 +32,14 @@ def nodes_at(finding: Finding, usage: Usage) -> Iterator[ast.expr]:
     return (node for node in usage.nodes if isinstance(node, ast.expr) and first <= node.lineno <= last)
 
 
+def first_try(finding: Finding) -> Finding | None:
+    """The failure in the same file whose handler raised this one."""
+    cause = finding.failure.cause if finding.failure else None
+    if not cause or not cause.place or cause.place.path != finding.path or cause.exception not in failures.NAME_ERRORS:
+        return None
+    return replace(finding, code=cause.exception, message=cause.message, line=cause.place.line, name=cause.name)
+
+
 def is_warning(finding: Finding) -> bool:
     return finding.source == failures.WARNING_SOURCE and finding.family == "drift"
 
@@ -42,7 +53,13 @@ def may_run(context: Context, usage: Usage, node: ast.AST) -> bool:
     return not guards or guards <= _taken(context, usage)
 
 
+def _is_python_3(finding: Finding) -> bool:
+    return any(rule.name.rpartition(".")[2] == finding.name for rule in python.PYTHON_3)
+
+
 def _taken(context: Context, usage: Usage) -> set[Condition]:
-    seen = (each for each in context.diagnosis.dynamic if each.path == usage.source.path)
+    seen = [each for each in context.diagnosis.dynamic if each.path == usage.source.path]
+    # Where a handler failed, the code to mend is what it backs up, unless that is meant for Python 2.
+    seen = [tried if (tried := first_try(each)) and _is_python_3(tried) else each for each in seen]
     statements = (chain[-1] for each in seen if (chain := enclosing(usage.source, each.line)))
     return {condition for statement in statements for condition in conditions(usage, statement)}

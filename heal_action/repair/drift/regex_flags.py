@@ -5,25 +5,36 @@ import re
 from collections.abc import Iterator
 
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Confidence, Edit, Finding, Repair
+from heal_action.records import Confidence, Edit, Explanation, Finding, Repair
 from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift import places
+from heal_action.repair.drift.mends import editable
 
 _FLAGS = re.compile(r"(?<!\\)\(\?[aiLmsux]+\)")
+_REASON = "Inline flags applied to the whole pattern wherever they stood, and since Python 3.11 must come first."
 _OPENING = re.compile(r"""[a-zA-Z]*(?:'''|\"\"\"|['"])""")
 
 
 @repairer(order=23, mechanical=True)
-def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not finding.failure or "global flags not at the start" not in finding.message:
         return
-    for frame in reversed(finding.failure.frames):
-        if frame.in_project and (source := context.project.readable(frame.path)):
-            usage = usage_of(source)
-            patterns = [node for node in _patterns(usage) if places.may_run(context, usage, node)]
-            if edits := [edit for node in patterns for edit in _moving(usage, node)]:
-                reason = "They applied to the whole pattern wherever they stood, and must now come first."
-                yield Repair("Move inline flags to the start of the pattern", reason, Confidence.SURE, tuple(edits))
+    usages = [usage_of(source) for source in editable(context, ["re"])]
+    for strings, confidence in ((_patterns, Confidence.SURE), (_ending_in_flags, Confidence.LIKELY)):
+        nodes = [(usage, node) for usage in usages for node in strings(usage)]
+        if edits := [edit for usage, node in nodes for edit in _moving(usage, node)]:
+            yield Repair("Move inline flags to the start of the pattern", _REASON, confidence, tuple(edits))
+    yield Explanation(_REASON, "Move them to the start of the finished pattern, or scope them as in `(?i:...)`.")
+
+
+def _ending_in_flags(usage: Usage) -> Iterator[ast.Constant]:
+    """Patterns that are compiled elsewhere."""
+    for node in usage.nodes:
+        if (
+            isinstance(node, ast.Constant)
+            and isinstance(node.value, str)
+            and re.search(rf"{_FLAGS.pattern}\s*$", node.value)
+        ):
+            yield from [node] * (not isinstance(usage.parents[node], ast.BinOp | ast.JoinedStr | ast.Expr))
 
 
 def _patterns(usage: Usage) -> Iterator[ast.Constant]:

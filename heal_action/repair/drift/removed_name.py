@@ -22,6 +22,10 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     is_about_a_name = finding.code in (*failures.NAME_ERRORS, "F821") or finding.source == static.SOURCE
     if not is_about_a_name or not (usage := places.usage_at(finding, context)):
         return
+    # A fallback for an older Python fails only because what it backs up was removed.
+    first_try = places.first_try(finding)
+    if first_try and (gone := culprit(first_try, context, usage)) and not knowledge.is_python_2(gone):
+        yield from repairs(first_try, context, usage, gone)
     if not (gone := culprit(finding, context, usage)):
         return
     proposals = list(repairs(finding, context, usage, gone))

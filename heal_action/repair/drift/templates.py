@@ -31,7 +31,7 @@ def match(usage: Usage, pattern: str, node: ast.expr) -> tuple[ast.expr, Bound] 
     if call is None:
         return node, bound
     actual = usage.parents[node]
-    if not isinstance(actual, ast.Call) or actual.func is not node or (arguments := _arguments(call, actual)) is None:
+    if not isinstance(actual, ast.Call) or actual.func is not node or (arguments := _arguments(usage, call, actual)) is None:
         return None
     if not isinstance(outer := expression(pattern), ast.Attribute):
         return actual, bound | arguments
@@ -39,7 +39,7 @@ def match(usage: Usage, pattern: str, node: ast.expr) -> tuple[ast.expr, Bound] 
     return (taken, bound | arguments) if isinstance(taken, ast.Attribute) and taken.attr == outer.attr else None
 
 
-def _arguments(pattern: ast.Call, call: ast.Call) -> Bound | None:
+def _arguments(usage: Usage, pattern: ast.Call, call: ast.Call) -> Bound | None:
     positional, keywords = list(call.args), {each.arg or f"**{at}": each for at, each in enumerate(call.keywords)}
     pairs: list[tuple[ast.expr, ast.expr | None]] = []
     for wanted in (each for each in pattern.args if not isinstance(each, ast.Starred)):
@@ -54,7 +54,7 @@ def _arguments(pattern: ast.Call, call: ast.Call) -> Bound | None:
             return None
         if isinstance(wanted, ast.Name):
             bound[wanted.id] = [given]
-        elif ast.dump(wanted) != ast.dump(given):
+        elif ast.unparse(wanted) not in (ast.unparse(given), usage.names.get(given)):
             return None
     if any(isinstance(each, ast.Starred) for each in pattern.args):
         return bound | {"rest": [*positional, *keywords.values()]}
