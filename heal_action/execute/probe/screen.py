@@ -71,7 +71,7 @@ def _begin() -> None:
         job.update(marshal.load(file))
     overlay.install(job["sources"])
     if job["trace"]:
-        tracer.start()
+        (tracer.start if INSIDE_A_TEST in os.environ else tracer.start_with_imports)()
         atexit.register(_send_lines)
 
 
@@ -86,7 +86,7 @@ def before_imports() -> None:
         if overlay.is_too_late(job["sources"]):
             finish("unfit")
     elif not job:
-        tracer.start()
+        tracer.start_with_imports()
 
 
 def before_tests() -> None:

@@ -17,6 +17,7 @@ _paths: dict[str, str] = {}
 _lines: dict[str, set[int]] = {}
 _tracers: dict[str, Any] = {}
 """By a code object's file name; None for a file that is not traced."""
+_waits_for_imports: list[bool] = []
 
 
 def project_path(filename: str) -> str:
@@ -48,12 +49,39 @@ def _on_call(frame: FrameType, event: str, argument: object) -> Any:
         return _tracers.setdefault(frame.f_code.co_filename, _tracer_for(frame.f_code.co_filename))
 
 
+def start_with_imports() -> None:
+    """Traces only while a module of the project is being run, because tracing doubles the runner's own work."""
+    _waits_for_imports.append(True)
+    sys.addaudithook(_on_event)
+
+
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    is_due = event == "exec" and _waits_for_imports and sys.gettrace() is None
+    if is_due and project_path(getattr(arguments[0], "co_filename", "<")):
+        sys.settrace(_on_import)
+
+
+def _on_import(module: FrameType, event: str, argument: object) -> Any:
+    on_line = _on_call(module, event, argument)
+
+    def until_it_ends(frame: FrameType, event: str, argument: object) -> Any:
+        if event == "return":
+            sys.settrace(None)
+        elif on_line:
+            on_line(frame, event, argument)
+        return until_it_ends
+
+    sys.settrace(_on_call)
+    return until_it_ends
+
+
 def start() -> None:
     threading.settrace(_on_call)
     sys.settrace(_on_call)
 
 
 def stop() -> None:
+    _waits_for_imports.clear()
     threading.settrace(None)
     sys.settrace(None)
 
