@@ -76,7 +76,7 @@ def check(settings: Settings, origin: str) -> None:
     """What the types cannot say: engines must exist, commands must split, and patterns must compile."""
     if settings.model and not re.fullmatch(r"claude-code(:\S+)?|(anthropic|openai):\S+", settings.model):
         raise HealError(
-            f"`{settings.model}` names no model. Set --model or HEAL_MODEL to claude-code, anthropic:NAME or openai:NAME."
+            f"`{settings.model}` is no model. --model and HEAL_MODEL take claude-code, anthropic:NAME or openai:NAME."
         )
     for name in settings.engines.keys() - set(ENGINES):
         raise HealError(f"{origin}: {_unknown('key', name, ' in `engines`', ENGINES)}")
