@@ -21,6 +21,7 @@ from heal_action.repair.syntax.engine.slips import (
     keywords,
     operators,
     pasted,
+    phrasing,
     punctuation,
     python2,
     quotes,
@@ -55,6 +56,10 @@ _WHEN_PAIRED: tuple[Rule, ...] = (
     keywords.bindings,
     keywords.bad_names,
     imports.imports,
+    phrasing.whole_statements,
+    phrasing.items,
+    phrasing.dictionary_values,
+    phrasing.argument_order,
     expressions.comprehensions,
     expressions.conditionals,
     expressions.lambdas,
@@ -66,6 +71,7 @@ _WHEN_PAIRED: tuple[Rule, ...] = (
     brackets.paired_brackets,
     quotes.inner_quotes,
     quotes.string_contents,
+    pasted.stray_words,
 )
 MAX_SLIPS = 6
 BEAM = 6

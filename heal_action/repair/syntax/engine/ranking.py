@@ -49,7 +49,7 @@ def _confidence(best: Reading, rival: Reading | None, searched_to: float) -> Con
     clear = lead >= (2 * CLEAR_LEAD if oddest >= 4 else CLEAR_LEAD)
     if not clear or rarest > (UNCOMMON_SLIP if oddest >= 3 else RARE) or any(move.invents for move in best.moves):
         return Confidence.GUESS
-    return Confidence.SURE if lead >= SURE_LEAD and rarest <= COMMON_SLIP else Confidence.LIKELY
+    return Confidence.SURE if lead >= SURE_LEAD and rarest <= COMMON_SLIP and oddest < 4 else Confidence.LIKELY
 
 
 def _summary(reading: Reading) -> str:

@@ -113,8 +113,14 @@ def _collection(node: ast.AST) -> Iterator[Oddity]:
         yield Oddity(1.5 if isinstance(node, ast.List | ast.Set) else 0.8, "nests its items unevenly")
     elif len({(type(item), len(getattr(item, "elts", ())), depth(item)) for item in nested}) > 1:
         yield Oddity(0.3 if isinstance(node, ast.Dict) else 1.5, "nests its items unevenly")
-    keys = [node.elt] if isinstance(node, ast.SetComp) else getattr(node, "keys", ())
+    keys = (
+        [node.elt]
+        if isinstance(node, ast.SetComp)
+        else items
+        if isinstance(node, ast.Set)
+        else getattr(node, "keys", ())
+    )
     if any(kind_of(key) in (list, dict, set) for key in keys):
         yield Oddity(6.0, "uses a collection as a key")
     if len(items) == 1 and (isinstance(node, ast.Set) or type(items[0]) in (type(node), ast.ListComp)):
-        yield Oddity(6.0 if isinstance(node, ast.Set) and nested else 1.5, "wraps a single item")
+        yield Oddity(1.5, "wraps a single item")

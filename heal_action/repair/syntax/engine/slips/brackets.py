@@ -46,11 +46,11 @@ def paired_brackets(draft: Draft) -> Iterator[Move]:
             summary = f"Write `{new}{CLOSER_OF[new]}` for `{draft[opener].text}{draft[closer].text}`"
             yield together(_wrong_pair_cost(draft, opener, new), summary, pair)
         if not draft.is_applied(opener):
+            holds_entry = draft.inside(opener) == "{" and draft.next_beside(opener + 1, ":") < closer
+            cost = 2.5 if draft[opener - 1].text in ("global", "nonlocal") else 4.5 if holds_entry else 5.5
             space = " " * (draft[opener - 1].kind == "keyword" and not draft.space_before(opener))
             bare = draft.swap(0, opener, space) if space else draft.drop(0, opener), draft.drop(0, closer)
-            yield together(
-                2.5 if draft[opener - 1].text in ("global", "nonlocal") else 5.5, "Remove a pair of brackets", bare
-            )
+            yield together(cost, "Remove a pair of brackets", bare)
 
 
 def _wrong_pair_cost(draft: Draft, opener: int, new: str) -> float:
@@ -125,7 +125,7 @@ def _open(draft: Draft, at: int, opener: str) -> Iterator[Move]:
     elif token.starts_line and at:
         yield insert(3.4, summary, before.end, " " * (not before.ends_value and before.text not in CLOSER_OF) + opener)
     if not before.ends_value and before.text != "." and (token.starts_value or token.text in ("-", "*", *OPENER_OF)):
-        yield insert(3.6 if opener in (before.text, token.text) else 4.0, summary, token.start, opener)
+        yield insert(3.6 if at == 0 or opener in (before.text, token.text) else 4.0, summary, token.start, opener)
     elif before.kind == "name" and token.text in ("(", "[", "-", "*", "**"):
         yield insert(4.0, summary, token.start, opener)
     if opener == "(" and (glued := re.fullmatch(r"(\w{3,})(self|cls)", token.text)):

@@ -26,7 +26,7 @@ def other_operators(draft: Draft) -> Iterator[Move]:
     for written, meant in _OPERATORS.items():
         if found := [at for at in draft.find(written) if written != "=>" or draft.inside(at) != "{"]:
             swaps = [draft.swap(0, at, meant) for at in found]
-            cost = 4.0 if written == "->" else 3.0 if written == "=>" else 1.5
+            cost = 4.0 if written == "->" else (2.0 if draft[0].kind == "keyword" else 4.7) if written == "=>" else 1.5
             yield together(cost, swaps[0].summary, swaps)
     last = len(draft) - 1 - (draft.last.text == ";")
     sign = draft[last].text

@@ -54,6 +54,8 @@ def _move_this(text: str, fault: Fault, ahead: list[Statement], unit: str) -> It
         cost = 1.5 + _distance_cost(distance, unit) + _off_grid(target, unit)
         if previous and previous.statement.word in _EXITS and target == previous.statement.indent:
             cost += 3.0  # It could never run there.
+        if this.code[0] in "+-":
+            cost += 3.0  # It continues the line before.
         if _is_method(this) and not (previous and _in_class(fault, target)):
             cost += 3.0
         for extra, run in _runs(text, ahead, fault, width(target) > this.width):

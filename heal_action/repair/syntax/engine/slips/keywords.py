@@ -153,6 +153,10 @@ def comparisons(draft: Draft) -> Iterator[Move]:
         if draft[at + 1].text in ("==", "=", "is") and draft[at - 1].ends_value:
             meant = "is not" if draft[at + 1].text == "is" else "!="
             yield replace(2.5, f"Write `{meant}`", draft[at].start, draft[at + 1].end, meant)
+        elif at in draft.gaps and draft[at + 1].is_atom:
+            yield draft.swap(2.5, at, "is not" if draft[at + 1].text in ("None", "True", "False") else "!=")
+        elif draft[at - 1].text == "in":
+            yield replace(2.5, "Write `not in`", draft[at - 1].start, draft[at].end, "not in")
 
 
 def bindings(draft: Draft) -> Iterator[Move]:

@@ -94,6 +94,27 @@ def remarks(draft: Draft) -> Iterator[Move]:
             yield move if several and before.kind != "name" else move.as_guess()
 
 
+def stray_words(draft: Draft) -> Iterator[Move]:
+    """A word that fits nowhere. Only its author knows that it is not needed."""
+    for at in draft.gaps[:3]:
+        for side in (at - 1, at):
+            if draft[side].kind in ("name", "number"):
+                yield draft.drop(6.6, side).as_guess()
+        if draft.enclosing[at] < 0 and not draft[at].starts_line and "\n" not in draft.text[draft[at].start :]:
+            summary = "Make the rest of the line a comment"
+            yield replace(6.4, summary, draft[at - 1].end, draft[at].start, "  # ").as_guess()
+    label = next((at for at, token in enumerate(draft.tokens) if token.kind != "name"), 0)
+    for first in {label - 1, label, label + 1}:
+        is_label = draft[first - 1].text == ":" or (first > 1 and first <= label) or draft[first].kind == "keyword"
+        if 0 < first < len(draft) and label and is_label and draft[first - 1].text not in ("=", "(", ".", "[", ","):
+            indent = draft.text[: draft[0].start]
+            changes = (
+                Change(len(indent), len(indent), "# "),
+                Change(draft[first - 1].end, draft[first].start, f"\n{indent}"),
+            )
+            yield Move(5.2, "Make the words before the code a comment", changes, invents=True)
+
+
 def margins(text: str, start: int, end: int) -> Iterator[Move]:
     """Prompts and the like, at the start of the faulty line and of the lines that follow."""
     for cost, summary, first, others in _MARGINS:

@@ -101,7 +101,8 @@ def _stray_symbol(draft: Draft, at: int) -> Iterator[Move]:
     yield draft.drop(cost, at)._replace(invents=unfinished)
     for meant in _NEIGHBOURS.get(token.text, ""):
         beside = token.text == ";" or (token.text == "." and bool(draft.space_before(at + 1)))
-        yield draft.swap(3.0 if beside else 5.0, at, meant)
+        spaced_dot = meant == "." and bool(draft.space_before(at + 1))
+        yield draft.swap(3.0 if beside else 7.0 if spaced_dot else 5.0, at, meant)
     run = re.compile(r"([^\w\s])\1+").match(draft.text, token.start)
     if run and token.text[0] != before.text[-1:] and run.end() > token.end:
         yield replace(4.7, f"Remove the stray `{run[0]}`", *run.span(), "")
@@ -120,7 +121,7 @@ def continued_lines(draft: Draft) -> Iterator[Move]:
     if not broken:
         return
     joined = all(not draft[at - 1].ends_value or draft[at].kind in ("symbol", "keyword") for at in broken)
-    cost = 2.5 if joined else 4.7
+    cost = 1.5 if joined else 4.7
     leads = [at for at in draft.outermost("=", "+=", "return", "import") if at < broken[0]]
     first = 1 if draft.is_header else leads[-1] + 1 if leads else 0
     last = len(draft) - 1 - (draft.last.text == ":")
@@ -139,7 +140,9 @@ def joined_lines(draft: Draft) -> Iterator[Move]:
             continue
         assigns = draft[at + 1].text == "=" and draft.next_beside(0, "=") < at
         begins = token.text in (*STATEMENT_KEYWORDS, "from", "if", "for")
-        if before.ends_value and (begins or at in draft.gaps[:4]):
+        if draft.is_header and token.text == "else" and draft[at + 1].text == ":":
+            yield replace(3.0, summary, before.end, token.start, f"\n{indent}")
+        elif before.ends_value and (begins or at in draft.gaps[:4]):
             plain = assigns or token.text in (*STATEMENT_KEYWORDS, "from")
             yield replace(3.3 if plain else 5.5, summary, before.end, token.start, f"\n{indent}")
         elif (before.text == "," and assigns) or (before.text == ";" and token.text in BLOCK_KEYWORDS):

@@ -16,7 +16,9 @@ def old_statements(draft: Draft) -> Iterator[Move]:
         last = draft.statement_end(at)
         commas = [comma for comma in draft.outermost(",") if at < comma <= last]
         match draft[at].text:
-            case "print" if draft.partner.get(at + 1) != last or draft[at + 1].text != "(":
+            case "print" if draft[at + 1].text != "(" or (
+                draft.space_before(at + 1) and draft.partner.get(at + 1) != last
+            ):
                 yield _print(draft, at, last)
             case "exec":
                 scopes = [draft.swap(0, word, ",") for word in draft.outermost("in")[:1]]

@@ -124,7 +124,7 @@ def string_contents(draft: Draft) -> Iterator[Move]:
             is_path = re.search(r"^\w*['\"]+(?:[A-Za-z]:|\.+)\\", token.text) and "\\\\" not in token.text
             move = replace(2.0, "Make it a raw string", token.start, token.start + (prefix == "u"), "r")
             yield move if is_path else move.as_guess()
-        if "f" in prefix and "f-string" in message:
+        if "f" in prefix and ("f-string" in message or token.start <= draft.complaint.start <= token.end):
             yield from _fields(token)
 
 
