@@ -25,11 +25,11 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not _may_ask(earlier, context) or not _provable(finding, context):
         return
     shown = excerpts.select(session, briefing.spans(finding, context))
-    if all(map(is_test, shown)):
+    if not (editable := [path for path in shown if not is_test(path)]):
         return
+    task = f"Correct the code in {' or '.join(editable)}, and answer with the edit."
     description = briefing.describe(finding, context)
     while _may_ask(earlier, context):
-        task = "Find the cause in the code under test, and correct it." if finding.tests else "Correct the cause."
         instruction = "\n\n".join([description, *filter(None, earlier), task])
         earlier.append("")
         try:

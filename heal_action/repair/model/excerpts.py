@@ -7,6 +7,7 @@ from typing import NamedTuple
 from heal_action.execute.session import Session
 from heal_action.records import Span
 from heal_action.workspace import globs
+from heal_action.workspace.project import is_test
 from heal_action.workspace.source import Source
 
 MOST_CHARACTERS = 24_000
@@ -65,10 +66,11 @@ def select(session: Session, spans: Iterable[Span]) -> dict[str, Excerpt]:
 
 def render(excerpt: Excerpt) -> str:
     source, parts = excerpt.source, []
+    role = " (a test: right as it is, and not to be edited)" if is_test(source.path) else ""
     for first, last in excerpt.runs():
         where = "" if len(excerpt.lines) == len(source.lines) else f", lines {first} to {last}"
         body = "\n".join(source.line(line) for line in range(first, last + 1))
-        parts.append(f"File {source.path}{where}:\n{fenced(body, 'python' if source.is_python else '')}")
+        parts.append(f"File {source.path}{where}{role}:\n{fenced(body, 'python' if source.is_python else '')}")
     return "\n\n".join(parts)
 
 

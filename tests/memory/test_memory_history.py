@@ -1,0 +1,72 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from heal_action.memory import log, statistics
+
+from .past import report, run_id
+
+
+@pytest.fixture
+def history(repo, state):
+    repo.commit({"a.py": "", "src/b.py": ""})
+    for each in (
+        report(1),
+        report(2, ("NameError", "a.py", "names.typo"), correlation_id="nightly"),
+        report(3, ("NameError", "src/b.py", "names.typo")),
+        report(4, ("KeyError", "src/b.py", None), message="the \x1b[2J key"),
+        report(5, ("KeyError", "src/b.py", None), ("TypeError", "gone.py", None)),
+        report(6, directory="other/"),
+    ):
+        log.record_run(state, each)
+    log.record_undo(state, run_id(3))
+    return lambda *arguments, **options: repo.heal("history", *arguments, **options)
+
+
+def test_the_table_is_newest_first(history):
+    rows = [row.split() for row in history().output.splitlines()[1:]]
+    assert [row[0] for row in rows] == [run_id(day) for day in (5, 4, 3, 2, 1)]
+    assert [row[4] for row in rows] == ["failed", "failed", "undone", "healed", "healthy"]
+    assert "And 3 earlier runs" in history("--limit", 2).output
+
+
+@pytest.mark.parametrize(
+    ("flags", "days"),
+    [
+        (["--file", "a.py"], [2]),
+        (["--file", "src"], [5, 4, 3]),
+        (["--file", "gone.py"], [5]),
+        (["--outcome", "failed", "--limit", "1"], [5]),
+        (["--outcome", "healed", "--file", "src"], []),
+    ],
+)
+def test_filters(history, flags, days):
+    assert [each["run_id"] for each in json.loads(history(*flags, "--format", "json").output)] == [*map(run_id, days)]
+
+
+def test_one_run_in_full(history):
+    assert "Repaired  a.py:1  Mend it" in history("nightly").output
+    assert "\x1b" not in history("20260104").output
+    assert json.loads(history(run_id(3), "--format", "json").output)["outcome"] == "undone"
+    assert [history(name).status for name in ("2026", "nothing")] == [2, 2]
+
+
+def test_statistics_count_a_lasting_fault_once(history):
+    found = json.loads(history("--stats", "--format", "json").output)
+    faults = [(each["error_type"], each["count"], each["repaired"]) for each in found["faults"]]
+    assert faults == [("NameError", 2, 1), ("KeyError", 1, 0), ("TypeError", 1, 0)]
+    assert [(each["repairer"], each["success_rate"]) for each in found["repairers"]] == [("names.typo", 0.5)]
+    assert {each["path"]: each["faults"] for each in found["files"]} == {"src/b.py": 2, "a.py": 1}
+    assert "50%" in history("--stats").output
+
+
+def test_a_recent_fault_weighs_more():
+    reports = [report(1, ("NameError", "old.py", "any")), report(31, ("NameError", "new.py", "any"))]
+    files = statistics.of(reports, (), datetime(2026, 1, 31, 13, tzinfo=UTC)).files
+    assert [(each.path, each.score) for each in files] == [("new.py", 1), ("old.py", 0.5)]
+
+
+def test_before_any_run(repo):
+    assert repo.heal("history")[:2] == (0, "heal has not run here yet.\n")
+    assert not (repo.root / ".git" / "heal").exists()
