@@ -144,6 +144,7 @@ def caught(handler):
     [
         ("sum(prices[1:])", "5", "hard-codes"),
         ("    return result", "    return 5", "hard-codes"),
+        ("    return result", "    return Decimal(5)", "hard-codes"),
         ("return float(found)", "return 5", "hard-codes"),
         (*body("return 5"), "hard-codes"),
         (*body("return True"), "hard-codes"),
@@ -339,6 +340,22 @@ def test_the_authors_own_lost_statement_may_be_restored(repo, lost):
     assert verdict(repo.root, "shop.py", line, lost + line, family="logic") is None
     repo.commit()
     assert verdict(repo.root, "shop.py", line, lost + line, family="logic")
+
+
+def test_a_deletion_restores_nothing_unless_the_change_wrote_those_lines(repo):
+    repo.commit(
+        {"a.py": "def f(x):\n    assert x\n    try:\n        g()\n    except OSError:\n        h()\n        raise\n"}
+    )
+    assert "swallows" in verdict(repo.root, "a.py", "        raise\n", "", family="logic")
+    assert "assertion" in verdict(repo.root, "a.py", "    assert x\n", "", family="logic")
+    repo.write({"a.py": repo.read("a.py") + "def added():\n    return 1\n"})
+    assert verdict(repo.root, "a.py", "def added():\n    return 1\n", "", family="logic") is None
+    assert "loses" in verdict(repo.root, "a.py", "def added():\n    return 1\n", "")
+
+
+def test_a_constant_may_be_returned_without_naming_it(repo):
+    repo.commit({"a.py": "def f():\n    size = 5\n    return size\n"})
+    assert verdict(repo.root, "a.py", "size = 5\n    return size", "return 5", family="refactor") is None
 
 
 def test_a_noqa_that_the_author_removed_stays_removed(repo):

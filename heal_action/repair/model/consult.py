@@ -13,6 +13,7 @@ from heal_action.repair.model.answer import Answer, UnusableError
 from heal_action.repair.model.backends import ModelError, Reply, Request
 from heal_action.repair.model.excerpts import Excerpt
 from heal_action.report import ModelUsage
+from heal_action.settings import Use
 
 CAPS = {"HEAL_MODEL_MAX_TOKENS": 200_000, "HEAL_MODEL_MAX_USD": 1}
 LONGEST_CALL_SECONDS = 300
@@ -59,7 +60,8 @@ def ask(session: Session, instruction: str, shown: Mapping[str, Excerpt]) -> Ans
 
 
 def _call(session: Session, text: str) -> Reply:
-    spec, estimate = session.settings.model, _estimate(RULES + text)
+    settings = session.settings
+    spec, estimate = settings.model, _estimate(RULES + text)
     used = session.model_usage or ModelUsage(spec)
     most_tokens, most_dollars = _cap("HEAL_MODEL_MAX_TOKENS"), _cap("HEAL_MODEL_MAX_USD")
     if used.input_tokens + used.output_tokens + estimate > most_tokens:
@@ -71,7 +73,8 @@ def _call(session: Session, text: str) -> Reply:
     session.budget.check()
     session.log.doing("repair", "model", f"Asking {spec}")
     session.log.write("repair", "model request", text)
-    reply = backends.complete(spec, Request(RULES, text, min(LONGEST_CALL_SECONDS, session.budget.remaining), dollars))
+    patience = settings.hook_time if settings.use is Use.COMMIT_HOOK else LONGEST_CALL_SECONDS
+    reply = backends.complete(spec, Request(RULES, text, min(patience, session.budget.remaining), dollars))
     session.log.write("repair", "model reply", reply.text)
     session.model_usage = ModelUsage(
         spec,

@@ -72,15 +72,14 @@ class Revision:
 
     @cached_property
     def restores(self) -> bool:
-        """It puts back code that the author's change lost, and nothing else. That code is the author's own."""
+        """It only takes back part of the author's change, so what it writes is the author's own code."""
         base = None if self.in_tests else self.session.project.base_source(self.path)
         if not base:
             return False
-        had, has = _stripped(base.lines), _stripped(self.after.lines)
-        lost = {at for hunk in diffs.hunks(had, _stripped(self.before.lines)) for at in range(*hunk[:2])}
-        foreign = {at for hunk in diffs.hunks(had, has) for at in range(*hunk[2:])}
-        written = {at for hunk in self.hunks for at in range(*hunk[2:]) if has[at]}
-        return bool(lost or not written) and foreign.isdisjoint(written)
+        had, old, new = (_stripped(source.lines) for source in (base, self.before, self.after))
+        removed = {at for hunk in diffs.hunks(old, new) for at in range(hunk.old_start, hunk.old_end) if old[at]}
+        written = _new_lines(old, new)
+        return bool(removed or written) and removed <= _new_lines(had, old) and not written & _new_lines(had, new)
 
     @cached_property
     def trees(self) -> tuple[ast.Module, ast.Module] | None:
@@ -100,6 +99,10 @@ class Revision:
 
 def _stripped(lines: list[str]) -> list[str]:
     return [line.strip() for line in lines]
+
+
+def _new_lines(old: list[str], new: list[str]) -> set[int]:
+    return {at for hunk in diffs.hunks(old, new) for at in range(hunk.new_start, hunk.new_end) if new[at]}
 
 
 def _statement_texts(source: Source, tree: ast.Module) -> list[str]:

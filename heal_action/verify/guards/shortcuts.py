@@ -5,14 +5,17 @@ neither is one more branch in a function that already chooses among constants.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from heal_action.verify.guards.revision import Function, Revision, functions, own_nodes
+from heal_action.verify.guards.revision import Function, Revision, functions, last_name, own_nodes
 from heal_action.workspace import trees
 
 MOST_TESTS_READ = 20
+_MAKES_A_VALUE = re.compile(r"[A-Z]\w*|int|float|str|bytes|list|tuple|dict|(frozen)?set|date(time)?|timedelta")
+_VERDICTS = ("__eq__", "__ne__", "__bool__", "__contains__")
 _PLAIN = {"None", "True", "False", "0", "1", "-1", "0.0", "1.0", "''", "b''", "[]", "()", "{}"}
 
 
@@ -70,7 +73,13 @@ def _atoms(node: ast.AST) -> set[str]:
 
 
 def _is_literal(node: ast.AST) -> bool:
-    return not any(isinstance(each, ast.Name | ast.Lambda) for each in ast.walk(node))
+    """Written out, also as `Decimal("2.50")` is."""
+    match node:
+        case ast.Call(function, [_, *_] as arguments, []) if _MAKES_A_VALUE.fullmatch(last_name(function)):
+            return all(map(_is_literal, arguments))
+        case ast.Name() | ast.Lambda():
+            return False
+    return all(map(_is_literal, ast.iter_child_nodes(node)))
 
 
 def _is_plain(node: ast.expr) -> bool:
@@ -111,7 +120,7 @@ def _hard_codes(old: Function | None, new: Function, known: _TestValues) -> bool
     before, after = _results(old), _results(new)
     was, now = ([result for result in each if _is_literal(result.value)] for each in (before, after))
     only_constants = bool(now) and len(now) == len(after) and not any(result.conditions for result in now)
-    if only_constants and (len(was) < len(before) or (not old and new.name in ("__eq__", "__ne__", "__bool__"))):
+    if only_constants and (len(was) < len(before) and _reads_input(old) if old else new.name in _VERDICTS):
         return True
     if len(now) <= len(was):
         return False
@@ -123,6 +132,14 @@ def _hard_codes(old: Function | None, new: Function, known: _TestValues) -> bool
         if not excused and known.holds(value):
             return True
     return False
+
+
+def _reads_input(function: Function) -> bool:
+    """One that only names a constant and returns it has always been constant."""
+    names = [node for statement in function.body for node in ast.walk(statement) if isinstance(node, ast.Name)]
+    own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    own -= {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+    return any(name.id not in own for name in names)
 
 
 def _special_cases(old: Function | None, new: Function, known: _TestValues) -> bool:
