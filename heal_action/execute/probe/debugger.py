@@ -7,6 +7,7 @@ import inspect
 import linecache
 import os
 import re
+import sys
 import traceback
 from types import FrameType, ModuleType
 from typing import Any
@@ -20,7 +21,9 @@ MOST_FAILURES_WITH_VALUES = 40
 
 _MISSING = object()
 _SCALARS = (str, bytes, int, float, bool, type(None))
-_NAME_IN_MESSAGE = re.compile(r"(?:name|attribute|variable|named|keyword argument) '([\w.]+)'")
+_NAME_IN_MESSAGE = re.compile(
+    r"(?:name|attribute|variable|named|keyword argument) '([\w.]+)'|^'(\w+)' is an invalid keyword"
+)
 _seen: set[tuple[str, str, int]] = set()
 _statements: dict[str, list[ast.stmt]] = {}
 _inside: dict[str, bool] = {}
@@ -35,6 +38,9 @@ def describe(error: BaseException, depth: int = 0) -> dict[str, Any]:
 
 def _describe(error: BaseException, depth: int) -> dict[str, Any]:
     kind, message = type(error).__name__, str(error)[:4000]
+    said = getattr(error, "stderr", None) if kind == "CalledProcessError" else None
+    if said and isinstance(said, (str, bytes)):
+        message += "\n" + (said.decode(errors="replace") if isinstance(said, bytes) else said)[-2000:]
     live = list(traceback.walk_tb(error.__traceback__))[-MOST_FRAMES:]
     live = [(frame, line or 0) for frame, line in live if not frame.f_code.co_filename.startswith("<frozen")]
     frames: list[dict[str, Any]] = [
@@ -46,7 +52,7 @@ def _describe(error: BaseException, depth: int) -> dict[str, Any]:
         if isinstance(error, (NameError, AttributeError, ImportError, TypeError))
         else None
     )
-    failure = {"exception": kind, "message": message, "frames": frames, "name": found[1] if found else ""}
+    failure = {"exception": kind, "message": message, "frames": frames, "name": (found[1] or found[2]) if found else ""}
     if isinstance(error, SyntaxError) and error.filename:
         failure["message"] = str(error.msg)
         frames.append({"path": _absolute(error.filename), "line": error.lineno or 1, "function": "<compile>"})
@@ -57,7 +63,7 @@ def _describe(error: BaseException, depth: int) -> dict[str, Any]:
         _seen.add(place)
         for at in own:
             frames[at]["values"] = {name: value_of(thing) for name, thing in _visible(*live[at]).items()}
-        if isinstance(error, AttributeError) and (owner := _owner(error, str(failure["name"]), live)) is not _MISSING:
+        if (owner := _owner(error, str(failure["name"]), live)) is not _MISSING:
             failure["owner"] = value_of(owner, dunders=str(failure["name"]).startswith("_"))
     cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     if cause is not None and depth < 3:
@@ -117,7 +123,11 @@ def _evaluate(node: ast.AST, frame: FrameType) -> object:
     return _MISSING if hasattr(type(thing), "__set__") and not is_class else thing
 
 
-def _owner(error: AttributeError, name: str, live: list[tuple[FrameType, int]]) -> object:
+def _owner(error: BaseException, name: str, live: list[tuple[FrameType, int]]) -> object:
+    if type(error) is ImportError and name:
+        return sys.modules.get(error.name or "", _MISSING)
+    if not isinstance(error, AttributeError):
+        return _MISSING
     if getattr(error, "name", None) == name:  # Python 3.10 and later.
         return getattr(error, "obj", _MISSING)
     nodes = _statement_nodes(*live[-1]) if live else []
@@ -151,6 +161,10 @@ def _text(thing: Any) -> str:
         return str(thing.__name__)
     if issubclass(kind, type) or inspect.isroutine(thing):
         return f"{getattr(thing, '__module__', '')}.{thing.__qualname__}"
+    if kind.__module__.startswith("pathlib"):
+        return repr(str(thing))
+    if kind.__module__ == "_io" and isinstance(getattr(thing, "name", None), str):
+        return repr(thing.name)
     members = [*thing, *thing.values()] if kind is dict else thing if kind in (list, tuple, set) else [thing]
     # A string is shown whole or not at all, since half a secret could not be redacted.
     plain = len(members) <= 12 and all(type(member) in _SCALARS for member in members)

@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Finding, Repair
+from heal_action.records import Confidence, Explanation, Finding, Repair
 from heal_action.repair.base import Context, repairer
 from heal_action.repair.names.evidence import nodes_at, own_frames, symbols
+from heal_action.repair.names.slips import outside_tests
 from heal_action.repair.names.undefined_readings import Kind, repairs
 from heal_action.workspace.source import Source
 from heal_action.workspace.symbols.calls import mismatch
@@ -14,8 +15,8 @@ from heal_action.workspace.symbols.scopes import scopes_of
 
 
 @repairer(order=Kind.SELF)
-def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    yield from repairs(finding, context, Kind.SELF)
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
+    yield from outside_tests(repairs(finding, context, Kind.SELF))
     if finding.failure and finding.code == "TypeError":
         for frame, source in own_frames(context, finding.failure):
             if frame.line in context.project.changed_lines(source.path):

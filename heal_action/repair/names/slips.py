@@ -2,11 +2,12 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from heal_action.records import Confidence, Edit, Repair
+from heal_action.records import Confidence, Edit, Explanation, Repair
 from heal_action.repair.base import Context
 from heal_action.repair.names.evidence import is_being_tested, vocabulary
+from heal_action.workspace.project import is_test
 from heal_action.workspace.source import Source
 from heal_action.workspace.symbols.spelling import FAR, LOOSE, Near, is_plural_of
 
@@ -37,6 +38,17 @@ def _bare(name: str) -> str:
 
 def respelt(typed: str, meant: str, reason: str, sure: Confidence, edits: Sequence[Edit]) -> Repair:
     return Repair(f"Change `{typed}` to `{meant}`", reason, sure, tuple(edits))
+
+
+def outside_tests(repairs: Iterable[Repair]) -> Iterator[Repair | Explanation]:
+    """What a test says is for its author to correct."""
+    for repair in repairs:
+        if not any(is_test(edit.path) for edit in repair.edits):
+            yield repair
+        elif repair.confidence is not Confidence.GUESS:
+            advice = f"heal does not rewrite what a test says. If this is what was meant: {repair.summary}."
+            yield Explanation(repair.reason, advice, final=repair.confidence is Confidence.SURE)
+            return
 
 
 def name_edit(source: Source, node: ast.AST, old: str, new: str) -> Edit | None:

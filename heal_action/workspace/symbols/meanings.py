@@ -61,7 +61,8 @@ def own_members(owner: Class) -> Bindings:
     scopes = scopes_of(owner.source)
     members = {name: list(nodes) for name, nodes in scopes.bindings(owner.node).items()}
     for node in scopes.all(ast.Attribute):
-        if isinstance(node.ctx, ast.Store) and isinstance(node.value, ast.Name):
+        is_set = isinstance(node.ctx, ast.Store) and not isinstance(scopes.parents[node], ast.AugAssign)
+        if is_set and isinstance(node.value, ast.Name):
             receiver = scopes.receiver(node)
             if receiver and receiver[1] is owner.node and receiver[0].arg == node.value.id:
                 members.setdefault(node.attr, []).append(node)

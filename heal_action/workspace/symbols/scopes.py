@@ -141,12 +141,15 @@ class Scopes:
         named = (node for node in self.all(ast.Name) if node.id == name and isinstance(node.ctx, ast.Load))
         return [node for node in named if self.binder(node, name) is scope]
 
-    def is_in_annotation(self, node: ast.AST) -> bool:
+    def annotation_around(self, node: ast.AST) -> ast.AST | None:
         for parent in self.ancestors(node):
             if node in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
-                return True
+                return node
             node = parent
-        return False
+        return None
+
+    def is_in_annotation(self, node: ast.AST) -> bool:
+        return self.annotation_around(node) is not None
 
     def qualified(self, scope: ast.AST) -> tuple[str, ...]:
         """The names of a definition and of those around it, outermost first."""

@@ -59,21 +59,27 @@ class States:
                     self._bases[path] = Source(path, data)
         return self._bases[path]
 
-    def mentioning(self, words: Collection[str]) -> Iterator[Source]:
-        """The files that held any of the words when it was first asked for. One reading serves all of them."""
+    def mentions(self, words: Collection[str]) -> dict[str, list[str]]:
+        """The files that held each word when it was first asked for. One reading serves all the words."""
         if fresh := {word for word in words if word not in self._mentions}:
             self._mentions.update(self._search(fresh))
-        paths = {path for word in words for path in self._mentions[word]}
+        return {word: self._mentions[word] for word in words}
+
+    def mentioning(self, words: Collection[str]) -> Iterator[Source]:
+        paths = {path for found in self.mentions(words).values() for path in found}
         return filter(None, (self.project.readable(path) for path in sorted(paths)))
 
     def _search(self, words: set[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {word: [] for word in words}
         needles = {word.encode(): word for word in words}
+        # The word comes first in each pattern, so that the search is for a literal.
+        patterns = {each: re.compile(rb"%b(?!\w)(?<!\w%b)" % ((re.escape(each),) * 2)) for each in needles}
         for path in self.project.python_files:
             data = self.bytes_on_disk(path)
-            held = {each for each in needles if each in data} if len(needles) < 20 else needles.keys()
-            for needle in held and held & set(re.findall(rb"[\w\x80-\xff]+", data)):
-                found[needles[needle]].append(path)
+            likely = needles.keys() if len(needles) < 50 else needles.keys() & re.findall(rb"[\w\x80-\xff]+", data)
+            for needle in likely:
+                if needle in data and patterns[needle].search(data):
+                    found[needles[needle]].append(path)
         return found
 
     def bytes_on_disk(self, path: str) -> bytes:

@@ -15,20 +15,20 @@ from heal_action.workspace.symbols.states import States
 
 MOST_LIBRARY_BYTES = 150 * 1024 * 1024
 _IMPORTED = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_DECLARED = re.compile(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
+_MET_ANYWHERE = {"builtins", "typing", "types", "io", "collections", "re", "pathlib", "datetime"}
+"""Their objects turn up in code that never imports them."""
 
 
 @cache
-def standard_stubs() -> str:
-    """The standard library's public interface, C modules included, as mypy ships it."""
+def standard_stub(module: str) -> str:
+    """A standard module's public interface as mypy ships it, which covers those written in C too."""
     spec = find_spec("mypy")
-    folder = Path(spec.origin).with_name("typeshed") / "stdlib" if spec and spec.origin else None
-    paths = [path for path in folder.rglob("*.pyi") if "tkinter" not in path.parts] if folder else []
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
-
-
-@cache
-def standard_members() -> frozenset[str]:
-    return frozenset(re.findall(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", standard_stubs(), re.MULTILINE))
+    if not spec or not spec.origin:
+        return ""
+    folder = Path(spec.origin).with_name("typeshed") / "stdlib"
+    paths = [folder / f"{module}.pyi", folder / f"_{module}.pyi", *(folder / module).rglob("*.pyi")]
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths if path.is_file())
 
 
 @cache
@@ -54,13 +54,21 @@ class Vocabulary:
     def _texts(self) -> Iterator[bytes]:
         return map(self._states.bytes_on_disk, self._states.project.python_files)
 
+    def _count(self, pattern: bytes) -> Counter[str]:
+        counts: Counter[bytes] = Counter()
+        for text in self._texts():
+            counts.update(re.findall(pattern, text))
+        return Counter({word.decode(): count for word, count in counts.items()})
+
     @cached_property
     def identifiers(self) -> Counter[str]:
         """Every word of the project's Python files, comments included."""
-        counts: Counter[bytes] = Counter()
-        for text in self._texts():
-            counts.update(re.findall(rb"\w+", text))
-        return Counter({word.decode(): count for word, count in counts.items()})
+        return self._count(rb"\w+")
+
+    @cached_property
+    def members(self) -> Counter[str]:
+        """The words that follow a dot, or stand as a keyword argument or a parameter with a default."""
+        return self._count(rb"(?<=\.)\w+|\b\w+(?==[^=])")
 
     def is_real_word(self, word: str, apart_from: str) -> bool:
         """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""
@@ -73,15 +81,27 @@ class Vocabulary:
         return any(not self.is_real_word(word, name) for word in set(words(name)) - set(words(beside)))
 
     @cached_property
+    def _imported(self) -> set[str]:
+        return {name.decode() for text in self._texts() for name in _IMPORTED.findall(text)}
+
+    @cached_property
     def libraries(self) -> set[str]:
         """The top-level modules that the project imports from outside itself and the standard library."""
-        names = {name.decode() for text in self._texts() for name in _IMPORTED.findall(text)}
-        return names - sys.stdlib_module_names - self._states.now.layout.top_names
+        return self._imported - sys.stdlib_module_names - self._states.now.layout.top_names
+
+    @cached_property
+    def standard_text(self) -> str:
+        """The interface of as much of the standard library as the project meets."""
+        return "\n".join(map(standard_stub, sorted(self._imported & sys.stdlib_module_names | _MET_ANYWHERE)))
+
+    @cached_property
+    def standard_members(self) -> set[str]:
+        return set(_DECLARED.findall(self.standard_text))
 
     def is_foreign(self, name: str, import_path: Sequence[Path]) -> bool:
         """Whether an object from outside the project may have a member of this name."""
         if name not in self._foreign:
-            self._foreign[name] = name in standard_members() or self._in_libraries(name, import_path)
+            self._foreign[name] = name in self.standard_members or self._in_libraries(name, import_path)
         return self._foreign[name]
 
     def _in_libraries(self, name: str, import_path: Sequence[Path]) -> bool:

@@ -1,0 +1,40 @@
+"""Removes a leftover call of the debugger, and the import that served it."""
+
+import ast
+from collections.abc import Iterator
+
+from heal_action.diagnose.checks.debugger_calls import CODE, calls
+from heal_action.records import Confidence, Finding, Repair
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.names.evidence import parsed
+from heal_action.workspace.diffs import edits_between
+from heal_action.workspace.import_edits import remove_import, remove_statement
+from heal_action.workspace.source import Source
+from heal_action.workspace.symbols.scopes import scopes_of
+
+
+@repairer(order=38, mechanical=True)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+    source = parsed(context, finding.path) if finding.code == CODE else None
+    if not source:
+        return
+    # All of a file's go at once, since they may share an import. Old ones were there before this change.
+    changed, result = context.project.changed_lines(source.path), source
+    new = [at for at, node in enumerate(calls(source)) if node.lineno in changed]
+    for at in reversed(new):
+        result = _without(result, list(calls(result))[at])
+    reason = "It stops the program, and nothing around it says that it is meant to."
+    yield Repair(
+        "Remove the leftover call of the debugger", reason, Confidence.SURE, edits_between(source, result.text)
+    )
+
+
+def _without(source: Source, call: ast.Expr) -> Source:
+    module = source.segment(call).partition(".")[0]
+    source = source.edited([remove_statement(source, call)])
+    scopes = scopes_of(source)
+    for statement in scopes.all(ast.Import) if module != "pytest" else ():
+        aliases = [alias for alias in statement.names if alias.name == module and not alias.asname]
+        if aliases and not scopes.reads(scopes.home(statement), module):
+            return source.edited(remove_import(source, statement, *aliases))
+    return source

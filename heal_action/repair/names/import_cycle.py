@@ -1,0 +1,78 @@
+"""Breaks an import cycle by putting one import off until it is needed."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from heal_action.diagnose.references.faults import IMPORT_CYCLE
+from heal_action.records import Confidence, Edit, Explanation, Finding, Repair
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.names import importing, late_imports
+from heal_action.repair.names.evidence import may_repair, own_frames, parsed, shown, symbols
+from heal_action.repair.names.missing import is_cycle
+from heal_action.workspace.diffs import edits_between
+from heal_action.workspace.import_edits import ImportStatement, origin
+from heal_action.workspace.project import is_test
+from heal_action.workspace.symbols.cycles import Step, first_cycle
+from heal_action.workspace.symbols.layout import stem_of
+from heal_action.workspace.symbols.module_uses import ModuleUse
+from heal_action.workspace.trees import enclosing
+
+
+@repairer(order=31)
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
+    if not (finding.code == IMPORT_CYCLE or is_cycle(finding)) or not may_repair(finding, context):
+        return
+    steps = _steps(finding, context)
+    if not steps:
+        return
+    path = " -> ".join(step.source.path for step in (*steps, steps[0]))
+    advice = "Move what both need into a third module, or import inside the function that uses the name."
+    evidence = "\n".join(shown(step.source, step.statement.lineno) for step in steps)
+    yield Explanation(f"These modules import each other: {path}.", advice, evidence=evidence)
+    entries = [stem_of(step.source.path) for step in steps]
+
+    def is_old(step: Step) -> bool:
+        return step.statement.lineno not in context.project.changed_lines(step.source.path)
+
+    # The import that the change added comes first.
+    for source, statement in sorted(steps, key=is_old):
+        for repair in _ways(context, Step(source, statement), path):
+            edited = source.edited(repair.edits)
+            if not any(first_cycle(symbols(context), entry, edited) for entry in entries):
+                yield repair
+
+
+def _steps(finding: Finding, context: Context) -> Sequence[Step]:
+    frames = reversed(list(own_frames(context, finding.failure))) if finding.failure else ()
+    places = [(source, frame.line) for frame, source in frames if frame.function == "<module>"]
+    places = [(source, line) for source, line in places if not is_test(source.path)]
+    if source := parsed(context, finding.path):
+        places.append((source, finding.line))
+    cycles = (first_cycle(symbols(context), stem_of(source.path)) for source, _ in places)
+    if cycle := next(filter(None, cycles), None):
+        return cycle.steps
+    return list(dict.fromkeys(Step(source, found[-1]) for source, line in places if (found := enclosing(source, line))))
+
+
+def _ways(context: Context, step: Step, path: str) -> Iterator[Repair]:
+    source, statement = step
+    if not isinstance(statement, ImportStatement):
+        return
+    if isinstance(statement, ast.ImportFrom):
+        yield from _from_the_definition(context, step, statement, path)
+    if late := late_imports.put_off(context, source, statement):
+        reason = f"It closes the cycle {path}, and {late.why}."
+        yield Repair(late.summary, reason, Confidence.SURE, edits_between(source, late.result.text))
+
+
+def _from_the_definition(context: Context, step: Step, statement: ast.ImportFrom, path: str) -> Iterator[Repair]:
+    """A package that is still loading does not have what it will pass on."""
+    now, source = symbols(context), step.source
+    stem = now.locate(source.path, origin(statement))
+    trails = [now.trail(stem or "", alias.name) for alias in statement.names]
+    homes = {trail[-1].stem for trail in trails if len(trail) > 1 and trail[0].name == trail[-1].name}
+    is_one_home = len(homes) == 1 and all(len(trail) > 1 for trail in trails)
+    if is_one_home and (module := importing.module_name(context, source, homes.pop())):
+        edit = Edit(source.path, *ModuleUse(source, statement, None).span, module)
+        reason = f"Going through `{origin(statement)}` closes the cycle {path}."
+        yield Repair(f"Import straight from `{module}`", reason, Confidence.SURE, (edit,))

@@ -1,0 +1,121 @@
+"""The reference that a finding says leads nowhere, and what the change has to do with it."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_NAME
+from heal_action.records import Failure, Finding, Value
+from heal_action.repair.base import Context
+from heal_action.repair.names.evidence import chain, may_repair, own_frames, parsed, remembered, states, symbols
+from heal_action.workspace.source import Source
+from heal_action.workspace.symbols.meanings import Class, Module, class_of
+from heal_action.workspace.symbols.references import Form, Reference, references
+from heal_action.workspace.symbols.removals import Removal
+from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.workspace.symbols.successors import Succession
+from heal_action.workspace.trees import statement_lines
+
+_STATIC = (STALE_NAME, UNKNOWN_NAME, "F821", "F822", "attr-defined", "name-defined")
+_RAISED = ("AttributeError", "ImportError", "NameError")
+_CYCLE = re.compile(r"partially initialized|circular import")
+
+
+class Missing(NamedTuple):
+    reference: Reference
+    live: Value | None = None
+    """The object that lacked the name, if a run saw it."""
+
+    @property
+    def name(self) -> str:
+        return self.reference.name
+
+    @property
+    def source(self) -> Source:
+        return self.reference.source
+
+
+def is_cycle(finding: Finding) -> bool:
+    return bool(finding.failure and finding.failure.exception in _RAISED and _CYCLE.search(finding.failure.message))
+
+
+def missing_in(finding: Finding, context: Context) -> Missing | None:
+    if is_cycle(finding) or not may_repair(finding, context):
+        return None
+    if finding.code in _STATIC and (source := parsed(context, finding.path)):
+        found = _at(context, source, finding.line, finding.name)
+        return Missing(found, finding.failure.owner if finding.failure else None) if found else None
+    raised = (each for each in chain(finding.failure) if each.exception in _RAISED)
+    return next((missing for failure in raised for missing in _raised(context, failure)), None)
+
+
+def _raised(context: Context, failure: Failure) -> Iterator[Missing]:
+    # A `__getattr__` words its error as it likes, and Python mangles a private name.
+    names = [failure.name] if failure.name else re.findall(r"\w+", failure.message)[-12:]
+    names += [name[name.index("__", 1) :] for name in names if re.fullmatch(r"_[^\W_]\w*__\w+", name)]
+    for frame, source in own_frames(context, failure):
+        for name in names:
+            found = _at(context, source, frame.line, name)
+            if found and (found.form is Form.GLOBAL) == (failure.exception == "NameError"):
+                receiver = getattr(found.node, "value", None) if found.form is Form.ATTRIBUTE else None
+                live = frame.values.get(source.segment(receiver)) if receiver else None
+                if failure.name or (live and name not in live.attributes):
+                    yield Missing(found, failure.owner or live)
+
+
+@remembered
+def _at(context: Context, source: Source, line: int, name: str) -> Reference | None:
+    first, last = statement_lines(source, line)
+    found = references(symbols(context), source, lambda word, at: word == name and first <= at <= last)
+    scopes = scopes_of(source)
+    asking = (each for each in found if each.form is not Form.GLOBAL or not scopes.binder(each.node, name))
+    return min(asking, key=lambda each: abs(each.line - line), default=None)
+
+
+@remembered
+def succession(context: Context) -> Succession:
+    return Succession(states(context))
+
+
+@remembered
+def removals(context: Context, name: str) -> list[Removal]:
+    return list(succession(context).removals(name))
+
+
+def causes(context: Context, missing: Missing) -> list[Removal]:
+    """The removals that would explain it, the original one before any import of it."""
+    found = [each for each in removals(context, missing.name) if _explains(context, each, missing)]
+    return sorted(found, key=lambda each: each.is_import)
+
+
+def _explains(context: Context, removal: Removal, missing: Missing) -> bool:
+    owner, reference = missing.reference.owner, missing.reference
+    if removal.owner:
+        if reference.form is Form.GLOBAL:
+            return scopes_of(missing.source).home(reference.node) is removal.owner.node
+        return is_of(context, missing, removal.owner)
+    if not removal.is_global:
+        return False
+    if not isinstance(owner, Module):
+        return missing.live is not None and missing.live.type == "module"
+    before = states(context).before
+    homes = {owner.stem, *(place.stem for place in before.trail(owner.stem, missing.name))}
+    passed_on = (place.stem for place in symbols(context).trail(owner.stem, missing.name))
+    return not {removal.stem, removal.old_stem}.isdisjoint({*homes, *passed_on})
+
+
+def is_of(context: Context, missing: Missing, owner: Class) -> bool:
+    """Whether the object that lacked the name is that class, a subclass, or an instance of either."""
+    now, live = symbols(context), missing.live
+    if known := class_of(missing.reference.owner):
+        return owner in now.lineage(known)
+    if not live:
+        return False
+    names = {name for each in (live.type, live.text) if (name := each.rpartition(".")[2]).isidentifier()}
+    return any(owner in now.lineage(each) for name in names for each in classes_named(context, name))
+
+
+def classes_named(context: Context, name: str) -> Iterator[Class]:
+    for source in states(context).mentioning([name]):
+        yield from (Class(source, node) for node in scopes_of(source).all(ast.ClassDef) if node.name == name)
