@@ -173,6 +173,13 @@ def test_flaky_and_order_dependent_tests_are_told_from_real_failures(repo):
     assert not repo.git("status", "--porcelain")
 
 
+def test_a_plain_error_in_changed_code_costs_no_rerun(repo):
+    repo.commit()
+    repo.write({"check.py": "open('.git/runs', 'a').write('x')\nlen(1)\n"})
+    assert repo.heal("fix", *ONLY, "--run", "python check.py").status == 1
+    assert repo.read(".git/runs") == "x"
+
+
 def test_a_real_failure_costs_one_rerun(repo):
     repo.commit({"check.py": "open('.git/runs', 'a').write('x')\nassert False\n"})
     assert kinds(repo.heal("fix", *ONLY, "--run", "python check.py")) == ["AssertionError"]

@@ -5,12 +5,15 @@ from functools import lru_cache
 
 from heal_action.records import Command, CommandRun, Explanation, Finding, Severity
 from heal_action.repair.base import Context, Stage, repairer
+from heal_action.workspace.project import is_test
 
 LONGEST_WHOLE_RERUN = 30
 """Seconds, for a command that cannot be narrowed to its failing tests."""
 MOST_HALVINGS = 12
+TOO_MANY_FOR_CHANCE = 3
 
 _NEVER_BY_CHANCE = ("NameError", "Timeout", "MemoryLimit")
+_SELDOM_BY_CHANCE = ("TypeError", "AttributeError", "UnboundLocalError")
 _FLAKY_ADVICE = (
     "Look for a dependence on time, randomness, the order of a set, threads or files left by an earlier run."
 )
@@ -22,14 +25,15 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if not first or not _is_worth_a_rerun(finding, first, context):
         return
     alone = _rerun(context, first.command, _suspects(context, first))
-    if not _passes(finding, alone):
+    # Beside a real fault in changed code, a test that passes alone is most likely that fault's victim.
+    if not _passes(finding, alone) or (alone.failures and _code_has_changed(context)):
         return
     if alone.partial and len(alone.outcomes) < len(first.outcomes) and _fails_only_in_company(finding, first, context):
         polluter = _polluter(finding, first, context)
         yield Explanation(
             f"{finding.tests[0]} passes alone, and fails after {polluter or 'other tests'}.",
             "They share state, such as a global, a default argument or a file. Reset it between the tests.",
-            final=True,
+            final=not _code_has_changed(context),  # The change may have lost a reset.
             error_type="order_dependent",
         )
     else:
@@ -40,7 +44,15 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
 def _is_worth_a_rerun(finding: Finding, run: CommandRun, context: Context) -> bool:
     if not run.command.repeatable or run.killed or context.diagnosis.stale or not _may_be_chance(finding):
         return False
+    is_plain = finding.code in _SELDOM_BY_CHANCE and not is_test(finding.path)
+    if _code_has_changed(context) and (is_plain or len(run.failures) >= TOO_MANY_FOR_CHANCE):
+        return False
     return any("pytest" in word for word in run.command.argv) or run.seconds < LONGEST_WHOLE_RERUN
+
+
+def _code_has_changed(context: Context) -> bool:
+    paths = (path for change in context.project.changes for path in change.paths)
+    return any(path.endswith(".py") and not is_test(path) for path in paths)
 
 
 def _may_be_chance(finding: Finding) -> bool:
