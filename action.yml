@@ -101,7 +101,7 @@ runs:
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: |
-          ${{ steps.places.outputs.state }}/healing-log.jsonl
+          ${{ steps.places.outputs.state }}/healing-log*.jsonl
           ${{ steps.places.outputs.state }}/cache/canaries-1
         key: ${{ steps.places.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ steps.places.outputs.log-key }}
@@ -131,7 +131,7 @@ runs:
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: |
-          ${{ steps.places.outputs.state }}/healing-log.jsonl
+          ${{ steps.places.outputs.state }}/healing-log*.jsonl
           ${{ steps.places.outputs.state }}/cache/canaries-1
         key: ${{ steps.places.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
 

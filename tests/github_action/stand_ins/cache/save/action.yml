@@ -13,4 +13,5 @@ runs:
         IN_KEY: ${{ inputs.key }}
       run: |
         mkdir -p "$STORE/cache"
-        echo "${IN_PATH//$GITHUB_WORKSPACE\//}" | tar -cPf "$STORE/cache/$IN_KEY" -C "$GITHUB_WORKSPACE" --ignore-failed-read -T -
+        cd "$GITHUB_WORKSPACE"
+        tar -cPf "$STORE/cache/$IN_KEY" ${IN_PATH//$GITHUB_WORKSPACE\//} # unquoted: several patterns
