@@ -1,5 +1,6 @@
 """What the repairers that finish a rename have in common."""
 
+import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
@@ -8,7 +9,7 @@ from heal_action.repair.base import Context
 from heal_action.repair.names.evidence import shown, vocabulary
 from heal_action.repair.names.slips import name_edit
 from heal_action.workspace.symbols.removals import Removal
-from heal_action.workspace.symbols.spelling import words
+from heal_action.workspace.symbols.spelling import FAR, LOOSE, distance, words
 from heal_action.workspace.symbols.successors import Successor
 
 
@@ -30,10 +31,11 @@ def restored(removal: Removal, heir: Successor) -> Iterator[Repair | Explanation
     old, new, source = removal.name, heir.name, heir.home.source
     edits = tuple(filter(None, (name_edit(source, node, new, old) for node in heir.nodes)))
     reason = f"Nothing uses `{new}`, which reads as a slip, and all the callers say `{old}`."
-    if heir.is_identical:
+    is_plain_slip = (distance(new, old) or FAR) < LOOSE or re.sub(r"(\w{2,})\1", r"\1", new) == old
+    if is_doubtful := heir.is_identical or not is_plain_slip:
         advice = "If the new name is meant, use it in one place, and heal will finish the rename."
         yield Explanation(reason, advice, evidence=both_sides(removal, heir))
-    sure = Confidence.GUESS if heir.is_identical else Confidence.SURE
+    sure = Confidence.GUESS if is_doubtful else Confidence.SURE
     yield Repair(f"Correct the definition of `{old}`, misspelt `{new}`", reason, sure, edits)
 
 

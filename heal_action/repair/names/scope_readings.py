@@ -13,7 +13,7 @@ from heal_action.repair.names.undefined import Undefined, usage_of
 from heal_action.workspace.symbols.calls import mismatch
 from heal_action.workspace.symbols.layout import stem_of
 from heal_action.workspace.symbols.meanings import Class, Instance, Routine, assigned
-from heal_action.workspace.symbols.spelling import Near, nearest
+from heal_action.workspace.symbols.spelling import LOOSE, Near, nearest
 
 _BUILT_IN = (set(dir(builtins)) | {"__file__"}) - {"copyright", "credits", "license", "help", "exit", "quit", "_"}
 _PYTHON_2 = {"xrange", "unichr", "raw_input", "basestring", "unicode", "execfile", "StandardError"}
@@ -58,7 +58,8 @@ def _respelling(context: Context, undefined: Undefined, scope: ast.AST | None, n
         yield Reading(near.distance - 0.6, repair)
         return
     # Fingers seldom slip twice in one way, and into a word at that.
-    if len(undefined.nearby) > 1 and not is_unused and slips.is_a_real_name(context, typed, near.name):
+    is_deliberate = near.distance >= LOOSE or slips.is_a_real_name(context, typed, near.name)
+    if len(undefined.nearby) > 1 and not is_unused and is_deliberate:
         return
     usages = [usage_of(scopes, read) for read in reads]
     is_used_alike = any(

@@ -9,7 +9,7 @@ from heal_action.repair.base import Context
 from heal_action.repair.names.evidence import is_being_tested, vocabulary
 from heal_action.workspace.project import is_test
 from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.spelling import FAR, LOOSE, Near, is_plural_of
+from heal_action.workspace.symbols.spelling import FAR, LOOSE, Near, distance, is_plural_of
 
 
 def is_a_real_name(context: Context, typed: str, meant: str) -> bool:
@@ -76,4 +76,5 @@ def in_definition(
     edits = [edit for node in nodes if (edit := name_edit(source, node, defined, typed))]
     reason = f"Nothing uses `{defined}`, which reads as a slip, and the code that needs it says `{typed}`."
     summary = f"Correct the definition of `{typed}`, misspelt `{defined}`"
-    return Repair(summary, reason, Confidence.SURE, tuple(edits)) if len(edits) == len(nodes) else None
+    sure = Confidence.SURE if (distance(defined, typed) or FAR) < LOOSE else Confidence.LIKELY
+    return Repair(summary, reason, sure, tuple(edits)) if len(edits) == len(nodes) else None

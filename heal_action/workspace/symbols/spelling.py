@@ -12,6 +12,7 @@ LOOSE = 1.3
 """A slip that often does: a plural, or one letter for another."""
 FAR = 2.0
 """Two slips, or one in a very short name."""
+_DIALECTS = (("or(?=s?$)", "our"), ("our(?=s?$)", "or"), ("(?<=[iy])z(?=[aei])", "s"), ("(?<=[iy])s(?=[aei])", "z"))
 
 
 class Near(NamedTuple):
@@ -21,6 +22,14 @@ class Near(NamedTuple):
 
 def words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_]+", name)]
+
+
+def forms(word: str) -> set[str]:
+    """A word, and the others that someone may well make of it on purpose."""
+    stem = word.removesuffix("e")
+    derived = {f"{stem}{ending}" for ending in ("er", "or", "ed", "ing", "es", "y", "al", "able")}
+    dialects = {re.sub(ending, other, word) for ending, other in _DIALECTS}
+    return {word, word[:-1] if word.endswith("s") else f"{word}s", *derived, *dialects}
 
 
 def is_plural_of(longer: str, shorter: str) -> bool:

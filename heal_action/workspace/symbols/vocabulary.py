@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from heal_action.workspace.symbols.spelling import words
+from heal_action.workspace.symbols.spelling import forms, words
 from heal_action.workspace.symbols.states import States
 
 MOST_LIBRARY_BYTES = 150 * 1024 * 1024
@@ -72,13 +72,14 @@ class Vocabulary:
 
     def is_real_word(self, word: str, apart_from: str) -> bool:
         """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""
-        stems = {word, word.removesuffix("s"), f"{word}s"}
+        stems = {word} if word.endswith("ss") else {word, word.removesuffix("s"), f"{word}s"}
         others = (name for name in self.identifiers if name != apart_from and word in name.lower())
         return any(map(is_common_word, stems)) or any(word in words(name) for name in others)
 
     def looks_misspelt(self, name: str, beside: str) -> bool:
         """Whether `name` differs from `beside` by a word that is none."""
-        return any(not self.is_real_word(word, name) for word in set(words(name)) - set(words(beside)))
+        known = {form for word in words(beside) for form in forms(word)}
+        return any(not self.is_real_word(word, name) for word in set(words(name)) - known)
 
     @cached_property
     def _imported(self) -> set[str]:
