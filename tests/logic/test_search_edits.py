@@ -126,6 +126,56 @@ SLIPS = {
         """,
         "total({'symbol': '$'}, [1, 2]) == '$3'",
     ),
+    "arguments at both ends": (
+        """
+        def pad(fill, text, width):
+            return text.rjust(width, fill)
+
+        def cell(text, width, fill):
+            return pad(«→fill, »text«→, width»)
+        """,
+        "cell('1', 3, '0') == '001'",
+    ),
+    "items": ("def pairs(table):\n    return [k * v for k, v in table«→.items()»]", "pairs({'abc': 2}) == ['abcabc']"),
+    "conversion": ("def label(n):\n    return 'n=' + «n→str(n)»", "label(1) == 'n=1'"),
+    "unpacking": (
+        """
+        def parse(text):
+            return int(text), len(text)
+
+        def padded(text):
+            number, width = parse(text)
+            return str(number).zfill(width)
+
+        def successor(text):
+            number«→, _» = parse(text)
+            return number + 1
+        """,
+        "successor('07') == 8",
+    ),
+    "shared default": (
+        """
+        def add(item, into=«[]→None»):«→\n            if into is None:\n                into = []»
+            into.append(item)
+            return into
+        """,
+        "(add(1), add(2)) == ([1], [2])",
+    ),
+    "base class never initialised": (
+        """
+        class Shelf:
+            def __init__(self):
+                self.books = []
+
+        class Labelled(Shelf):
+            def __init__(self, label):«→\n                super().__init__()»
+                self.label = label
+
+            def size(self):
+                return len(self.books)
+        """,
+        "Labelled('a').size() == 0",
+    ),
     "None iterated": (
         "def count(tags=None):\n    return len([tag for tag in tags«→ or []» if tag])",
         "(count(), count(['a', ''])) == (0, 1)",
@@ -266,6 +316,29 @@ def test_finds_the_edit(repo, name):
     outcome = search(repo, code, check)
     assert repo.read("app.py") == version(code, 2), outcome.output
     assert outcome.status == 0
+
+
+@pytest.mark.parametrize(
+    ("definition", "uses"),
+    [
+        (
+            "«rate = 2→def rate():\n    return 2»",
+            "def tested():\n    return rate«→()» * 2\n\nother = lambda: rate«→()»",
+        ),
+        (
+            "«→async »def rate():\n    return 2",
+            "import asyncio\n\nasync def double():\n    return «→await »rate() * 2\n\n"
+            "async def other():\n    return «→await »rate() + 1\n\ntested = lambda: asyncio.run(double())",
+        ),
+    ],
+    ids=["became a function", "became a coroutine"],
+)
+def test_uses_that_no_test_reaches_follow_an_altered_definition(repo, definition, uses):
+    uses = f"from rates import rate\n{uses}"
+    repo.commit({"rates.py": version(definition, 1), "app.py": version(uses, 1), "test_app.py": suite("tested() == 4")})
+    repo.write({"rates.py": version(definition, 2)})
+    outcome = repo.heal("fix", "--only", "logic", "--apply-suggestions", "--run", "python -m unittest")
+    assert repo.read("app.py") == version(uses, 2), outcome.output
 
 
 def test_two_faults_are_mended_together(repo):

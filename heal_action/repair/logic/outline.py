@@ -59,6 +59,10 @@ class Outline:
         """Those around a node, innermost first."""
         return [each for each in self.ancestors(node) if isinstance(each, Function)]
 
+    def scope(self, node: ast.AST) -> set[str]:
+        """The local names at a node."""
+        return {name for function in self.functions(node) for name in bindings(function)}
+
     def function_at(self, line: int) -> Function | None:
         """The outermost one that holds a line."""
         statement = self.statements.get(line)

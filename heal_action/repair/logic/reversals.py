@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from heal_action.records import Edit
 from heal_action.repair.logic.guess import Guess, quoted, tokens, words
-from heal_action.repair.logic.outline import Function, is_docstring, lines_of, outline
+from heal_action.repair.logic.outline import Function, bindings, is_docstring, lines_of, outline
 from heal_action.workspace.diffs import Hunk
 from heal_action.workspace.source import Source
 
@@ -92,12 +92,14 @@ class Reversals:
                 yield self._guess(f"Put back {quoted(text)}", cost, place + 1, edit)
 
     def _is_superseded(self, statement: ast.stmt, hunk: Hunk) -> bool:
-        """The change assigns to the same thing in its place, so putting it back would only overrule that."""
+        """The change gives the same thing a value in its place, so putting it back would only overrule that."""
         if not isinstance(statement, ast.Assign):
             return False
         target = self._renamed(self._old.segment(statement.targets[0]))
         assignment = re.compile(rf"\s*{re.escape(target)}\s*(:[^=]*)?=(?!=)(?!.*\b{re.escape(target)}\b)")
-        is_reassigned = any(map(assignment.match, self._new.lines[hunk.new_start : hunk.new_end]))
+        is_reassigned = any(map(assignment.match, self._new.lines[hunk.new_start : hunk.new_end])) or (
+            _is_parameter(self._new, hunk.new_start, target) and not _is_parameter(self._old, statement.lineno, target)
+        )
         return is_reassigned and bool(assignment.match(self._renamed(self._old.line(statement.lineno))))
 
     def _line(self, was: int, now: int) -> Iterator[Guess]:
@@ -146,6 +148,11 @@ def is_leftover(source: Source, statement: ast.stmt) -> bool:
     twice = any(ast.dump(other) == ast.dump(statement) for other in (*block[:at][-1:], *block[at + 1 : at + 2]))
     exits = re.match(r"(return|raise|break|continue|assert False|(sys\.)?exit)\b", source.segment(statement))
     return twice or bool(exits and block[at + 1 :])
+
+
+def _is_parameter(source: Source, line: int, name: str) -> bool:
+    function = outline(source).function_at(line)
+    return function is not None and name in bindings(function.args)
 
 
 def _gap(line: list[re.Match[str]], first: int, stop: int) -> tuple[int, int]:

@@ -135,6 +135,8 @@ def unset_attribute(site: Site) -> Iterator[Guess]:
         methods = {each.name: each for each in owner.body if isinstance(each, Function)} if owner else {}
         if not owner or not (start := methods.get("__init__") or methods.get("__post_init__")):
             continue
+        if owner.bases and f".{start.name}(" not in site.text(start):
+            yield from _base_initialisers(site, start)
         values = {name: -0.5 for name in (each.arg for each in start.args.args) if name == node.attr.lstrip("_")}
         uses = [each for each in site.file.nodes if isinstance(each, ast.Attribute) and each.attr == node.attr]
         # An attribute that nothing ever fills is a misspelling, or work that is still to be written.
@@ -146,6 +148,15 @@ def unset_attribute(site: Site) -> Iterator[Guess]:
                 line = f"self.{node.attr} = {value}"
                 edit = site.line_after(after, site.file.indent(after) + line)
                 yield site.guess(f"Set `{line}` in `{owner.name}.{start.name}`", cost + 1.0, edit, kind="oversight")
+
+
+def _base_initialisers(site: Site, start: Function) -> Iterator[Guess]:
+    top = next((each for each in start.body if not is_docstring(each)), start.body[0])
+    parameters = [each.arg for each in start.args.args[1:]]
+    for count in range(len(parameters) + 1):
+        call = f"super().{start.name}({', '.join(parameters[:count])})"
+        edit = site.source.insert(site.source.offset(lines_of(top)[0]), f"{site.file.indent(top)}{call}\n")
+        yield site.guess(f"Call `{call}`", 0.3 - 0.01 * count, edit, kind="oversight")
 
 
 def _class_of(site: Site, node: ast.Attribute) -> ast.ClassDef | None:

@@ -3,19 +3,18 @@
 import ast
 import re
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from heal_action.records import Edit
 from heal_action.repair.logic.guess import Guess, quoted
 from heal_action.repair.logic.mutations.operators import swapped
 from heal_action.repair.logic.mutations.site import Site
-from heal_action.repair.logic.outline import Function, Outline, bindings, last_name, outline
-from heal_action.workspace.project import is_test
+from heal_action.repair.logic.mutations.twins import files_with
+from heal_action.repair.logic.outline import Function, Outline, last_name
 
 MOST_SWAPPED = 6
-MOST_FILES = 40
-_MISSING = re.compile(r"([\w.<>]+)\(\) missing 1 required (?:positional|keyword-only) argument: '(\w+)'")
+_MISSING = re.compile(r"([\w.<>]+)\(\) missing \d required [\w-]+ arguments?: (.*)")
 
 
 def order(site: Site) -> Iterator[Guess]:
@@ -79,9 +78,22 @@ class _Callee(NamedTuple):
         unpacks = any(isinstance(each, ast.Starred) for each in call.args) or any(not k.arg for k in call.keywords)
         return not unpacks and not self.argument(call, parameter)
 
-    def passing(self, file: Outline, call: ast.Call, parameter: str, value: str, *, by_position: bool) -> Edit:
-        is_next = self.positional[len(call.args) :][:1] == [parameter] and not call.keywords
-        return _appended(file, call, value if is_next and by_position else f"{parameter}={value}")
+    def passing(self, file: Outline, call: ast.Call, values: dict[str, str]) -> list[Edit]:
+        """By position where that is possible, and else by name."""
+        source, given, edits = file.source, list(call.args), []
+        waiting: list[str] = []
+        named = dict(values)
+        for parameter in self.positional:
+            if parameter in values and (given or not call.keywords):
+                waiting.append(named.pop(parameter))
+            elif given:
+                start = source.start(given.pop(0))
+                edits += [source.insert(start, ", ".join([*waiting, ""]))] * bool(waiting)
+                waiting = []
+            else:
+                break
+        waiting += [f"{parameter}={value}" for parameter, value in named.items()]
+        return [*edits, _appended(file, call, ", ".join(waiting))] if waiting else edits
 
 
 def _callee(site: Site, name: str, files: list[Outline]) -> _Callee:
@@ -100,10 +112,6 @@ def _callee(site: Site, name: str, files: list[Outline]) -> _Callee:
     return _Callee(name, positional, [*positional, *(each.arg for each in arguments.kwonlyargs)], calls)
 
 
-def _scope(file: Outline, node: ast.AST) -> set[str]:
-    return {name for function in file.functions(node) for name in bindings(function)}
-
-
 def _values(site: Site, callee: _Callee, parameter: str) -> dict[str, tuple[float, str]]:
     """What could be passed here, with its cost and its evidence. A constant would be a decision, so is never one."""
     found: dict[str, tuple[float, str]] = {}
@@ -115,7 +123,7 @@ def _values(site: Site, callee: _Callee, parameter: str) -> dict[str, tuple[floa
             found[f"self.{member}"] = 0.6, f"the object has a `{member}`"
     for file, call in callee.calls:
         if given := callee.argument(call, parameter):
-            local = set(file.reads(given)) & _scope(file, call)
+            local = set(file.reads(given)) & file.scope(call)
             if local and local <= set(site.variables):
                 found[file.source.segment(given)] = 0.0, f"{file.source.path}:{call.lineno} passes the same"
     if parameter in site.variables:
@@ -124,26 +132,38 @@ def _values(site: Site, callee: _Callee, parameter: str) -> dict[str, tuple[floa
 
 
 def required(site: Site) -> Iterator[Guess]:
-    """It is passed by every caller that lacks it and can, since tests seldom reach them all."""
-    for function, parameter in {found.groups() for each in site.errors if (found := _MISSING.match(each.message))}:
+    """They are passed by every caller that lacks them and can, since tests seldom reach them all."""
+    for function, listed in {found.groups() for each in site.errors if (found := _MISSING.match(each.message))}:
         called = [last_name(call.func) for call in site.each(ast.Call)]
         names = [name for name in called if name in function.split(".")] or called * function.endswith("__init__")
-        for name in dict.fromkeys(names):
-            sources = islice((each for each in site.project.mentioning(name) if not is_test(each.path)), MOST_FILES)
-            callee = _callee(site, name, [outline(source) for source in sources])
-            for value, (cost, why) in _values(site, callee, parameter).items():
-                needed = set(re.findall(r"(?<![.\w])\w+", value)) & set(site.variables)
-                edits = {
-                    call: callee.passing(file, call, parameter, value, by_position=True)
-                    for file, call in callee.calls
-                    if callee.lacks(call, parameter) and needed <= _scope(file, call)
-                }
-                summary = f"Pass {quoted(value)} to `{name}`"
-                if len(edits) > 1:
-                    everywhere = f"{summary} in {len(edits)} calls"
-                    yield site.guess(everywhere, cost - 0.5, *edits.values(), kind="oversight", why=why)
-                if here := [edit for call, edit in edits.items() if call in site.nodes]:
-                    yield site.guess(summary, cost, *here, kind="oversight", why=why)
+        for callee in (_callee(site, name, files_with(site, name)) for name in dict.fromkeys(names)):
+            reported = re.findall(r"'(\w+)'", listed)
+            # Python names the last parameters, though it may be an earlier one that is new.
+            others = combinations(callee.positional[:MOST_SWAPPED], len(reported))
+            for missing in dict.fromkeys([tuple(reported), *others]):
+                choices = [_values(site, callee, parameter).items() for parameter in missing]
+                for chosen in islice(product(*choices), MOST_SWAPPED):
+                    yield from _passing(site, callee, reported[-1], dict(zip(missing, chosen, strict=True)))
+
+
+def _passing(
+    site: Site, callee: _Callee, last: str, chosen: dict[str, tuple[str, tuple[float, str]]]
+) -> Iterator[Guess]:
+    values = {parameter: value for parameter, (value, _) in chosen.items()}
+    cost, why = max(evidence for _, evidence in chosen.values())
+    needed = set(re.findall(r"(?<![.\w])\w+", " ".join(values.values()))) & set(site.variables)
+    edits = {
+        call: callee.passing(file, call, values)
+        for file, call in callee.calls
+        if callee.lacks(call, last) and needed <= file.scope(call)
+        if set(values.values()).isdisjoint(map(file.source.segment, call.args))
+    }
+    summary = f"Pass {' and '.join(map(quoted, values.values()))} to `{callee.name}`"
+    if len(edits) > 1:
+        everywhere = [edit for group in edits.values() for edit in group]
+        yield site.guess(f"{summary} in {len(edits)} calls", cost - 0.5, *everywhere, kind="oversight", why=why)
+    if here := [edit for call, group in edits.items() if call in site.nodes for edit in group]:
+        yield site.guess(summary, cost, *here, kind="oversight", why=why)
 
 
 def optional(site: Site) -> Iterator[Guess]:
@@ -154,7 +174,7 @@ def optional(site: Site) -> Iterator[Guess]:
         for parameter in callee.named:
             if callee.lacks(call, parameter):
                 for value, (cost, why) in _values(site, callee, parameter).items():
-                    edit = callee.passing(site.file, call, parameter, value, by_position=False)
+                    edit = _appended(site.file, call, f"{parameter}={value}")
                     yield site.guess(f"Pass {quoted(value)} to `{callee.name}`", cost + 2.0, edit, why=why)
         # The definition may be in another file, or in a library.
         for name in unread:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from heal_action.records import Edit
 from heal_action.repair.logic.guess import Guess, quoted
 from heal_action.repair.logic.mutations.site import Site
-from heal_action.repair.logic.outline import Function, last_name
+from heal_action.repair.logic.mutations.twins import everywhere, kind_of
+from heal_action.repair.logic.outline import Outline, last_name
 
 _CALLABLES = ("function", "method", "builtin_function_or_method")
 _PLAIN_METHODS = frozenset(name for kind in (str, dict, list) for name in dir(kind))
@@ -44,42 +45,61 @@ def unreturned_variable(site: Site) -> Iterator[Guess]:
         yield site.guess(f"Return `{name}` from `{function.name}`", cost, edit, kind="oversight")
 
 
+def _call_of(file: Outline, use: ast.expr) -> ast.Call | None:
+    parent = file.parents[use]
+    return parent if isinstance(parent, ast.Call) and parent.func is use else None
+
+
+def _calling(file: Outline, use: ast.expr) -> Edit | None:
+    return None if _call_of(file, use) else file.source.replace(use, f"{file.source.segment(use)}()")
+
+
+def _not_calling(file: Outline, use: ast.expr) -> Edit | None:
+    call = _call_of(file, use)
+    return file.source.replace(call, file.source.segment(use)) if call and not call.args and not call.keywords else None
+
+
+def _awaiting(file: Outline, use: ast.expr) -> Edit | None:
+    call = _call_of(file, use)
+    if not call or not isinstance(next(iter(file.functions(call)), None), ast.AsyncFunctionDef):
+        return None
+    parent, text = file.parents[call], f"await {file.source.segment(call)}"
+    leads = isinstance(parent, ast.Attribute | ast.Subscript) or _call_of(file, call)
+    return None if isinstance(parent, ast.Await) else file.source.replace(call, f"({text})" if leads else text)
+
+
 def missing_call(site: Site) -> Iterator[Guess]:
     hinted = site.mentions("function", "method")
     for node in site.read():
-        if not isinstance(node, ast.Name | ast.Attribute) or site.is_called(node):
+        if not isinstance(node, ast.Name | ast.Attribute) or not (edit := _calling(site.file, node)):
             continue
         name, value = last_name(node), site.values.get(site.text(node))
-        definition = site.file.definitions.get(name)
-        is_function = isinstance(definition, Function) and not any(
-            "property" in last_name(each) for each in definition.decorator_list
-        )
         is_method = isinstance(node, ast.Attribute) and name in _PLAIN_METHODS
-        if is_function or is_method or (value and value.type in _CALLABLES):
-            yield site.replace(node, f"{site.text(node)}()", 1.0 if hinted else 1.7, kind="oversight")
+        if kind_of(site.file, name) != "value" or is_method or (value and value.type in _CALLABLES):
+            cost = 1.0 if hinted else 1.7
         elif name not in ("self", "cls") and (hinted or isinstance(node, ast.Attribute) or name not in site.variables):
-            yield site.replace(node, f"{site.text(node)}()", 2.2 if hinted else 3.4, kind="oversight")
+            cost = 2.2 if hinted else 3.4
+        else:
+            continue
+        yield from everywhere(site, site.within(node, cost, edit, kind="oversight"), name, _calling)
 
 
 def needless_call(site: Site) -> Iterator[Guess]:
     if any("is not callable" in error.message for error in site.errors):
         for call in site.each(ast.Call):
-            if not call.args and not call.keywords:
-                yield site.replace(call, site.text(call.func), 1.0, kind="oversight")
+            if edit := _not_calling(site.file, call.func):
+                guess = site.within(call, 1.0, edit, kind="oversight")
+                yield from everywhere(site, guess, last_name(call.func), _not_calling)
             elif len(call.args) == 1 and not call.keywords:
                 yield site.replace(call, f"{site.text(call.func)}[{site.text(call.args[0])}]", 1.4, kind="oversight")
 
 
 def missing_await(site: Site) -> Iterator[Guess]:
-    if not isinstance(site.function, ast.AsyncFunctionDef):
-        return
     for call in site.each(ast.Call):
-        if not isinstance(parent := site.parent(call), ast.Await):
-            is_async = isinstance(site.file.definitions.get(last_name(call.func)), ast.AsyncFunctionDef)
-            cost = (0.3 if is_async else 2.0) - 0.8 * site.mentions("coroutine")
-            text = f"await {site.text(call)}"
-            leads = isinstance(parent, ast.Attribute | ast.Subscript) or site.is_called(call)
-            yield site.replace(call, f"({text})" if leads else text, cost, kind="oversight")
+        if edit := _awaiting(site.file, call.func):
+            name = last_name(call.func)
+            cost = (0.3 if kind_of(site.file, name) == "coroutine" else 2.0) - 0.8 * site.mentions("coroutine")
+            yield from everywhere(site, site.within(call, cost, edit, kind="oversight"), name, _awaiting)
 
 
 def discarded_result(site: Site) -> Iterator[Guess]:

@@ -1,0 +1,67 @@
+"""A value of the wrong shape: a dict for its items, a number for its text, a tuple for its member."""
+
+import ast
+from collections.abc import Iterator
+
+from heal_action.repair.logic.guess import Guess
+from heal_action.repair.logic.mutations.site import Site
+from heal_action.repair.logic.outline import Function, is_docstring, last_name, lines_of
+
+
+def iterated(site: Site) -> Iterator[Guess]:
+    for loop in (node for node in site.nodes if isinstance(node, ast.For | ast.comprehension)):
+        if isinstance(loop.target, ast.Tuple):
+            cost = 1.0 if site.mentions("unpack") else 2.6
+            yield site.replace(loop.iter, f"{site.atom(loop.iter)}.items()", cost, kind="oversight")
+            yield site.replace(loop.iter, f"enumerate({site.text(loop.iter)})", cost + 0.2, kind="oversight")
+        elif not isinstance(loop.iter, ast.Call):
+            yield site.replace(loop.iter, f"{site.atom(loop.iter)}.values()", 3.0)
+
+
+def conversion(site: Site) -> Iterator[Guess]:
+    if not any(error.exception == "TypeError" and "str" in error.message for error in site.errors):
+        return
+    for node in site.read():
+        value = site.values.get(site.text(node))
+        if site.is_called(node) or isinstance(site.parent(node), ast.Attribute) or site.mentions("NoneType"):
+            continue
+        is_text, is_unknown = bool(value and value.type == "str"), not value
+        for name, cost in (("str", 2.2), ("int", 2.3), ("float", 2.5)):
+            if is_unknown or is_text != (name == "str"):
+                yield site.replace(node, f"{name}({site.text(node)})", cost + 0.3 * is_unknown)
+
+
+def unpacking(site: Site) -> Iterator[Guess]:
+    """Another caller takes the result apart."""
+    match site.statement:
+        case ast.Assign([ast.Name() as target], ast.Call(function)):
+            for call in site.file.calls:
+                members = getattr(getattr(site.parent(call), "targets", [None])[0], "elts", [])
+                for at, member in enumerate(members if last_name(call.func) == last_name(function) else ()):
+                    text = ", ".join(target.id if other == at else "_" for other in range(len(members)))
+                    why = f"line {call.lineno} unpacks the same call"
+                    yield site.replace(target, text, 1.0 if last_name(member) == target.id else 1.6, why=why)
+
+
+def shared_default(site: Site) -> Iterator[Guess]:
+    function = site.statement
+    if not isinstance(function, Function) or function.body[0].lineno == function.lineno:
+        return
+    signature, top = function.args, next((each for each in function.body if not is_docstring(each)), function)
+    defaults = [
+        *zip(reversed(signature.args), reversed(signature.defaults), strict=False),
+        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+    ]
+    for parameter, default in defaults:
+        if default and site.text(default) in ("[]", "{}", "set()"):
+            name, indent = parameter.arg, site.file.indent(top)
+            step = indent.removeprefix(site.file.indent(function))
+            fresh = f"{indent}if {name} is None:\n{indent}{step}{name} = {site.text(default)}\n"
+            edits = (
+                site.source.replace(default, "None"),
+                site.source.insert(site.source.offset(lines_of(top)[0]), fresh),
+            )
+            yield site.guess(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
+
+
+MUTATORS = (iterated, conversion, unpacking, shared_default)
