@@ -8,17 +8,17 @@ from heal_action.errors import StopError
 from heal_action.execute.runner import Runner
 from heal_action.execute.session import Session
 from heal_action.report import Metric
+from heal_action.verify.speed import QUICK_SECONDS, TEST_TIME
 from heal_action.verify.trial import Tree
 from heal_action.workspace.source import parse
-
-QUICK_SECONDS = 15
-"""A slower suite is not run again for the sake of a figure."""
 
 
 def measure(session: Session, runner: Runner, tree: Tree, suite_seconds: float) -> None:
     """Adds to the session's metrics. The files on disk must hold `tree`."""
     session.metrics += engines.contained(session, "metrics", lambda: _complexity(session, tree))
-    if suite_seconds < min(QUICK_SECONDS, session.budget.remaining / 20):
+    # A slow suite is not run again for the sake of a figure. Its last run was traced, so a plain timing is fairer.
+    seconds = min([suite_seconds, *(metric.after for metric in session.metrics if metric.name == TEST_TIME)])
+    if seconds < min(QUICK_SECONDS, session.budget.remaining / 20):
         session.metrics += engines.contained(session, "metrics", lambda: _coverage(session, runner, tree))
 
 
