@@ -67,6 +67,7 @@ def _dispatch(words: list[str]) -> int:
     if words == ["--version"]:
         print(f"heal {__version__}")
         return 0
+    _refuse_misspelt_command(words)
     name = words.pop(0) if words and words[0] in COMMANDS else "fix"
     if name == "fix":  # pre-commit appends file names with no `--` before them.
         words = [f"./{word}" if word.startswith("-") and os.path.isfile(word) else word for word in words]
@@ -75,6 +76,11 @@ def _dispatch(words: list[str]) -> int:
     command.configure(parser)
     status: int = command.execute(parser.parse_args(words))
     return status
+
+
+def _refuse_misspelt_command(words: list[str]) -> None:
+    if words and words[0].isalpha() and words[0] not in COMMANDS and not os.path.exists(words[0]):
+        raise HealError(f"`{words[0]}` is neither a path nor a command. The commands are {', '.join(COMMANDS)}.")
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:

@@ -21,10 +21,19 @@ def count(number: int, noun: str) -> str:
 def headline(report: Report) -> str:
     kinds = Counter("refactoring" if fix.family == "refactor" else "repair" for fix in report.fixes_applied)
     fixes = " and ".join(count(number, kind) for kind, number in kinds.items())
-    done = f"{fixes} {'verified, and taken back for the dry run' if report.dry_run else 'applied'}"
+    # In CI the repairs are in a checkout of heal's own, not in anyone's branch.
+    fate = (
+        "verified, and taken back for the dry run"
+        if report.dry_run
+        else "verified"
+        if report.use == "ci"
+        else "applied"
+    )
+    done = f"{fixes} {fate}"
     suggested = [count(len(report.suggestions), "suggestion")] if report.suggestions else []
     if report.green and report.fixes_applied:
-        return f"{'Healed' if report.healed and not report.dry_run else 'Green'}: {', '.join([done, *suggested])}."
+        state = "Green" if not report.healed else "Healed" if fate == "applied" else "Repairable"
+        return f"{state}: {', '.join([done, *suggested])}."
     if report.green:
         return f"Healthy: {', '.join([*_checked(report), *suggested])}."
     problems = len(report.remaining)

@@ -58,7 +58,6 @@ class _Reader(threading.Thread):
         super().__init__(daemon=True)
         self._pipe, self._half, self._echo = pipe, limit // 2, echo
         self._kept, self._cut = bytearray(), False
-        self.start()
 
     def run(self) -> None:
         if not self._pipe:
@@ -94,7 +93,6 @@ class _Waiter(threading.Thread):
         self._child, self._stdin = child, stdin
         self.peak_memory = 0
         self.exited = threading.Event()
-        self.start()
 
     def run(self) -> None:
         child = self._child
@@ -127,6 +125,8 @@ def run(
     err = _Reader(child.stderr, limits.output, echo[1] if echo else None)
     waiter = _Waiter(child, stdin)
     try:
+        for thread in (waiter, out, err):
+            thread.start()
         killed, peak = _watch(child, waiter, limits, started)
         if killed == "time" and sys.platform != "win32":
             _signal_group(child, signal.SIGURG)  # The probe answers with its stack; anything else ignores it.
@@ -135,7 +135,7 @@ def run(
         if echo:
             _signal_group(child, getattr(interrupt, "number", signal.SIGINT))
             waiter.exited.wait(GRACE_SECONDS)
-            out.join(0.2)
+            time.sleep(0.2)  # For its last words to be shown.
         raise
     finally:
         # The user's own script may mean to leave a daemon behind.

@@ -154,7 +154,9 @@ def test_a_broken_ruff_configuration_is_owned_up_to(repo):
     assert "ruff failed" in repo.heal("--no-run").output
 
 
-@pytest.mark.parametrize("arguments", [["missing.py"], ["--run", "no-such-program"], ["--python", "no-such-python"]])
+@pytest.mark.parametrize(
+    "arguments", [["missing.py"], ["histroy"], ["--run", "no-such-program"], ["--python", "no-such-python"]]
+)
 def test_a_missing_file_or_tool_is_a_usage_error(repo, arguments):
     outcome = repo.heal(*arguments)
 
