@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from heal_action.diagnose import engines, linters
+from heal_action.diagnose import engines, linters, unreadable
 from heal_action.diagnose.checks import Check, discover
 from heal_action.errors import UnreadableError
 from heal_action.execute.session import Session
@@ -45,15 +45,15 @@ class StaticAnalysis:
     def __init__(self, session: Session) -> None:
         self._session = session
         settings = session.settings
-        switched_off = {name for name, engine in settings.engines.items() if not engine.enabled}
         # Every repair must compile, so the compiler runs whatever the settings say.
         self._checks = [
             check
             for check in discover()
-            if check.name == "compiler" or (check.name not in switched_off and any(map(settings.wants, check.families)))
+            if check.name == "compiler" or (settings.uses(check.name) and any(map(settings.wants, check.families)))
         ]
         self._known: dict[tuple[str, object], list[Finding]] = {}
         """By check, and by the version of a file or of all the files that it was given."""
+        self._unreadable: dict[str, Finding | None] = {}
 
     def findings(self, edited: Collection[str] = ()) -> list[Finding]:
         """For the files in scope, and any that repairs have `edited`."""
@@ -61,6 +61,7 @@ class StaticAnalysis:
         sources = [source for path in dict.fromkeys([*project.checked, *edited]) if (source := self._read(path))]
         workers = [Background(partial(self._guarded, check, sources)) for check in self._checks]
         found = [finding for worker in workers for finding in worker.result()]
+        found += filter(None, self._unreadable.values())
         broken = {finding.path for finding in found if finding.source == "compiler"}
         return linters.merged([each for each in found if each.source == "compiler" or each.path not in broken])
 
@@ -68,7 +69,10 @@ class StaticAnalysis:
         try:
             source = self._session.project.source(path)
         except UnreadableError as error:
-            self._session.log.note("diagnose", f"Not checked: {error}")
+            if path not in self._unreadable:
+                self._unreadable[path] = unreadable.finding(self._session, path, error)
+            if not self._unreadable[path]:
+                self._session.log.note("diagnose", f"Not checked: {error}")
             return None
         return source if source.is_python else None
 

@@ -132,7 +132,7 @@ def _test_runner(session: Session) -> Iterator[Result]:
 
 
 def _model(spec: str) -> Result:
-    kind, _, name = spec.partition(":")
+    kind = spec.partition(":")[0]
     if not spec:
         return Result("model", None, "None is set, and none is needed. Set HEAL_MODEL to use one.")
     if kind == "claude-code":
@@ -140,8 +140,6 @@ def _model(spec: str) -> Result:
         return Result(
             "model", bool(found), f"{spec} at {found}" if found else "`claude` is not on PATH. Install Claude Code."
         )
-    if kind not in ("anthropic", "openai") or not name:
-        return Result("model", False, f"`{spec}` names no model. Use claude-code, anthropic:NAME or openai:NAME.")
     from heal_action.repair.model.backends import web
 
     try:

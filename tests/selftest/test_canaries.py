@@ -38,12 +38,12 @@ def test_check_says_how_to_get_what_is_missing_and_catches_a_sabotaged_checker(r
     repo.commit({**RUFF, ".flake8": "[flake8]\n", "heal.toml": "no-run = true\n"})
     install(python, "ruff", "echo []")
     install(python, "mypy", "exit 0")
-    monkeypatch.setenv("HEAL_MODEL", "oracle")
+    monkeypatch.setenv("HEAL_MODEL", "anthropic:some-model")
     outcome = repo.heal("check", "--python", python)
     assert outcome.status == 1
     for text in (
         "pip install flake8",
-        "`oracle` names no model",
+        "The model needs a key",
         "missed a lint error",
         "missed a type error",
         "4 problems",

@@ -1,0 +1,30 @@
+"""A Python file that heal cannot decode. If Python cannot either, that is a fault and no mere gap in the checks."""
+
+from contextlib import suppress
+
+from heal_action.errors import ToolError, UnreadableError
+from heal_action.execute.session import Session
+from heal_action.records import Finding, Severity
+from heal_action.workspace.project import Project
+from heal_action.workspace.source import MAX_FILE_BYTES
+
+CODE = "unreadable"
+
+
+def finding(session: Session, path: str, error: UnreadableError) -> Finding | None:
+    """None if the file is only too large or closed to heal, or was as bad before the change."""
+    project = session.project
+    with suppress(OSError, ToolError), (project.root / path).open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+        is_ours_to_judge = path in project.checked and len(data) <= MAX_FILE_BYTES and not _is_debt(project, path)
+        if is_ours_to_judge and session.interpreter.ask("compiler", [data], isolated=True)[0]:
+            severity = Severity.CRITICAL if session.settings.wants("syntax") else Severity.LOW
+            return Finding("compiler", CODE, str(error), severity, "syntax", path)
+    return None
+
+
+def _is_debt(project: Project, path: str) -> bool:
+    change = next((change for change in project.changes if change.new == path), None)
+    if project.scope.everything or not (change and change.old and project.history and project.history.base):
+        return False
+    return project.history.base_bytes(change.old) is not None and project.base_source(path) is None

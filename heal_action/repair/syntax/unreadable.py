@@ -1,0 +1,14 @@
+"""Keeps the other repairers off a file whose bytes cannot be read as text."""
+
+from collections.abc import Iterator
+
+from heal_action.diagnose.unreadable import CODE
+from heal_action.records import Explanation, Finding
+from heal_action.repair.base import Context, Stage, repairer
+
+
+@repairer(Stage.SURROUNDINGS, order=0)
+def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
+    if (finding.source, finding.code) == ("compiler", CODE):
+        cause = "Python cannot decode the file, and heal does not guess at an encoding."
+        yield Explanation(cause, "Save it as UTF-8, or add it to `exclude` if it is meant to be so.", final=True)
