@@ -82,7 +82,7 @@ class Screen:
         self._session, self._launch, self._start = session, launch, start
         self._server: threading.Thread | None = None
         self._closing = threading.Event()
-        self._forker = 0
+        self._is_idle = False
         self._folder = Path()
 
     def run(self, job: Job, seconds: float) -> Screening:
@@ -103,9 +103,10 @@ class Screen:
 
     def close(self) -> None:
         if self._server:
+            if self._is_idle:
+                (self._folder / "quit").touch()
+                self._server.join(process.GRACE_SECONDS)
             self._closing.set()
-            if self._forker:
-                _kill(self._forker)
             self._server.join()
         if self._folder.is_absolute():
             shutil.rmtree(self._folder, ignore_errors=True)
@@ -113,11 +114,11 @@ class Screen:
 
     def _post(self, job: Job) -> None:
         fields = {**job._asdict(), "tests": _listed(job.tests), "sources": dict(job.sources), "limit": None}
+        self._is_idle = False
         (self._folder / "results").write_bytes(b"")
         (self._folder / "next").write_bytes(marshal.dumps({**fields, "functions": list(job.functions)}, 4))
         (self._folder / "next").replace(self._folder / ("current" if self._start == "cold" else "job"))
         if not self._server:
-            self._forker = 0
             self._closing.clear()
             self._server = threading.Thread(target=self._serve, args=(self._prepare(),), daemon=True)
             self._server.start()
@@ -150,9 +151,10 @@ class Screen:
         seen, watch, test = Screening(), _Watch(job.limit("")), ""
         for kind, *fields in self._records():
             if kind == "ended":
+                self._is_idle = True
                 return seen
             if kind == "forked":
-                watch.pid, self._forker = fields
+                watch.pid = fields[0]
             elif kind == "start":
                 test = fields[0]
                 watch.restart(job.limit(test))

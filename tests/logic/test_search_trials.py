@@ -148,3 +148,26 @@ def test_passing_tests_clear_the_lines_that_they_share(repo):
     files = {"test_app.py": suite("name(1) == 'some'", "name(-1) == 'some'", "name(0) == 'zero'")}
     outcome = heal(repo, code, files, run="python -m unittest")
     assert "Most suspicious lines:\n      app.py:5  return 'none'" in outcome.output
+
+
+def test_a_test_that_passes_by_chance_gets_no_guess(repo, tmp_path):
+    counter = tmp_path / "runs"
+    counter.touch()
+    count = f"(open({str(counter)!r}, 'a').write('x'), len(open({str(counter)!r}).read()))[1]"
+    outcome = heal(repo, ADD, {"test_app.py": suite(f"add(2, 3) and {count} % 4 == 0")}, run="python -m unittest")
+    assert repo.read("app.py") == version(ADD, 1)
+    assert "do not fail in the same way each time" in outcome.output
+
+
+def test_a_runner_gets_to_clear_up_what_it_made(repo, tmp_path):
+    runner = f"""
+        import os
+        import unittest
+
+        os.mkdir({str(tmp_path / "database")!r})
+        try:
+            unittest.main("test_app")
+        finally:
+            os.rmdir({str(tmp_path / "database")!r})
+    """
+    mends(repo, ADD, {"test_app.py": suite("add(2, 3) == 5"), "manage.py": runner}, run="python manage.py")

@@ -13,6 +13,7 @@ import os
 import sys
 import time
 import traceback
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -109,26 +110,44 @@ def _serve() -> None:
         _await_job()
         child = os.fork()
         if not child:
-            send("forked", os.getpid(), os.getppid())
+            send("forked", os.getpid())
             _begin()
             return
-        os.waitpid(child, 0)
+        for _ in _pauses(child):
+            if os.waitpid(child, os.WNOHANG)[0]:
+                break
         os.unlink(f"{channel.FOLDER}/current")
         send("ended")
 
 
 def _await_job() -> None:
-    idle_since = _clock()
-    while True:
-        try:
+    for _ in _pauses():
+        if os.path.exists(f"{channel.FOLDER}/quit"):
+            _leave(request["start"] == "collected")
+        if os.path.exists(f"{channel.FOLDER}/job"):
             os.rename(f"{channel.FOLDER}/job", f"{channel.FOLDER}/current")
             return
-        except FileNotFoundError:
-            time.sleep(0.0005 if _clock() - idle_since < 0.2 else 0.01)
+
+
+def _pauses(child: int = 0) -> Iterator[None]:
+    """Short at first. If heal has been killed, nothing else would end the server and its child."""
+    since = _clock()
+    while True:
+        yield
+        time.sleep(0.0005 if _clock() - since < 0.2 else 0.01)
         try:
             os.kill(request["heal"], 0)
         except OSError:
+            if child:
+                os.kill(child, 9)
             _exit(0)
+
+
+def _leave(set_up_the_runner: bool) -> None:
+    """pytest must write no report and no cache. A runner such as Django's must drop the database that it made."""
+    if set_up_the_runner and "_pytest" not in sys.modules:
+        sys.exit(0)
+    _exit(0)
 
 
 def is_excused(test: str) -> bool:
@@ -158,9 +177,8 @@ def test_ends(test: str, outcome: str, error: BaseException | None) -> bool:
 
 
 def finish(how: str = "finished") -> None:
-    """Leaves at once, so that the runner writes no report and no cache."""
     if how == "finished" and request["foreign"]:
         files = [str(vars(module).get("__file__")) for module in list(sys.modules.values()) if type(module) is type(os)]
         send("imported", [os.path.realpath(file) for file in files if os.path.isabs(file)])
     send(how)
-    _exit(0)
+    _leave(how == "finished" and request["start"] != "collected")

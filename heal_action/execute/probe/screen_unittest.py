@@ -18,6 +18,8 @@ def attach() -> None:
         if "_pytest" in sys.modules:
             return original(whole, result, *rest, **named)
         tests = {str(test.id()): test for test in _flattened(whole)}
+        if connections := getattr(sys.modules.get("django.db"), "connections", None):
+            connections.close_all()  # Forks cannot share a socket.
         screen.before_tests()
         wanted = tests if screen.job["tests"] is None else screen.job["tests"]
         suite([tests[name] for name in wanted if name in tests and not screen.is_excused(name)]).run(_recorder())

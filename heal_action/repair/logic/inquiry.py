@@ -27,6 +27,11 @@ RIVAL_MARGIN = 1.5
 MOST_SECOND_CHANCES = 3
 MOST_PARTNERS = 150
 MOST_UNSCREENED = 3
+REPEATS = 5
+
+
+class _ByChanceError(Exception):
+    """The same code gave two results, so any edit might look right."""
 
 
 class Survivor(NamedTuple):
@@ -54,6 +59,7 @@ class Inquiry:
         self.partial: dict[Guess, int] = {}
         """Guesses that mend some of the failing tests, with how many."""
         self.remarks: list[str] = []
+        self.is_explained = False
         self._was_wrong = False
 
     @property
@@ -71,6 +77,8 @@ class Inquiry:
                     self.survivor = next(self._stream, None)
             except OutOfTimeError:
                 self.remarks.append("The search ran out of time. Raise --search-time to let it go on.")
+            except _ByChanceError:
+                self.remarks.append("The tests do not fail in the same way each time, so nothing was guessed.")
             finally:
                 self._trials.close()
         return self.survivor
@@ -82,6 +90,8 @@ class Inquiry:
         self._say("Looking for the culprit")
         is_test_run = self.run.outcomes or any("pytest" in word for word in self.run.command.argv)
         if not is_test_run or not self._trials.reproduce():
+            if self._trials.control.tests:
+                raise _ByChanceError
             yield from self._unscreened()
             return
         lines = self._trials.control.lines
@@ -95,7 +105,7 @@ class Inquiry:
         yield from self._sift([guess for guess in pool.reversals(suspects) if guess.cost < 0.5])
         if self.change.code:
             yield from self._sift(pool.guesses(suspects)[:FIRST_GUESSES])
-        if not self._is_settled:
+        if not self.is_settled:
             self._trace_passing_tests()
             guesses = pool.guesses(self.suspects())[:MOST_GUESSES]
             yield from self._sift(guesses)
@@ -149,7 +159,8 @@ class Inquiry:
         )
 
     @property
-    def _is_settled(self) -> bool:
+    def is_settled(self) -> bool:
+        """The change is deliberate, so there is nothing to look for."""
         return any(objection.deliberate for _, objection in self.withheld)
 
     def _runs_on_import(self, guess: Guess) -> bool:
@@ -159,15 +170,29 @@ class Inquiry:
 
     def _sift(self, guesses: Sequence[Guess], *, on_import: bool = False) -> Iterator[Survivor]:
         for at, guess in enumerate(guesses):
-            if self._is_settled:
+            if self.is_settled:
                 return
-            if (guess.edits, on_import) in self._tried:
+            # Once the author's own line is in dispute, an edit elsewhere would only offset it.
+            is_beside_the_point = self.withheld and guess.kind == "variation" and not self._is_written(guess)
+            if (guess.edits, on_import) in self._tried or is_beside_the_point:
                 continue
             self._tried.add((guess.edits, on_import))
             if self._passes(guess, on_import=on_import) and self._is_fit(guess):
+                self._rule_out_chance(guess)
                 rivals = [] if on_import else self._rivals(guess, guesses[at + 1 :])
                 if self._keeps_the_rest(guess, on_import=on_import, thorough=bool(rivals)):
                     yield Survivor(guess, rivals)
+
+    def _is_written(self, guess: Guess) -> bool:
+        return guess.line in self.change.written(guess.path)
+
+    def _rule_out_chance(self, guess: Guess) -> None:
+        """Among hundreds of guesses, a flaky test is sure to pass one."""
+        trials = self._trials
+        seconds = sum(result.seconds for result in trials.control.tests.values())
+        for _ in range(REPEATS if trials.is_quick(guess.edits) and not self.run.killed and seconds < 5 else 0):
+            if not trials.fails_again():
+                raise _ByChanceError
 
     def _passes(self, guess: Guess, *, on_import: bool = False, patient: bool = False) -> bool:
         """Whether it mends the failing tests."""
@@ -237,7 +262,7 @@ class Inquiry:
                 yield Survivor(guess)
 
     def _most_promising(self) -> list[Guess]:
-        return [] if self._is_settled else sorted(self.partial, key=lambda each: each.cost)[:MOST_SECOND_CHANCES]
+        return [] if self.is_settled else sorted(self.partial, key=lambda each: each.cost)[:MOST_SECOND_CHANCES]
 
     def _pairs(self, guesses: Sequence[Guess]) -> Iterator[Survivor]:
         """Two faults at once. The first edit must already help on its own."""

@@ -14,8 +14,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     from heal_action.repair.logic import account
 
     yield from survivors(finding, context)
-    explanation = account.explanation(inquiry_into(run, context), context.project)
-    first = next(each for each in context.diagnosis.blocking if failed_run(each, context) is run)
+    inquiry = inquiry_into(run, context)
     # The same words under each of forty findings would bury them.
-    if finding is first or explanation.final:
-        yield explanation
+    if not inquiry.is_explained or inquiry.is_settled:
+        inquiry.is_explained = True
+        yield account.explanation(inquiry, context.project)

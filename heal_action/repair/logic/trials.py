@@ -183,6 +183,10 @@ class Trials:
         self._clock.left()
         return seen
 
+    def fails_again(self) -> bool:
+        seen = self._screen(self._starts[0]).run(Job(self.failing, self._limit), self._clock.left())
+        return not is_green(seen)
+
     def is_quick(self, edits: Sequence[Edit]) -> bool:
         """Whether a trial needs no more than a fork."""
         sources = {edit.path: self._context.project.source(edit.path) for edit in edits}
