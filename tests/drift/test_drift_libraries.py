@@ -63,9 +63,15 @@ def install(repo, tmp_path, monkeypatch):
         ),
         pytest.param(
             {"oven.py": "def bake(heat=0, **old):\n    assert not old, \"'temp' was renamed to 'heat'.\"\n"},
-            "import oven\noven.bake(temp=1)\n",
-            "import oven\noven.bake(heat=1)\n",
+            "import oven\noven.bake(temp=1)\nlater = lambda: oven.bake(temp=2), dict(temp=3)\n",
+            "import oven\noven.bake(heat=1)\nlater = lambda: oven.bake(heat=2), dict(temp=3)\n",
             id="the message names a keyword",
+        ),
+        pytest.param(
+            {"pandas/__init__.py": "", "pandas/testing.py": "assert_frame_equal = max\n"},
+            "import pandas.util.testing as tm\ntm.assert_frame_equal(1, 1)\n",
+            "from pandas import testing as tm\ntm.assert_frame_equal(1, 1)\n",
+            id="a module under an alias moved",
         ),
         pytest.param(
             {"oven/__init__.py": "", "oven/tools.py": "def whisk():\n    pass\n"},

@@ -15,6 +15,8 @@ NIGHTLY = {".github/workflows/ci.yml": "on:\n  schedule:\n  - cron: '0 3 * * *'\
         ({}, SLIP, "`ruff check`"),
         ({"Makefile": "lint:\n\tflake8\n"}, SLIP, "pre-commit hook"),
         (HOOK, SLIP, None),
+        ({}, "import json\n\njson.dumsp(1)\n", "type checker"),
+        ({"Makefile": "types:\n\tpyright\n"}, "import json\n\njson.dumsp(1)\n", None),
     ],
 )
 def test_only_a_check_that_the_project_lacks_is_recommended(repo, project, fault, expected):

@@ -27,6 +27,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         spread = _everywhere(context, calls.UNITTEST if rule in calls.UNITTEST else _kin(rule))
         if any(mend.node is own[0].node for mend in spread):
             yield repair(context, spread, evidence)
+            if any(mend.reshapes_a_test for mend in spread) and not own[0].reshapes_a_test:
+                yield repair(context, [mend for mend in spread if not mend.reshapes_a_test], evidence)
     yield repair(context, own, evidence)
 
 

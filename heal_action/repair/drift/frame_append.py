@@ -44,12 +44,22 @@ def _kind(usage: Usage, node: ast.expr, values: dict[str, Value]) -> str:
     """A type's name; empty if it cannot be told."""
     if value := values.get(ast.unparse(node)):
         return value.type
+    frame = values.get(ast.unparse(node.value)) if isinstance(node, ast.Attribute | ast.Subscript) else None
+    if frame and frame.type == "DataFrame" and _names_a_column(node, frame):
+        return "Series"
     if isinstance(node, ast.Dict | ast.DictComp):
         return "dict"
     if isinstance(node, ast.List) and all(_kind(usage, each, values) == "DataFrame" for each in node.elts):
         return "frames"
     maker = usage.names.get(node.func, "") if isinstance(node, ast.Call) else ""
     return maker.rpartition(".")[2] if maker in ("pandas.DataFrame", "pandas.Series", "builtins.dict") else ""
+
+
+def _names_a_column(node: ast.expr, frame: Value) -> bool:
+
+    if isinstance(node, ast.Subscript):
+        return isinstance(node.slice, ast.Constant) and node.slice.value in frame.attributes
+    return isinstance(node, ast.Attribute) and node.attr not in ("T", "values", "index", "columns")
 
 
 def _readings(owner: str, other: str) -> list[Rule]:

@@ -35,7 +35,7 @@ class Speller:
             bare = name.removeprefix("builtins.")
             return None if self._usage.lookup(bare, self._node) else bare
         module = live.sighting(self._session, name).module
-        for binding in sorted(self._usage.bindings, key=lambda each: (-len(each.bound), -len(each.loaded))):
+        for binding in sorted(self._usage.bindings, key=lambda each: (-len(each.bound), len(each.loaded))):
             # Importing a package need not import its modules.
             is_loaded = within(binding.loaded, module) or module == "os.path"
             if within(name, binding.bound) and is_loaded and self._is_visible(binding):

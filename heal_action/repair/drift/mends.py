@@ -39,6 +39,10 @@ class Mend:
         return weakest(rule.confidence for rule in self.rules)
 
     @property
+    def reshapes_a_test(self) -> bool:
+        return is_test(self.usage.source.path) and not all(rule.is_move for rule in self.rules)
+
+    @property
     def names(self) -> set[str]:
         return {rule.name for rule in self.rules}
 

@@ -77,9 +77,11 @@ def repairs(
     at_best = weakest([at_best, Confidence.LIKELY]) if _may_be_an_import(context, gone) else at_best
     alike = [mend for mend in as_good_as(known, confidence) if mend.names & own[0].names]
     widest = as_good_as(known, confidence) if confidence is Confidence.SURE else alike
-    circles = [[mend for mend in widest if mend.usage.source is usage.source], own]
+    statement = [mend for mend in widest if places.is_at(finding, mend.usage, mend.node)]
+    circles = [[mend for mend in widest if mend.usage.source is usage.source], statement, own]
     if finding.failure or context.project.scope.everything:
-        circles[:0] = [widest, alike]
+        # The judge may refuse a rewritten call in a test, which must not hold up the rest.
+        circles[:0] = [widest, [mend for mend in widest if mend in statement or not mend.reshapes_a_test], alike]
     evidence = "The project's Python does not have the old {}, and has the new."
     for mends in {frozenset(circle): circle for circle in circles}.values():
         several = len({name for mend in mends for name in mend.names}) > 1

@@ -44,6 +44,7 @@ class Renamer:
     def _import(self, binding: Binding) -> Mend | None:
         usage, uses = self._usage, self._usage.uses_of(binding)
         move = next((rule for rule in self._rules_for(binding.loaded) if rule.is_move), None)
+        move = move or self._common_move(binding, uses)
         is_private = usage.is_sole(binding) and not self._is_exported(binding)
         if move and (binding.is_from or binding.alias.asname or not is_private or not uses):
             new = move.new + binding.loaded.removeprefix(move.old)
@@ -62,6 +63,16 @@ class Renamer:
             tuple(need for mend in mends for need in mend.needs),
             dropped=(binding,),
         )
+
+    def _common_move(self, binding: Binding, uses: Sequence[Use]) -> Rule | None:
+        """A module whose used names all went to one other module has, for this file, moved there."""
+        homes = set()
+        for use in uses:
+            name = use.links[min(1, len(use.links) - 1)][0]
+            rule = next(iter(self._rules_for(name)), None)
+            home, _, last = rule.new.rpartition(".") if rule and rule.is_move and not rule.caveat else ("", "", "")
+            homes.add(home if name == f"{binding.loaded}.{last}" else "")
+        return Rule(binding.loaded, homes.pop()) if binding.alias.asname and len(homes) == 1 and all(homes) else None
 
     def _is_exported(self, binding: Binding) -> bool:
         usage, name = self._usage, binding.local

@@ -31,7 +31,11 @@ def match(usage: Usage, pattern: str, node: ast.expr) -> tuple[ast.expr, Bound] 
     if call is None:
         return node, bound
     actual = usage.parents[node]
-    if not isinstance(actual, ast.Call) or actual.func is not node or (arguments := _arguments(usage, call, actual)) is None:
+    if (
+        not isinstance(actual, ast.Call)
+        or actual.func is not node
+        or (arguments := _arguments(usage, call, actual)) is None
+    ):
         return None
     if not isinstance(outer := expression(pattern), ast.Attribute):
         return actual, bound | arguments

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from heal_action.diagnose.removals.rules import Rule
-from heal_action.diagnose.removals.usage import Usage
+from heal_action.diagnose.removals.usage import Usage, usage_of
 from heal_action.records import Edit, Finding, Repair
 from heal_action.repair.base import Context, repairer
 from heal_action.repair.drift import hints, places
-from heal_action.repair.drift.mends import Mend, repair
+from heal_action.repair.drift.mends import Mend, editable, repair
 
 _VERDICT = r"""(?:\(\))?[`'"]* (?:\w+ )?(?:is|was|has been|will be) (?:deprecated|removed|renamed|replaced|no longer)"""
 _OTHER_SPELLING = re.compile(r"Invalid frequency: (\w+).*Did you mean (\w+)\?", re.DOTALL)
@@ -21,7 +21,31 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not finding.failure or not finding.failure.frames or finding.failure.frames[-1].in_project:
         return
     if (usage := places.usage_at(finding, context)) and (mends := mends_at(finding, usage)):
-        yield repair(context, mends, f"The library says “{hints.headline(finding.message)}”.")
+        evidence = f"The library says “{hints.headline(finding.message)}”."
+        if len(alike := _alike(context, mends[0])) > len(mends):
+            yield repair(context, alike, evidence)
+        yield repair(context, mends, evidence)
+
+
+def _alike(context: Context, model: Mend) -> list[Mend]:
+    """The same keyword or option, given to a function of the same name. A member's owner cannot be told."""
+    (rule,), callee = model.rules, _callee(model.usage, model.node)
+    usages = map(usage_of, editable(context, [callee])) if callee else ()
+    return [
+        Mend(usage, node, model.rules, (edit,))
+        for usage in usages
+        for node in usage.nodes
+        if isinstance(node, ast.expr) and type(node) is type(model.node) and _callee(usage, node) == callee
+        for old, edit in _renamings(usage, node, rule.new)
+        if old == rule.old and places.may_run(context, usage, node)
+    ]
+
+
+def _callee(usage: Usage, node: ast.AST) -> str:
+    if isinstance(node, ast.Constant):
+        parent = usage.parents[node]
+        node = usage.parents[parent] if isinstance(parent, ast.keyword) else parent
+    return ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
 
 
 def mends_at(finding: Finding, usage: Usage) -> list[Mend]:
