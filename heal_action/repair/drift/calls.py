@@ -32,10 +32,19 @@ def _keyword(name: str, old: str, new: str, *, spreads: bool = False, caveat: st
     return Rule(old, new, symptom=symptom, spreads=spreads, caveat=caveat)
 
 
-UNITTEST = tuple(
-    rule._replace(since=(3, 2) if "Regex" in rule.new or "Count" in rule.new else (2, 7), symptom=symptom)
-    for rule in _renamed("", _UNITTEST_ALIASES)
-    for symptom in [rf"{rule.symptom}|Warning: Please use {rule.new.removeprefix('self.')} instead"]
+def _unittest_alias(rule: Rule) -> Rule:
+    name = rule.new.removeprefix("self.")
+    since = (3, 2) if "Regex" in name or "Count" in name else (2, 7)
+    return rule._replace(since=since, symptom=f"{rule.symptom}|Warning: Please use {name} instead")
+
+
+UNITTEST = (
+    *map(_unittest_alias, _renamed("", _UNITTEST_ALIASES)),
+    _method(
+        "",
+        "assertDictContainsSubset(subset, dictionary, *rest)",
+        "self.assertLessEqual(subset.items(), dictionary.items(), *rest)",
+    ),
 )
 
 _PYTHON = (
