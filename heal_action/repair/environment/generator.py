@@ -1,5 +1,6 @@
 """A generated file is never edited: its generator is run again, or named as the place to fix."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -29,20 +30,25 @@ def _why_rerun(generator: Generator, finding: Finding, context: Context) -> str:
     """Empty if nothing ties the finding to this generator."""
     if finding.path and globs.matches(finding.path, generator.outputs):
         return f"It writes {finding.path}, which may be out of date."
-    if not finding.failure:
+    if not finding.failure and finding.family != "names":
         return ""
-    for path in _outputs(generator, context):
-        is_named = any(f"'{name}'" in finding.message for name in (path, *module_names(path)))
-        owner = finding.failure.owner
-        is_owner = owner is not None and owner.module in module_names(path)
-        if is_named or is_owner or any(frame.path == path for frame in finding.failure.frames):
-            return f"The failure involves {path}, which it writes."
+    if path := next((path for path in _outputs(generator, context) if _involves(finding, path)), None):
+        return f"The failure involves {path}, which it writes."
     inputs = [*filter(None, [generator.template]), *split(generator.run)[1:]]
     changed = [path for change in context.project.changes for path in change.paths]
     stale = next((path for path in changed if globs.matches(path, inputs)), None)
     if stale and not any(globs.matches(path, generator.outputs) for path in changed):
         return f"{stale} has changed, and what is generated from it has not."
     return ""
+
+
+def _involves(finding: Finding, path: str) -> bool:
+    failure, names = finding.failure, module_names(path)
+    said = f"{finding.message} {failure.message if failure else ''}"
+    if re.search(rf"(?<![\w/]){re.escape(path)}\b", said) or any(f"'{name}'" in said for name in names):
+        return True
+    is_owner = failure and failure.owner and failure.owner.module in names
+    return bool(is_owner or (failure and any(frame.path == path for frame in failure.frames)))
 
 
 def _outputs(generator: Generator, context: Context) -> list[str]:
