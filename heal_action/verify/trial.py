@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.records import Confidence, Edit, Family, Finding, Repair, Span
@@ -44,10 +44,15 @@ class Candidate:
             parts.append(str(edit.end - edit.start))
         return digest("\0".join(parts).encode(errors="replace"))[:16]
 
-    @cached_property
+    @property
     def result(self) -> dict[str, Source]:
         """Its files with this repair alone made. Raises `UnreadableError`."""
-        return {path: source.edited(self.repair.edits) for path, source in self.sources.items()}
+        return _result(self)
+
+
+@lru_cache(maxsize=2)  # A batch of thousands must not hold a parsed file for each.
+def _result(candidate: Candidate) -> dict[str, Source]:
+    return {path: source.edited(candidate.repair.edits) for path, source in candidate.sources.items()}
 
 
 @dataclass(eq=False)
