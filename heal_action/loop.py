@@ -6,11 +6,11 @@ from typing import NamedTuple
 from heal_action.errors import StopError
 from heal_action.records import Confidence, Finding, Severity
 from heal_action.repair.base import Stage
+from heal_action.repair.batch import gather
 from heal_action.repair.docket import Docket
 from heal_action.verify.judge import REPEATED_STATE, Judge
 from heal_action.verify.review import Review
 from heal_action.verify.trial import Candidate
-from heal_action.workspace.diffs import overlap
 
 BREAKAGES = (Severity.CRITICAL, Severity.HIGH)
 STYLE = (Severity.MEDIUM,)
@@ -80,10 +80,11 @@ class Loop:
         if turn.stage is Stage.POLISH and not (judge.diagnosis.green and judge.session.settings.may_polish):
             return False
         findings = [finding for finding in judge.diagnosis.findings if finding.severity in turn.severities]
-        while batch := self._batch(findings, turn):
-            rejected = judge.hear(batch)
+        while batch := gather(self._best(findings, turn), alone=turn.confidence is None):
+            rejected = judge.hear(list(batch))
             for candidate, objection in rejected.items():
-                docket.turn_down(candidate, objection)
+                for each in (candidate, *batch[candidate]):
+                    docket.turn_down(each, objection)
             # The commands cannot clear such a finding, so it would be repaired for ever.
             docket.retired.update(
                 each.finding.key for each in batch if each.repair.outside_proof and each not in rejected
@@ -91,19 +92,6 @@ class Loop:
             if len(rejected) < len(batch):
                 return True
         return False
-
-    def _batch(self, findings: Sequence[Finding], turn: Turn) -> list[Candidate]:
-        """The best candidate for each finding, less those that collide with an earlier one."""
-        batch: list[Candidate] = []
-        for candidate in self._best(findings, turn):
-            if candidate.repair.action or turn.confidence is None:
-                return batch or [candidate]
-            rivals = [
-                edit for other in batch if other.sources.keys() & candidate.sources for edit in other.repair.edits
-            ]
-            if not any(overlap(edit, rival) for edit in candidate.repair.edits for rival in rivals):
-                batch.append(candidate)
-        return batch
 
     def _best(self, findings: Sequence[Finding], turn: Turn) -> Iterator[Candidate]:
         for finding in findings:
