@@ -19,10 +19,10 @@ from heal_action.repair.logic.ranking import Coverage, Suspect, rank
 from heal_action.repair.logic.trials import Clock, OutOfTimeError, Trials, is_green
 from heal_action.workspace.diffs import overlap
 
-FIRST_GUESSES = 80
-"""So many are tried before the passing tests are traced, which costs more than a run of the suite."""
+FIRST_GUESSES, FIRST_SCORE = 80, 0.1
+"""So many, at lines this suspicious, come before tracing the passing tests, which costs more than a run of them."""
 MOST_GUESSES = 3000
-MOST_RIVALS_TRIED = 12
+MOST_RIVALS_TRIED = 8
 RIVAL_MARGIN = 1.5
 MOST_SECOND_CHANCES = 3
 MOST_PARTNERS = 150
@@ -104,7 +104,9 @@ class Inquiry:
         # What was lost or exchanged is the usual culprit, and costs nothing to think of.
         yield from self._sift([guess for guess in pool.reversals(suspects) if guess.cost < 0.5])
         if self.change.code:
-            yield from self._sift(pool.guesses(suspects)[:FIRST_GUESSES])
+            yield from self._sift(
+                pool.guesses([each for each in suspects if each.score >= FIRST_SCORE])[:FIRST_GUESSES]
+            )
         if not self.is_settled:
             self._trace_passing_tests()
             guesses = pool.guesses(self.suspects())[:MOST_GUESSES]
@@ -190,7 +192,9 @@ class Inquiry:
         """Among hundreds of guesses, a flaky test is sure to pass one."""
         trials = self._trials
         seconds = sum(result.seconds for result in trials.control.tests.values())
-        for _ in range(REPEATS if trials.is_quick(guess.edits) and not self.run.killed and seconds < 5 else 0):
+        is_cheap = trials.is_quick(guess.edits) and not self.run.killed and seconds < 5
+        # The more tests must all pass by chance, the less likely that is.
+        for _ in range(REPEATS // len(self._failures) if is_cheap else 0):
             if not trials.fails_again():
                 raise _ByChanceError
 

@@ -10,7 +10,7 @@ from heal_action.repair.logic.outline import bindings, outline
 from heal_action.workspace.project import Project, is_test
 from heal_action.workspace.source import Source
 
-MOST_CHARACTERS = 400_000
+MOST_CHARACTERS = 200_000
 CONTEXT = 2
 
 Phrase = tuple[str, ...]
