@@ -358,6 +358,21 @@ def test_a_constant_may_be_returned_without_naming_it(repo):
     assert verdict(repo.root, "a.py", "size = 5\n    return size", "return 5", family="refactor") is None
 
 
+def test_a_removed_alias_may_be_replaced_in_the_data_that_a_test_builds(repo):
+    code = 'def test_it():\n    days = dates(freq="2M", tz="UTC")\n    assert days == dates(freq="M")\n'
+    repo.commit({"test_it.py": code})
+    finding = Finding("run", "ValueError", "'M' is no longer supported. Use 'ME'.", Severity.HIGH, "logic")
+
+    def refused(old, new, family="drift"):
+        return verdict(repo.root, "test_it.py", old, new, family=family, finding=finding)
+
+    assert not refused('"2M"', '"2ME"')
+    assert refused('"2M"', '"2ME"', "names")
+    assert refused('"2M"', '"3M"')
+    assert refused('"UTC"', '"CET"')
+    assert refused('"M"', '"ME"')
+
+
 def test_a_noqa_that_the_author_removed_stays_removed(repo):
     repo.commit({"a.py": "import os  # noqa\n"})
     repo.write({"a.py": "import os\n"})

@@ -49,6 +49,8 @@ class Occurrence(Struct):
     error: ErrorRecord
     repaired: bool = False
     repairer: str = ""
+    edited: frozenset[str] = frozenset()
+    """The files that a repair or a suggestion for it changed."""
 
 
 def occurrences(reports: Sequence[Report], undone_runs: Collection[str] = ()) -> list[Occurrence]:
@@ -64,6 +66,9 @@ def occurrences(reports: Sequence[Report], undone_runs: Collection[str] = ()) ->
             if error.id not in seen and error.fix_success and not report.dry_run and report.run_id not in undone_runs:
                 occurrence.repaired, occurrence.repairer = True, repairers.get(error.id, "")
             seen[error.id] = occurrence
+        for repair in (*report.fixes_applied, *report.suggestions):
+            if repair.error_id in seen:
+                seen[repair.error_id].edited |= {change.path for change in repair.changes}
         unrepaired = {key: occurrence for key, occurrence in seen.items() if not occurrence.repaired}
     return found
 
@@ -105,10 +110,8 @@ def _files(found: Sequence[Occurrence], now: datetime) -> Iterator[FileRisk]:
     """A failed assertion is placed in its test, so the blame goes to the files that its repair edited."""
     weights = defaultdict(list)
     for occurrence in found:
-        report, error = occurrence.first_run, occurrence.error
-        repairs = (each for each in (*report.fixes_applied, *report.suggestions) if each.error_id == error.id)
-        for path in {change.path for each in repairs for change in each.changes} or filter(None, [error.path]):
-            weights[path].append(0.5 ** (_days_old(report, now) / HALF_LIFE_DAYS))
+        for path in occurrence.edited or filter(None, [occurrence.error.path]):
+            weights[path].append(0.5 ** (_days_old(occurrence.first_run, now) / HALF_LIFE_DAYS))
     return (FileRisk(path, len(each), round(sum(each), 2)) for path, each in weights.items())
 
 

@@ -2,6 +2,7 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from heal_action.memory import log, statistics
 
@@ -65,6 +66,13 @@ def test_a_recent_fault_weighs_more():
     reports = [report(1, ("NameError", "old.py", "any")), report(31, ("NameError", "new.py", "any"))]
     files = statistics.of(reports, (), datetime(2026, 1, 31, 13, tzinfo=UTC)).files
     assert [(each.path, each.score) for each in files] == [("new.py", 1), ("old.py", 0.5)]
+
+
+def test_the_file_that_was_repaired_takes_the_blame_from_its_test():
+    failure = ("AssertionError", "test_a.py", None)
+    fix = report(2, ("AssertionError", "a.py", "any")).fixes_applied[0]
+    later = report(2, failure, suggestions=(replace(fix, error_id="AssertionErrortest_a.py"),))
+    assert [each.path for each in statistics.of([report(1, failure), later], (), datetime.now(UTC)).files] == ["a.py"]
 
 
 def test_before_any_run(repo):

@@ -5,6 +5,7 @@ import builtins
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from heal_action.verify.guards import facts
 from heal_action.verify.guards.facts import Fact
@@ -62,10 +63,23 @@ def _bends(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
     old, new = ([fact for fact in each if fact.role not in ("name", "method")] for each in (old, new))
     for hunk in diffs.hunks([fact.text for fact in old], [fact.text for fact in new]):
         lost, gained = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
+        if len(lost) == len(gained) and all(map(partial(_is_removed_alias, revision), lost, gained)):
+            continue
         # A call may gain an argument, or lose an option, that its function now needs or no longer takes.
         if (lost and gained) or any(fact.role != "option" for fact in lost) or any(f.role == "firm" for f in gained):
             return True
     return False
+
+
+def _is_removed_alias(revision: Revision, old: Fact, new: Fact) -> bool:
+    """A word that a library no longer takes for an option, as its error says, outside any assertion."""
+    text = f"{facts.VALUE}'"
+    if not all(fact.role == "option" and not fact.asserted and fact.text.startswith(text) for fact in (old, new)):
+        return False
+    had, has, said = (
+        set(re.findall(r"[^\W\d]+", each)) for each in (old.text, new.text, revision.candidate.finding.message)
+    )
+    return revision.candidate.family == "drift" and bool(had - has) and had - has <= said
 
 
 def _lost(role: facts.Role, old: list[Fact], new: list[Fact]) -> Counter[str]:

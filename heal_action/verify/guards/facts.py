@@ -17,6 +17,7 @@ class Fact(NamedTuple):
 
     A `method` is an assertion method that exists, and an `obsolete` one has no successor. A misspelt one is a `name`.
     """
+    asserted: bool = False
 
 
 ASSERTION = "assertion"
@@ -60,7 +61,7 @@ def _facts(node: ast.AST, checking: bool, role: Role = "firm") -> Iterator[Fact]
         case ast.Try([ast.Import() | ast.ImportFrom()], [ast.ExceptHandler(body=[ast.Import() | ast.ImportFrom()])]):
             return
         case ast.Constant(value):
-            yield Fact(f"{VALUE}{value!r}", role)
+            yield Fact(f"{VALUE}{value!r}", role, checking)
         case ast.Assert(test):
             yield Fact(ASSERTION)
             yield from _facts(test, checking=True)
