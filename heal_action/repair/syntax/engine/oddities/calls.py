@@ -61,7 +61,8 @@ def _arguments(call: ast.Call) -> Iterator[Oddity]:
     for argument in call.args:
         if isinstance(argument, ast.Compare | ast.BoolOp) and not _TAKE_CONDITIONS.search(name):
             defaults = isinstance(argument, ast.BoolOp) and isinstance(argument.op, ast.Or)
-            yield Oddity(1.5 if defaults else 3.0, "passes a condition as an argument")
+            falls_back = defaults and isinstance(argument, ast.BoolOp) and kind_of(argument.values[-1]) is not None
+            yield Oddity(0.3 if falls_back else 1.5 if defaults else 3.0, "passes a condition as an argument")
         elif isinstance(argument, ast.IfExp):
             yield Oddity(1.0, "passes a condition as an argument")
         elif isinstance(argument, ast.GeneratorExp) and name not in (*_TAKE_COLLECTIONS, "any", "all", "min", "max"):
@@ -90,6 +91,8 @@ def _argument_types(call: ast.Call) -> Iterator[Oddity]:
         yield Oddity(2.0, CLASH)
     if name in ("range", "int", "float", "abs", "chr") and kind_of(first) in (list, tuple, dict, set, bool):
         yield Oddity(3.0, CLASH)
+    if name == "self" or (name == "int" and len(call.args) == 2 and kind_of(call.args[1]) is not int):
+        yield Oddity(2.5, f"calls `{name}` in a rare way")
     if name == "len" and isinstance(first, ast.BinOp):
         yield Oddity(2.0, CLASH)
     if name in ("isinstance", "issubclass") and kind_of(call.args[-1] if call.args else None) not in (None, tuple):

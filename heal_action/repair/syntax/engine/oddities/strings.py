@@ -17,7 +17,7 @@ def string_oddities(string: str, habits: Habits, broken: list[str]) -> Iterator[
         yield Oddity(2.5, remark)
     if len(body) > 2 and re.search(r"^[,)\]] |\w=$|[,+%] ?$|^ (?:if|in|and|or|[+%]) ", body):
         yield Oddity(1.0, remark)
-    if re.search(r"  #|^.{0,3}\.join\(.*\)$|\.format\(.*\)$|^.{1,3} \* \S", body):
+    if re.search(r"  #|\+ ?\w+\(.*\)$|^.{0,3}\.join\(.*\)$|\.format\(.*\)$|^.{1,3} \* \S", body):
         yield Oddity(2.5, remark)
     name = re.search(r"(?:, | [+%] | (?:if|in|else) )([\w.]+)$|^([\w.]+)(?:, | [+%] )", body)
     word = name[1] or name[2] if name else ""

@@ -9,7 +9,8 @@ from heal_action.repair.syntax.engine.tokens import Token, line_end, line_start
 
 _OTHER = {'"': "'", "'": '"'}
 _CODE_RESUMES = re.compile(
-    r"[,:)\]}]|\.\w+[(\n]|  #|(?<! ) #|$| [%+*][ (]|(?<! )[%+*]| \\$| (?:[=!]=|(?:if|else|for|in|not|is|and|or) )"
+    r"[,:)\]}]|\.\w+[(\n]|  #|(?<! ) #|$| [%*][ (]| \+|(?<! )[%+*]| \\$"
+    r"| (?:[=!]=|(?:if|else|for|in|not|is|and|or)(?: |$))"
 )
 _STRING_MAY_START = re.compile(r"(?:[(\[{,=:+%]|\b(?:return|in|print|else|if|and|or)\b)[ \t]*|^[ \t]*")
 _ADDRESS = re.compile(r"""(?:https?://|[A-Z]:[\\/]|~?/(?=\w+/))[^\s,'"()\[\]]+(?=[\s,)\]]|$)""")
@@ -53,7 +54,7 @@ def _close(draft: Draft, token: Token, end: int) -> Iterator[Move]:
         if text[offset : offset + 1] in (_OTHER[quote], "”", "’", "`"):
             unpaired = text.count(text[offset], at, offset) % 2 == 0
             yield replace(
-                3.5 if offset == at + 1 else 1.5 if unpaired else 4.5,
+                3.5 if not text[at + 1 : offset].strip(_OTHER[quote]) else 1.5 if unpaired else 4.5,
                 "Make the quotes match",
                 offset,
                 offset + 1,
@@ -62,7 +63,9 @@ def _close(draft: Draft, token: Token, end: int) -> Iterator[Move]:
         if _CODE_RESUMES.match(text, offset, end):
             # Whatever reads well as code probably is code, so the first place that works leads.
             dangling = text[offset - 1] == _OTHER[quote] and text.count(_OTHER[quote], at, offset) % 2
-            dangling = (dangling and offset > at + 2) or (offset == at + 1 and text[at - 1 : at].isalnum())
+            dangling = (dangling and bool(text[at + 1 : offset].strip(_OTHER[quote]))) or (
+                offset == at + 1 and text[at - 1 : at].isalnum()
+            )
             dangling = dangling or text[offset - 2 : offset] == "\\" + quote
             yield insert(2.0 + min(0.5 * passed, 1.5) + 1.5 * dangling, _MISSING, offset, quote)
             passed += 1
