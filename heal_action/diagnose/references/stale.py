@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_MODULE, Faults, about, finding
@@ -21,7 +21,11 @@ from heal_action.workspace.symbols.users import is_delegated, providers
 FEW_FILES = 20
 MOST_FILES = 200
 """For one word. A check that has found a stale user has done its job, since the repair looks everywhere."""
-_MAY_DEFINE = re.compile(r"[^\s#]|\s*(?:(?:async|def|class|from|import)\b|[*\w.]+\s*(?:[:=,)]|$)|[*\w]+ as )")
+_MAY_DEFINE = re.compile(
+    r"[^\s#]|(?: {1,4}|\t)\w+ *[:=,]"  # in a module or a class
+    r"|\s*(?:(?:async|def|class|from|import)\b|self\.\w+.*=|.*\bas |[*\w]+ *[:=].*[,:]$)"
+)
+_LONE_PARAMETER = re.compile(r"\s+[*\w]+(?:: [^=]*)?(?:,|\).*:)?$")
 
 
 class StaleUsers:
@@ -44,8 +48,11 @@ class StaleUsers:
         earlier = self._states.earlier(source)
         if not earlier or earlier.data == source.data or not source.tree:
             return
-        differing = set(earlier.lines) ^ set(source.lines)
-        if len(earlier.lines) <= len(source.lines) and not any(map(_MAY_DEFINE.match, differing)):
+        before, now = (Counter(map(str.rstrip, each.lines)) for each in (earlier, source))
+        may_differ = any(map(_MAY_DEFINE.match, before - now)) or any(
+            map(_LONE_PARAMETER.match, (before - now) + (now - before))
+        )
+        if not may_differ:
             return
         module = re.escape(leaf(stem_of(source.path)))
         for old, new in self._succession.pairs(module_side(earlier), module_side(source)):

@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from heal_action.diagnose.references.faults import IMPORT_CYCLE, UNKNOWN_MODULE, UNKNOWN_NAME, Faults, about, finding
 from heal_action.records import Finding
@@ -14,11 +14,15 @@ from heal_action.workspace.symbols.layout import leaf, parent, stem_of
 from heal_action.workspace.symbols.meanings import Module, class_of
 from heal_action.workspace.symbols.module_uses import ModuleUse, elsewhere, first_missing, module_uses
 from heal_action.workspace.symbols.references import Form, Reference, is_guarded, references
-from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.workspace.symbols.scopes import last_name, scopes_of
 from heal_action.workspace.symbols.spelling import FAR, nearest
 
+_MEMBER_OR_KEYWORD = re.compile(r"(?<=\.)\w+|\b\w+(?==[^=])")
+_DEFINITION = re.compile(r"(?:def|class) (\w+)")
 
-def findings(faults: Faults, source: Source) -> Iterator[Finding]:
+
+def findings(faults: Faults, source: Source, defined: set[str]) -> Iterator[Finding]:
+    """`defined` holds the functions and classes of the files in scope."""
     debt = faults.states.project.debt_source(source.path)
     old = {line.strip() for line in debt.lines} if debt else set()
     written = {at for at, line in enumerate(source.lines, 1) if line.strip() not in old}
@@ -30,12 +34,24 @@ def findings(faults: Faults, source: Source) -> Iterator[Finding]:
         if use.statement.lineno in written:
             yield from _unknown_module(faults, use)
             yield from _cycle(faults, use)
-    for reference in references(faults.now, source, lambda _, line: line in written):
+    # Reading other modules is what costs time, and a word that the file already used so is seldom wrong.
+    familiar = set() if _has_moved(faults, source) or not debt else set(_MEMBER_OR_KEYWORD.findall(debt.text))
+    imports = {alias.lineno for alias in scopes_of(source).all(ast.alias)}
+
+    def is_wanted(word: str, line: int) -> bool:
+        return line in written and (word not in familiar or line in imports)
+
+    for reference in references(faults.now, source, is_wanted):
         if message := _complaint(faults, reference):
             yield about(UNKNOWN_NAME, message, reference)
     for call in scopes_of(source).all(ast.Call):
-        if not written.isdisjoint(range(call.lineno, (call.end_lineno or 0) + 1)):
+        is_new = last_name(call) in defined or any(each.arg and each.arg not in familiar for each in call.keywords)
+        if is_new and not written.isdisjoint(range(call.lineno, (call.end_lineno or 0) + 1)):
             yield from faults.wrong_call(source, call)
+
+
+def defined_in(sources: Iterable[Source]) -> set[str]:
+    return {name for source in sources for name in _DEFINITION.findall(source.text)}
 
 
 def _has_moved(faults: Faults, source: Source) -> bool:

@@ -17,6 +17,8 @@ from heal_action.workspace.symbols.spelling import words
 def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
     name = undefined.name
     whole = [Import(name)] if name in sys.stdlib_module_names and name[0] != "_" else []
+    # An underscore keeps an import out of a module's interface.
+    whole += [Import(name[1:], None, name)] if name[0] == "_" and name[1:] in sys.stdlib_module_names else []
     whole += [alias for alias in [ALIASES.get(name)] if alias and _is_standard(alias)]
     if found := list(asked(context, undefined, whole, "It is a standard module.")):
         yield from found

@@ -3,12 +3,23 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
+from heal_action.diagnose.failures import SOURCE
 from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_NAME
-from heal_action.records import Failure, Finding, Value
+from heal_action.records import Confidence, Failure, Finding, Value
 from heal_action.repair.base import Context
-from heal_action.repair.names.evidence import chain, may_repair, own_frames, parsed, remembered, states, symbols
+from heal_action.repair.names.evidence import (
+    chain,
+    is_import_error,
+    may_repair,
+    own_frames,
+    parsed,
+    remembered,
+    states,
+    symbols,
+)
 from heal_action.workspace.source import Source
 from heal_action.workspace.symbols.meanings import Class, Module, class_of
 from heal_action.workspace.symbols.references import Form, Reference, references
@@ -17,6 +28,7 @@ from heal_action.workspace.symbols.scopes import scopes_of
 from heal_action.workspace.symbols.successors import Succession
 from heal_action.workspace.trees import statement_lines
 
+MOST_REMOVALS = 100
 _STATIC = (STALE_NAME, UNKNOWN_NAME, "F821", "F822", "attr-defined", "name-defined")
 _RAISED = ("AttributeError", "ImportError", "NameError")
 _CYCLE = re.compile(r"partially initialized|circular import")
@@ -80,7 +92,19 @@ def succession(context: Context) -> Succession:
 
 @remembered
 def removals(context: Context, name: str) -> list[Removal]:
-    return list(succession(context).removals(name))
+    return list(succession(context).removals(name)) if name else []
+
+
+def unseen_renames(finding: Finding, context: Context) -> list[Removal]:
+    """`__getattr__`, `getattr` with a default and `**kwargs` take an old name in silence, and a test fails later."""
+    is_unexplained = finding.source == SOURCE and finding.family != "syntax" and not is_import_error(finding)
+    return _sure_renames(context) if is_unexplained and not finding.name else []
+
+
+@remembered
+def _sure_renames(context: Context) -> list[Removal]:
+    found = (each for each in islice(succession(context).removals(), MOST_REMOVALS) if not each.is_import)
+    return [each for each in found if (heir := succession(context).of(each)) and heir.confidence is Confidence.SURE]
 
 
 def causes(context: Context, missing: Missing) -> list[Removal]:
@@ -108,8 +132,8 @@ def _explains(context: Context, removal: Removal, missing: Missing) -> bool:
 def is_of(context: Context, missing: Missing, owner: Class) -> bool:
     """Whether the object that lacked the name is that class, a subclass, or an instance of either."""
     now, live = symbols(context), missing.live
-    if known := class_of(missing.reference.owner):
-        return owner in now.lineage(known)
+    if (known := class_of(missing.reference.owner)) and owner in now.lineage(known):
+        return True
     if not live:
         return False
     names = {name for each in (live.type, live.text) if (name := each.rpartition(".")[2]).isidentifier()}

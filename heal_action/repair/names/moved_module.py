@@ -133,7 +133,7 @@ class _Mover:
             is_imported = last_name(scopes.parents[node]) in ("import_module", "__import__") and text.isidentifier()
             if not (DOTTED.fullmatch(text) or is_imported) or (at := source.segment(node).rfind(text)) < 0:
                 continue
-            if not any(isinstance(outer, ast.Assert) for outer in scopes.ancestors(node)):
+            if not rebinding.is_compared(source, node):
                 parts = text.replace(":", ".").split(".")
                 for length in range(len(parts), 0, -1):
                     dotted = ".".join(parts[:length])

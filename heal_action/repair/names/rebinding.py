@@ -14,7 +14,7 @@ from heal_action.workspace.source import Source
 from heal_action.workspace.symbols.layout import stem_of
 from heal_action.workspace.symbols.meanings import Module
 from heal_action.workspace.symbols.references import Form, Reference, references
-from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.workspace.symbols.scopes import last_name, scopes_of
 
 _PACKAGING = ("pyproject.toml", "setup.cfg")
 
@@ -108,11 +108,18 @@ def in_entry_points(context: Context, old: str, new: str) -> Iterator[Edit]:
             yield Edit(path, *found.span(1), new)
 
 
+def is_compared(source: Source, text: ast.AST) -> bool:
+    """Such a string is an expected value, or recognises an old name in stored data, as often as it is a reference."""
+    scopes = scopes_of(source)
+    is_key = text in getattr(scopes.parents[text], "keys", ())
+    around = scopes.ancestors(text)
+    return is_key or any(isinstance(n, ast.Assert | ast.Compare) or last_name(n).startswith("assert") for n in around)
+
+
 def is_meant_as_written(context: Context, reference: Reference) -> bool:
     """A check that the old name is gone, a fallback for it, or a value that a test expects."""
     source = reference.source
-    around = scopes_of(source).ancestors(reference.node)
-    if reference.form is Form.TARGET and not reference.is_needed and any(isinstance(n, ast.Assert) for n in around):
+    if reference.form is Form.TARGET and not reference.is_needed and is_compared(source, reference.node):
         return True
     is_store = isinstance(getattr(reference.node, "ctx", None), ast.Store)
     is_optional = not reference.is_needed and not is_store and reference.form is not Form.TARGET

@@ -7,7 +7,7 @@ from heal_action.records import Confidence, Explanation, Finding, Repair
 from heal_action.repair.base import Context, repairer
 from heal_action.repair.names import finishing
 from heal_action.repair.names.evidence import remembered, states, symbols
-from heal_action.repair.names.missing import causes, missing_in, removals, succession
+from heal_action.repair.names.missing import causes, missing_in, removals, succession, unseen_renames
 from heal_action.repair.names.misspelt_keyword import refused_in
 from heal_action.repair.names.renaming_globals import GlobalRename
 from heal_action.repair.names.renaming_members import MemberRename
@@ -23,6 +23,8 @@ from heal_action.workspace.symbols.scopes import last_name
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     for removal in dict.fromkeys(_suspects(finding, context)):
         yield from _finish(context, removal)
+    for removal in unseen_renames(finding, context):
+        yield from (each for each in _finish(context, removal) if isinstance(each, Repair))
 
 
 def _suspects(finding: Finding, context: Context) -> Iterator[Removal]:

@@ -7,7 +7,7 @@ from heal_action.records import Edit, Explanation, Finding, Repair
 from heal_action.repair.base import Context, repairer
 from heal_action.repair.names import finishing
 from heal_action.repair.names.evidence import is_foreign, remembered, states, symbols
-from heal_action.repair.names.missing import removals, succession
+from heal_action.repair.names.missing import removals, succession, unseen_renames
 from heal_action.repair.names.misspelt_keyword import refused_in
 from heal_action.repair.names.slips import name_edit
 from heal_action.repair.names.undefined import undefined_in
@@ -29,6 +29,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         is_inside = undefined and function.scope in undefined.scopes.visible(undefined.here.node)
         if is_inside or (refused and _calls(context, refused.source, refused.call, function)):
             yield from _finish(context, removal, function)
+    for removal in unseen_renames(finding, context):
+        if removal.new and isinstance(removal.nodes[0], ast.arg):
+            yield from (each for each in _finish(context, removal, removal.new) if isinstance(each, Repair))
 
 
 def _calls(context: Context, source: Source, call: ast.Call, function: Side) -> bool:

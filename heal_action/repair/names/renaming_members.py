@@ -47,8 +47,12 @@ class MemberRename:
             return scopes_of(reference.source).home(reference.node) is self._owner.node
         if reference.form in (Form.IMPORT, Form.EXPORT):
             return False
-        if reference.owner is not None:
-            return self._descends(class_of(reference.owner))
+        known = class_of(reference.owner)
+        if self._descends(known):
+            return True
+        # A class with `__getattr__` may pass the request on.
+        if reference.owner is not None and not (known and "__getattr__" in self._now.member_names(known)):
+            return False
         return self._is_unique or _receiver(reference) in self._seen_receivers
 
     def _overrides(self, source: Source) -> Iterator[ast.AST]:

@@ -12,7 +12,7 @@ from heal_action.repair.names.readings import Reading
 from heal_action.repair.names.undefined import Undefined, usage_of
 from heal_action.workspace.symbols.calls import mismatch
 from heal_action.workspace.symbols.layout import stem_of
-from heal_action.workspace.symbols.meanings import Class, Instance, Routine, assigned
+from heal_action.workspace.symbols.meanings import Class, Instance, Routine, Symbols, assigned
 from heal_action.workspace.symbols.spelling import LOOSE, Near, nearest
 
 _BUILT_IN = (set(dir(builtins)) | {"__file__"}) - {"copyright", "credits", "license", "help", "exit", "quit", "_"}
@@ -37,7 +37,7 @@ def _can_stand_in(undefined: Undefined, scope: ast.AST | None, name: str) -> boo
     nodes = scopes.bindings(scope)[name] if scope else []
     values = [assigned(undefined.source, node) for node in nodes]
     is_called = undefined.usage.call and not undefined.usage.attributes
-    if is_called and nodes and all(isinstance(v, _DATA) and getattr(v, "value", 0) is not None for v in values):
+    if is_called and nodes and all(map(_is_data, values)):
         return False
     around = list(scopes.ancestors(use))
     if scope is not scopes.home(use) or any(isinstance(each, (*_LOOPS, ast.GeneratorExp)) for each in around):
@@ -89,11 +89,22 @@ def members(context: Context, undefined: Undefined, failure: Failure | None) -> 
     meant, usage = now.member(Instance(owner), name), undefined.usage
     if isinstance(meant, Routine) and (usage.attributes or (usage.call and mismatch(meant, usage.call))):
         return
+    if usage.call and not usage.attributes and _holds_data(now, owner, name):
+        return
     is_recursion = name in (function.name for function in scopes.functions_around(undefined.here.node))
     edits = tuple(source.insert(use.start, f"{self_name}.") for use in undefined.nearby)
     reason = f"Nothing else defines `{name}`, and `{owner.node.name}` has it."
     repair = Repair(f"Change `{name}` to `{self_name}.{name}`", reason, Confidence.SURE, edits)
     yield Reading(0.95 if is_recursion else 0.35, repair)
+
+
+def _holds_data(now: Symbols, owner: Class, name: str) -> bool:
+    values = (assigned(c.source, node) for c in now.lineage(owner) if c for node in now.members(c).get(name, ()))
+    return any(map(_is_data, values))
+
+
+def _is_data(value: ast.expr | None) -> bool:
+    return isinstance(value, _DATA) and getattr(value, "value", 0) is not None
 
 
 def _attributes(undefined: Undefined, owner: Class) -> Iterator[ast.Attribute]:

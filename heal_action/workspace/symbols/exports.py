@@ -11,8 +11,8 @@ from heal_action.workspace.symbols.layout import Layout, child
 from heal_action.workspace.symbols.scopes import scopes_of
 
 _MAKES_NAMES_UP = re.compile(
-    r"\b(?:globals|locals|vars)\(\)|sys\.modules\b|\bexec\(|^(?:def )?__getattr__\b|__path__|global_enum|_convert_\("
-    r"|^[\w.]+\(.*\b__name__\b|\bf_globals\b",
+    r"\bglobals\(\)|(?<!\*)(?<!% )\b(?:locals|vars)\(\)|sys\.modules\b|\bexec\(|^(?:def )?__getattr__\b|__path__"
+    r"|global_enum|_convert_\(|^[\w.]+\(.*\b__name__\b|\bf_globals\b",
     re.MULTILINE,
 )
 

@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -14,6 +15,13 @@ N = TypeVar("N", bound=ast.AST)
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OPENERS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, *_COMPREHENSIONS})
+_BINDERS = frozenset(
+    kind
+    for kind in vars(ast).values()
+    if isinstance(kind, type)
+    if {"name", "rest"} & {*getattr(kind, "_fields", ())} or kind in (ast.Name, ast.arg)
+)
+_LEAVES = frozenset({"ctx", "op", "ops", "id", "attr", "arg", "asname", "kind", "type_comment", "is_async", "module"})
 _known: "WeakKeyDictionary[Source, Scopes]" = WeakKeyDictionary()
 
 
@@ -65,22 +73,26 @@ class Scopes:
             self._hand_outwards(statement)
 
     def _walk(self) -> None:
-        stack: list[tuple[ast.AST, ast.AST]] = [(self.tree, self.tree)]
+        """Every commit pays for this, so it does without `ast.iter_child_nodes`."""
+        homes, parents, nodes = self._homes, self.parents, self._nodes
+        stack: list[ast.AST] = [self.tree]
         while stack:
-            node, scope = stack.pop()
-            self._homes[node] = scope
-            self._nodes[type(node)].append(node)
-            if name := bound_name(node):
+            node = stack.pop()
+            kind, scope = type(node), homes[node]
+            nodes[kind].append(node)
+            if kind in _BINDERS and (name := bound_name(node)):
                 self._bindings[self._binding_scope(node)].setdefault(name, []).append(node)
-            inner = _inner_parts(node) if type(node) in _OPENERS else ()
-            for part in inner:
-                self._homes[part] = node
-            # A parameter's annotation is evaluated outside its function.
-            outer = self._homes[scope] if isinstance(node, ast.arg) else scope
-            for child in reversed(list(ast.iter_child_nodes(node))):
-                if not isinstance(child, ast.expr_context):
-                    self.parents[child] = node
-                    stack.append((child, self._homes.get(child, outer)))
+            if kind in _OPENERS:
+                homes.update(dict.fromkeys(_inner_parts(node), node))
+            elif kind is ast.arg:  # Its annotation is evaluated outside its function.
+                scope = homes[scope]
+            for field in _child_fields(node._fields):
+                value = getattr(node, field, None)
+                for child in reversed(value) if type(value) is list else (value,):
+                    if isinstance(child, ast.AST):
+                        parents[child] = node
+                        homes.setdefault(child, scope)
+                        stack.append(child)
 
     def _binding_scope(self, node: ast.AST) -> ast.AST:
         scope = self._homes[node]
@@ -155,6 +167,12 @@ class Scopes:
         """The names of a definition and of those around it, outermost first."""
         path = [scope, *self.ancestors(scope)]
         return tuple(node.name for node in reversed(path) if isinstance(node, Function | ast.ClassDef))
+
+
+@cache
+def _child_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
+    """Last first, as a stack wants them."""
+    return tuple(field for field in reversed(fields) if field not in _LEAVES)
 
 
 def _inner_parts(node: ast.AST) -> list[ast.AST]:

@@ -69,12 +69,12 @@ class Succession:
         for pair in inner:
             yield from self.pairs(*pair)
 
-    def removals(self, name: str) -> Iterator[Removal]:
-        """Everywhere that the change removed this name."""
+    def removals(self, name: str = "") -> Iterator[Removal]:
+        """Everywhere that the change removed this name; with none, all that it removed."""
         for old, new in self._versions:
             if old and name in old.text and (new is None or new.tree):
                 sides = self.pairs(module_side(old), module_side(new)) if new else [(module_side(old), None)]
-                yield from (each for pair in sides for each in lost(*pair) if each.name == name)
+                yield from (each for pair in sides for each in lost(*pair) if name in (each.name, ""))
 
     def of(self, removal: Removal) -> Successor | None:
         if removal not in self._known:
