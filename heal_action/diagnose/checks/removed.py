@@ -26,7 +26,7 @@ def _may_use_one(text: str) -> bool:
         return True
     if not _MODULES.isdisjoint(re.findall(r"import (\w+) as ", text)):
         return True
-    imported = {word for line in re.findall(r"import ([\w., ]+)", text) for word in re.findall(r"\w+", line)}
+    imported = {word for line in re.findall(r"(?m)^[ \t]*import ([\w., ]+)", text) for word in re.findall(r"\w+", line)}
     for module, names in _FROM_IMPORT.findall(text):
         imported.add(module.partition(".")[0])
         imported.update(f"{module.rpartition('.')[2]}.{name}" for name in re.findall(r"\w+", names))

@@ -1,5 +1,6 @@
 """What the project's interpreter says about dotted names. Each is asked about once."""
 
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -55,6 +56,9 @@ def namesakes(session: Session, name: str) -> list[str]:
 def is_shadowed(session: Session, module: str) -> bool:
     """Whether an import of this top-level name may well get one of the project's own files."""
     files = session.project.python_files
+    as_namespace = (f"{module}/", f"src/{module}/")
+    if module not in sys.stdlib_module_names and any(path.startswith(as_namespace) for path in files):
+        return True
     ends = (f"/{module}.py", f"/{module}/__init__.py")
     folders = [f"/{path}".removesuffix(end) for path in files for end in ends if f"/{path}".endswith(end)]
     return any(f"{folder}/__init__.py".removeprefix("/") not in files or not folder for folder in folders)
