@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from heal_action.diagnose.failures import SOURCE
 from heal_action.records import Failure, Finding, Frame
 from heal_action.repair.base import Context
 from heal_action.workspace.source import Source
+from heal_action.workspace.symbols.layout import child, parent
 from heal_action.workspace.symbols.meanings import Symbols
 from heal_action.workspace.symbols.scopes import scopes_of
 from heal_action.workspace.symbols.states import States, states_of
@@ -70,7 +72,18 @@ def is_import_error(finding: Finding) -> bool:
 
 def may_repair(finding: Finding, context: Context) -> bool:
     """Under a Python that is not the project's, any import may fail."""
-    return context.session.interpreter.found or not is_import_error(finding)
+    if is_import_error(finding):
+        return context.session.interpreter.found
+    return not _is_aftermath(finding, context)
+
+
+def _is_aftermath(finding: Finding, context: Context) -> bool:
+    """A package that is imported again after a failure lacks the submodules that had loaded the first time."""
+    if finding.source != SOURCE or not finding.name:
+        return False
+    failures = (each.failure for each in context.diagnosis.failures if each.failure and each.name != finding.name)
+    loading = {parent(frame.path) for each in failures for frame in each.frames if frame.path.endswith("/__init__.py")}
+    return any(symbols(context).layout.exists(child(package, finding.name)) for package in loading)
 
 
 def chain(failure: Failure | None) -> Iterator[Failure]:

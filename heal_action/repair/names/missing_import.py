@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from heal_action.records import Confidence, Finding, Repair
 from heal_action.repair.base import Context, repairer
 from heal_action.repair.names import importing
-from heal_action.repair.names.evidence import nodes_at, parsed, quoted, remembered, symbols
+from heal_action.repair.names.evidence import may_repair, nodes_at, parsed, quoted, remembered, symbols
 from heal_action.repair.names.undefined import Undefined, undefined_in
 from heal_action.repair.names.undefined_readings import Kind, offers, readings, repairs
 from heal_action.workspace.import_edits import Import
@@ -15,7 +15,7 @@ from heal_action.workspace.symbols.scopes import scopes_of
 
 @repairer(order=Kind.IMPORT, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if finding.code == "AttributeError":
+    if finding.code == "AttributeError" and may_repair(finding, context):
         yield from _submodule(finding, context)
     elif found := repairs(finding, context, Kind.IMPORT):
         names, together = _all_at_once(context, finding.path)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from heal_action.records import Finding
 from heal_action.repair.base import Context
-from heal_action.repair.names.evidence import parsed, remembered, states, symbols
+from heal_action.repair.names.evidence import may_repair, parsed, remembered, states, symbols
 from heal_action.workspace.source import Source
 from heal_action.workspace.symbols.layout import stem_of
 from heal_action.workspace.symbols.references import Form, Reference, references
@@ -68,7 +68,9 @@ class Undefined:
 
 def undefined_in(finding: Finding, context: Context) -> Undefined | None:
     is_undefined = finding.code in ("F821", "NameError") or (finding.source, finding.code) == ("mypy", "name-defined")
-    return _undefined(context, finding.path, finding.line, finding.name) if is_undefined and finding.name else None
+    if not is_undefined or not finding.name or not may_repair(finding, context):
+        return None
+    return _undefined(context, finding.path, finding.line, finding.name)
 
 
 @remembered
