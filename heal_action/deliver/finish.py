@@ -33,7 +33,6 @@ def render(report: Report, settings: Settings) -> None:
     elif settings.format == "json":
         sys.stdout.write(files.as_json(report).decode())
     else:
-        from importlib import import_module
+        from heal_action.deliver import annotations, sarif
 
-        renderer = import_module(f"heal_action.deliver.{'sarif' if settings.format == 'sarif' else 'annotations'}")
-        print(renderer.render(report).rstrip("\n"))
+        print((sarif.render if settings.format == "sarif" else annotations.render)(report).rstrip("\n"))

@@ -55,18 +55,18 @@ def _lines(report: Report, verbose: bool) -> Iterator[Line]:
     )
     if hidden and not verbose:
         yield f"And {hidden} more; --verbose shows all.\n", "dim"
-    for error in report.advice[: None if verbose else MOST_ADVICE]:
-        yield f"Advice  {wording.place(error)}  {wording.problem(error)}", "dim"
-    if len(report.advice) > MOST_ADVICE and not verbose:
-        yield f"Advice  {len(report.advice) - MOST_ADVICE} more in the report; --verbose shows all.", "dim"
+    # Most healthy changes have some untested lines, and a healthy run should stay on one line.
+    advice = report.advice if verbose else [each for each in report.advice if each.source != "coverage"][:MOST_ADVICE]
+    yield from ((f"Advice  {wording.place(error)}  {wording.problem(error)}", "dim") for error in advice)
+    unlisted = len(report.advice) - len(advice)
+    more = [f"--verbose shows {wording.count(unlisted, 'more hint' if advice else 'hint')}."] if unlisted else []
     yield from ((f"Tip  {text}", "cyan") for text in report.recommendations)
-    # A healthy run stays on one line.
     is_quiet = report.green and not report.fixes_applied and len(report.notes) == 1
     yield from ((f"Note  {text}", "yellow") for text in report.notes if not is_quiet)
     if usage := report.model_usage:
         tokens = f"{usage.input_tokens} tokens in, {usage.output_tokens} out"
         yield f"Model  {usage.model}: {wording.count(usage.calls, 'call')}, {tokens}", "dim"
-    headline = " ".join([f"heal: {wording.headline(report)}", *(report.notes if is_quiet else ())])
+    headline = " ".join([f"heal: {wording.headline(report)}", *(report.notes if is_quiet else ()), *more])
     yield headline, "bold green" if report.green else "bold red"
     yield from ((text, "") for text in _next_steps(report))
 

@@ -86,7 +86,7 @@ def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) ->
         )
     reached = judge.reach.of(candidate)
     coda = {True: "; the repaired line ran.", False: "; but no test reaches the repaired line.", None: "."}[reached]
-    return Proof("tests", detail + coda, tuple([*tests, *commands][:MOST_TESTS_NAMED]), reached)
+    return Proof("tests", detail + coda, tuple((tests or commands)[:MOST_TESTS_NAMED]), reached)
 
 
 def _went_green(candidate: Candidate, before: Diagnosis, final: Diagnosis) -> tuple[list[str], list[str]]:
