@@ -63,6 +63,19 @@ def test_a_slip_in_a_rewrite_is_mended_and_the_rewrite_stays(repo):
     assert "return max(values) - min(values)" in repo.read("app.py"), outcome.output
 
 
+def test_an_old_caller_is_brought_in_line_rather_than_the_change_taken_back(repo):
+    code = """
+    def tags(post):
+        return post.get("tags", «[]→None»)
+
+    def count(post):
+        return len(tags(post))
+    """
+    outcome = heal(repo, code, "count({}) == 0")
+    assert 'post.get("tags", None)' in repo.read("app.py"), outcome.output
+    assert "tags(post) or []" in repo.read("app.py")
+
+
 def test_a_new_test_vouches_for_a_guess_in_new_behaviour(repo):
     code = '''
     def order(items«→, backwards=False»):

@@ -2,7 +2,8 @@
 
 from heal_action.records import Confidence, Explanation, Repair
 from heal_action.repair.logic.guess import Guess
-from heal_action.repair.logic.inquiry import Inquiry, Survivor
+from heal_action.repair.logic.inquiry import Inquiry
+from heal_action.repair.logic.sieve import Survivor
 from heal_action.workspace import diffs
 from heal_action.workspace.project import Project
 
@@ -28,10 +29,10 @@ def repair(inquiry: Inquiry, survivor: Survivor) -> Repair:
 
 def explanation(inquiry: Inquiry, project: Project) -> Explanation:
     cause, advice, evidence = _origin(inquiry), "", _suspects(inquiry, project)
-    final = False
-    if inquiry.withheld:
+    sieve, final = inquiry.sieve, False
+    if sieve.withheld:
         # The smallest reversal says most exactly where the culprit is.
-        guess, objection = min(inquiry.withheld, key=lambda pair: (not pair[1].deliberate, pair[0].kind != "reversal"))
+        guess, objection = min(sieve.withheld, key=lambda pair: (not pair[1].deliberate, pair[0].kind != "reversal"))
         final = objection.deliberate
         cause.append(
             f"The change at {guess.path}:{guess.line} is what the tests object to. "
@@ -39,13 +40,13 @@ def explanation(inquiry: Inquiry, project: Project) -> Explanation:
         )
         advice = "If the change is meant, update the tests. If not, correct that line."
         evidence = _diff(guess, project)
-    elif best := max((each for each in inquiry.partial if inquiry.partial[each]), key=lambda g: -g.cost, default=None):
+    elif best := max((each for each in sieve.partial if sieve.partial[each]), key=lambda g: -g.cost, default=None):
         cause.append(
             f"There may be more than one fault: to {_lowered(best.summary)} at {best.path}:{best.line} "
             "makes some of the failing tests pass, but not all."
         )
-    elif inquiry.attempts:
-        cause.append(f"None of {inquiry.attempts} small edits at the suspicious lines makes the tests pass.")
+    elif sieve.attempts:
+        cause.append(f"None of {sieve.attempts} small edits at the suspicious lines makes the tests pass.")
     return Explanation(" ".join([*cause, *inquiry.remarks]), advice, final=final, evidence=evidence)
 
 

@@ -49,7 +49,7 @@ class Intent:
             return doubt
         if loss := next(losses(self._project, self._change, guess), None):
             return Objection(loss)
-        if guess.kind == "variation" and self._tests_merely_disagree and self._switches_off(guess):
+        if guess.kind == "variation" and self.tests_merely_disagree and self._switches_off(guess):
             return Objection("no test would then run what the change added")
         return None
 
@@ -62,7 +62,7 @@ class Intent:
         )
 
     @cached_property
-    def _tests_merely_disagree(self) -> bool:
+    def tests_merely_disagree(self) -> bool:
         return self._tests_may_be_stale and all(map(self._is_disagreement, self._failures.values()))
 
     def _is_disagreement(self, failure: Failure) -> bool:
@@ -114,7 +114,7 @@ class Intent:
         return len(was) == len(now) and sum(one != other for one, other in zip(was, now, strict=True)) == 1
 
     def _doubt(self, guess: Guess) -> Objection | None:
-        crashes = not self._tests_merely_disagree
+        crashes = not self.tests_merely_disagree
         said = [
             remark
             for remark in remarks(self._project, self._change, guess)

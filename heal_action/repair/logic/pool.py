@@ -1,6 +1,7 @@
 """All the guesses for a ranking of statements, likeliest first."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from math import log
 
 from heal_action.records import Edit, Failure
@@ -12,7 +13,7 @@ from heal_action.repair.logic.naturalness import Naturalness
 from heal_action.repair.logic.outline import lines_of, outline
 from heal_action.repair.logic.ranking import Suspect
 from heal_action.repair.logic.reversals import Reversals
-from heal_action.workspace.project import Project
+from heal_action.workspace.project import Project, is_test
 
 MOST_STATEMENTS = 120
 MOST_HUNKS = 60
@@ -63,7 +64,16 @@ class Pool:
             score = max([unseen, *(scores.get(line, 0) for line in here), *(scores.get(at, 0) / 2 for at in around)])
             ranked += [(score, hunk)] * (score > 0)
         for score, hunk in sorted(ranked, reverse=True)[:MOST_HUNKS]:
-            yield from (_placed(guess, score) for guess in reversals.of(hunk))
+            for guess in reversals.of(hunk):
+                undoes_work = any(edit.end > edit.start for edit in guess.edits)
+                yield _placed(guess._replace(cost=guess.cost + self._reluctance * undoes_work), score)
+
+    @cached_property
+    def _reluctance(self) -> float:
+        """When old code crashes on what new code gives it, finishing the change beats taking it back."""
+        places = (failure.place for failure in self._failures)
+        crashes = [place for place in places if place and not is_test(place.path)]
+        return 3.5 * bool(crashes and all(each.line not in self._change.written(each.path) for each in crashes))
 
 
 def _placed(guess: Guess, score: float) -> Guess:

@@ -13,6 +13,7 @@ from heal_action.repair.logic.outline import Function, Outline, bindings, is_doc
 from heal_action.workspace.project import Project, is_test
 
 WRITTEN, NEAR, FAR = 1.0, 0.3, 0.06
+ON_THE_STACK, RAISED = 1.3, 2.0
 ON_IMPORT = 0.4
 """A line that ran on import counts as if this share of the failing tests had run it."""
 MOST_FILES = 60
@@ -35,8 +36,8 @@ class Coverage(NamedTuple):
 def rank(project: Project, change: Change, failures: Sequence[Failure], coverage: Coverage) -> list[Suspect]:
     frames = [[f for f in failure.frames if f.in_project and not is_test(f.path)] for failure in failures]
     failing = [lines for lines in coverage.failing if lines] or [_unseen(project, change, frames)]
-    blame = {(frame.path, frame.line): 1.3 for stack in frames for frame in stack}
-    blame |= {(stack[-1].path, stack[-1].line): 2.0 for stack in frames if stack}
+    blame = {(frame.path, frame.line): ON_THE_STACK for stack in frames for frame in stack}
+    blame |= {(stack[-1].path, stack[-1].line): RAISED for stack in frames if stack}
     reached = Counter(path for lines in failing for path in lines)
     paths = [*change.code, *(path for path, _ in blame), *(path for path, _ in reached.most_common())]
     scores: dict[tuple[str, int], float] = {}
@@ -55,7 +56,7 @@ def rank(project: Project, change: Change, failures: Sequence[Failure], coverage
             if not _is_inert(statement):
                 near = NEAR if edited.intersection(file.functions(statement)) else FAR
                 spectrum = count / sqrt(len(failing) * (count + passed.get(statement, 0)))
-                nearness = WRITTEN if statement in written else near
+                nearness = WRITTEN if statement in written else max(near, NEAR * (blamed.get(statement) == RAISED))
                 scores[path, statement.lineno] = spectrum * nearness * blamed.get(statement, 1)
     top = max(scores.values(), default=1)
     return sorted((Suspect(*place, score / top) for place, score in scores.items()), key=lambda each: -each.score)

@@ -16,6 +16,6 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     yield from survivors(finding, context)
     inquiry = inquiry_into(run, context)
     # The same words under each of forty findings would bury them.
-    if not inquiry.is_explained or inquiry.is_settled:
+    if not inquiry.is_explained or inquiry.sieve.is_settled:
         inquiry.is_explained = True
         yield account.explanation(inquiry, context.project)

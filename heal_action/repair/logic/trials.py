@@ -1,9 +1,7 @@
 """Runs guesses against the tests of one failing command, as cheaply as the suite allows."""
 
-import ast
 import time
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
 from weakref import WeakKeyDictionary
@@ -13,8 +11,7 @@ from heal_action.execute.screen import STARTS, Job, Launch, Screen, Screening, S
 from heal_action.execute.session import Session
 from heal_action.records import CommandRun, Edit
 from heal_action.repair.base import Context
-from heal_action.repair.logic.outline import Function, lines_of, outline
-from heal_action.workspace.source import Source
+from heal_action.repair.logic.swapping import compiles, edited_functions
 
 MOST_TRACED = 20
 SHORTEST_LIMIT = 0.5
@@ -169,9 +166,9 @@ class Trials:
             edited = {path: project.source(path).edited(edits) for path in {edit.path for edit in edits}}
         except UnreadableError:
             return None
-        functions = None if on_import else _functions({path: project.source(path) for path in edited}, edits)
+        functions = None if on_import else edited_functions({path: project.source(path) for path in edited}, edits)
         sources = {path: source.text for path, source in edited.items()}
-        if not all(map(_compiles, [new for _, _, new in functions] if functions else sources.values())):
+        if not all(map(compiles, [new for _, _, new in functions] if functions else sources.values())):
             return None
         job = Job(tests, self._patient_limit if patient else self._limit, sources, functions or (), trace)
         seen = Screening()
@@ -190,7 +187,7 @@ class Trials:
     def is_quick(self, edits: Sequence[Edit]) -> bool:
         """Whether a trial needs no more than a fork."""
         sources = {edit.path: self._context.project.source(edit.path) for edit in edits}
-        return self._starts[0] == "collected" and bool(_functions(sources, edits))
+        return self._starts[0] == "collected" and bool(edited_functions(sources, edits))
 
     def is_unreliable(self, failed: Sequence[str], tests: Sequence[str]) -> bool:
         """Whether tests that passed for the user fail here even with no edit. They are not asked again."""
@@ -233,52 +230,3 @@ def is_green(seen: Screening | None) -> bool:
 
 def _file(test: str) -> str:
     return test.partition("::")[0] if "::" in test or test.endswith(".py") else test.rsplit(".", 2)[0]
-
-
-def _compiles(text: str) -> bool:
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            compile(text, "<guess>", "exec", dont_inherit=True)
-        except (SyntaxError, ValueError, RecursionError):
-            return False
-    return True
-
-
-def _functions(sources: Mapping[str, Source], edits: Sequence[Edit]) -> list[tuple[str, str, str]] | None:
-    """Each edited function's path, old text and new text; None if an edit lies outside the bodies of functions."""
-    homes: dict[tuple[str, Function], list[Edit]] = {}
-    for edit in edits:
-        source = sources[edit.path]
-        line, column = source.position(edit.start)
-        # A line that is added at a function's end starts after it.
-        appended = not column and edit.start == edit.end and edit.text[:1].isspace()
-        around = map(outline(source).function_at, [line - 1, line] if appended else [line])
-        function = next((each for each in around if each and _holds(source, each, edit)), None)
-        if not function:
-            return None
-        homes.setdefault((edit.path, function), []).append(edit)
-    return [(path, *_texts(sources[path], function, inside)) for (path, function), inside in homes.items()]
-
-
-def _holds(source: Source, function: Function, edit: Edit) -> bool:
-    body = source.offset(function.body[0].lineno)
-    return source.start(function) < body <= edit.start and edit.end <= source.offset(lines_of(function)[-1] + 1)
-
-
-def _texts(source: Source, function: Function, edits: list[Edit]) -> tuple[str, str]:
-    """The function on its own lines, under just enough of its surroundings to compile as it did."""
-    file, lines = outline(source), lines_of(function)
-    above = [""] * (lines[0] - 1)
-    if any(isinstance(each, ast.ImportFrom) and each.module == "__future__" for each in file.tree.body):
-        above[0] = "from __future__ import annotations"
-    for each in file.ancestors(function):
-        if isinstance(each, ast.stmt) and not source.segment(each).startswith("elif"):
-            above[each.lineno - 1] = file.indent(each) + (
-                f"class {each.name}:" if isinstance(each, ast.ClassDef) else "if __name__:"
-            )
-    start = source.offset(lines[0])
-    old = new = source.text[start : source.offset(lines[-1] + 1)]
-    for edit in sorted(edits, reverse=True):
-        new = new[: edit.start - start] + edit.text + new[edit.end - start :]
-    heading = "".join(f"{line}\n" for line in above)
-    return heading + old, heading + new
