@@ -34,7 +34,7 @@ def test_slips_are_repaired(repo, python):
     repo.write(GOOD)
     good = repo.snapshot()
     slips = {"a.py": ("import math\n\n\n", ""), "b.py": ("strip", "stirp"), "c.py": ("0:", "0")}
-    repo.commit({path: None for path in slips})
+    repo.commit(dict.fromkeys(slips))
     repo.write({path: GOOD[path].replace(*slip) for path, slip in slips.items()})
 
     outcome = repo.heal("--python", python)

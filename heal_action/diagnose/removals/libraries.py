@@ -13,6 +13,12 @@ RULES = (
     Rule("numpy.msort(a)", "numpy.sort(a, axis=0)"),
     Rule("numpy.asfarray(a)", "numpy.asarray(a, dtype=float)"),
     Rule("numpy.issubclass_(arg1, arg2)", "issubclass(arg1, arg2)", caveat="it raises for what is not a class"),
+    Rule(
+        "scipy.integrate.simps",
+        "scipy.integrate.simpson",
+        caveat="it treats the last interval of an even number of samples more accurately",
+        likely=True,
+    ),
     Rule("pandas.value_counts(values, *rest)", "pandas.Series(values).value_counts(*rest)"),
     *moves(
         """
@@ -21,6 +27,8 @@ RULES = (
         numpy.trapz numpy.trapezoid
         numpy.row_stack numpy.vstack
         numpy.typeDict numpy.sctypeDict
+        scipy.integrate.trapz scipy.integrate.trapezoid
+        scipy.integrate.cumtrapz scipy.integrate.cumulative_trapezoid
         pandas.np numpy
         pandas.datetime datetime.datetime
         pandas.TimeGrouper pandas.Grouper

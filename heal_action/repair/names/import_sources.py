@@ -72,7 +72,9 @@ def _habit(context: Context, undefined: Undefined) -> Iterator[Offer]:
         more = f" and {len(paths) - 1} more" * (len(paths) > 1)
         if offer := _offer(context, undefined, target, f"That is how {paths[0]}{more} gets it."):
             trail = symbols(context).trail(target.stem, target.spelt.name or "") if target.stem is not None else []
-            ways.setdefault(trail[-1] if trail else offer.imports, []).append((len(paths), offer))
+            is_plain = not (target.spelt.name or target.spelt.alias)
+            thing = trail[-1] if trail else undefined.name if is_plain else offer.imports
+            ways.setdefault(thing, []).append((len(paths), offer))
     counts = Counter({thing: sum(count for count, _ in found) for thing, found in ways.items()})
     for thing, count in counts.most_common():
         offer = max((offer for _, offer in ways[thing]), key=lambda each: _is_at_hand(undefined, each))
@@ -118,6 +120,11 @@ def _is_definition(source: Source, node: ast.AST) -> bool:
 
 
 def _offer(context: Context, undefined: Undefined, target: Target, reason: str) -> Offer | None:
+    if not (target.spelt.name or target.spelt.alias):
+        # `import a.b` is of no help where only `a.c` is used.
+        below = tuple(target.spelt.module.split(".")[1:])
+        if not any(usage.attributes[: len(below)] == below for usage in undefined.usages):
+            return None
     if target.stem is None:
         return next(asked(context, undefined, [target.spelt], reason, trusted=True), None)
     now, spelt = symbols(context), target.spelt

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator
 
 from heal_action.records import Confidence, Failure, Repair
@@ -9,7 +10,7 @@ from heal_action.repair.base import Context
 from heal_action.repair.names import slips
 from heal_action.repair.names.evidence import symbols
 from heal_action.repair.names.readings import Reading
-from heal_action.repair.names.undefined import Undefined, usage_of
+from heal_action.repair.names.undefined import Undefined, former_bindings, usage_of
 from heal_action.workspace.symbols.calls import mismatch
 from heal_action.workspace.symbols.layout import stem_of
 from heal_action.workspace.symbols.meanings import Class, Instance, Routine, Symbols, assigned
@@ -84,7 +85,7 @@ def members(context: Context, undefined: Undefined, failure: Failure | None) -> 
     known = {*now.member_names(owner), *(live.attributes if live else ())}
     if name not in known and f"{self_name}.{name}" not in map(source.segment, _attributes(undefined, owner)):
         return
-    if _is_own_target(undefined, self_name):
+    if _is_own_target(undefined, self_name) or _lost_its_assignment(context, undefined):
         return
     meant, usage = now.member(Instance(owner), name), undefined.usage
     if isinstance(meant, Routine) and (usage.attributes or (usage.call and mismatch(meant, usage.call))):
@@ -96,6 +97,14 @@ def members(context: Context, undefined: Undefined, failure: Failure | None) -> 
     reason = f"Nothing else defines `{name}`, and `{owner.node.name}` has it."
     repair = Repair(f"Change `{name}` to `{self_name}.{name}`", reason, Confidence.SURE, edits)
     yield Reading(0.95 if is_recursion else 0.35, repair)
+
+
+def _lost_its_assignment(context: Context, undefined: Undefined) -> bool:
+    """The base had both the variable and the member, so they are two things."""
+    former = former_bindings(context, undefined)
+    if not former or not any(isinstance(node, ast.Name) for node in former[1]):
+        return False
+    return bool(re.search(rf"(def |self\.){undefined.name}\b", former[0].text))
 
 
 def _holds_data(now: Symbols, owner: Class, name: str) -> bool:

@@ -19,7 +19,8 @@ def is_a_real_name(context: Context, typed: str, meant: str) -> bool:
 
 def confidence(context: Context, typed: str, near: Near, *, otherwise_unused: bool = False) -> Confidence:
     """For a reading that has no rival."""
-    is_real = is_a_real_name(context, typed, near.name)
+    # No other variable is called nearly `self`.
+    is_real = near.name != "self" and is_a_real_name(context, typed, near.name)
     if near.distance >= FAR:
         is_telling = not is_real and (otherwise_unused or is_being_tested(context)) and len(near.name) > 2
         return Confidence.LIKELY if is_telling else Confidence.GUESS
