@@ -76,8 +76,8 @@ def _habit(context: Context, undefined: Undefined) -> Iterator[Offer]:
             thing = trail[-1] if trail else undefined.name if is_plain else offer.imports
             ways.setdefault(thing, []).append((len(paths), offer))
     counts = Counter({thing: sum(count for count, _ in found) for thing, found in ways.items()})
-    for thing, count in counts.most_common():
-        offer = max((offer for _, offer in ways[thing]), key=lambda each: _is_at_hand(undefined, each))
+    for way, count in counts.most_common():
+        offer = max((offer for _, offer in ways[way]), key=lambda each: _is_at_hand(undefined, each))
         yield offer._replace(cost=offer.cost + 0.3 * (1 - count / counts.total()) - 0.2 * _is_at_hand(undefined, offer))
 
 
