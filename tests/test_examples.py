@@ -4,6 +4,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import catalogue
 import pytest
 
 TABLES = sorted((Path(__file__).parent / "examples").glob("*/*.toml"))
@@ -43,3 +44,7 @@ def test_example(repo, table, example):
     }, outcome.output
     assert outcome.status in ([example["status"]] if "status" in example else [0] if edits else [0, 1]), outcome.output
     assert not edits or repairer in outcome.fixes, outcome.output
+
+
+def test_the_catalogue_is_current():
+    assert catalogue.PAGE.read_text(encoding="utf-8") == catalogue.render(), "Run `python tests/catalogue.py`."

@@ -9,7 +9,7 @@ from heal_action.repair.base import Context
 from heal_action.repair.names.evidence import states, symbols
 from heal_action.repair.names.import_offers import Offer, modules_at_hand, weighed
 from heal_action.repair.names.importing import Target, as_written_in, target_of
-from heal_action.repair.names.library_imports import asked, installed, standard
+from heal_action.repair.names.library_imports import aliased, asked, installed, standard
 from heal_action.repair.names.undefined import Undefined, Usage
 from heal_action.workspace.import_edits import Import
 from heal_action.workspace.project import is_test
@@ -24,7 +24,7 @@ MOST_FILES = 200
 
 def offers(context: Context, undefined: Undefined) -> list[Offer]:
     weak: list[Offer] = []
-    for source in (_own_file, _habit, _project, standard, installed):
+    for source in (_own_file, _habit, _project, standard, installed, aliased):
         found = list(source(context, undefined))
         if any(offer.confidence is not Confidence.GUESS for offer in found):
             return found

@@ -8,9 +8,9 @@ from heal_action.records import Confidence
 from heal_action.repair.base import Context
 from heal_action.repair.names.evidence import is_being_tested, symbols
 from heal_action.repair.names.import_offers import Offer, modules_at_hand, weighed
-from heal_action.repair.names.undefined import Undefined
+from heal_action.repair.names.undefined import Undefined, failure_at
 from heal_action.repair.names.usual_imports import ALIASES, HABITUAL_HOMES, NEVER, OTHER_HOMES
-from heal_action.workspace.import_edits import Import
+from heal_action.workspace.import_edits import Import, origin
 from heal_action.workspace.symbols.spelling import words
 
 
@@ -34,10 +34,27 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
         if place:
             yield offer._replace(cost=offer.cost + 1 + place, confidence=Confidence.GUESS)
         elif offer.imports[0].module in (*HABITUAL_HOMES, *at_hand) or len(words(name)) > 1:
-            yield offer if offer.cost < 1 else offer._replace(confidence=Confidence.GUESS)
+            is_backed = offer.imports[0].module in at_hand and failure_at(context, undefined)
+            yield offer if offer.cost < 1 or is_backed else offer._replace(confidence=Confidence.GUESS)
         else:  # `parse` or `Event` may as well be something that was never written.
             is_backed = is_being_tested(context) and offer.cost < 1
             yield offer._replace(cost=offer.cost + 0.8, confidence=Confidence.LIKELY if is_backed else Confidence.GUESS)
+
+
+def aliased(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    """A file that has `Sized as SizedABC` or `partial as _partial` dresses its other imports alike."""
+    name, scopes = undefined.name, undefined.scopes
+    wanted: dict[Import, str] = {}
+    for statement in scopes.all(ast.ImportFrom):
+        for alias in statement.names:
+            before, found, after = (alias.asname or "").partition(alias.name)
+            bare = name.removeprefix(before).removesuffix(after)
+            if found and not statement.level and bare and bare != name == before + bare + after:
+                wanted.setdefault(Import(origin(statement), bare, name), f"`{alias.name} as {alias.asname}`")
+    for each, model in wanted.items():
+        if symbols(context).locate(undefined.source.path, each.module) is None:
+            reason = f"The file imports {model} from the same module."
+            yield from asked(context, undefined, [each], reason)
 
 
 def _is_standard(wanted: Import) -> bool:

@@ -5,7 +5,7 @@ import builtins
 from dataclasses import dataclass
 from functools import cached_property
 
-from heal_action.records import Finding
+from heal_action.records import Failure, Finding
 from heal_action.repair.base import Context
 from heal_action.repair.names.evidence import may_repair, parsed, remembered, states, symbols
 from heal_action.workspace.source import Source
@@ -100,3 +100,9 @@ def former_bindings(context: Context, undefined: Undefined) -> tuple[Source, lis
         if undefined.name in old.bindings(scope) and old.qualified(scope) in around:
             return earlier, old.bindings(scope)[undefined.name]
     return None
+
+
+def failure_at(context: Context, undefined: Undefined) -> Failure | None:
+    """How a command failed on this very use of the name."""
+    place = (undefined.source.path, undefined.here.line, undefined.name)
+    return next((f.failure for f in context.diagnosis.failures if (f.path, f.line, f.name) == place), None)

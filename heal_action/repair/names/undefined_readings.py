@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 from enum import IntEnum
 
-from heal_action.records import Confidence, Failure, Finding, Repair
+from heal_action.records import Confidence, Finding, Repair
 from heal_action.repair.base import Context
 from heal_action.repair.names import import_sources, importing, scope_readings
 from heal_action.repair.names.evidence import is_being_tested, quoted, remembered
 from heal_action.repair.names.import_offers import Offer
 from heal_action.repair.names.readings import Reading, ranked
-from heal_action.repair.names.undefined import Undefined, former_bindings, undefined_in
+from heal_action.repair.names.undefined import Undefined, failure_at, former_bindings, undefined_in
 
 
 class Kind(IntEnum):
@@ -31,7 +31,7 @@ def offers(context: Context, undefined: Undefined) -> list[Offer]:
 
 @remembered
 def readings(context: Context, undefined: Undefined) -> list[Reading]:
-    members = scope_readings.members(context, undefined, _failure(context, undefined))
+    members = scope_readings.members(context, undefined, failure_at(context, undefined))
     found = [each._replace(kind=Kind.SELF) for each in members]
     former = former_bindings(context, undefined)
     was_imported = former is not None and all(isinstance(node, ast.alias) for node in former[1])
@@ -41,11 +41,6 @@ def readings(context: Context, undefined: Undefined) -> list[Reading]:
     if former is None or was_imported:
         found += [reading for offer in offers(context, undefined) for reading in _import(context, undefined, offer)]
     return ranked(found, tested=is_being_tested(context))
-
-
-def _failure(context: Context, undefined: Undefined) -> Failure | None:
-    place = (undefined.source.path, undefined.here.line, undefined.name)
-    return next((f.failure for f in context.diagnosis.failures if (f.path, f.line, f.name) == place), None)
 
 
 def _import(context: Context, undefined: Undefined, offer: Offer) -> Iterator[Reading]:
