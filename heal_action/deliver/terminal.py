@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TextIO
 
@@ -46,13 +46,12 @@ def _lines(report: Report, verbose: bool) -> Iterator[Line]:
         verb = "refactor" if record.family == "refactor" else "repair"
         label = f"Would {verb}" if report.dry_run else f"{verb.title()}ed"
         yield from _repair(label, "bold green", record, verbose or report.dry_run)
-    for error in report.remaining[:most]:
-        yield from _problem(error, suggested=any(each.error_id == error.id for each in report.suggestions))
+    problems = [[each] for each in report.remaining] if verbose else _by_cause(report.remaining)
+    for alike in problems[:most]:
+        yield from _problem(alike, suggested=any(each.error_id == alike[0].id for each in report.suggestions))
     for record in report.suggestions[:most]:
         yield from _repair("Suggested", "bold yellow", record, verbose)
-    hidden = sum(
-        max(len(each) - MOST_ENTRIES, 0) for each in (report.fixes_applied, report.remaining, report.suggestions)
-    )
+    hidden = sum(max(len(each) - MOST_ENTRIES, 0) for each in (report.fixes_applied, problems, report.suggestions))
     if hidden and not verbose:
         yield f"And {hidden} more; --verbose shows all.\n", "dim"
     # Most healthy changes have some untested lines, and a healthy run should stay on one line.
@@ -90,7 +89,16 @@ def _repair(label: str, style: str, record: RepairRecord, whole: bool) -> Iterat
     yield f"  Proof: {record.proof.level}. {record.proof.detail}\n", ""
 
 
-def _problem(error: ErrorRecord, *, suggested: bool) -> Iterator[Line]:
+def _by_cause(errors: Sequence[ErrorRecord]) -> list[list[ErrorRecord]]:
+    """One fault often fails in many places, and is explained once."""
+    groups: dict[object, list[ErrorRecord]] = {}
+    for at, error in enumerate(errors):
+        groups.setdefault((error.cause, error.evidence, error.advice) if error.cause else at, []).append(error)
+    return list(groups.values())
+
+
+def _problem(alike: Sequence[ErrorRecord], *, suggested: bool) -> Iterator[Line]:
+    error = alike[0]
     yield "  ".join(filter(None, ["Remains", wording.place(error), wording.problem(error)])), "bold red"
     yield from ((f"    {line}", "dim") for line in error.traceback.splitlines())
     if error.tests:
@@ -98,6 +106,8 @@ def _problem(error: ErrorRecord, *, suggested: bool) -> Iterator[Line]:
             f" and {'at least ' * (len(error.tests) > 9)}{len(error.tests) - 1} more" if len(error.tests) > 1 else ""
         )
         yield f"  Fails: {error.tests[0]}{others}", ""
+    if places := [place for place in dict.fromkeys(map(wording.place, alike)) if place != wording.place(error)]:
+        yield f"  Also:  {', '.join(places[:3])}" + f" and {len(places) - 3} more" * (len(places) > 3), ""
     if error.cause:
         yield f"  Cause: {error.cause}", ""
     yield from ((f"    {line}", _DIFF_STYLES.get(line[:1], "")) for line in error.evidence.splitlines())

@@ -43,6 +43,12 @@ SLIPS = {
         """,
         "(charge(3), from_cents(50)) == (300, 0.5)",
     ),
+    "stray comma": ("def first(items):\n    head = items[0]«,→»\n    return head", "first([1]) == 1"),
+    "missing comma": ("def kinds():\n    return ['red', 'green'«→,» 'blue']", "'green' in kinds()"),
+    "result that became a tuple": (
+        "def read(s):\n    return len(s), int(s)\n\ndef after(s):\n    «n→_, n» = read(s)\n    return n + 1",
+        "after('7') == 8",
+    ),
     "built-in": ("def top(scores):\n    return «min→max»(scores)", "top([1, 5, 3]) == 5"),
     "method": ("def add(items, more):\n    items.«append→extend»(more)\n    return items", "add([1], [2]) == [1, 2]"),
     "key": (

@@ -80,10 +80,12 @@ class Recorder:
             report.heal_failure = _describe(wrapped or error)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         if report.failed and call.excinfo:
-            report.heal_failure = _describe(call.excinfo.value)
+            error = call.excinfo.value
+            is_lookup = type(error).__name__ == "FixtureLookupError" and error.argname and not error.msg
+            report.heal_failure = _missing_fixture(item, error.argname) if is_lookup else _describe(error)
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
@@ -114,6 +116,13 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
     raised = (yield).excinfo
     if raised and type(raised[1]).__name__ == "ConftestImportFailure":
         channel.send("crash", _describe(raised[1].__cause__ or raised[1]))
+
+
+def _missing_fixture(item: Any, name: str) -> dict[str, Any]:
+    """pytest raises this before the test starts, so its traceback does not lead there."""
+    path, line, _ = item.reportinfo()
+    frame = {"path": os.path.abspath(path), "line": (line or 0) + 1, "function": item.name}
+    return {"exception": "FixtureLookupError", "message": f"no fixture '{name}'", "frames": [frame], "name": name}
 
 
 def _describe(error: BaseException) -> dict[str, Any]:

@@ -15,7 +15,7 @@ _DECIDES = re.compile(r"\b(now|no longer|any ?more|instead|deliberate\w*|intenti
 _DEMANDS = re.compile(r"\b(required?|requires|must|mandatory|no longer|now (takes|expects|raises|needs))\b", re.I)
 _COMMON = parts(
     "the and for not def self test tests return none true false else with from this that now are add get set new "
-    "init main src util utils core base value values data"
+    "init main src util utils core base value values data change changes update updates fix fixes use make work code"
 )
 
 

@@ -3,6 +3,7 @@
 import ast
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from heal_action.records import Confidence
 from heal_action.repair.base import Context
@@ -24,7 +25,7 @@ MOST_FILES = 200
 
 def offers(context: Context, undefined: Undefined) -> list[Offer]:
     weak: list[Offer] = []
-    for source in (_own_file, _habit, _project, standard, installed, aliased):
+    for source in (_own_file, _habit, _project, standard, installed, aliased, _abbreviated):
         found = list(source(context, undefined))
         if any(offer.confidence is not Confidence.GUESS for offer in found):
             return found
@@ -58,7 +59,7 @@ def _others(context: Context, undefined: Undefined) -> list[Source]:
     here = undefined.source.path
     found = states(context).mentioning([undefined.name])
     usable = (each for each in found if each.path != here and (is_test(here) or not is_test(each.path)))
-    return [source for source, _ in zip(usable, range(MOST_FILES), strict=False)]
+    return list(islice(usable, MOST_FILES))
 
 
 def _habit(context: Context, undefined: Undefined) -> Iterator[Offer]:
@@ -104,6 +105,26 @@ def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
             is_far = layout.top_package(here) not in (None, layout.top_package(f"{target.stem}/")) and not is_test(here)
             offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * _is_at_hand(undefined, offer))
             yield offer._replace(confidence=Confidence.GUESS) if is_far else offer
+
+
+def _abbreviated(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    """A short name of the file's own for one of the project's modules, known by what is asked of it."""
+    asked_for = {usage.attributes[0] if usage.attributes else "" for usage in undefined.usages}
+    if "" in asked_for or len(asked_for) < 2:
+        return
+    here, layout = undefined.source.path, symbols(context).layout
+    for source in islice(states(context).mentioning([max(asked_for, key=len)]), MOST_FILES):
+        stem, bound = stem_of(source.path), scopes_of(source).bindings()
+        letters = iter(leaf(stem))
+        is_short_for_it = all(letter in letters for letter in undefined.name.strip("_"))
+        defines = all(name in bound and _is_definition(source, bound[name][-1]) for name in asked_for)
+        if is_short_for_it and defines and (is_test(here) or not is_test(source.path)):
+            in_package = layout.is_package(parent(stem))
+            spelt = Import("", leaf(stem), undefined.name) if in_package else Import(leaf(stem), None, undefined.name)
+            reason = f"{source.path} defines everything that is asked of `{undefined.name}`."
+            yield from filter(
+                None, [_offer(context, undefined, Target(spelt, parent(stem) if in_package else stem), reason)]
+            )
 
 
 def _is_definition(source: Source, node: ast.AST) -> bool:

@@ -34,7 +34,7 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
         if place:
             yield offer._replace(cost=offer.cost + 1 + place, confidence=Confidence.GUESS)
         elif offer.imports[0].module in (*HABITUAL_HOMES, *at_hand) or len(words(name)) > 1:
-            is_backed = offer.imports[0].module in at_hand and failure_at(context, undefined)
+            is_backed = offer.imports[0].module in at_hand and bool(failure_at(context, undefined))
             yield offer if offer.cost < 1 or is_backed else offer._replace(confidence=Confidence.GUESS)
         else:  # `parse` or `Event` may as well be something that was never written.
             is_backed = is_being_tested(context) and offer.cost < 1

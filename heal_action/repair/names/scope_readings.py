@@ -10,14 +10,15 @@ from heal_action.repair.base import Context
 from heal_action.repair.names import slips
 from heal_action.repair.names.evidence import symbols
 from heal_action.repair.names.readings import Reading
-from heal_action.repair.names.undefined import Undefined, former_bindings, usage_of
+from heal_action.repair.names.undefined import Undefined, Usage, failure_at, former_bindings, usage_of
 from heal_action.workspace.symbols.calls import mismatch
 from heal_action.workspace.symbols.layout import stem_of
 from heal_action.workspace.symbols.meanings import Class, Instance, Routine, Symbols, assigned
-from heal_action.workspace.symbols.spelling import LOOSE, Near, nearest
+from heal_action.workspace.symbols.spelling import LOOSE, Near, is_plural_of, nearest
 
 _BUILT_IN = (set(dir(builtins)) | {"__file__"}) - {"copyright", "credits", "license", "help", "exit", "quit", "_"}
 _PYTHON_2 = {"xrange", "unichr", "raw_input", "basestring", "unicode", "execfile", "StandardError"}
+_CONSTANTS = {"true": "True", "false": "False", "null": "None", "none": "None", "nil": "None", "NULL": "None"}
 _LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.comprehension, ast.ListComp, ast.SetComp, ast.DictComp)
 _DATA = (ast.Constant, ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp)
 
@@ -62,6 +63,8 @@ def _respelling(context: Context, undefined: Undefined, scope: ast.AST | None, n
     is_deliberate = near.distance >= LOOSE or slips.is_a_real_name(context, typed, near.name)
     if len(undefined.nearby) > 1 and not is_unused and is_deliberate:
         return
+    if len({each.attributes[:1] for each in undefined.usages}) > 2 and len(typed) < 4 and not is_unused:
+        return  # A short name with many uses is an alias.
     usages = [usage_of(scopes, read) for read in reads]
     is_used_alike = any(
         (each.attributes[:1], bool(each.call)) == (undefined.usage.attributes[:1], bool(undefined.usage.call))
@@ -72,7 +75,35 @@ def _respelling(context: Context, undefined: Undefined, scope: ast.AST | None, n
     reason = f"Nothing defines `{typed}`, and `{near.name}`, a slip away, {where}."
     edits = [use.renamed(near.name) for use in undefined.nearby if scopes.binder(use.node, near.name) is scope]
     sure = slips.confidence(context, typed, near, otherwise_unused=is_unused)
+    if is_plural_of(typed, near.name) and _wants_many_of_one(context, undefined, near.name):
+        sure = Confidence.GUESS
     yield Reading(cost, slips.respelt(typed, near.name, reason, sure, edits))
+
+
+def _wants_many_of_one(context: Context, undefined: Undefined, singular: str) -> bool:
+    """A loop over `ids` would run over the letters of `id` too, and a weak test would pass."""
+    node = undefined.here.node
+    if getattr(undefined.scopes.parents[node], "iter", None) is not node:
+        return False
+    failure = failure_at(context, undefined)
+    live = failure.place.values.get(singular) if failure and failure.place else None
+    return not live or live.type in ("str", "bytes")
+
+
+def borrowed(context: Context, undefined: Undefined) -> Iterator[Reading]:
+    """Another language's word, or the receiver of another kind of method."""
+    typed, receiver = undefined.name, undefined.scopes.receiver(undefined.here.node)
+    edits = [use.renamed(_CONSTANTS.get(typed) or (receiver[0].arg if receiver else "")) for use in undefined.nearby]
+    if typed in _CONSTANTS and undefined.usage == Usage((), None):
+        reason = f"Nothing defines `{typed}`, which Python spells `{_CONSTANTS[typed]}`."
+        yield Reading(0.2, slips.respelt(typed, _CONSTANTS[typed], reason, Confidence.SURE, edits))
+    elif typed in ("self", "cls", "this") and receiver and receiver[0].arg in ("self", "cls"):
+        owner, meant = Class(undefined.source, receiver[1]), receiver[0].arg
+        now, usages = symbols(context), [usage_of(undefined.scopes, use.node) for use in undefined.nearby]
+        known = now.member_names(owner) if meant == "self" else set(undefined.scopes.bindings(owner.node))
+        if all(each.attributes and each.attributes[0] in known for each in usages):
+            reason = f"The method calls it `{meant}`, and `{owner.node.name}` has what is asked of it."
+            yield Reading(0.5, slips.respelt(typed, meant, reason, Confidence.LIKELY, edits))
 
 
 def members(context: Context, undefined: Undefined, failure: Failure | None) -> Iterator[Reading]:

@@ -37,7 +37,8 @@ def readings(context: Context, undefined: Undefined) -> list[Reading]:
     was_imported = former is not None and all(isinstance(node, ast.alias) for node in former[1])
     # What the change removed is no slip, and a stranger of the same name cannot stand in for it.
     if former is None:
-        found += [each._replace(kind=Kind.SPELLING) for each in scope_readings.respellings(context, undefined)]
+        spellings = list(scope_readings.borrowed(context, undefined)) or scope_readings.respellings(context, undefined)
+        found += [each._replace(kind=Kind.SPELLING) for each in spellings]
     if former is None or was_imported:
         found += [reading for offer in offers(context, undefined) for reading in _import(context, undefined, offer)]
     return ranked(found, tested=is_being_tested(context))

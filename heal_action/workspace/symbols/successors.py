@@ -11,6 +11,7 @@ from typing import NamedTuple
 from heal_action.records import Confidence
 from heal_action.workspace import diffs
 from heal_action.workspace.source import Source
+from heal_action.workspace.symbols.contrasts import is_turned_round, names_contrast
 from heal_action.workspace.symbols.meanings import assigned
 from heal_action.workspace.symbols.removals import Removal, Side, definitions, lost, module_side, namesakes
 from heal_action.workspace.symbols.scopes import Function, scopes_of
@@ -23,6 +24,7 @@ TELLING_TOKENS = 12
 LONG_TOKENS = 40
 MOST_TOKENS = 1500
 MOST_RIVALS = 200
+_NEARLY_THE_SAME = "its definition is nearly the same"
 _TOKEN = re.compile(r"\w+|\S")
 
 
@@ -92,8 +94,18 @@ class Succession:
         lead = points - (scored[1][0] if scored[1:] else 0)
         sure = Confidence.SURE if points >= SURE and lead >= 1 else Confidence.GUESS
         sure = Confidence.LIKELY if sure is Confidence.GUESS and points >= LIKELY and lead > 0 else sure
-        is_identical = _tokens(removal.old, removal.name) == _tokens(home, name)
-        return Successor(name, home, sure, ", ".join(clues), is_identical)
+        before, after = _tokens(removal.old, removal.name), _tokens(home, name)
+        if name != removal.name and (before != after or not before):
+            if names_contrast(removal.name, name) or is_turned_round(before, after):
+                return None
+            if _NEARLY_THE_SAME not in clues and self._is_split(removal.name, [each[2] for each in scored]):
+                sure = Confidence.GUESS
+        return Successor(name, home, sure, ", ".join(clues), before == after)
+
+    def _is_split(self, old: str, newcomers: list[str]) -> bool:
+        """`name` became `first_name` and `last_name`, and the author has not always put the leader in its place."""
+        akin = [each for each in newcomers if _are_akin(old, each)]
+        return len(akin) > 1 and newcomers[0] in akin and set(self._votes_for(old)) != {newcomers[0]}
 
     def _newcomers(self, removal: Removal) -> Iterator[tuple[str, Side]]:
         if removal.new:
@@ -175,7 +187,7 @@ def _likeness(removal: Removal, name: str, home: Side) -> Iterator[tuple[str, fl
             return
         kept = sum(block.size for block in matcher.get_matching_blocks())
         if matcher.ratio() >= 0.75 and len(before) >= LONG_TOKENS:
-            yield "its definition is nearly the same", 2
+            yield _NEARLY_THE_SAME, 2
         elif kept == len(before) and matcher.ratio() >= 0.6:
             yield "its definition only adds to the old one", 1.5
         elif matcher.ratio() >= 0.7:

@@ -1,11 +1,15 @@
 """A value of the wrong shape: a dict for its items, a number for its text, a tuple for its member."""
 
 import ast
+import re
 from collections.abc import Iterator
 
-from heal_action.repair.logic.guess import Guess
+from heal_action.repair.logic.guess import Guess, quoted
 from heal_action.repair.logic.mutations.site import Site
 from heal_action.repair.logic.outline import Function, is_docstring, last_name, lines_of
+from heal_action.workspace.source import parse
+
+_STRING = re.compile(r"""(?<!["'])(["'])(?!\1)(?:\\.|(?!\1).)*\1(?!["'])""")
 
 
 def iterated(site: Site) -> Iterator[Guess]:
@@ -43,6 +47,35 @@ def unpacking(site: Site) -> Iterator[Guess]:
                     yield site.replace(target, text, 1.0 if last_name(member) == target.id else 1.6, why=why)
 
 
+def grown_result(site: Site) -> Iterator[Guess]:
+    """What is called now returns a tuple, of which this caller wants one member."""
+    match site.statement:
+        case ast.Assign([ast.Name() as target], ast.Call()) if live := site.values.get(target.id):
+            size = len(_members(live.text)) if live.type == "tuple" else 0
+            for at in range(size if 1 < size < 5 else 0):
+                text = ", ".join(target.id if other == at else "_" for other in range(size))
+                yield site.replace(target, text, 1.8 + 0.1 * at, why=f"the call returns {size} values")
+
+
+def _members(text: str) -> list[ast.expr]:
+    match parse(text):
+        case ast.Module([ast.Expr(ast.Tuple(members))]):
+            return members
+    return []
+
+
+def commas(site: Site) -> Iterator[Guess]:
+    """A stray one makes a tuple, and a missing one joins two strings."""
+    value = getattr(site.statement, "value", None)
+    if isinstance(value, ast.Tuple) and len(value.elts) == 1 and site.text(value).endswith(","):
+        yield site.replace(value, site.text(value).removesuffix(",").rstrip(), 0.3, kind="oversight")
+    for node in site.each(ast.Constant):
+        if isinstance(node.value, str) and isinstance(site.parent(node), ast.List | ast.Tuple | ast.Set | ast.Call):
+            for part in list(_STRING.finditer(site.text(node)))[:-1]:
+                edit = site.source.insert(site.source.start(node) + part.end(), ",")
+                yield site.guess(f"Put a comma after {quoted(part[0])}", 0.8, edit, kind="oversight")
+
+
 def shared_default(site: Site) -> Iterator[Guess]:
     function = site.statement
     if not isinstance(function, Function) or function.body[0].lineno == function.lineno:
@@ -64,4 +97,4 @@ def shared_default(site: Site) -> Iterator[Guess]:
             yield site.guess(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
 
 
-MUTATORS = (iterated, conversion, unpacking, shared_default)
+MUTATORS = (iterated, conversion, unpacking, grown_result, commas, shared_default)

@@ -1,0 +1,56 @@
+"""Respells a special method, such as `_init_`, which Python passes over in silence."""
+
+import ast
+from collections.abc import Iterator
+
+from heal_action.diagnose.failures import SOURCE
+from heal_action.records import Confidence, Finding, Repair
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.names import slips
+from heal_action.repair.names.evidence import parsed, remembered, vocabulary
+from heal_action.workspace.project import is_test
+from heal_action.workspace.symbols.scopes import parameters, scopes_of
+from heal_action.workspace.symbols.spelling import FAR, distance
+
+_OFTEN_WRITTEN = (
+    *("init", "post_init", "repr", "str", "eq", "hash", "len", "iter", "next", "call", "bool", "contains"),
+    *("enter", "exit", "aenter", "aexit", "getitem", "setitem", "delitem", "getattr", "setattr", "lt", "add"),
+)
+_REAL = {*(name for kind in (int, float, dict, list, type, property) for name in dir(kind)), "__aiter__", "__anext__"}
+
+
+@repairer(order=60)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+    if finding.source == SOURCE and finding.code in ("TypeError", "AttributeError", "AssertionError"):
+        yield from _slips(context)
+
+
+@remembered
+def _slips(context: Context) -> list[Repair]:
+    found = []
+    for path in context.project.checked:
+        source = None if is_test(path) else parsed(context, path)
+        if not source or not (changed := context.project.changed_lines(path)):
+            continue
+        scopes = scopes_of(source)
+        for method in (each for each in scopes.all(ast.FunctionDef) if each.lineno in changed):
+            owner, meant = scopes.home(method), _meant(method)
+            is_called = meant and vocabulary(context).members[method.name]
+            if meant and isinstance(owner, ast.ClassDef) and meant not in scopes.bindings(owner) and not is_called:
+                reason = f"Nothing calls `{method.name}`, and `{owner.name}` has no `{meant}`."
+                edits = filter(None, [slips.name_edit(source, method, method.name, meant)])
+                found.append(slips.respelt(method.name, meant, reason, Confidence.LIKELY, list(edits)))
+    return found
+
+
+def _meant(method: ast.FunctionDef) -> str | None:
+    typed, word = method.name, method.name.strip("_")
+    if typed == "__int__":
+        is_conversion = any(isinstance(node, ast.Return) and node.value for node in ast.walk(method))
+        return None if is_conversion and len(parameters(method)) == 1 else "__init__"
+    if typed in _REAL or not (typed.startswith("_") and typed.endswith("_")):
+        return None
+    if word in _OFTEN_WRITTEN:
+        return None if typed == f"__{word}__" else f"__{word}__"
+    near = [each for each in _OFTEN_WRITTEN if len(each) > 3 and (distance(word, each) or FAR) < FAR]
+    return f"__{near[0]}__" if len(near) == 1 else None
