@@ -27,7 +27,10 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     uses = [use for alias in aliases for use in rebinding.uses_of(context, source, alias)]
     edits = (*remove_import(source, statement, *aliases), *(_without_entry(source, use.node) for use in uses))
     reason = "The change removed it, and nothing here uses it."
-    yield Repair(f"Drop the import of {quoted(alias.name for alias in aliases)}", reason, Confidence.SURE, edits)
+    # A module that is imported and never named may be there for what loading it does.
+    is_whole = isinstance(statement, ast.Import) or not missing_in(finding, context)
+    sure = Confidence.LIKELY if is_whole else Confidence.SURE
+    yield Repair(f"Drop the import of {quoted(alias.name for alias in aliases)}", reason, sure, edits)
 
 
 def _dead(finding: Finding, context: Context, source: Source) -> tuple[ImportStatement | None, list[ast.alias]]:

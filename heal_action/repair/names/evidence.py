@@ -61,9 +61,10 @@ def parsed(context: Context, path: str) -> Source | None:
     return source if source and source.is_python and source.tree else None
 
 
-def is_being_tested(context: Context) -> bool:
-    """Whether something fails that a wrong reading would leave failing."""
-    return bool(context.diagnosis.failures) and not context.diagnosis.stale
+def is_being_tested(context: Context, name: str = "") -> bool:
+    """Whether something fails that a wrong reading would leave failing. A failure over another `name` would not."""
+    failures = () if context.diagnosis.stale else context.diagnosis.failures
+    return any(not name or not each.name or name.strip("_") in each.name for each in failures)
 
 
 def is_import_error(finding: Finding) -> bool:

@@ -90,11 +90,13 @@ def _is_at_hand(undefined: Undefined, offer: Offer) -> bool:
 def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
     name, here, layout = undefined.name, undefined.source.path, symbols(context).layout
     found: list[tuple[Target, str]] = []
+    variables: list[Target] = []  # Any script may have a `rate` of its own.
     for source in _others(context, undefined):
         nodes = scopes_of(source).bindings().get(name, ())
         is_script = leaf(stem_of(source.path)) in ("conftest", "setup", "__main__")
         if nodes and not is_script and all(_is_definition(source, node) for node in nodes):
             found.append((Target(Import("", name), stem_of(source.path)), f"{source.path} defines it."))
+            variables += [found[-1][0]] * isinstance(nodes[-1], ast.Name)
     for stem in layout.stems:
         if leaf(stem) == name and (is_test(here) or not is_test(f"{stem}.py")):
             in_package = layout.is_package(parent(stem))
@@ -104,7 +106,10 @@ def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
         if offer := _offer(context, undefined, target, reason):
             is_far = layout.top_package(here) not in (None, layout.top_package(f"{target.stem}/")) and not is_test(here)
             offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * _is_at_hand(undefined, offer))
-            yield offer._replace(confidence=Confidence.GUESS) if is_far else offer
+            is_unrelated = (
+                offer.confidence is Confidence.LIKELY and target in variables and not _is_at_hand(undefined, offer)
+            )
+            yield offer._replace(confidence=Confidence.GUESS) if is_far or is_unrelated else offer
 
 
 def _abbreviated(context: Context, undefined: Undefined) -> Iterator[Offer]:

@@ -42,7 +42,7 @@ def put_off(context: Context, source: Source, statement: ImportStatement) -> Lat
             else:
                 return None
     heads = [importing.at_head(source, function, _lines(list(wanted))) for function, wanted in in_functions.items()]
-    quotes = [_in_quotes(source, node) for node in annotations if _is_evaluated(source, node)]
+    quotes = [in_quotes(source, node) for node in annotations if is_evaluated(source, node)]
     if not all(heads) or not all(quotes):
         return None
     result = source.edited([remove_statement(source, statement), *filter(None, [*heads, *quotes])])
@@ -60,13 +60,13 @@ def _lines(imports: list[Import]) -> list[str]:
     return [f"from {imports[0].module} import {', '.join(each.clause for each in imports)}"]
 
 
-def _is_evaluated(source: Source, annotation: ast.AST) -> bool:
+def is_evaluated(source: Source, annotation: ast.AST) -> bool:
     scopes = scopes_of(source)
     is_of_a_local = isinstance(scopes.parents[annotation], ast.AnnAssign) and scopes.functions_around(annotation)
     return not (postpones_annotations(source) or is_of_a_local or isinstance(annotation, ast.Constant))
 
 
-def _in_quotes(source: Source, annotation: ast.AST) -> Edit | None:
+def in_quotes(source: Source, annotation: ast.AST) -> Edit | None:
     assert isinstance(annotation, ast.expr)
     text = source.segment(annotation)
     marks = sorted("\"'", key=lambda mark: -source.text.replace('"""', "").count(mark))

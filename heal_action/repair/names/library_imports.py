@@ -1,6 +1,7 @@
 """What the standard library and the installed packages have to offer for an undefined name."""
 
 import ast
+import keyword
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +12,10 @@ from heal_action.repair.names.import_offers import Offer, modules_at_hand, weigh
 from heal_action.repair.names.undefined import Undefined, failure_at
 from heal_action.repair.names.usual_imports import ALIASES, HABITUAL_HOMES, NEVER, OTHER_HOMES
 from heal_action.workspace.import_edits import Import, origin
+from heal_action.workspace.symbols.scopes import last_name
 from heal_action.workspace.symbols.spelling import words
+
+_HIGHER_ORDER = ("map", "filter", "reduce", "partial", "starmap", "accumulate", "filterfalse")
 
 
 def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
@@ -34,11 +38,19 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
         if place:
             yield offer._replace(cost=offer.cost + 1 + place, confidence=Confidence.GUESS)
         elif offer.imports[0].module in (*HABITUAL_HOMES, *at_hand) or len(words(name)) > 1:
-            is_backed = offer.imports[0].module in at_hand and bool(failure_at(context, undefined))
+            is_backed = offer.imports[0].module in at_hand and _is_passed_as_a_function(context, undefined)
             yield offer if offer.cost < 1 or is_backed else offer._replace(confidence=Confidence.GUESS)
         else:  # `parse` or `Event` may as well be something that was never written.
-            is_backed = is_being_tested(context) and offer.cost < 1
+            is_backed = is_being_tested(context, name) and offer.cost < 1
             yield offer._replace(cost=offer.cost + 0.8, confidence=Confidence.LIKELY if is_backed else Confidence.GUESS)
+
+
+def _is_passed_as_a_function(context: Context, undefined: Undefined) -> bool:
+    """Then a test that reaches it calls it, and would notice a stranger."""
+    parent = undefined.here.parent
+    takes_one = isinstance(parent, ast.Call) and last_name(parent) in _HIGHER_ORDER
+    is_meant = takes_one or getattr(parent, "arg", "") == "key" or keyword.iskeyword(undefined.name.rstrip("_"))
+    return is_meant and bool(failure_at(context, undefined))
 
 
 def aliased(context: Context, undefined: Undefined) -> Iterator[Offer]:
@@ -102,6 +114,6 @@ def asked(
 
 
 def _shape(call: ast.Call) -> tuple[int | None, list[str]]:
-    named = [keyword.arg for keyword in call.keywords if keyword.arg]
+    named = [each.arg for each in call.keywords if each.arg]
     is_unpacked = len(named) < len(call.keywords) or any(isinstance(each, ast.Starred) for each in call.args)
     return None if is_unpacked else len(call.args), named

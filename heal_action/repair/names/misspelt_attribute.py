@@ -1,16 +1,18 @@
 """Respells an attribute as one that the object has."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from heal_action.records import Confidence, Explanation, Finding, Repair
 from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import slips
+from heal_action.repair.names import misfits, slips
 from heal_action.repair.names.evidence import is_being_tested, states, symbols, vocabulary
 from heal_action.repair.names.missing import Missing, causes, missing_in
 from heal_action.repair.names.readings import Reading, ranked
 from heal_action.workspace.symbols.meanings import Module, Routine, class_of
 from heal_action.workspace.symbols.references import Form, Reference, references
+from heal_action.workspace.symbols.scopes import scopes_of
 from heal_action.workspace.symbols.spelling import LOOSE, Near, nearest
 from heal_action.workspace.symbols.users import providers
 
@@ -50,10 +52,19 @@ def _reading(context: Context, missing: Missing, near: Near) -> Reading:
     is_called = getattr(reference.parent, "func", None) is reference.node
     if not is_called and isinstance(symbols(context).member(reference.owner, near.name), Routine):
         cost += 0.15
+        sure = Confidence.GUESS if misfits.is_a_condition(scopes_of(source), reference.node) else sure
+    is_many = misfits.differs_in_number(scopes_of(source), reference.node, typed, near.name, None)
+    if is_many and not _holds_many(source.text, near.name):
+        sure = Confidence.GUESS
     alike = references(symbols(context), source, lambda word, _: word == typed)
     edits = [each.renamed(near.name) for each in alike if _is_alike(context, each, reference, near)]
     reason = f"`{receiver or 'The module'}` has no `{typed}`, and has `{near.name}`, a slip away."
     return Reading(cost, slips.respelt(typed, near.name, reason, sure, edits))
+
+
+def _holds_many(text: str, name: str) -> bool:
+    """Whether the file loops over it, or puts something into it, elsewhere."""
+    return bool(re.search(rf"\bin [\w.]*\.{name}\b|\.{name}(?:\[|\.(?:append|add|extend|update|items)\()", text))
 
 
 def _receiver(reference: Reference) -> str:

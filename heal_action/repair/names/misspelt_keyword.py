@@ -8,7 +8,7 @@ from typing import NamedTuple
 from heal_action.diagnose.references.faults import WRONG_CALL
 from heal_action.records import Confidence, Explanation, Finding, Frame, Repair
 from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import slips
+from heal_action.repair.names import misfits, slips
 from heal_action.repair.names.evidence import (
     chain,
     is_being_tested,
@@ -24,7 +24,7 @@ from heal_action.repair.names.readings import Reading, ranked
 from heal_action.workspace.source import Source
 from heal_action.workspace.symbols.calls import keywords_of, routine_of
 from heal_action.workspace.symbols.scopes import Function, last_name, parameters, scopes_of
-from heal_action.workspace.symbols.spelling import LOOSE, Near, nearest
+from heal_action.workspace.symbols.spelling import LOOSE, Near, is_plural_of, nearest
 
 
 class Refused(NamedTuple):
@@ -104,6 +104,8 @@ def _reading(context: Context, refused: Refused, typed: str, near: Near) -> Read
     is_old = refused.keyword.lineno not in context.project.changed_lines(source.path)
     if is_old and slips.is_a_real_name(context, typed, near.name):
         sure = Confidence.GUESS  # It may have worked once, with another version of something.
+    if is_plural_of(typed, near.name) and misfits.is_taken_for_many(scopes_of(source), refused.keyword):
+        sure = Confidence.GUESS
     called = source.segment(refused.call.func)
     calls = (call for call in scopes_of(source).all(ast.Call) if source.segment(call.func) == called)
     keywords = (each for call in calls for each in call.keywords if each.arg == typed)

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from heal_action.records import Confidence, Failure, Repair
 from heal_action.repair.base import Context
-from heal_action.repair.names import slips
+from heal_action.repair.names import misfits, slips
 from heal_action.repair.names.evidence import symbols
 from heal_action.repair.names.readings import Reading
 from heal_action.repair.names.undefined import Undefined, Usage, failure_at, former_bindings, usage_of
 from heal_action.workspace.symbols.calls import mismatch
 from heal_action.workspace.symbols.layout import stem_of
 from heal_action.workspace.symbols.meanings import Class, Instance, Routine, Symbols, assigned
-from heal_action.workspace.symbols.spelling import LOOSE, Near, is_plural_of, nearest
+from heal_action.workspace.symbols.spelling import LOOSE, Near, nearest
 
 _BUILT_IN = (set(dir(builtins)) | {"__file__"}) - {"copyright", "credits", "license", "help", "exit", "quit", "_"}
 _PYTHON_2 = {"xrange", "unichr", "raw_input", "basestring", "unicode", "execfile", "StandardError"}
@@ -75,19 +75,15 @@ def _respelling(context: Context, undefined: Undefined, scope: ast.AST | None, n
     reason = f"Nothing defines `{typed}`, and `{near.name}`, a slip away, {where}."
     edits = [use.renamed(near.name) for use in undefined.nearby if scopes.binder(use.node, near.name) is scope]
     sure = slips.confidence(context, typed, near, otherwise_unused=is_unused)
-    if is_plural_of(typed, near.name) and _wants_many_of_one(context, undefined, near.name):
+    if _is_another_thing(context, undefined, near.name):
         sure = Confidence.GUESS
     yield Reading(cost, slips.respelt(typed, near.name, reason, sure, edits))
 
 
-def _wants_many_of_one(context: Context, undefined: Undefined, singular: str) -> bool:
-    """A loop over `ids` would run over the letters of `id` too, and a weak test would pass."""
-    node = undefined.here.node
-    if getattr(undefined.scopes.parents[node], "iter", None) is not node:
-        return False
-    failure = failure_at(context, undefined)
-    live = failure.place.values.get(singular) if failure and failure.place else None
-    return not live or live.type in ("str", "bytes")
+def _is_another_thing(context: Context, undefined: Undefined, meant: str) -> bool:
+    failure, place = failure_at(context, undefined), (undefined.scopes, undefined.here.node, undefined.name, meant)
+    live = failure.place.values.get(meant) if failure and failure.place else None
+    return misfits.differs_in_number(*place, live) or misfits.is_a_neighbour(*place)
 
 
 def borrowed(context: Context, undefined: Undefined) -> Iterator[Reading]:

@@ -22,14 +22,14 @@ def confidence(context: Context, typed: str, near: Near, *, otherwise_unused: bo
     # No other variable is called nearly `self`.
     is_real = near.name != "self" and is_a_real_name(context, typed, near.name)
     if near.distance >= FAR:
-        is_telling = not is_real and (otherwise_unused or is_being_tested(context)) and len(near.name) > 2
+        is_telling = not is_real and (otherwise_unused or is_being_tested(context, typed)) and len(near.name) > 2
         return Confidence.LIKELY if is_telling else Confidence.GUESS
     if not is_real:
         return Confidence.SURE if near.distance < LOOSE else Confidence.LIKELY
     is_same_word = is_plural_of(typed, near.name) or is_plural_of(near.name, typed) or _bare(typed) == _bare(near.name)
     if near.distance >= LOOSE and not is_same_word and not otherwise_unused:
         return Confidence.GUESS
-    is_backed = otherwise_unused or is_being_tested(context) or near.distance < LOOSE
+    is_backed = otherwise_unused or is_being_tested(context, typed) or near.distance < LOOSE
     return Confidence.LIKELY if is_backed else Confidence.GUESS
 
 

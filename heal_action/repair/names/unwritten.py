@@ -15,8 +15,8 @@ from heal_action.repair.names.undefined import Undefined, former_bindings, undef
 from heal_action.workspace.project import is_test
 from heal_action.workspace.symbols.calls import mismatch, routine_of
 from heal_action.workspace.symbols.layout import leaf, stem_of
-from heal_action.workspace.symbols.meanings import Foreign
-from heal_action.workspace.symbols.scopes import parameters
+from heal_action.workspace.symbols.meanings import Class, Foreign, class_of
+from heal_action.workspace.symbols.scopes import parameters, scopes_of
 from heal_action.workspace.symbols.spelling import nearest
 
 
@@ -65,7 +65,19 @@ def _missing(context: Context, missing: Missing) -> Iterator[Explanation]:
     if is_own and names and name not in names and not (live and live.type == "NoneType"):
         alike = [near.name for near in nearest(name, names)[:3]]
         advice = f"Write it, or use {quoted(alike, 'or')} if that was meant." if alike else "Write it."
-        yield Explanation(f"`{name}` has not been written.", advice, evidence=used)
+        if (known := class_of(missing.reference.owner)) and (stray := _stray_method(known, name)):
+            cause = f"`{name}` takes `self`, but stands outside the body of `{known.node.name}`."
+            yield Explanation(cause, "Indent it as a method.", evidence=shown(known.source, stray.lineno, "defined: "))
+        else:
+            yield Explanation(f"`{name}` has not been written.", advice, evidence=used)
+
+
+def _stray_method(owner: Class, name: str) -> ast.FunctionDef | None:
+    scopes = scopes_of(owner.source)
+    found = (each for each in scopes.all(ast.FunctionDef) if not isinstance(scopes.home(each), ast.ClassDef))
+    return next(
+        (each for each in found if each.name == name and [p.arg for p in parameters(each)[:1]] == ["self"]), None
+    )
 
 
 def _call(finding: Finding, context: Context) -> Iterator[Explanation]:

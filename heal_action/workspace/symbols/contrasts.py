@@ -1,8 +1,10 @@
 """Signs that a new name stands for something else than the old one, so that its callers cannot just be respelt."""
 
+import ast
 from collections import Counter
 from collections.abc import Sequence
 
+from heal_action.workspace.symbols.scopes import Function
 from heal_action.workspace.symbols.spelling import words
 
 _NEGATIONS = {"not", "no", "non", "never", "skip", "without", "ignore", "except"}
@@ -57,3 +59,13 @@ def is_turned_round(before: Sequence[str], after: Sequence[str]) -> bool:
     """Whether two definitions differ in nothing but a negation or the direction of a comparison."""
     differing = (Counter(before) - Counter(after)) + (Counter(after) - Counter(before))
     return bool(differing) and differing.keys() <= _TURNING_TOKENS
+
+
+def reorders(old: ast.AST, new: ast.AST) -> bool:
+    """Whether a function's parameters changed places, so that an old call would mean something else."""
+    if not isinstance(old, Function) or not isinstance(new, Function):
+        return False
+    before, after = (
+        [each.arg for each in (*function.args.posonlyargs, *function.args.args)] for function in (old, new)
+    )
+    return [each for each in before if each in after] != [each for each in after if each in before]

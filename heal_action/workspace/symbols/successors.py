@@ -11,7 +11,7 @@ from typing import NamedTuple
 from heal_action.records import Confidence
 from heal_action.workspace import diffs
 from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.contrasts import is_turned_round, names_contrast
+from heal_action.workspace.symbols.contrasts import is_turned_round, names_contrast, reorders
 from heal_action.workspace.symbols.meanings import assigned
 from heal_action.workspace.symbols.removals import Removal, Side, definitions, lost, module_side, namesakes
 from heal_action.workspace.symbols.scopes import Function, scopes_of
@@ -95,6 +95,8 @@ class Succession:
         sure = Confidence.SURE if points >= SURE and lead >= 1 else Confidence.GUESS
         sure = Confidence.LIKELY if sure is Confidence.GUESS and points >= LIKELY and lead > 0 else sure
         before, after = _tokens(removal.old, removal.name), _tokens(home, name)
+        if reorders(removal.nodes[-1], home.declared[name][-1]):
+            sure = Confidence.GUESS
         if name != removal.name and (before != after or not before):
             if names_contrast(removal.name, name) or is_turned_round(before, after):
                 return None

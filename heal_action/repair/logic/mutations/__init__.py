@@ -6,11 +6,11 @@ A mutator takes a `Site` and yields guesses. Its costs say how common that mista
 from collections.abc import Iterator
 
 from heal_action.repair.logic.guess import Guess
-from heal_action.repair.logic.mutations import absent, arguments, calls, flow, names, operators, shapes
+from heal_action.repair.logic.mutations import absent, arguments, calls, flow, habits, names, operators, shapes
 from heal_action.repair.logic.mutations.site import Site
 
 
 def at(site: Site) -> Iterator[Guess]:
-    for module in (names, operators, calls, arguments, absent, shapes, flow):
+    for module in (names, operators, calls, arguments, absent, shapes, habits, flow):
         for mutator in module.MUTATORS:
             yield from mutator(site)

@@ -1,0 +1,35 @@
+"""Quotes an annotation that names a class before its definition has ended."""
+
+import ast
+from collections.abc import Iterator
+
+from heal_action.records import Confidence, Explanation, Finding, Repair
+from heal_action.repair.base import Context, repairer
+from heal_action.repair.names.evidence import parsed, shown
+from heal_action.repair.names.late_imports import in_quotes, is_evaluated
+from heal_action.workspace.symbols.scopes import scopes_of
+
+
+@repairer(order=39, mechanical=True)
+def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
+    source = parsed(context, finding.path) if finding.code in ("F821", "NameError") and finding.name else None
+    if not source:
+        return
+    scopes, name = scopes_of(source), finding.name
+    defined = scopes.bindings().get(name, [])
+    if len(defined) != 1 or isinstance(defined[0], ast.alias):
+        return
+    end = getattr(defined[0], "end_lineno", 0)
+    early = [use for use in scopes.reads(scopes.tree, name) if use.lineno <= end]
+    annotations = {around: None for use in early if (around := scopes.annotation_around(use))}
+    here = [use for use in early if use.lineno == finding.line]
+    if here and all(map(scopes.is_in_annotation, here)):
+        edits = [in_quotes(source, each) for each in annotations if is_evaluated(source, each)]
+        if edits and all(edits):
+            reason = f"`{name}` is not defined yet when Python evaluates them."
+            summary = f"Quote the annotations that name `{name}`"
+            yield Repair(summary, reason, Confidence.SURE, tuple(filter(None, edits)))
+    elif here and not scopes.functions_around(here[0]):
+        evidence = shown(source, getattr(defined[0], "lineno", 1), "defined: ")
+        cause = f"`{name}` is used before the line that defines it has run."
+        yield Explanation(cause, "Move the definition above its use.", evidence=evidence)
