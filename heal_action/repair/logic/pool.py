@@ -57,10 +57,12 @@ class Pool:
         ranked = []
         for hunk in hunks:
             here = {file.statements[line].lineno for line in lines_at(hunk) if line in file.statements}
-            functions = list(filter(None, map(file.function_at, lines_at(hunk))))
+            # The function above may have lost its last lines to whatever follows it now.
+            above = [hunk.new_start] * (hunk.old_end > hunk.old_start)
+            functions = list(filter(None, map(file.function_at, [*above, *lines_at(hunk)])))
             around = {line for function in set(functions) for line in lines_of(function)}
             # What was lost leaves no trace of its own, and at the top of a module no function shows its use.
-            unseen = 0.1 if not functions or hunk.new_start == hunk.new_end else 0
+            unseen = 0.1 if not any(map(file.function_at, lines_at(hunk))) or hunk.new_start == hunk.new_end else 0
             score = max([unseen, *(scores.get(line, 0) for line in here), *(scores.get(at, 0) / 2 for at in around)])
             ranked += [(score, hunk)] * (score > 0)
         for score, hunk in sorted(ranked, reverse=True)[:MOST_HUNKS]:
