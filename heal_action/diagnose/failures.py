@@ -10,6 +10,7 @@ from heal_action.records import CommandRun, Failure, Family, Finding, Severity
 
 SOURCE = "run"
 WARNING_SOURCE = "warning"
+LAST_LINES = 5
 IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 NAME_ERRORS = ("NameError", "AttributeError", *IMPORT_ERRORS)
 
@@ -25,7 +26,8 @@ def findings(session: Session, run: CommandRun) -> list[Finding]:
 
 def _failures(run: CommandRun) -> list[Finding]:
     if not run.failures:
-        last_words = run.output.strip().rpartition("\n")[2].strip()[:300]
+        ending = [line.strip() for line in run.output.strip().splitlines()[-LAST_LINES:]] or [""]
+        last_words = next((line for line in reversed(ending) if "error" in line.lower()), ending[-1])[:300]
         message = f"`{display(run.command)}` exited with status {run.status}" + f": {last_words}" * bool(last_words)
         return [Finding(SOURCE, "CommandFailed", message, Severity.HIGH, "logic", command=run.command)]
     groups: dict[tuple[str, int], list[tuple[str, Finding]]] = {}

@@ -184,3 +184,10 @@ def test_a_real_failure_costs_one_rerun(repo):
     repo.commit({"check.py": "open('.git/runs', 'a').write('x')\nassert False\n"})
     assert kinds(repo.heal("fix", *ONLY, "--run", "python check.py")) == ["AssertionError"]
     assert repo.read(".git/runs") == "xx"
+
+
+def test_an_option_of_a_missing_pytest_plugin_is_named(repo):
+    repo.commit({"pytest.ini": "[pytest]\naddopts = --cov=shop\n", "test_shop.py": "def test_it():\n    assert 1\n"})
+    outcome = repo.heal("fix", "--all")
+    assert [error["error_type"] for error in outcome.remaining] == ["missing_plugin"], outcome.output
+    assert "pytest does not know `--cov`" in outcome.output

@@ -15,6 +15,7 @@ _KINDS = {
     "disk_full": ("The disk is full", "Free some space, and check the files that were being written."),
     "schema": ("The database's schema is not the one that the code expects", "Run the migrations."),
 }
+_UNKNOWN_OPTIONS = re.compile(r"pytest.*status 4: .*unrecognized arguments: (-[\w-]+)")
 _REMEDY = "A command under `remedies` can do that next time."
 
 
@@ -27,6 +28,10 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
         advice = f"Set {variable}. heal withholds `HEAL_*` and GitHub's tokens unless `pass-env` names them."
         final = symptoms.code_is_innocent(finding, context)
         yield Explanation(f"The environment variable {variable} is not set.", advice, final, "missing_variable")
+    elif finding.code == "CommandFailed" and (options := _UNKNOWN_OPTIONS.search(finding.message)):
+        cause = f"pytest does not know `{options[1]}`, which its settings or the command give it."
+        advice = "Install the plugin that provides it (`--cov` is pytest-cov's, `-n` pytest-xdist's), or take it out."
+        yield Explanation(cause, advice, True, "missing_plugin")
     elif (symptom := symptoms.classify(finding, context)) and symptom.kind in _KINDS:
         cause, advice = _KINDS[symptom.kind]
         # Tests make their own databases and logins, so there the code may well be at fault.

@@ -60,7 +60,7 @@ class Inquiry:
         self._say("Looking for the culprit")
         is_test_run = self.run.outcomes or any("pytest" in word for word in self.run.command.argv)
         if not is_test_run or not self._trials.reproduce():
-            if self._trials.control.tests:
+            if self.run.outcomes and self._trials.control.tests:
                 raise ByChanceError
             yield from self._unscreened()
             return

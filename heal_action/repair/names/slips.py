@@ -9,7 +9,7 @@ from heal_action.repair.base import Context
 from heal_action.repair.names.evidence import is_being_tested, vocabulary
 from heal_action.workspace.project import is_test
 from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.spelling import FAR, LOOSE, Near, distance, is_plural_of
+from heal_action.workspace.symbols.spelling import CLOSE, FAR, LOOSE, Near, distance, is_plural_of
 
 
 def is_a_real_name(context: Context, typed: str, meant: str) -> bool:
@@ -29,7 +29,7 @@ def confidence(context: Context, typed: str, near: Near, *, otherwise_unused: bo
     is_same_word = is_plural_of(typed, near.name) or is_plural_of(near.name, typed) or _bare(typed) == _bare(near.name)
     if near.distance >= LOOSE and not is_same_word and not otherwise_unused:
         return Confidence.GUESS
-    is_backed = otherwise_unused or is_being_tested(context, typed) or near.distance < LOOSE
+    is_backed = otherwise_unused or is_being_tested(context, typed) or near.distance <= CLOSE
     return Confidence.LIKELY if is_backed else Confidence.GUESS
 
 
