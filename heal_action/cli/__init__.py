@@ -4,6 +4,8 @@ It uses argparse, and imports only the command that was asked for, because it st
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -38,6 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and argv is None:
             signal.signal(getattr(signal, name), _interrupt)
+    if argv is None:
+        # Syntax trees are millions of objects that live for the whole run; looking for garbage among them is wasted.
+        gc.set_threshold(200_000, 20, 50)
+        atexit.register(gc.freeze)
     try:
         return _dispatch(words)
     except HealError as error:

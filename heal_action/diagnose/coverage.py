@@ -10,7 +10,7 @@ from heal_action.execute.runner import CannotRunError, Runner
 from heal_action.execute.session import Session
 from heal_action.records import CommandRun, Span
 from heal_action.workspace import diffs
-from heal_action.workspace.source import Source, parse
+from heal_action.workspace.source import Source
 
 _NOT_FOR_TESTS = re.compile(r"pragma:? *no ?cover|\bTYPE_CHECKING\b|__name__ *== *.__main__|raise NotImplementedError")
 
@@ -23,7 +23,7 @@ class Statement(NamedTuple):
 
 
 def statements(source: Source) -> list[Statement]:
-    tree = parse(source.text)  # Not `source.tree`, which would be kept.
+    tree = source.transient_tree()
     return sorted(_statements(source, tree.body)) if tree else []
 
 

@@ -10,7 +10,6 @@ from heal_action.execute.session import Session
 from heal_action.report import Metric
 from heal_action.verify.speed import QUICK_SECONDS, TEST_TIME
 from heal_action.verify.trial import Tree
-from heal_action.workspace.source import parse
 
 
 def measure(session: Session, runner: Runner, tree: Tree, suite_seconds: float) -> None:
@@ -26,7 +25,9 @@ def _complexity(session: Session, tree: Tree) -> Iterator[Metric]:
     figures = [
         (complexity(old), complexity(new))
         for path, source in tree.items()
-        if source.is_python and (old := parse(session.project.original(path).text)) and (new := parse(source.text))
+        if source.is_python
+        and (old := session.project.original(path).transient_tree())
+        and (new := source.transient_tree())
     ]
     if figures:
         before, after = map(sum, zip(*figures, strict=True))

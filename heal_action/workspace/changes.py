@@ -2,6 +2,7 @@
 
 import os
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,6 +12,8 @@ from heal_action.workspace.git import DIFF, Git, GitError
 from heal_action.workspace.source import MAX_FILE_BYTES, PYTHON_SUFFIXES
 
 MOST_PAIRS_COMPARED = 2500
+FEW_FILES = 8
+"""Up to here, a git process for each file costs little."""
 
 
 class FileChange(Struct, frozen=True):
@@ -115,12 +118,35 @@ class Changes:
 
     def base_bytes(self, path: str) -> bytes | None:
         """A file of the base commit, with the newlines that a checkout would give it."""
+        if path not in self._blobs and path in self._plain_blobs:
+            self._blobs[path] = self._plain_blobs.pop(path)
         if path not in self._blobs:
             try:
                 self._blobs[path] = self._git.run("cat-file", "--filters", f"{self.base}:{self.prefix}{path}")
             except GitError:
                 self._blobs[path] = None
         return self._blobs[path]
+
+    @cached_property
+    def _plain_blobs(self) -> dict[str, bytes]:
+        """The base of a large change in one call. A batch cannot convert newlines, so such files are left out."""
+        paths = [each.old for each in self.files if each.old and each.old == each.new and "\n" not in each.old]
+        paths = [path for path in paths if path.endswith(PYTHON_SUFFIXES) and self._is_plain(path)]
+        if len(paths) <= FEW_FILES:
+            return {}
+        wanted = b"".join(os.fsencode(f"{self.base}:{self.prefix}{path}\n") for path in paths)
+        stream, found = BytesIO(self._git.run("cat-file", "--batch=%(objectsize)", stdin=wanted)), {}
+        for path in paths:
+            if (size := stream.readline().strip()).isdigit():
+                found[path] = stream.read(int(size) + 1)[:-1]
+        return {path: data for path, data in found.items() if b"\0" not in data}
+
+    def _is_plain(self, path: str) -> bool:
+        try:
+            with (self._root / path).open("rb") as file:
+                return b"\r" not in file.read(MAX_FILE_BYTES)
+        except OSError:
+            return False
 
     def written_lines(self, path: str) -> set[int]:
         """The lines of a tracked file that differ from the base; a deletion counts as the line after it."""

@@ -11,7 +11,7 @@ from heal_action.errors import HealError, UnreadableError
 from heal_action.settings import Scope
 from heal_action.settings_file import read_toml
 from heal_action.workspace import diffs, globs
-from heal_action.workspace.changes import Changes, FileChange
+from heal_action.workspace.changes import FEW_FILES, Changes, FileChange
 from heal_action.workspace.git import Git
 from heal_action.workspace.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, too_large
 from heal_action.workspace.state import State
@@ -187,7 +187,7 @@ class Project:
             git_knows = change and change.tracked and not change.moved and not re.search(r"\r(?!\n)", source.text)
             if debt is None:
                 lines = set(range(1, len(source.lines) + 2))
-            elif self.history and git_knows and not self.scope.everything:
+            elif self.history and git_knows and not self.scope.everything and len(self.changes) <= FEW_FILES:
                 lines = self.history.written_lines(path)
             else:
                 lines = diffs.changed_lines(debt, source)

@@ -89,6 +89,10 @@ class Source:
         """None when heal's own Python cannot parse it."""
         return parse(self.text)
 
+    def transient_tree(self) -> ast.Module | None:
+        """For a pass over many files: `tree` if it is at hand, and else one that is not kept."""
+        return self.tree if "tree" in vars(self) else parse(self.text)
+
     @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.text)

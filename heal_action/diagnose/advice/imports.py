@@ -10,7 +10,7 @@ from heal_action.diagnose.advice import Subject
 from heal_action.execute.session import Session
 from heal_action.records import Finding, Severity
 from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source, parse
+from heal_action.workspace.source import Source
 
 _IMPORT = re.compile(r"^[ \t]*(?:from(?= +[\w.]+ +import\b)|import) +(\w+)", re.MULTILINE)
 _DECLARATIONS = re.compile(
@@ -68,7 +68,7 @@ def _declared(project: Project) -> str:
 
 def _is_unconditional(source: Source, line: int) -> bool:
     """An import under `try` or `if` may be optional, and a line of a docstring is no import at all."""
-    tree = parse(source.text)
+    tree = source.transient_tree()
     pending: list[ast.AST] = [tree] if tree else []
     while pending:
         node = pending.pop()

@@ -10,7 +10,7 @@ from heal_action.diagnose import engines, extra_rules
 from heal_action.diagnose.advice import Subject
 from heal_action.records import Finding, Severity
 from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source, parse
+from heal_action.workspace.source import Source
 
 MOST_BRANCHES = 15
 PASSWORDS = ("S105", "S106", "S107")
@@ -47,7 +47,7 @@ def findings(subject: Subject) -> Iterator[Finding]:
 def _is_new(project: Project, source: Source, finding: Finding) -> bool:
     if engines.in_scope(project, source.path, finding.line):
         return True
-    if finding.code != "C901" or not (tree := parse(source.text)):
+    if finding.code != "C901" or not (tree := source.transient_tree()):
         return False
     functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
     last = next((node.end_lineno or 0 for node in functions if node.lineno == finding.line), 0)

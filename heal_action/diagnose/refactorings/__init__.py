@@ -12,7 +12,7 @@ from heal_action.diagnose.refactorings.rules import MODERN_SYNTAX, RULES
 from heal_action.execute.session import Session
 from heal_action.records import Finding, Severity
 from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source, parse
+from heal_action.workspace.source import Source
 
 SOURCE = "refactor"
 
@@ -24,7 +24,7 @@ def findings(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
         return
     own: list[Finding] = []
     for source in engines.timed(session, SOURCE, ours):
-        if tree := parse(source.text):  # Not `source.tree`, which would be kept.
+        if tree := source.transient_tree():
             own += structure.findings(source, tree)
             yield from larger.findings(project, source, tree)
     for finding in (*_from_ruff(session, ours), *own):

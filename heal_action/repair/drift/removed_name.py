@@ -20,6 +20,8 @@ Rules = Mapping[str, Sequence[Rule]]
 @repairer(order=20, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     is_about_a_name = finding.code in (*failures.NAME_ERRORS, "F821") or finding.source == static.SOURCE
+    if finding.code in ("F821", "NameError") and finding.name and not _was_built_in(finding.name):
+        is_about_a_name = bool(places.first_try(finding))
     if not is_about_a_name or not (usage := places.usage_at(finding, context)):
         return
     # A fallback for an older Python fails only because what it backs up was removed.
@@ -56,8 +58,11 @@ def _is_removable(name: str, context: Context, usage: Usage) -> bool:
     top = name.partition(".")[0]
     if top != "builtins":
         return not live.is_shadowed(context.session, top)
-    builtin = ".".join(name.split(".")[:2])
-    return builtin in knowledge.LISTED or bool(knowledge.advice(builtin))
+    return "." in name and _was_built_in(name.split(".")[1])
+
+
+def _was_built_in(name: str) -> bool:
+    return f"builtins.{name}" in knowledge.LISTED or bool(knowledge.advice(f"builtins.{name}"))
 
 
 def repairs(

@@ -1,13 +1,14 @@
 """Where an undefined name could be imported from. Only the best kind of evidence that there is gets a say."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 from heal_action.records import Confidence
 from heal_action.repair.base import Context
-from heal_action.repair.names.evidence import states, symbols
+from heal_action.repair.names.evidence import remembered, states, symbols
 from heal_action.repair.names.import_offers import Offer, modules_at_hand, weighed
 from heal_action.repair.names.importing import Target, as_written_in, target_of
 from heal_action.repair.names.library_imports import aliased, asked, installed, standard
@@ -57,9 +58,23 @@ def _own_file(context: Context, undefined: Undefined) -> Iterator[Offer]:
 def _others(context: Context, undefined: Undefined) -> list[Source]:
     """The files that mention the name. Code learns nothing from tests."""
     here = undefined.source.path
+    _look_up_all(context)
+    # A file is parsed only if some line may import or define the name.
+    name = re.escape(undefined.name)
+    binds = re.compile(rf"(?:import|def|class) [\w.,() ]*\b{name}\b|^[\w,. \t]*\b{name}\b(?: *[:=,#)\\]|\r?$)")
     found = states(context).mentioning([undefined.name])
     usable = (each for each in found if each.path != here and (is_test(here) or not is_test(each.path)))
-    return list(islice(usable, MOST_FILES))
+    return [each for each in islice(usable, MOST_FILES) if any(map(binds.search, _lines_with(each, undefined.name)))]
+
+
+def _lines_with(source: Source, word: str) -> list[str]:
+    return [line for line in source.lines if word in line]
+
+
+@remembered
+def _look_up_all(context: Context) -> None:
+    """One reading of the project serves every finding."""
+    states(context).mentions({each.name for each in context.diagnosis.blocking if each.name})
 
 
 def _habit(context: Context, undefined: Undefined) -> Iterator[Offer]:

@@ -14,7 +14,9 @@ from heal_action.repair.names.usual_imports import ALIASES, HABITUAL_HOMES, NEVE
 from heal_action.workspace.import_edits import Import, origin
 from heal_action.workspace.symbols.scopes import last_name
 from heal_action.workspace.symbols.spelling import words
+from heal_action.workspace.symbols.vocabulary import standard_stub
 
+_STUBS_BEHIND = {"collections.abc": ("_collections_abc",), "os.path": ("posixpath",)}
 _HIGHER_ORDER = ("map", "filter", "reduce", "partial", "starmap", "accumulate", "filterfalse")
 
 
@@ -33,7 +35,7 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
     # What `typing` repeats of `collections` cannot be called.
     first = ["collections"] if any(usage.call for usage in undefined.usages) else []
     homes = ["asyncio"] if is_awaited else dict.fromkeys([*first, *at_hand, *HABITUAL_HOMES, *OTHER_HOMES])
-    members = [Import(home, name) for home in homes if name[0] != "_"]
+    members = [Import(home, name) for home in homes if name[0] != "_" and _may_have(home, name)]
     for place, offer in enumerate(asked(context, undefined, members, "The standard library has it there.")):
         if place:
             yield offer._replace(cost=offer.cost + 1 + place, confidence=Confidence.GUESS)
@@ -43,6 +45,12 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
         else:  # `parse` or `Event` may as well be something that was never written.
             is_backed = is_being_tested(context, name) and offer.cost < 1
             yield offer._replace(cost=offer.cost + 0.8, confidence=Confidence.LIKELY if is_backed else Confidence.GUESS)
+
+
+def _may_have(module: str, name: str) -> bool:
+    """By its stub, which is much quicker than importing it."""
+    stubs = [standard_stub(each) for each in (module.partition(".")[0], *_STUBS_BEHIND.get(module, ()))]
+    return not stubs[0] or any(name in stub for stub in stubs)
 
 
 def _is_passed_as_a_function(context: Context, undefined: Undefined) -> bool:

@@ -16,6 +16,7 @@ from heal_action.workspace.symbols.states import States
 MOST_LIBRARY_BYTES = 150 * 1024 * 1024
 _IMPORTED = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 _DECLARED = re.compile(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
+_LETTERS_ONLY = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
 _MET_ANYWHERE = {"builtins", "typing", "types", "io", "collections", "re", "pathlib", "datetime"}
 """Their objects turn up in code that never imports them."""
 
@@ -35,15 +36,15 @@ def standard_stub(module: str) -> str:
 def _prose() -> bytes:
     """Programmers' English: the standard library's own modules and its reference topics."""
     library = Path(sysconfig.get_path("stdlib"))
-    return b"\n".join(path.read_bytes() for path in (*library.glob("*.py"), *library.glob("pydoc_data/*.py"))).lower()
+    text = b" ".join(path.read_bytes() for path in (*library.glob("*.py"), *library.glob("pydoc_data/*.py")))
+    return text.translate(_LETTERS_ONLY)
 
 
 @cache
 def is_common_word(word: str) -> bool:
     # A word that stands there once may be a slip of its own.
-    hits = re.finditer(re.escape(word.encode()) + rb"(?![a-z])", _prose())
-    whole = (hit for hit in hits if not _prose()[hit.start() - 1 : hit.start()].isalpha())
-    return next(whole, None) is not None and next(whole, None) is not None
+    prose, needle = _prose(), f" {word} ".encode()
+    return (first := prose.find(needle)) >= 0 and prose.find(needle, first + len(needle) - 1) >= 0
 
 
 class Vocabulary:
@@ -73,8 +74,20 @@ class Vocabulary:
     def is_real_word(self, word: str, apart_from: str) -> bool:
         """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""
         stems = {word} if word.endswith("ss") else {word, word.removesuffix("s"), f"{word}s"}
-        others = (name for name in self.identifiers if name != apart_from and word in name.lower())
-        return any(map(is_common_word, stems)) or any(word in words(name) for name in others)
+        return any(map(is_common_word, stems)) or any(
+            word in words(name) for name in self._holding(word) - {apart_from}
+        )
+
+    @cached_property
+    def _listing(self) -> tuple[bytes, bytes]:
+        """The identifiers, a line each, and the same in lower case. Searching one text is far quicker."""
+        listing = "\n".join(["", *self.identifiers, ""]).encode()
+        return listing, listing.lower()
+
+    def _holding(self, word: str) -> set[str]:
+        listing, lowered = self._listing
+        places = (hit.start() for hit in re.finditer(re.escape(word.encode()), lowered))
+        return {listing[listing.rfind(b"\n", 0, at) + 1 : listing.find(b"\n", at)].decode() for at in places}
 
     def looks_misspelt(self, name: str, beside: str) -> bool:
         """Whether `name` differs from `beside` by a word that is none."""
