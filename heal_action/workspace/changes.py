@@ -113,13 +113,16 @@ class Changes:
                 after = set(file.read(MAX_FILE_BYTES).splitlines()) - {b""}
         except OSError:
             return 0
-        before = set((self.base_bytes(old) or b"").splitlines()) - {b""}
+        before = set((self._one_blob(old) or b"").splitlines()) - {b""}
         return len(before & after) / max(len(before), len(after), 1)
 
     def base_bytes(self, path: str) -> bytes | None:
         """A file of the base commit, with the newlines that a checkout would give it."""
         if path not in self._blobs and path in self._plain_blobs:
             self._blobs[path] = self._plain_blobs.pop(path)
+        return self._one_blob(path)
+
+    def _one_blob(self, path: str) -> bytes | None:
         if path not in self._blobs:
             try:
                 self._blobs[path] = self._git.run("cat-file", "--filters", f"{self.base}:{self.prefix}{path}")
