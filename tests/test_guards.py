@@ -89,6 +89,8 @@ assert total([8]) == 8
 '''
 FILES = {
     "shop.py": SHOP,
+    "cart.py": "class Cart:\n    def total(self):\n        return sum(self.prices)\n\n"
+    "    def pay(self):\n        raise NotImplementedErorr\n",
     "tests/test_shop.py": TESTS,
     "tests/conftest.py": "import os\n",
     "tests/data/expected.json": '{"total": 5,}\n',
@@ -396,3 +398,9 @@ def test_a_link_does_not_disguise_a_test(repo):
     repo.commit({"tests/test_a.py": "assert 1 == 2\n"})
     (repo.root / "plain.py").symlink_to("tests/test_a.py")
     assert "is a test" in verdict(repo.root, "plain.py", "2", "1")
+
+
+def test_a_method_is_judged_apart_from_its_class(root):
+    assert "hard-codes the result of `Cart.total`" in verdict(root, "cart.py", "sum(self.prices)", "5")
+    assert "empties `Cart.total`" in verdict(root, "cart.py", "return sum(self.prices)", "raise NotImplementedError")
+    assert verdict(root, "cart.py", "NotImplementedErorr", "NotImplementedError", family="names") is None

@@ -3,6 +3,7 @@
 import ast
 
 _BRANCHES = (ast.If, ast.IfExp, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.Match)
+_LEAVES = (ast.Name, ast.Constant, ast.expr_context, ast.alias)
 
 
 def complexity(tree: ast.AST) -> int:
@@ -16,7 +17,8 @@ def complexity(tree: ast.AST) -> int:
         elif isinstance(node, _BRANCHES):
             total += 1 + depth
         for child in ast.iter_child_nodes(node):
-            pending.append((child, depth + (isinstance(node, _BRANCHES) and not is_elif(node, child))))
+            if not isinstance(child, _LEAVES):
+                pending.append((child, depth + (isinstance(node, _BRANCHES) and not is_elif(node, child))))
     return total
 
 

@@ -1,13 +1,16 @@
 """The second of the pair of workflows, and what it does with bad input."""
 
+import contextlib
 import json
+import random
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from heal_action.deliver.github import artifact
+from heal_action.deliver.github import artifact, comment, posts
+from heal_action.errors import HealError
 
 from .world import TYPO, live_markdown, payload
 
@@ -118,3 +121,28 @@ def test_a_run_that_left_no_artifact_is_no_error(actions):
 
 def test_other_events_are_refused(actions):
     assert actions.step("push", payload("push"), "publish", ".").status == 2
+
+
+def places(node):
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places(node[key])
+
+
+def test_any_report_is_refused_or_rendered_as_text(fork):
+    rng, rendered = random.Random(1), 0
+    report = fork.folder / artifact.REPORT
+    good = report.read_text()
+    values = [None, True, -1, 0, 10**30, 1e308, "", "\0", "`" * 9, "x" * 70_000, "\n@octocat <img src=x>", [], [""], {}]
+    for _ in range(600):
+        content = json.loads(good)
+        holder, key = rng.choice(list(places(content)))
+        holder[key] = rng.choice(values)
+        report.write_text(json.dumps(content))
+        with contextlib.suppress(HealError):
+            body = comment.render(artifact.read(fork.folder), "77")
+            assert len(body) <= posts.MAX_BODY
+            assert "@octocat" not in live_markdown(body)
+            rendered += 1
+    assert rendered > 50

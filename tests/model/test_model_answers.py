@@ -1,5 +1,9 @@
 """Reading replies as anchored edits."""
 
+import contextlib
+import random
+import re
+
 import pytest
 
 from heal_action.execute.session import Session
@@ -79,3 +83,19 @@ def test_edits_for_an_instruction(repo, server, tmp_path):
     assert "hidden" not in server.prompts[0]
     assert consult.suggest_edits(session, "Again.", [Span("a.py", 1, 4)]) is None
     assert (session.model_usage.calls, len(session.log.notes)) == (2, 1)
+
+
+def test_any_reply_is_refused_or_edits_only_what_was_shown():
+    rng, used = random.Random(1), 0
+    replies = [edit("a.py", OLD, NEW), "Here it is:\n```python\ndef f(self):\n    return 3\n```"]
+    strays = [*"".join(replies).splitlines(keepends=True), "hidden = 2\n", "../b.py\n", "<think>", "(" * 300]
+    strays += ["\0", "\ud800", "\r", "\x0c", "\u2028", "\\\n", "\n"]
+    for _ in range(3000):
+        pieces = re.split(r"(?<=[\n ])", rng.choice(replies))
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(pieces) + 1)
+            pieces[at : at + rng.randint(0, 2)] = rng.sample(strays, rng.randint(0, 2))
+        with contextlib.suppress(answer.UnusableError):
+            assert applied("".join(pieces)).endswith("\n\nhidden = 2")
+            used += 1
+    assert used > 100

@@ -7,6 +7,7 @@ import os
 import sys
 
 from . import channel
+from .runner_watch import RunnerWatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,31 +17,13 @@ if TYPE_CHECKING:
 PLUGIN = "_heal_probe.pytest_plugin"
 
 
-class _RunnerWatch:
-    """Sees a test runner being imported. It finds nothing itself, so the import goes on as usual."""
-
-    @staticmethod
-    def find_spec(name: str, path: object = None, target: object = None) -> None:
-        if name == "_pytest.config":
-            # Set this late, and unset by the plugin, so that it never reaches a Python that lacks the probe.
-            os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [PLUGIN, os.environ.get("PYTEST_PLUGINS")]))
-        elif name == "unittest.main" and "_pytest" not in sys.modules:
-            from . import unittest_results
-
-            unittest_results.attach()
-
-    @staticmethod
-    def invalidate_caches() -> None:
-        pass
-
-
 def attach() -> None:
     if "screen" in channel.request:
         from . import screen
 
         screen.attach()
         return
-    sys.meta_path.insert(0, _RunnerWatch)
+    sys.meta_path.insert(0, RunnerWatch(PLUGIN, "_heal_probe.unittest_results"))
     _record_crashes()
     _record_warnings()
     _dump_stack_when_asked()

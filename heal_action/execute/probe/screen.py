@@ -18,6 +18,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from . import channel, overlay, tracer
+from .runner_watch import RunnerWatch
 
 PLUGIN = "_heal_probe.screen_pytest"
 INSIDE_A_TEST = "HEAL_PROBE_INSIDE"
@@ -43,26 +44,9 @@ def send(kind: str, *fields: Any) -> None:
         pass
 
 
-class _RunnerWatch:
-    """Sees a test runner being imported. It finds nothing itself, so the import goes on as usual."""
-
-    @staticmethod
-    def find_spec(name: str, path: object = None, target: object = None) -> None:
-        if name == "_pytest.config":
-            os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [PLUGIN, os.environ.get("PYTEST_PLUGINS")]))
-        elif name == "unittest.main" and "_pytest" not in sys.modules:
-            from . import screen_unittest
-
-            screen_unittest.attach()
-
-    @staticmethod
-    def invalidate_caches() -> None:
-        pass
-
-
 def attach() -> None:
     if INSIDE_A_TEST not in os.environ:
-        sys.meta_path.insert(0, _RunnerWatch)
+        sys.meta_path.insert(0, RunnerWatch(PLUGIN, "_heal_probe.screen_unittest"))
     if os.path.exists(f"{channel.FOLDER}/current"):
         _begin()
 

@@ -2,8 +2,10 @@
 
 import ast
 import keyword
+import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from heal_action.records import Confidence
 from heal_action.repair.base import Context
@@ -17,6 +19,7 @@ from heal_action.workspace.symbols.spelling import words
 from heal_action.workspace.symbols.vocabulary import standard_stub
 
 _STUBS_BEHIND = {"collections.abc": ("_collections_abc",), "os.path": ("posixpath",)}
+_DECLARATION = re.compile(r"(?:def |class | as |\"|\n *(?!def |class |async ))(\w+)")
 _HIGHER_ORDER = ("map", "filter", "reduce", "partial", "starmap", "accumulate", "filterfalse")
 
 
@@ -50,7 +53,12 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
 def _may_have(module: str, name: str) -> bool:
     """By its stub, which is much quicker than importing it."""
     stubs = [standard_stub(each) for each in (module.partition(".")[0], *_STUBS_BEHIND.get(module, ()))]
-    return not stubs[0] or any(name in stub for stub in stubs)
+    return not stubs[0] or any(name in stub and name in _declared(stub) for stub in stubs)
+
+
+@cache
+def _declared(stub: str) -> frozenset[str]:
+    return frozenset(_DECLARATION.findall(stub))
 
 
 def _is_passed_as_a_function(context: Context, undefined: Undefined) -> bool:

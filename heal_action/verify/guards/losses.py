@@ -15,6 +15,7 @@ _ELISION = re.compile(
     r"|same as before|(?:remains?|stays?) (?:the same|unchanged)|omitted for brevity|code (?:goes here|unchanged))",
     re.IGNORECASE,
 )
+_SLIPPED_STUB = re.compile(r"raise N\w*mpl\w*\b", re.IGNORECASE)
 _DOTS = re.compile(r"^[ \t]*(?:\.\.\.|…)[ \t]*\r?$", re.MULTILINE)
 
 
@@ -28,7 +29,7 @@ def objections(revision: Revision) -> Iterator[str]:
     if revision.trees:
         old, new = (dict(functions(tree)) for tree in revision.trees)
         for name in old.keys() & new.keys():
-            if _is_empty(new[name]) and not _is_empty(old[name]) and not _explained(revision):
+            if _is_empty(new[name]) and not _was_a_stub(old[name]) and not _explained(revision):
                 yield f"it empties `{name}`"
 
 
@@ -63,6 +64,11 @@ def _explained(revision: Revision) -> bool:
 
 def _is_empty(function: Function) -> bool:
     return all(map(_does_nothing, function.body))
+
+
+def _was_a_stub(function: Function) -> bool:
+    """Also one whose only slip is in the name of its `NotImplementedError`."""
+    return all(_does_nothing(each) or _SLIPPED_STUB.match(ast.unparse(each)) for each in function.body)
 
 
 def _does_nothing(statement: ast.stmt) -> bool:

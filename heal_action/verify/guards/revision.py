@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -83,14 +84,26 @@ class Revision:
 
     @cached_property
     def trees(self) -> tuple[ast.Module, ast.Module] | None:
-        """The top-level statements that differ, before and after. None unless both versions parse as Python."""
+        """The top-level statements that differ, before and after. None unless both versions parse as Python.
+
+        Outside tests, a class holds only the members that differ.
+        """
         if not self.before.is_python or not (old := self.before.tree) or not (new := self.after.tree):
             return None
+        was, now = self._differing(old.body, new.body)
+        return ast.Module(was, []), ast.Module(now, [])
+
+    def _differing(self, old: list[ast.stmt], new: list[ast.stmt]) -> tuple[list[ast.stmt], list[ast.stmt]]:
         found = diffs.hunks(_statement_texts(self.before, old), _statement_texts(self.after, new))
-        return (
-            ast.Module([node for hunk in found for node in old.body[hunk.old_start : hunk.old_end]], []),
-            ast.Module([node for hunk in found for node in new.body[hunk.new_start : hunk.new_end]], []),
-        )
+        was = [node for hunk in found for node in old[hunk.old_start : hunk.old_end]]
+        now = [node for hunk in found for node in new[hunk.new_start : hunk.new_end]]
+        match was, now:
+            case [ast.ClassDef() as first], [ast.ClassDef() as second] if first.name == second.name:
+                if not self.in_tests:
+                    first, second = copy(first), copy(second)
+                    first.body, second.body = self._differing(first.body, second.body)
+                    return [first], [second]
+        return was, now
 
     def finding_mentions(self, name: str) -> bool:
         finding = self.candidate.finding
@@ -105,9 +118,9 @@ def _new_lines(old: list[str], new: list[str]) -> set[int]:
     return {at for hunk in diffs.hunks(old, new) for at in range(hunk.new_start, hunk.new_end) if new[at]}
 
 
-def _statement_texts(source: Source, tree: ast.Module) -> list[str]:
-    firsts = (min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) for node in tree.body)
-    return ["".join(source.lines[first - 1 : node.end_lineno]) for first, node in zip(firsts, tree.body, strict=True)]
+def _statement_texts(source: Source, body: list[ast.stmt]) -> list[str]:
+    firsts = (min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) for node in body)
+    return ["".join(source.lines[first - 1 : node.end_lineno]) for first, node in zip(firsts, body, strict=True)]
 
 
 def functions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:

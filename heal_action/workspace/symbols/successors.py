@@ -73,8 +73,9 @@ class Succession:
 
     def removals(self, name: str = "") -> Iterator[Removal]:
         """Everywhere that the change removed this name; with none, all that it removed."""
+        whole = re.compile(rf"\b{re.escape(name)}\b")
         for old, new in self._versions:
-            if old and name in old.text and (new is None or new.tree):
+            if old and name in old.text and whole.search(old.text) and (new is None or new.tree):
                 sides = self.pairs(module_side(old), module_side(new)) if new else [(module_side(old), None)]
                 yield from (each for pair in sides for each in lost(*pair) if name in (each.name, ""))
 

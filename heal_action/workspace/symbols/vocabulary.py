@@ -14,6 +14,7 @@ from heal_action.workspace.symbols.spelling import forms, words
 from heal_action.workspace.symbols.states import States
 
 MOST_LIBRARY_BYTES = 150 * 1024 * 1024
+SCANS_WORTH_AN_INDEX = 20
 _IMPORTED = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 _DECLARED = re.compile(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
 _LETTERS_ONLY = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
@@ -41,8 +42,15 @@ def _prose() -> bytes:
 
 
 @cache
+def _word_counts() -> Counter[bytes]:
+    return Counter(_prose().split())
+
+
+@cache
 def is_common_word(word: str) -> bool:
     # A word that stands there once may be a slip of its own.
+    if is_common_word.cache_info().misses > SCANS_WORTH_AN_INDEX:
+        return _word_counts()[word.encode()] > 1
     prose, needle = _prose(), f" {word} ".encode()
     return (first := prose.find(needle)) >= 0 and prose.find(needle, first + len(needle) - 1) >= 0
 
