@@ -27,7 +27,7 @@ def prose(text: str) -> str:
 
 def _plain(text: str) -> str:
     # Escaping does not keep GitHub from linking these, but a code span does.
-    parts = re.split(r"(\S*(?:@\w|#\d|GH-\d|://|www\.)\S*)", text)
+    parts = re.split(r"(?<!\S)(\S*(?:@\w|#\d|GH-\d|://|www\.)\S*)", text)
     return "".join(
         f" {code(part)} ".strip() if at % 2 else re.sub(r"([\\`*_\[\]<>|~&$!#])", r"\\\1", part)
         for at, part in enumerate(parts)

@@ -21,7 +21,7 @@ _COMPLAINT = re.compile(
     r"JSONDecodeError|^SyntaxError: .*\bJSON\b|EJSONPARSE|^jq: error|^(?:jq: )?parse error|line \d+ column \d+ \(char",
     re.MULTILINE,
 )
-_JSON_NAME = re.compile(r"[\w./\\:~-]*\.json\b")
+_JSON_NAME = re.compile(r"(?<![\w./\\:~-])[\w./\\:~-]*\.json\b")
 
 
 # Mechanical, since a test's data is damaged in the same ways as any other.

@@ -84,7 +84,7 @@ def _definitions_used(finding: Finding, context: Context) -> Iterator[tuple[str,
     text = "".join([source.line(finding.line), *source.lines[span.first - 1 : span.last]])
     places = (
         (other.path, other.position(definition.start())[0])
-        for name in list(dict.fromkeys(re.findall(r"(\w+)\(", text)))[:MOST_PLACES]
+        for name in list(dict.fromkeys(re.findall(r"\b(\w+)\(", text)))[:MOST_PLACES]
         for other in context.project.mentioning(name)
         if not is_test(other.path)
         for definition in re.finditer(rf"\b(?:def|class) {name}\b", other.text)

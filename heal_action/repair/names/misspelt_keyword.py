@@ -43,7 +43,7 @@ def refused_in(finding: Finding, context: Context) -> Refused | None:
         return _at(source, finding.line, finding.name)
     for failure in chain(finding.failure):
         if failure.exception == "TypeError" and "keyword" in failure.message:
-            by = re.search(r"([\w.]+)\(\)", failure.message)
+            by = re.search(r"(?<![\w.])([\w.]+)\(\)", failure.message)
             names = [failure.name] if failure.name else re.findall(r"\w+", failure.message)
             for frame, source in own_frames(context, failure):
                 if found := next(filter(None, (_at(source, frame.line, name) for name in names)), None):
@@ -86,7 +86,7 @@ def _parameters(context: Context, refused: Refused) -> Iterator[set[str]]:
     yield {*(each.arg for node in defined for each in parameters(node)), *(n for each in passed_to for n in each)}
     # Much that is written in C has no signature at run time.
     heads = re.findall(rf"def (?:{name}|__init__|__new__)\((.*?)\) ->", vocabulary(context).standard_text, re.DOTALL)
-    yield set(re.findall(r"(\w+):", " ".join(heads)))
+    yield set(re.findall(r"\b(\w+):", " ".join(heads)))
 
 
 def _functions(source: Source) -> list[Function]:

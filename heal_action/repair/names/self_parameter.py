@@ -14,8 +14,10 @@ from heal_action.workspace.symbols.scopes import Function, decorators, parameter
 from heal_action.workspace.symbols.spelling import distance
 
 _RECEIVERS = ("self", "cls", "mcs", "mcls", "metacls", "klass", "this", "_")
-_TOO_MANY = re.compile(r"(\w+)\(\) takes .*positional argument|`(\w+)` is given too many|(\w+)\(\) got multiple values")
-_TOO_FEW = re.compile(r"(\w+)\(\) missing 1 required positional|`(\w+)` needs an argument")
+_TOO_MANY = re.compile(
+    r"\b(\w+)\(\) takes .*positional argument|`(\w+)` is given too many|\b(\w+)\(\) got multiple values"
+)
+_TOO_FEW = re.compile(r"\b(\w+)\(\) missing 1 required positional|`(\w+)` needs an argument")
 
 
 @repairer(order=37)

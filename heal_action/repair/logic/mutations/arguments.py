@@ -14,7 +14,7 @@ from heal_action.repair.logic.mutations.twins import files_with
 from heal_action.repair.logic.outline import Function, Outline, last_name
 
 MOST_SWAPPED = 6
-_MISSING = re.compile(r"([\w.<>]+)\(\) missing \d required [\w-]+ arguments?: (.*)")
+_MISSING = re.compile(r"(?<![\w.<>])([\w.<>]+)\(\) missing \d required [\w-]+ arguments?: (.*)")
 
 
 def order(site: Site) -> Iterator[Guess]:
