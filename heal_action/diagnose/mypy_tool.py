@@ -158,6 +158,6 @@ def _finding(session: Session, path: str, item: dict[str, Any]) -> Iterator[Find
     code, message = item["code"] or "mypy", "\n".join(filter(None, [item["message"], item["hint"]]))
     if code in _UNRESOLVED_IMPORTS and not session.interpreter.found:
         return
-    quoted = re.findall(r'"([\w.]+)"', item["message"])
-    name = quoted[1 if code == "attr-defined" and len(quoted) > 1 else 0] if quoted else ""
+    quoted = re.search(r'attribute "(\w+)"' if code == "attr-defined" else r'"([\w.]+)"', item["message"])
+    name = quoted[1] if quoted else ""
     yield Finding("mypy", code, message, Severity.MEDIUM, "types", path, max(item["line"], 1), name=name)

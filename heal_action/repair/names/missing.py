@@ -38,6 +38,8 @@ class Missing(NamedTuple):
     reference: Reference
     live: Value | None = None
     """The object that lacked the name, if a run saw it."""
+    hinted: tuple[str, ...] = ()
+    """The names that a type checker offers in its place."""
 
     @property
     def name(self) -> str:
@@ -57,7 +59,8 @@ def missing_in(finding: Finding, context: Context) -> Missing | None:
         return None
     if finding.code in _STATIC and (source := parsed(context, finding.path)):
         found = _at(context, source, finding.line, finding.name)
-        return Missing(found, finding.failure.owner if finding.failure else None) if found else None
+        hinted = tuple(re.findall(r'"(\w+)"', finding.message.partition("; maybe ")[2].partition("?")[0]))
+        return Missing(found, finding.failure.owner if finding.failure else None, hinted) if found else None
     raised = (each for each in chain(finding.failure) if each.exception in _RAISED)
     return next((missing for failure in raised for missing in _raised(context, failure)), None)
 

@@ -36,7 +36,7 @@ def known_names(context: Context, missing: Missing) -> set[str]:
     written = now.names(owner.stem) if isinstance(owner, Module) else now.member_names(known) if known else set()
     live = missing.live.attributes if missing.live else ()
     private = {name[name.index("__", 1) :] for name in live if "__" in name[1:-2] and missing.name.startswith("__")}
-    return {*written, *live, *private}
+    return {*written, *live, *private, *missing.hinted}
 
 
 def _reading(context: Context, missing: Missing, near: Near) -> Reading:
@@ -47,6 +47,8 @@ def _reading(context: Context, missing: Missing, near: Near) -> Reading:
     is_old = reference.line not in context.project.changed_lines(source.path)
     if is_old and (near.distance >= LOOSE or slips.is_a_real_name(context, typed, near.name)):
         sure = Confidence.GUESS  # It may have worked once, with another version of something.
+    if near.name in missing.hinted and slips.is_a_real_name(context, typed, near.name):
+        sure = Confidence.GUESS  # A checker does not see what is set at run time.
     receiver = _receiver(reference)
     cost = near.distance - 0.1 * (f"{receiver}.{near.name}" in source.text)
     is_called = getattr(reference.parent, "func", None) is reference.node
