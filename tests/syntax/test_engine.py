@@ -33,6 +33,16 @@ def test_one_reading_is_sure_and_a_leading_one_likely():
     assert (second.text, second.confidence) == ("show(find(name), size)\n", Confidence.GUESS)
 
 
+def test_a_line_that_cuts_off_an_else_goes_back_into_its_block():
+    sound = "def f(p):\n    if p:\n        p.pop()\n        p.sort()\n    else:\n        p = []\n    return p\n"
+    broken = sound.replace("    p.sort()", "p.sort()")
+
+    best = readings(broken)[0]
+    assert best.text == sound
+    assert best.confidence is not Confidence.GUESS
+    assert readings(broken.replace("p.pop()", "return p"))[0].confidence is Confidence.GUESS
+
+
 def test_close_rivals_are_guesses():
     first = readings("sizes = [[1, 2, 3]\n")[0]
     assert first.confidence is Confidence.GUESS

@@ -36,6 +36,8 @@ def indentation(text: str, fault: Fault, unit: str) -> Iterator[Move]:
         end = note.end() if note else header.end
         cost = 2.0 if end > header.end and (fault.statement.width - header.width) % width(unit) == 0 else 6.5
         yield insert(cost, "Give the empty block a `pass`", end, f"\n{header.indent}{unit}pass").as_guess()
+    if fault.kind == "order" and fault.before and fault.statement.word in _CLAUSES:
+        yield from _cut_off_clause(text, fault, unit)
     if fault.kind == "order" and fault.statement.word in ("elif", "except"):
         yield from _stranded_clause(fault)
 
@@ -146,6 +148,21 @@ def _mixed_tabs(text: str, fault: Fault, unit: str) -> Iterator[Move]:
         )
         cost = 0.5 + 1.2 * (size != (4 if unit == "\t" else len(unit))) + 2.0 * (len(steps) > 1)
         yield Move(cost, f"Indent with {'tabs' if unit == chr(9) else 'spaces'} only", changes)
+
+
+def _cut_off_clause(text: str, fault: Fault, unit: str) -> Iterator[Move]:
+    """The end of a block slipped out of it, and now stands between it and its `else`."""
+    clause, seen = fault.statement, [entry.statement for entry in fault.before[-12:]]
+    run = list(takewhile(lambda each: each.indent == clause.indent and not each.opens_block, reversed(seen)))[::-1]
+    if not run or len(run) == len(seen):
+        return
+    last = fault.before[-len(run) - 1]
+    for entry in takewhile(lambda each: each.statement.width > clause.width, last.ancestry()):
+        target = entry.statement.indent
+        move = _shift(1.5 + _distance_cost(width(target) - clause.width, unit), text, run, target)
+        # Lines that stand apart, or could never run there, may belong somewhere else altogether.
+        is_apart = len(run) > 1 or "\n\n" in text[last.statement.end : run[0].start]
+        yield move.as_guess() if is_apart or entry.statement.word in _EXITS else move
 
 
 def _stranded_clause(fault: Fault) -> Iterator[Move]:
