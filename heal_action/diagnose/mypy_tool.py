@@ -126,7 +126,8 @@ def _cache_flags(project: Project, versions: Mapping[str, Source], *, is_debt: b
 def _shadow(folder: Path, source: Source) -> Path:
     folder.mkdir(exist_ok=True)
     copy = folder / digest(os.fsencode(source.path))[:16]
-    copy.write_bytes(source.data)
+    # mypy replays the cached errors of a module with the same name and bytes under that one's path.
+    copy.write_bytes(source.data + f"\n# {copy.name}\n".encode())
     moment = int(digest(source.data)[:7], 16)
     os.utime(copy, (moment, moment))
     return copy

@@ -46,6 +46,14 @@ def test_an_edit_of_the_same_size_in_the_same_second_is_seen(repo, findings):
         assert findings() == expected
 
 
+def test_a_file_that_moved_is_not_answered_from_the_cache(repo, findings):
+    repo.commit(CONFIGURATION)
+    for path in ("moved.py", "src/moved.py"):
+        repo.write({path: "x: int = ''\n"})
+        assert findings() == [(path, 1, "assignment")]
+        (repo.root / path).unlink()
+
+
 def test_modules_of_one_name_are_all_checked(repo, findings):
     repo.commit(CONFIGURATION)
     repo.write({"one/tool.py": "x: int = ''\n", "two/tool.py": "y = 1\nx: str = 1\n"})
