@@ -23,12 +23,12 @@ win32api=pywin32 win32com=pywin32 wx=wxPython xdist=pytest-xdist yaml=PyYAML zmq
 azure.identity=azure-identity azure.storage.blob=azure-storage-blob mpl_toolkits=matplotlib
 """
 _SAME_NAME = """
-aiofiles aiohttp alembic anthropic anyio arrow asyncpg attrs bcrypt boto3 botocore cachetools celery certifi chardet
+aiofiles aiohttp alembic anthropic anyio arrow asyncpg attrs bcrypt boto3 botocore celery certifi chardet
 click colorama cryptography django docker docutils duckdb faker fastapi feedparser filelock flask freezegun gevent
-h5py httpx humanize hypothesis idna jinja2 joblib jsonschema loguru lxml markdown markupsafe marshmallow matplotlib
+h5py httpx humanize hypothesis idna jinja2 joblib jsonschema loguru lxml markdown markupsafe matplotlib
 more_itertools msgpack msgspec networkx nltk numba numpy openai openpyxl orjson packaging pandas paramiko pendulum
 platformdirs playwright plotly polars psutil psycopg pyarrow pydantic pygame pygments pymongo pymysql pypdf pytest
-pytest_asyncio pytz redis regex requests responses rich schedule scipy scrapy seaborn selenium sentry_sdk shapely
+pytest_asyncio pytz redis regex requests responses rich scipy scrapy seaborn selenium sentry_sdk shapely
 simplejson six slack_sdk sqlalchemy starlette statsmodels streamlit structlog sympy tabulate tenacity tensorflow
 termcolor toml tomli tomli_w tomlkit torch tornado tqdm transformers typer typing_extensions ujson urllib3 uvicorn
 websockets werkzeug xarray xlrd xlsxwriter xmltodict

@@ -89,13 +89,14 @@ def _used_on_import(
     for statement in _statements(file, coverage.on_import.get(file.source.path, ())):
         is_constant = isinstance(statement, ast.Assign | ast.AnnAssign) and not file.functions(statement)
         if isinstance(statement, Function):
-            if statement in written and statement in functions:
+            # The body of one that was called, but never awaited, does not run.
+            if statement in written and (statement in functions or statement.name in read):
                 yield statement
         elif statement in written or (is_constant and read.intersection(bindings(statement))):
             yield statement
 
 
 def _is_inert(statement: ast.stmt) -> bool:
-    if isinstance(statement, Function):
+    if isinstance(statement, ast.FunctionDef):
         return not (statement.args.defaults or any(statement.args.kw_defaults) or statement.decorator_list)
     return isinstance(statement, _INERT) or is_docstring(statement)

@@ -6,11 +6,12 @@ from enum import IntEnum
 
 from heal_action.records import Confidence, Finding, Repair
 from heal_action.repair.base import Context
-from heal_action.repair.names import import_sources, importing, scope_readings
+from heal_action.repair.names import import_sources, importing, scope_readings, slips
 from heal_action.repair.names.evidence import is_being_tested, quoted, remembered
 from heal_action.repair.names.import_offers import Offer
 from heal_action.repair.names.readings import Reading, ranked
 from heal_action.repair.names.undefined import Undefined, failure_at, former_bindings, undefined_in
+from heal_action.workspace.symbols.spelling import nearest
 
 
 class Kind(IntEnum):
@@ -33,6 +34,8 @@ def offers(context: Context, undefined: Undefined) -> list[Offer]:
 def readings(context: Context, undefined: Undefined) -> list[Reading]:
     members = scope_readings.members(context, undefined, failure_at(context, undefined))
     found = [each._replace(kind=Kind.SELF) for each in members]
+    if _has_misspelt_import(context, undefined):
+        return ranked(found, tested=is_being_tested(context))
     former = former_bindings(context, undefined)
     was_imported = former is not None and all(isinstance(node, ast.alias) for node in former[1])
     # What the change removed is no slip, and a stranger of the same name cannot stand in for it.
@@ -42,6 +45,18 @@ def readings(context: Context, undefined: Undefined) -> list[Reading]:
     if former is None or was_imported:
         found += [reading for offer in offers(context, undefined) for reading in _import(context, undefined, offer)]
     return ranked(found, tested=is_being_tested(context))
+
+
+def _has_misspelt_import(context: Context, undefined: Undefined) -> bool:
+    """Then the import is what needs correcting: the uses are right, and a second import would be left over."""
+    scopes, written = undefined.scopes, context.project.changed_lines(undefined.source.path)
+    imported = {alias.name for alias in scopes.all(ast.alias) if alias.lineno in written and not alias.asname}
+    unread = (near.name for near in nearest(undefined.name, imported) if not scopes.reads(scopes.tree, near.name))
+    return any(
+        not slips.is_a_real_name(context, name, undefined.name)
+        and (slips.is_a_real_name(context, undefined.name, name) or offers(context, undefined))
+        for name in unread
+    )
 
 
 def _import(context: Context, undefined: Undefined, offer: Offer) -> Iterator[Reading]:
