@@ -2,6 +2,7 @@
 
 import sys
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import catalogue
@@ -23,7 +24,7 @@ def encoded(files):
 def test_example(repo, table, example):
     if sys.version_info < tuple(map(int, example.get("python", "3").split("."))):
         pytest.skip(f"needs Python {example['python']}")
-    repairer = f"{table.parent.name}.{table.stem.replace('_', '-')}"
+    repairer = import_module(f"heal_action.repair.{table.parent.name}.{table.stem}").propose.name
     repo.commit(encoded(example.get("base", {})))
     repo.write(encoded(example.get("change", {})))
     broken = repo.snapshot()

@@ -60,7 +60,7 @@ Propose = Callable[[Finding, Context], Iterable[Repair | Explanation]]
 @dataclass(frozen=True, eq=False)
 class Repairer:
     name: str
-    """`family.module`; it is stored in reports."""
+    """`family.name`. Reports and the history store it, so it never changes, even if its module moves."""
     family: Family
     propose: Propose
     stage: Stage = Stage.RULE
@@ -68,15 +68,16 @@ class Repairer:
     mechanical: bool = False
 
 
-def repairer(stage: Stage = Stage.RULE, *, order: int = 50, mechanical: bool = False) -> Callable[[Propose], Repairer]:
+def repairer(
+    name: str, stage: Stage = Stage.RULE, *, order: int = 50, mechanical: bool = False
+) -> Callable[[Propose], Repairer]:
     """Makes a module's `propose` its repairer. It is offered every finding, and yields candidates best first.
 
     Within a stage a lower `order` is asked first. Only a `mechanical` repairer may edit tests.
     """
 
     def register(propose: Propose) -> Repairer:
-        *_, family, module = propose.__module__.split(".")
-        return Repairer(f"{family}.{module.replace('_', '-')}", cast(Family, family), propose, stage, order, mechanical)
+        return Repairer(name, cast(Family, name.partition(".")[0]), propose, stage, order, mechanical)
 
     return register
 

@@ -15,7 +15,7 @@ from heal_action.repair.drift.importing import Speller
 from heal_action.repair.drift.mends import Mend, editable, repair, supported
 
 
-@repairer(order=21, mechanical=True)
+@repairer("drift.changed-call", order=21, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not finding.failure or not (usage := places.usage_at(finding, context)):
         return

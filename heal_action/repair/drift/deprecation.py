@@ -11,7 +11,7 @@ from heal_action.repair.drift.mends import Mend, repair
 from heal_action.repair.drift.renaming import Renamer
 
 
-@repairer(Stage.POLISH, order=20, mechanical=True)
+@repairer("drift.deprecation", Stage.POLISH, order=20, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not places.is_warning(finding) or not (own := mends_at(finding, context)):
         return

@@ -8,7 +8,7 @@ from heal_action.repair.drift import deprecation, hints
 from heal_action.repair.drift.mends import repair
 
 
-@repairer(order=25, mechanical=True)
+@repairer("drift.fatal-warning", order=25, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.failure and finding.code.endswith("Warning") and (mends := deprecation.mends_at(finding, context)):
         yield repair(

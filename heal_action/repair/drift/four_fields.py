@@ -9,7 +9,7 @@ from heal_action.repair.drift import places
 from heal_action.workspace.trees import enclosing
 
 
-@repairer(order=23, mechanical=True)
+@repairer("drift.four-fields", order=23, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     place = finding.failure.place if finding.failure else None
     if "too many values to unpack (expected 4" not in finding.message or not place:

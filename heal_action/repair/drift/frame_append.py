@@ -17,7 +17,7 @@ _SEVERAL = Rule(_OLD, "pandas.concat([self] + other, *rest)")
 _ROW = Rule(_OLD, "pandas.concat([self, pandas.DataFrame([other])], *rest)")
 
 
-@repairer(order=22, mechanical=True)
+@repairer("drift.frame-append", order=22, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     failed = re.match(r"'(DataFrame|Series)' object has no attribute 'append'", finding.message)
     place = finding.failure.place if finding.failure else None

@@ -13,7 +13,7 @@ from heal_action.workspace.trees import enclosing
 _REASON = "Before Python 3.7, a `StopIteration` inside a generator ended it quietly."
 
 
-@repairer(order=23, mechanical=True)
+@repairer("drift.generator-stop", order=23, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     cause = finding.failure.cause if finding.failure else None
     if finding.message != "generator raised StopIteration" or not cause or not cause.frames:

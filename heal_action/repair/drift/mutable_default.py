@@ -13,7 +13,7 @@ from heal_action.workspace.trees import enclosing
 _REFUSAL = re.compile(r"mutable default .* for field (\w+) is not allowed")
 
 
-@repairer(order=23, mechanical=True)
+@repairer("drift.mutable-default", order=23, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not (refused := _REFUSAL.match(finding.message)) or not (usage := places.usage_at(finding, context)):
         return

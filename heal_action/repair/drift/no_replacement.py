@@ -38,7 +38,7 @@ _CHANGES = {
 }
 
 
-@repairer(order=28)
+@repairer("drift.no-replacement", order=28)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if finding.command:
         yield from (explanation for symptom, explanation in _CHANGES.items() if re.search(symptom, finding.message))

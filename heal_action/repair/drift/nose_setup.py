@@ -13,7 +13,7 @@ from heal_action.workspace.project import is_test
 _HOOKS = ("setup", "teardown")
 
 
-@repairer(order=24, mechanical=True)
+@repairer("drift.nose-setup", order=24, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not finding.failure or not finding.tests or "::" not in finding.tests[0]:
         return

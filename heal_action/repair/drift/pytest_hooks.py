@@ -26,7 +26,7 @@ _MEMBERS = {
 _TAKE_ANY_PATH = re.compile(r"builtins\.(str|open)|os\.fspath|os\.path\.\w+|pathlib\.Path")
 
 
-@repairer(order=23, mechanical=True)
+@repairer("drift.pytest-hooks", order=23, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not re.search(r"Argument\(s\) \{'(path|startdir)'\} are declared in the hookimpl", finding.message):
         return

@@ -7,7 +7,7 @@ from heal_action.records import Confidence, Edit, Finding, Repair
 from heal_action.repair.base import Context, repairer
 
 
-@repairer(order=23)
+@repairer("drift.pytest-section", order=23)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if "change to [tool:pytest]" not in finding.message or not (source := context.project.readable("setup.cfg")):
         return

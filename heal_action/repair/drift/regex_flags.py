@@ -14,7 +14,7 @@ _REASON = "Inline flags applied to the whole pattern wherever they stood, and si
 _OPENING = re.compile(r"""[a-zA-Z]*(?:'''|\"\"\"|['"])""")
 
 
-@repairer(order=23, mechanical=True)
+@repairer("drift.regex-flags", order=23, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not finding.failure or "global flags not at the start" not in finding.message:
         return

@@ -17,7 +17,7 @@ from heal_action.repair.drift.renaming import Renamer
 Rules = Mapping[str, Sequence[Rule]]
 
 
-@repairer(order=20, mechanical=True)
+@repairer("drift.removed-name", order=20, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     is_about_a_name = finding.code in (*failures.NAME_ERRORS, "F821") or finding.source == static.SOURCE
     if finding.code in ("F821", "NameError") and finding.name and not _was_built_in(finding.name):

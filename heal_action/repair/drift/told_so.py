@@ -15,7 +15,7 @@ _VERDICT = r"""(?:\(\))?[`'"]* (?:\w+ )?(?:is|was|has been|will be) (?:deprecate
 _OTHER_SPELLING = re.compile(r"Invalid frequency: (\w+).*Did you mean (\w+)\?", re.DOTALL)
 
 
-@repairer(order=26, mechanical=True)
+@repairer("drift.told-so", order=26, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     # What the project raises itself is no drift.
     if not finding.failure or not finding.failure.frames or finding.failure.frames[-1].in_project:

@@ -8,7 +8,7 @@ from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.drift import knowledge, places, removed_name
 
 
-@repairer(Stage.POLISH, order=21, mechanical=True)
+@repairer("drift.unreached", Stage.POLISH, order=21, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.source != static.SOURCE or not (usage := places.usage_at(finding, context)):
         return

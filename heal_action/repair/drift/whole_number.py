@@ -14,7 +14,7 @@ _TOOK_WHOLE_FLOATS = ("random.randrange", "random.randint", "math.factorial")
 _NEVER_CONVERTED = ("builtins.", "itertools.")
 
 
-@repairer(order=23, mechanical=True)
+@repairer("drift.whole-number", order=23, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     refused = _REFUSAL.search(finding.message)
     place = finding.failure.place if finding.failure else None

@@ -25,7 +25,7 @@ _JSON_NAME = re.compile(r"(?<![\w./\\:~-])[\w./\\:~-]*\.json\b")
 
 
 # Mechanical, since a test's data is damaged in the same ways as any other.
-@repairer(Stage.SURROUNDINGS, order=40, mechanical=True)
+@repairer("environment.corrupt-json", Stage.SURROUNDINGS, order=40, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not symptoms.is_failure(finding) or finding.code == "AssertionError":
         return

@@ -7,7 +7,7 @@ from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.environment import absence
 
 
-@repairer(Stage.SURROUNDINGS, order=30)
+@repairer("environment.declared-package", Stage.SURROUNDINGS, order=30)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     absent = absence.examine(finding, context)
     if absent and (wanted := next((each for each in absent.own if each in absent.uninstalled), None)):

@@ -27,7 +27,7 @@ Changes = dict[str, tuple[str, str]]
 _searches: WeakKeyDictionary[Session, list[tuple[CommandRun | None, str]]] = WeakKeyDictionary()
 
 
-@repairer(Stage.SEARCH, order=10)
+@repairer("environment.dependency-release", Stage.SEARCH, order=10)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     failed, settings = context.diagnosis.run_of(finding.command), context.settings
     if not failed or failed.killed or not symptoms.is_failure(finding) or finding.family == "syntax":

@@ -19,7 +19,7 @@ _UNKNOWN_OPTIONS = re.compile(r"pytest.*status 4: .*unrecognized arguments: (-[\
 _REMEDY = "A command under `remedies` can do that next time."
 
 
-@repairer(Stage.SURROUNDINGS, order=70)
+@repairer("environment.escalation", Stage.SURROUNDINGS, order=70)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if finding.code == criteria.MISSING_VARIABLE:
         advice = "Set it. heal withholds `HEAL_*` and GitHub's tokens from scripts unless `pass-env` names them."

@@ -19,7 +19,7 @@ _FLAKY_ADVICE = (
 )
 
 
-@repairer(Stage.RERUN, order=40)
+@repairer("environment.flaky", Stage.RERUN, order=40)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     first = context.diagnosis.run_of(finding.command)
     if not first or not _is_worth_a_rerun(finding, first, context):

@@ -14,7 +14,7 @@ from heal_action.workspace.generated import generator_of, header, is_generated
 from heal_action.workspace.imports import module_names
 
 
-@repairer(Stage.SURROUNDINGS, order=15)
+@repairer("environment.generator", Stage.SURROUNDINGS, order=15)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     settings = context.settings
     source = context.project.readable(finding.path) if finding.path else None

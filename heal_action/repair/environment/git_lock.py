@@ -22,7 +22,7 @@ _NAMED = re.compile(r"""['"«„] ?((?:\w:)?[/\\][^\n]*?\.lock) ?['"»“]|lock 
 _GIT_DIED = re.compile(r"CalledProcessError: Command '\W*git\b.* exit status 128\.")
 
 
-@repairer(Stage.SURROUNDINGS, order=20)
+@repairer("environment.git-lock", Stage.SURROUNDINGS, order=20)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not symptoms.is_failure(finding) or not (lock := _named_lock(finding, context)):
         return

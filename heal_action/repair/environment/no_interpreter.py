@@ -7,7 +7,7 @@ from heal_action.records import Explanation, Finding
 from heal_action.repair.base import Context, Stage, repairer
 
 
-@repairer(Stage.SURROUNDINGS, order=15)
+@repairer("environment.no-interpreter", Stage.SURROUNDINGS, order=15)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     is_import_error = finding.failure and finding.failure.exception in failures.IMPORT_ERRORS
     if is_import_error and not context.session.interpreter.found:

@@ -10,7 +10,7 @@ from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.environment import retries, symptoms, tools
 
 
-@repairer(Stage.SURROUNDINGS, order=10)
+@repairer("environment.remedy", Stage.SURROUNDINGS, order=10)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not context.settings.remedies or not symptoms.is_failure(finding):
         return

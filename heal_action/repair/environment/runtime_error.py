@@ -24,7 +24,7 @@ class Scene(NamedTuple):
         return self.frame.values.get(ast.unparse(node))
 
 
-@repairer(Stage.LAST_WORD, order=90)
+@repairer("environment.runtime-error", Stage.LAST_WORD, order=90)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     failure = finding.failure
     if finding.code == criteria.UNMET:

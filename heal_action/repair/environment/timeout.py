@@ -8,7 +8,7 @@ from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.environment import retries
 
 
-@repairer(Stage.RERUN, order=30)
+@repairer("environment.timeout", Stage.RERUN, order=30)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     command, run = finding.command, context.diagnosis.run_of(finding.command)
     if finding.code != "Timeout" or not command or not run or run.killed != "time":

@@ -16,7 +16,7 @@ _KINDS = {
 }
 
 
-@repairer(Stage.SURROUNDINGS, order=60)
+@repairer("environment.transient", Stage.SURROUNDINGS, order=60)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     symptom = symptoms.classify(finding, context)
     if not symptom or symptom.kind not in _KINDS:

@@ -14,7 +14,7 @@ UNDECLARED = "undeclared_dependency"
 
 
 # After the rules, because whatever follows a suggestion can only be suggested.
-@repairer(Stage.RERUN, order=10)
+@repairer("environment.undeclared-import", Stage.RERUN, order=10)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not (absent := absence.examine(finding, context)):
         return

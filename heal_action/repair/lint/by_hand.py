@@ -6,7 +6,7 @@ from heal_action.records import Explanation, Finding
 from heal_action.repair.base import Context, Stage, repairer
 
 
-@repairer(Stage.LAST_WORD)
+@repairer("lint.by-hand", Stage.LAST_WORD)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if finding.source == "ruff" and finding.family == "lint" and not finding.fix:
         yield Explanation("ruff has no fix for this.", f"Correct it by hand; `ruff rule {finding.code}` explains it.")

@@ -11,7 +11,7 @@ _ALWAYS_UNSAFE = re.compile(r"E71[12]|E721|F841")
 """A project can relabel these as safe, but `== False` and `is False` still differ on an array."""
 
 
-@repairer(mechanical=True)
+@repairer("lint.safe-fix", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if finding.family != "lint" or not finding.fix:
         return

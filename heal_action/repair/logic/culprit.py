@@ -7,6 +7,6 @@ from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.logic.suspects import survivors
 
 
-@repairer(Stage.SEARCH, order=10)
+@repairer("logic.culprit", Stage.SEARCH, order=10)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     return survivors(finding, context, reversals_only=True)

@@ -14,7 +14,7 @@ MOST_OFFERED = 3
 _LEAD = "This edit was verified against the same failure on "
 
 
-@repairer(Stage.SEARCH, order=0)
+@repairer("logic.remembered", Stage.SEARCH, order=0)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     offered: set[tuple[Edit, ...]] = set()
     for report, record in islice(context.lessons.known_fixes(finding), MOST_READ):

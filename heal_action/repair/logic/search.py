@@ -7,7 +7,7 @@ from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.logic.suspects import failed_run, inquiry_into, survivors
 
 
-@repairer(Stage.SEARCH, order=20)
+@repairer("logic.search", Stage.SEARCH, order=20)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not (run := failed_run(finding, context)):
         return

@@ -18,7 +18,7 @@ _earlier: WeakKeyDictionary[Session, dict[str, list[str]]] = WeakKeyDictionary()
 """By finding: what became of each call. It outlives a round, as the limit must."""
 
 
-@repairer(Stage.MODEL)
+@repairer("model.ask", Stage.MODEL)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     session = context.session
     earlier = _earlier.setdefault(session, defaultdict(list))[finding.key]

@@ -18,7 +18,7 @@ from heal_action.workspace.symbols.references import Form
 from heal_action.workspace.symbols.scopes import scopes_of
 
 
-@repairer(order=34, mechanical=True)
+@repairer("names.dead-import", order=34, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     source = parsed(context, finding.path) if may_repair(finding, context) else None
     statement, aliases = _dead(finding, context, source) if source else (None, [])

@@ -13,7 +13,7 @@ from heal_action.workspace.source import Source
 from heal_action.workspace.symbols.scopes import scopes_of
 
 
-@repairer(order=38, mechanical=True)
+@repairer("names.debugger-call", order=38, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     source = parsed(context, finding.path) if finding.code == CODE else None
     if not source:

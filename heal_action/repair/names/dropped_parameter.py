@@ -15,7 +15,7 @@ from heal_action.workspace.symbols.removals import Removal
 from heal_action.workspace.symbols.scopes import Function, last_name, parameters, scopes_of
 
 
-@repairer(order=38)
+@repairer("names.dropped-parameter", order=38)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     source = parsed(context, finding.path) if finding.code in (WRONG_CALL, "TypeError") else None
     for call in nodes_at(source, finding.line, ast.Call) if source else ():

@@ -14,7 +14,7 @@ from heal_action.workspace.symbols.meanings import Class, Instance, Routine
 from heal_action.workspace.symbols.scopes import scopes_of
 
 
-@repairer(order=Kind.SELF)
+@repairer("names.forgotten-self", order=Kind.SELF)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     yield from outside_tests(repairs(finding, context, Kind.SELF))
     if finding.failure and finding.code == "TypeError":

@@ -10,7 +10,7 @@ from heal_action.repair.names.late_imports import in_quotes, is_evaluated
 from heal_action.workspace.symbols.scopes import scopes_of
 
 
-@repairer(order=39, mechanical=True)
+@repairer("names.forward-reference", order=39, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     source = parsed(context, finding.path) if finding.code in ("F821", "NameError") and finding.name else None
     if not source:

@@ -18,7 +18,7 @@ from heal_action.workspace.symbols.module_uses import ModuleUse
 from heal_action.workspace.trees import enclosing
 
 
-@repairer(order=31)
+@repairer("names.import-cycle", order=31)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not (finding.code == IMPORT_CYCLE or is_cycle(finding)) or not may_repair(finding, context):
         return

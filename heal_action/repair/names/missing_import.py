@@ -13,7 +13,7 @@ from heal_action.workspace.import_edits import Import
 from heal_action.workspace.symbols.scopes import scopes_of
 
 
-@repairer(order=Kind.IMPORT, mechanical=True)
+@repairer("names.missing-import", order=Kind.IMPORT, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.code == "AttributeError" and may_repair(finding, context):
         yield from _submodule(finding, context)

@@ -17,7 +17,7 @@ from heal_action.workspace.symbols.spelling import LOOSE, Near, nearest
 from heal_action.workspace.symbols.users import providers
 
 
-@repairer(order=46)
+@repairer("names.misspelt-attribute", order=46)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     missing = missing_in(finding, context)
     if not missing or missing.reference.form in (Form.GLOBAL, Form.IMPORT) or causes(context, missing):

@@ -56,7 +56,7 @@ def _at(source: Source, line: int, name: str) -> Refused | None:
     return next((Refused(source, call, each) for call in calls for each in call.keywords if each.arg == name), None)
 
 
-@repairer(order=47)
+@repairer("names.misspelt-keyword", order=47)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     refused = refused_in(finding, context)
     typed = refused.keyword.arg if refused else None

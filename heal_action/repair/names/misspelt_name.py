@@ -8,6 +8,6 @@ from heal_action.repair.names.slips import outside_tests
 from heal_action.repair.names.undefined_readings import Kind, repairs
 
 
-@repairer(order=Kind.SPELLING)
+@repairer("names.misspelt-name", order=Kind.SPELLING)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     return outside_tests(repairs(finding, context, Kind.SPELLING))

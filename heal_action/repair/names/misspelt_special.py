@@ -19,7 +19,7 @@ _OFTEN_WRITTEN = (
 _REAL = {*(name for kind in (int, float, dict, list, type, property) for name in dir(kind)), "__aiter__", "__anext__"}
 
 
-@repairer(order=60)
+@repairer("names.misspelt-special", order=60)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.source == SOURCE and finding.code in ("TypeError", "AttributeError", "AssertionError"):
         yield from _slips(context)

@@ -12,7 +12,7 @@ from heal_action.workspace.source import Source
 from heal_action.workspace.symbols.scopes import scopes_of
 
 
-@repairer(order=45, mechanical=True)
+@repairer("names.module-or-member", order=45, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     is_called = finding.code == "TypeError" and "'module' object is not callable" in finding.message
     source = parsed(context, finding.path) if is_called or finding.code == "AttributeError" else None

@@ -19,7 +19,7 @@ from heal_action.workspace.symbols.scopes import last_name, scopes_of
 _SIGNS = (UNKNOWN_MODULE, STALE_NAME, UNKNOWN_NAME, "ModuleNotFoundError", "ImportError", "AttributeError")
 
 
-@repairer(order=30, mechanical=True)
+@repairer("names.moved-module", order=30, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.code not in _SIGNS or not may_repair(finding, context) or not (homes := new_homes(context)):
         return

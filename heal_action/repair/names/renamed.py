@@ -19,7 +19,7 @@ from heal_action.workspace.symbols.removals import Removal
 from heal_action.workspace.symbols.scopes import last_name
 
 
-@repairer(order=32, mechanical=True)
+@repairer("names.renamed", order=32, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     for removal in dict.fromkeys(_suspects(finding, context)):
         yield from _finish(context, removal)

@@ -14,7 +14,7 @@ from heal_action.workspace.symbols.layout import parent
 from heal_action.workspace.symbols.scopes import Function, decorators, last_name, parameters, scopes_of
 
 
-@repairer(order=34, mechanical=True)
+@repairer("names.renamed-fixture", order=34, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     for removal in removals(context, finding.name) if finding.code == "FixtureLookupError" else ():
         heir = succession(context).of(removal) if _is_fixture(removal.nodes[-1]) else None

@@ -18,7 +18,7 @@ from heal_action.workspace.symbols.scopes import Function, last_name, scopes_of
 from heal_action.workspace.symbols.users import providers
 
 
-@repairer(order=33, mechanical=True)
+@repairer("names.renamed-variable", order=33, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     undefined, refused = undefined_in(finding, context), refused_in(finding, context)
     name = undefined.name if undefined else refused.keyword.arg if refused else None

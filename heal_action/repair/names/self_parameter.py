@@ -20,7 +20,7 @@ _TOO_MANY = re.compile(
 _TOO_FEW = re.compile(r"\b(\w+)\(\) missing 1 required positional|`(\w+)` needs an argument")
 
 
-@repairer(order=37)
+@repairer("names.self-parameter", order=37)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     undefined = undefined_in(finding, context) if finding.name in ("self", "cls") else None
     for function in undefined.scopes.functions_around(undefined.here.node) if undefined else ():

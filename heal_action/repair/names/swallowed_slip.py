@@ -26,7 +26,7 @@ _HIDE_EVERYTHING = ("NameError", "ImportError", "ModuleNotFoundError", "SyntaxEr
 Word = ast.Attribute | ast.keyword
 
 
-@repairer(order=70)
+@repairer("names.swallowed-slip", order=70)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     failure = finding.failure
     if finding.source != SOURCE or any(each.code in _HIDE_EVERYTHING for each in context.diagnosis.failures):

@@ -20,7 +20,7 @@ from heal_action.workspace.symbols.scopes import parameters, scopes_of
 from heal_action.workspace.symbols.spelling import nearest
 
 
-@repairer(Stage.LAST_WORD, order=30)
+@repairer("names.unwritten", Stage.LAST_WORD, order=30)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if undefined := undefined_in(finding, context):
         yield _undefined(context, undefined)

@@ -20,7 +20,7 @@ from heal_action.workspace.symbols.scopes import scopes_of
 from heal_action.workspace.symbols.spelling import LOOSE, nearest
 
 
-@repairer(order=36, mechanical=True)
+@repairer("names.wrong-import", order=36, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     missing = missing_in(finding, context)
     if missing and isinstance(missing.reference.node, ast.alias):

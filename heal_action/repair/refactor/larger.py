@@ -25,7 +25,7 @@ _asked: "WeakKeyDictionary[Session, dict[tuple[str, str], tuple[Source, Repair |
 """By path and function: the version of the file that was shown, and what came of it."""
 
 
-@repairer(Stage.POLISH)
+@repairer("refactor.larger", Stage.POLISH)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.code not in _TASKS or finding.family != "refactor" or not context.settings.wants("model"):
         return

@@ -9,7 +9,7 @@ from heal_action.repair.refactor import hazards
 from heal_action.repair.refactor.vetting import has_room, vetted
 
 
-@repairer(Stage.POLISH)
+@repairer("refactor.ruff-fix", Stage.POLISH)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     rule = RULES.get(finding.code) if finding.family == "refactor" else None
     if not rule or (rule.only_if_safe and not finding.fix_is_safe):

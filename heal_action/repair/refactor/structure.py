@@ -8,7 +8,7 @@ from heal_action.repair.base import Context, Stage, repairer
 from heal_action.repair.refactor.vetting import has_room, vetted
 
 
-@repairer(Stage.POLISH)
+@repairer("refactor.structure", Stage.POLISH)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
 
     if finding.code not in (UNREACHABLE, REPEATED_ENDING) or not has_room(finding, context):

@@ -34,7 +34,7 @@ _CHOICES = {
 }
 
 
-@repairer(order=5)
+@repairer("syntax.obstacle", order=5)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     source = context.project.readable(finding.path) if finding.family == "syntax" and finding.path else None
     if source and (explanation := obstacle(finding, source, context.session) or choice(finding)):

@@ -24,7 +24,7 @@ _repairs: WeakKeyDictionary[Source, list[Repair]] = WeakKeyDictionary()
 _corpora: "WeakKeyDictionary[Context, dict[str, Corpus]]" = WeakKeyDictionary()
 
 
-@repairer(order=10, mechanical=True)
+@repairer("syntax.slip", order=10, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     source = context.project.readable(finding.path) if finding.family == "syntax" and finding.path else None
     if source is None or obstacle(finding, source, context.session):

@@ -7,7 +7,7 @@ from heal_action.records import Explanation, Finding
 from heal_action.repair.base import Context, Stage, repairer
 
 
-@repairer(Stage.SURROUNDINGS, order=0)
+@repairer("syntax.unreadable", Stage.SURROUNDINGS, order=0)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if (finding.source, finding.code) == ("compiler", CODE):
         cause = "Python cannot decode the file, and heal does not guess at an encoding."

@@ -13,7 +13,7 @@ from heal_action.workspace.import_edits import add_import
 _NONE_DEFAULT = re.compile(r'default for \w+ "(\w+)" \(default has type "None"|\(expression has type "None"')
 
 
-@repairer(mechanical=True)
+@repairer("types.implicit-optional", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.source != "mypy" or not (said := _NONE_DEFAULT.search(finding.message)):
         return

@@ -10,7 +10,7 @@ from heal_action.repair.drift import templates
 from heal_action.repair.drift.importing import import_edits
 
 
-@repairer(mechanical=True)
+@repairer("types.redundant-cast", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.source != "mypy" or finding.code != "redundant-cast":
         return

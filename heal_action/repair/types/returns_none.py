@@ -12,7 +12,7 @@ from heal_action.workspace.source import Source
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-@repairer(mechanical=True)
+@repairer("types.returns-none", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.source != "mypy" or "missing a return type annotation" not in finding.message:
         return

@@ -8,7 +8,7 @@ from heal_action.records import Confidence, Explanation, Finding, Repair
 from heal_action.repair.base import Context, repairer
 
 
-@repairer()
+@repairer("types.stub-package")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if finding.source != "mypy" or not (package := _package(finding, context)):
         return

@@ -11,7 +11,7 @@ _UNUSED = re.compile(r'Unused "type: ignore(?:\[(.*?)])?" comment$', re.MULTILIN
 _COMMENT = re.compile(r"[ \t]*#\s*type:\s*ignore(?:\[([^]]*)])?(?=[ \t]*(?:#|$))")
 
 
-@repairer(mechanical=True)
+@repairer("types.unused-ignore", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if finding.source != "mypy" or not (said := _UNUSED.match(finding.message)):
         return
