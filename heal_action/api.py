@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from heal_action import run, settings_file
-from heal_action.deliver import files, finish
-from heal_action.errors import HealError
-from heal_action.scripts import heal_script
-from heal_action.settings import Scope, Settings, Use
+from heal_action.core.errors import HealError
+from heal_action.core.settings import Mode, Scope, Settings
+from heal_action.engine import run
+from heal_action.engine.scripts import heal_script
+from heal_action.output import files, finish
+from heal_action.project import settings_file
 
 
 def execute_and_heal(filepath: str | os.PathLike[str], max_retries: int) -> bool:
@@ -25,7 +26,7 @@ def execute_and_heal(filepath: str | os.PathLike[str], max_retries: int) -> bool
         root = settings_file.find_root(Path.cwd())
         if not Path(script).resolve().is_relative_to(root):
             root = settings_file.find_root(Path(script).parent)
-        settings = replace(_settings(root), max_attempts=max_retries, use=Use.SCRIPT)
+        settings = replace(_settings(root), max_attempts=max_retries, mode=Mode.SCRIPT)
         result = heal_script([script], settings, root)
         finish.store(result, settings)
     return result.report.green

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import get_args
 
-from heal_action.records import Family
+from heal_action.core.records import Family
 
 TESTS = Path(__file__).parent
 PAGE = TESTS.parent / "docs" / "repairs.md"

@@ -4,13 +4,14 @@ import textwrap
 
 import pytest
 
+from heal_action.core.records import Confidence, Edit, Failure, Finding, Repair, Severity
+from heal_action.core.settings import Scope, Settings
 from heal_action.execute.session import Session
-from heal_action.records import Confidence, Edit, Failure, Finding, Repair, Severity
-from heal_action.settings import Scope, Settings
+from heal_action.project import diffs
+from heal_action.project.project import Project
+from heal_action.state.folder import State
 from heal_action.verify import guards
 from heal_action.verify.trial import Candidate
-from heal_action.workspace import diffs
-from heal_action.workspace.project import Project
 
 TESTS = """\
 import unittest
@@ -120,7 +121,7 @@ def verdict(root, path, old, new, *, family="model", finding=WRONG_VALUE, **sett
     repair = Repair("Edit", "", Confidence.GUESS, diffs.edits_between(source, source.text.replace(old, new)))
     mechanical = family in ("names", "syntax", "drift", "lint")
     candidate = Candidate(finding, repair, f"{family}.any", family, mechanical, {path: source})
-    return guards.objection(Session(project, Settings(**settings), root.parent), candidate)
+    return guards.objection(Session(project, Settings(**settings), State(root.parent), root.parent), candidate)
 
 
 @pytest.fixture(scope="module")
@@ -391,7 +392,9 @@ def test_nothing_is_written_outside_the_project(repo, path):
     project = Project(repo.root, Scope())
     repair = Repair("Edit", "", Confidence.SURE, (Edit(path, 0, 0, "\n"),))
     candidate = Candidate(WRONG_VALUE, repair, "names.any", "names", True, {path: project.source(path)})
-    assert "outside the project" in guards.objection(Session(project, Settings(), repo.root.parent), candidate)
+    assert "outside the project" in guards.objection(
+        Session(project, Settings(), State(repo.root.parent), repo.root.parent), candidate
+    )
 
 
 def test_a_link_does_not_disguise_a_test(repo):

@@ -15,7 +15,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from heal_action import __version__
-from heal_action.errors import HealError
+from heal_action.core.errors import HealError
 
 COMMANDS = {
     "fix": "diagnose, repair and verify (the default)",
@@ -96,7 +96,7 @@ def _interrupt(number: int, frame: object) -> NoReturn:
 
 
 def _redacted(text: str) -> str:
-    from heal_action.redact import Redactor
+    from heal_action.core.redaction import Redactor
 
     return Redactor(os.environ)(text)
 

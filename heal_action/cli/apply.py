@@ -5,16 +5,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from heal_action import run, settings_file
-from heal_action.deliver import finish, terminal
-from heal_action.errors import HealError
+from heal_action.core.errors import HealError
+from heal_action.core.records import Command
+from heal_action.core.settings import Mode
+from heal_action.engine import run, suggestions
 from heal_action.execute.session import Session
-from heal_action.memory import log
-from heal_action.records import Command
-from heal_action.repair import stored
-from heal_action.settings import Use
-from heal_action.workspace.git import Git
-from heal_action.workspace.state import State
+from heal_action.output import finish, terminal
+from heal_action.project import settings_file
+from heal_action.project.git import Git
+from heal_action.state import healing_log
+from heal_action.state.folder import State
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,15 +25,15 @@ def execute(arguments: argparse.Namespace) -> int:
     root = settings_file.find_root(Path.cwd())
     git = Git.discover(root)
     state = State.of(root, git)
-    last = next((entry.run_id for entry in reversed(list(log.entries(state))) if entry.report), None)
-    saved = stored.load(state.runs / last) if last else None
+    last = next((entry.run_id for entry in reversed(list(healing_log.entries(state))) if entry.report), None)
+    saved = suggestions.load(state.runs / last) if last else None
     if not saved:
         raise HealError("The last run made no suggestions. Run `heal` first.")
     settings = replace(
         settings_file.load(settings_file.locate(git.top / saved.directory if git else root)),
         **saved.flags,
         apply_suggestions=True,
-        use=Use.SCRIPT if saved.commands else Use.FIX,
+        mode=Mode.SCRIPT if saved.commands else Mode.FIX,
     )
 
     def same_commands(session: Session) -> tuple[Command, ...]:
@@ -45,7 +45,7 @@ def execute(arguments: argparse.Namespace) -> int:
             settings,
             git.top / saved.directory if git else root,
             plan=same_commands if saved.commands else None,
-            repairers=stored.repairers(saved.suggestions),
+            repairers=suggestions.repairers(saved.suggestions),
             progress=progress,
         )
     finish.store(result, settings)

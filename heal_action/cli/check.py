@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Iterable
 
 from heal_action.cli import options
-from heal_action.deliver.wording import count
 from heal_action.execute.session import Session
-from heal_action.selftest import canaries, inventory
+from heal_action.output.messages import count
+from heal_action.setup.check import detectors, inventory
 
 _MARKS = {True: "ok", False: "FAIL", None: "-"}
 
@@ -19,7 +19,7 @@ def execute(arguments: argparse.Namespace) -> int:
     with inventory.session_for(*options.load(arguments)) as session:
         problems = _show(session, "Tools", inventory.take(session))
         problems += _show(
-            session, "Planted faults", canaries.release(session, canaries.chosen(session, everything=True))
+            session, "Planted faults", detectors.release(session, detectors.chosen(session, everything=True))
         )
     print(f"heal: {count(problems, 'problem')} to put right." if problems else "heal: Ready.")
     return 1 if problems else 0

@@ -5,14 +5,15 @@ import os
 import sys
 from functools import partial
 
-from heal_action import run, selftest
 from heal_action.cli import options
-from heal_action.deliver import finish
-from heal_action.deliver.github import ci, event, job
-from heal_action.deliver.github.checkout import Checkout
-from heal_action.deliver.github.runner import Runner
-from heal_action.errors import HealError
-from heal_action.settings import Settings, Use
+from heal_action.core.errors import HealError
+from heal_action.core.settings import Mode, Settings
+from heal_action.engine import run
+from heal_action.github import ci, event, job
+from heal_action.github.checkout import Checkout
+from heal_action.github.runner import Runner
+from heal_action.output import finish
+from heal_action.setup import check
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,12 +34,12 @@ def execute(arguments: argparse.Namespace) -> int:
     try:
         ci.refuse_privileged(happening)
         ci.trust_workspace()
-        root, settings = options.load(arguments, Use.CI)
+        root, settings = options.load(arguments, Mode.CI)
         if settings.format in ("json", "sarif"):  # Standard output holds the report alone.
             runner = Runner(sys.stderr)
         token = os.environ.get("GITHUB_TOKEN", "")
         checkout = Checkout(root, happening.server_url, token)
-        selftest.require(root, settings)
+        check.require(root, settings)
         key = job.key("/".join(root.resolve().parts[len(checkout.top.parts) :]), arguments.label)
         heal, show = partial(run.heal, root=root), partial(_show, settings=settings)
         return ci.run(job.Job(happening, key, settings, checkout, happening.connect(token), runner, heal, show))

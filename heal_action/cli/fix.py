@@ -4,11 +4,11 @@ import argparse
 import os
 import sys
 
-from heal_action import run
 from heal_action.cli import options
-from heal_action.deliver import finish, terminal
-from heal_action.errors import HealError
-from heal_action.settings import Scope, Use
+from heal_action.core.errors import HealError
+from heal_action.core.settings import Mode, Scope
+from heal_action.engine import run
+from heal_action.output import finish, terminal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,12 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    root, settings = options.load(arguments, Use(arguments.hook or "fix"))
+    root, settings = options.load(arguments, Mode(arguments.hook or "fix"))
     scope = _scope(arguments)
     if settings.min_changes:
-        from heal_action.memory import threshold
+        from heal_action.engine import min_changes
 
-        if reason := threshold.reason_to_wait(scope, settings, root):
+        if reason := min_changes.reason_to_wait(scope, settings, root):
             print(f"heal: {reason}", file=sys.stderr)
             return 0
     with terminal.progress(wanted=not settings.verbose) as progress:

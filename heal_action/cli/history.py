@@ -8,14 +8,15 @@ from pathlib import Path
 
 import msgspec
 
-from heal_action import settings_file
-from heal_action.deliver import history, terminal
-from heal_action.errors import HealError
-from heal_action.memory import statistics
-from heal_action.memory.lessons import Lessons
-from heal_action.report import Report
-from heal_action.settings import Scope
-from heal_action.workspace.project import Project
+from heal_action.core.errors import HealError
+from heal_action.core.report import Report
+from heal_action.core.settings import Scope
+from heal_action.output import history, terminal
+from heal_action.project import settings_file
+from heal_action.project.project import Project
+from heal_action.state import statistics
+from heal_action.state.folder import State
+from heal_action.state.repair_history import RepairHistory
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,15 +33,15 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.limit < 0:
         raise HealError("--limit must be 0 or more.")
     project = Project(settings_file.find_root(Path.cwd()), Scope())
-    lessons = Lessons(project.state, project.history.prefix if project.history else "")
-    undone, limit, as_json = lessons.undone_runs, arguments.limit or None, arguments.format == "json"
+    past = RepairHistory(State.of(project.root, project.git), project.git_changes.prefix if project.git_changes else "")
+    undone, limit, as_json = past.undone_runs, arguments.limit or None, arguments.format == "json"
     if arguments.id:
-        _show_one(_named(lessons.reports, arguments.id), project, undone, as_json=as_json)
+        _show_one(_named(past.reports, arguments.id), project, undone, as_json=as_json)
         return 0
     place = _place(project, arguments.file) if arguments.file else None
     reports = [
         report
-        for report in lessons.reports
+        for report in past.reports
         if arguments.outcome in (None, history.outcome(report, undone))
         and (place is None or any(_is_under(path, place) for path in history.paths(report)))
     ]
@@ -54,7 +55,7 @@ def execute(arguments: argparse.Namespace) -> int:
     elif reports:
         print(history.runs_table(reports, undone, limit))
     else:
-        print("No run matches." if lessons.reports else "heal has not run here yet.")
+        print("No run matches." if past.reports else "heal has not run here yet.")
     return 0
 
 
@@ -68,7 +69,7 @@ def _named(reports: Sequence[Report], name: str) -> Report:
 
 
 def _show_one(report: Report, project: Project, undone: set[str], *, as_json: bool) -> None:
-    outcome, folder = history.outcome(report, undone), project.state.runs / report.run_id
+    outcome, folder = history.outcome(report, undone), State.of(project.root, project.git).runs / report.run_id
     if as_json:
         print(_json({"outcome": outcome, **msgspec.to_builtins(report)}))
     else:

@@ -4,11 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from heal_action import settings_file
-from heal_action.errors import HealError
-from heal_action.settings import Scope
-from heal_action.starter import automation, configuration, detection
-from heal_action.workspace.project import Project
+from heal_action.core.errors import HealError
+from heal_action.core.settings import Scope
+from heal_action.project import settings_file
+from heal_action.project.project import Project
+from heal_action.setup import automation, configuration, detection
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,9 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from heal_action import settings_file
-from heal_action.records import Family
-from heal_action.settings import Settings, Use
+from heal_action.core.records import Family
+from heal_action.core.settings import Mode, Settings
+from heal_action.project import settings_file
 
 _PATHS = ("report", "summary", "knowledge", "junit")
 
@@ -71,7 +71,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("verbose", "show the log and every detail")
 
 
-def load(arguments: argparse.Namespace, use: Use = Use.FIX, root: Path | None = None) -> tuple[Path, Settings]:
+def load(arguments: argparse.Namespace, mode: Mode = Mode.FIX, root: Path | None = None) -> tuple[Path, Settings]:
     """The project's root, and its settings with the flags laid over them."""
     root = root or settings_file.find_root(Path.cwd())
     flags = {name: value for name, value in vars(arguments).items() if name in Settings.__struct_fields__}
@@ -79,6 +79,6 @@ def load(arguments: argparse.Namespace, use: Use = Use.FIX, root: Path | None = 
     if "run" in flags:
         flags = {"no_run": False, **flags, "run": tuple(flags["run"])}
     flags.setdefault("model", os.environ.get("HEAL_MODEL", ""))
-    settings = replace(settings_file.load(settings_file.locate(root)), **flags, use=use)
+    settings = replace(settings_file.load(settings_file.locate(root)), **flags, mode=mode)
     settings_file.check(settings, "the command line")
     return root, settings

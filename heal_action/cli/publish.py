@@ -5,10 +5,10 @@ import os
 import sys
 from pathlib import Path
 
-from heal_action.deliver.github import event
-from heal_action.deliver.github.publish import publish
-from heal_action.deliver.github.runner import Runner
-from heal_action.errors import HealError
+from heal_action.core.errors import HealError
+from heal_action.github import event
+from heal_action.github.publish import publish
+from heal_action.github.runner import Runner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from heal_action import scripts
 from heal_action.cli import options
-from heal_action.deliver import files, finish
-from heal_action.errors import HealError
-from heal_action.redact import Redactor
-from heal_action.run import Result
-from heal_action.settings import Settings, Use
+from heal_action.core.errors import HealError
+from heal_action.core.redaction import Redactor
+from heal_action.core.settings import Mode, Settings
+from heal_action.engine import scripts
+from heal_action.engine.run import Result
+from heal_action.output import files, finish
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     words = arguments.words
-    root, settings = options.load(arguments, Use.SCRIPT, scripts.home_of(words[0]) if words else None)
+    root, settings = options.load(arguments, Mode.SCRIPT, scripts.home_of(words[0]) if words else None)
     if settings.pr and settings.dry_run:
         raise HealError("A dry run opens no pull request. Give --pr or --dry-run.")
     if words == ["--"] or not (words or settings.scripts):
@@ -73,6 +73,6 @@ def _propose(result: Result) -> None:
     if not result.patch:
         print("heal: no file was repaired, so there is no pull request.", file=sys.stderr)
         return
-    from heal_action.deliver.github import local_pr
+    from heal_action.github import local_pr
 
     print(f"heal: the repair is in {local_pr.open_pull_request(result)}", file=sys.stderr)

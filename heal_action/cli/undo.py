@@ -4,13 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from heal_action import settings_file
-from heal_action.deliver.wording import count
-from heal_action.errors import HealError
-from heal_action.memory import log
-from heal_action.workspace.git import Git
-from heal_action.workspace.journal import Journal, recover
-from heal_action.workspace.state import State
+from heal_action.core.errors import HealError
+from heal_action.output.messages import count
+from heal_action.project import settings_file
+from heal_action.project.git import Git
+from heal_action.state import healing_log
+from heal_action.state.folder import State
+from heal_action.state.journal import Journal, recover
 
 PATIENCE_SECONDS = 600
 
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     root = settings_file.find_root(Path.cwd())
     state = State.of(root, Git.discover(root))
-    with state.turn(PATIENCE_SECONDS):
+    with state.lock(PATIENCE_SECONDS):
         recovered = recover(state)
         for note in recovered:
             print(f"heal: {note}")
@@ -30,7 +30,7 @@ def execute(arguments: argparse.Namespace) -> int:
             return 0
         journal = _chosen(state, arguments.id)
         problems = journal.take_back()
-        log.record_undo(state, journal.folder.name)
+        healing_log.record_undo(state, journal.folder.name)
     for problem in problems:
         print(f"heal: {problem}", file=sys.stderr)
     print(f"heal: Undid run {journal.folder.name}: {count(len(journal.edited) - len(problems), 'file')} restored.")
@@ -38,7 +38,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _chosen(state: State, name: str | None) -> Journal:
-    named = {entry.run_id for entry in log.entries(state) if entry.report and entry.report.correlation_id == name}
+    named = {
+        entry.run_id for entry in healing_log.entries(state) if entry.report and entry.report.correlation_id == name
+    }
     for folder in state.run_folders():
         if not name or folder.name == name or folder.name in named:
             journal = Journal.open(state, folder)

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from heal_action import settings_file
-from heal_action.errors import HealError
+from heal_action.core.errors import HealError
+from heal_action.core.settings import Settings
 from heal_action.execute.interpreter import Interpreter
-from heal_action.settings import Settings
+from heal_action.project import settings_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from heal_action.core.errors import HealError
+from heal_action.core.records import CommandRun, Finding, Severity
 from heal_action.diagnose import formatters, ruff_tool
-from heal_action.errors import HealError
 from heal_action.execute.session import Session
-from heal_action.records import CommandRun, Finding, Severity
 
 _CHECKERS = ("ruff", "black", "mypy")
 _LAUNCHERS = re.compile(r"python[\d.]*|uvx?|poetry|pdm|hatch|pipenv|run|-.*")

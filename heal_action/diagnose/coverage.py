@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from heal_action.core.records import CommandRun, Span
 from heal_action.execute.runner import CannotRunError, Runner
 from heal_action.execute.session import Session
-from heal_action.records import CommandRun, Span
-from heal_action.workspace import diffs
-from heal_action.workspace.source import Source
+from heal_action.project import diffs
+from heal_action.project.source import Source
 
 _NOT_FOR_TESTS = re.compile(r"pragma:? *no ?cover|\bTYPE_CHECKING\b|__name__ *== *.__main__|raise NotImplementedError")
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from heal_action.core.records import Command, CommandRun, Finding
 from heal_action.diagnose import failures
-from heal_action.records import Command, CommandRun, Finding
 
 
 class Diagnosis:

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from heal_action.errors import HealError, StopError, ToolError
+from heal_action.core.errors import HealError, StopError, ToolError
 from heal_action.execute.session import Session
-from heal_action.workspace.generated import is_generated
-from heal_action.workspace.project import Project, is_test
-from heal_action.workspace.source import Source
+from heal_action.project.generated import is_generated
+from heal_action.project.project import Project, is_test
+from heal_action.project.source import Source
 
 T = TypeVar("T")
 

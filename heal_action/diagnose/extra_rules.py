@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
+from heal_action.core.records import Finding
 from heal_action.diagnose import ruff_tool
 from heal_action.execute.session import Session
-from heal_action.records import Finding
-from heal_action.workspace import globs
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project import globs
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 
 def check(

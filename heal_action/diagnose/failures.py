@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from heal_action.core.records import CommandRun, Failure, Family, Finding, Severity
 from heal_action.execute.runner import display
 from heal_action.execute.session import Session
-from heal_action.records import CommandRun, Failure, Family, Finding, Severity
 
 SOURCE = "run"
 WARNING_SOURCE = "warning"

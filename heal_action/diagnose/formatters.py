@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from heal_action.core.errors import ToolError
+from heal_action.core.records import Edit, Finding, Severity
 from heal_action.diagnose import ruff_tool
-from heal_action.errors import ToolError
 from heal_action.execute.session import Session
-from heal_action.records import Edit, Finding, Severity
-from heal_action.workspace.diffs import edits_between
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project.diffs import edits_between
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 CODE = "format"
 

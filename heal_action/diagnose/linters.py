@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from heal_action.core.errors import ToolError
+from heal_action.core.records import Finding
 from heal_action.diagnose import ruff_tool
-from heal_action.errors import ToolError
 from heal_action.execute.session import Session
-from heal_action.records import Finding
-from heal_action.settings import Use
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 _SET_UP = {
     "flake8": dict.fromkeys((".flake8", "setup.cfg", "tox.ini"), r"^\[flake8]"),
@@ -65,7 +64,7 @@ def executable(session: Session, name: str) -> str | None:
     """Only the project's own will do, since its plugins and its imports are in that environment."""
     found = session.interpreter.tool(name)
     # pre-commit keeps such linters in environments of their own, and runs them itself.
-    if not found and session.settings.use not in (Use.COMMIT_HOOK, Use.PUSH_HOOK):
+    if not found and not session.policy.in_hook:
         raise ToolError(
             f"{name} is set up but not installed, so it was skipped. Install it, or turn off `engines.{name}`."
         )

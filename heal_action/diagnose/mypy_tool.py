@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
-from heal_action.errors import ToolError
+from heal_action.core.errors import ToolError
+from heal_action.core.records import Finding, Severity
 from heal_action.execute.session import Session, own_tool
-from heal_action.records import Finding, Severity
-from heal_action.workspace import globs
-from heal_action.workspace.files import digest
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project import globs
+from heal_action.project.files import digest
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 BLOCKED = 2
 MOST_CALLERS = 50
@@ -41,7 +41,7 @@ def check(session: Session, sources: Sequence[Source], options: Mapping[str, Any
         # One syntax error would hide all the debt.
         versions = {path: each for path, each in versions.items() if each.tree}
     if paths := [each.path for each in wanted if each.path in versions]:
-        flags = [*_FLAGS, *_environment_flags(session, options), *_cache_flags(project, versions, is_debt=is_debt)]
+        flags = [*_FLAGS, *_environment_flags(session, options), *_cache_flags(session, versions, is_debt=is_debt)]
         yield from _findings(session, flags, paths)
 
 
@@ -112,12 +112,12 @@ def _environment_flags(session: Session, options: Mapping[str, Any]) -> list[str
     return [f"--python-executable={interpreter.executable}", f"--python-version={major}.{minor}"]
 
 
-def _cache_flags(project: Project, versions: Mapping[str, Source], *, is_debt: bool) -> list[str]:
+def _cache_flags(session: Session, versions: Mapping[str, Source], *, is_debt: bool) -> list[str]:
     """mypy trusts its cache while a file's size and whole second stand, so it reads copies timed by content."""
-    cache = project.state.cache_for(project.root) / ("mypy-base" if is_debt else "mypy")
+    cache = session.state.cache_for(session.project.root) / ("mypy-base" if is_debt else "mypy")
     flags = [f"--cache-dir={cache}"]
     for path, source in versions.items():
-        is_settled = source is project.source(path) and source is project.original(path)
+        is_settled = source is session.project.source(path) and source is session.project.original(path)
         if len(versions) <= MOST_SHADOWS or not is_settled:
             flags += ["--shadow-file", f"./{path}", str(_shadow(cache.with_name(f"{cache.name}-shadows"), source))]
     return flags
@@ -134,7 +134,7 @@ def _shadow(folder: Path, source: Source) -> Path:
 
 
 def _findings(session: Session, flags: list[str], paths: list[str]) -> Iterator[Finding]:
-    listing = session.project.state.cache_for(session.project.root) / "mypy-arguments"
+    listing = session.state.cache_for(session.project.root) / "mypy-arguments"
     listing.write_text("\n".join([*flags, *(f"./{path}" for path in paths)]), encoding="utf-8")
     done = session.run_tool([_executable(session), f"@{listing}"], engine="mypy")
     if done.status == BLOCKED and _CLASH.search(done.output) and len(paths) > 1:

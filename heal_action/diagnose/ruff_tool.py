@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-from heal_action.errors import ToolError
+from heal_action.core.errors import ToolError
+from heal_action.core.records import Edit, Finding, Severity
 from heal_action.execute.session import Session, own_tool
-from heal_action.records import Edit, Finding, Severity
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 UNDEFINED_NAMES = ("F821", "F822", "F823")
 READ_ONLY = ("--no-fix", "--no-fix-only", "--no-unsafe-fixes", "--no-cache", "--output-format", "json")

@@ -8,12 +8,12 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines, linters, unreadable
-from heal_action.diagnose.checks import Check, discover
-from heal_action.errors import UnreadableError
+from heal_action.diagnose.checkers import Check, discover
 from heal_action.execute.session import Session
-from heal_action.records import Finding, Severity
-from heal_action.workspace.source import Source
+from heal_action.project.source import Source
 
 T = TypeVar("T")
 

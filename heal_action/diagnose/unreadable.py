@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from heal_action.errors import ToolError, UnreadableError
+from heal_action.core.errors import ToolError, UnreadableError
+from heal_action.core.records import Finding, Severity
 from heal_action.execute.session import Session
-from heal_action.records import Finding, Severity
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import MAX_FILE_BYTES
+from heal_action.project.project import Project
+from heal_action.project.source import MAX_FILE_BYTES
 
 CODE = "unreadable"
 
@@ -25,6 +25,6 @@ def finding(session: Session, path: str, error: UnreadableError) -> Finding | No
 
 def _is_debt(project: Project, path: str) -> bool:
     change = next((change for change in project.changes if change.new == path), None)
-    if project.scope.everything or not (change and change.old and project.history and project.history.base):
+    if project.scope.everything or not (change and change.old and project.git_changes and project.git_changes.base):
         return False
-    return project.history.base_bytes(change.old) is not None and project.base_source(path) is None
+    return project.git_changes.base_bytes(change.old) is not None and project.base_source(path) is None

@@ -2,7 +2,7 @@
 
 import time
 
-from heal_action.errors import StopError
+from heal_action.core.errors import StopError
 
 
 class Budget:

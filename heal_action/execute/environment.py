@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from heal_action.settings import Settings
-from heal_action.workspace.git import REPOSITORY_VARIABLES
+from heal_action.core.settings import Settings
+from heal_action.project.git import REPOSITORY_VARIABLES
 
 _RUNNER_FILES = {"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
 _TOKENS = {"GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"}

@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from heal_action.errors import HealError, ToolError
+from heal_action.core.errors import HealError, ToolError
+from heal_action.core.settings import Settings
 from heal_action.execute import process
 from heal_action.execute.environment import hook_environment, project_environment, search_path
-from heal_action.settings import Settings
 
 PROBE = Path(__file__).with_name("probe")
 _ASK = """\

@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element
 
 from msgspec.structs import replace
 
-from heal_action.errors import HealError
+from heal_action.core.errors import HealError
+from heal_action.core.records import Command, CommandRun, Failure, Frame, Outcome
 from heal_action.execute import tracebacks
-from heal_action.records import Command, CommandRun, Failure, Frame, Outcome
-from heal_action.workspace.project import Project
+from heal_action.project.project import Project
 
 MAX_BYTES = 200 * 2**20
 
@@ -76,7 +76,7 @@ class _Files:
 
     def __init__(self, project: Project) -> None:
         self._paths = set(project.files)
-        self._prefix = (project.history.prefix if project.history else "").replace("/", ".")
+        self._prefix = (project.git_changes.prefix if project.git_changes else "").replace("/", ".")
         self._by_dotted: dict[str, list[str]] = {}
         for path in project.files:
             parts = path.removesuffix(".py").split("/")

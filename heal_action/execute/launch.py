@@ -7,9 +7,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from heal_action.errors import HealError
+from heal_action.core.errors import HealError
+from heal_action.core.records import Command
 from heal_action.execute.session import Session
-from heal_action.records import Command
 
 _BY_SUFFIX = {".bash": "bash", ".zsh": "zsh", ".js": "node", ".mjs": "node", ".cjs": "node"}
 _PYTHON = re.compile(r"python[\d.]*(?:\.exe)?")

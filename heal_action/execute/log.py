@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from heal_action.redact import Redactor
+from heal_action.core.redaction import Redactor
 
 Phase = Literal["scope", "diagnose", "execute", "repair", "verify", "deliver"]
 

@@ -13,7 +13,7 @@ from typing import IO, Literal
 
 from msgspec import Struct
 
-from heal_action.errors import ToolError
+from heal_action.core.errors import ToolError
 
 MEGABYTE = 2**20
 OUTPUT_LIMIT = MEGABYTE

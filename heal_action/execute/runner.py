@@ -10,14 +10,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from heal_action.errors import StopError
-from heal_action.execute import criteria, process, tracebacks
-from heal_action.execute.commands import split
-from heal_action.execute.observation import Observation
+from heal_action.core.errors import StopError
+from heal_action.core.records import Command, CommandRun, Failure, Span
+from heal_action.core.settings import Script
+from heal_action.execute import process, script_criteria, tracebacks
+from heal_action.execute.command_line import split
+from heal_action.execute.probe_client import Observation
 from heal_action.execute.session import Session, own_tool
-from heal_action.records import Command, CommandRun, Failure, Span
-from heal_action.settings import Script, Use
-from heal_action.workspace.files import drop_stale_bytecode
+from heal_action.project.files import drop_stale_bytecode
 
 RERUN_FACTOR = 10
 SHORTEST_LIMIT = 20
@@ -49,7 +49,7 @@ class Runner:
         self._started: set[Command] = set()
         self._set_up: set[Command] = set()
         self._measured: dict[Command, float] = {}
-        self._hook_time = session.settings.hook_time if session.settings.use is Use.COMMIT_HOOK else None
+        self._hook_time = session.policy.time_limit
         for change in session.project.changes if commands else ():
             if change.new and change.new.endswith(".py"):
                 drop_stale_bytecode(session.project.root / change.new)
@@ -108,7 +108,7 @@ class Runner:
 
     def _prepare(self, command: Command, script: Script) -> CommandRun | None:
         """The failure that keeps a script from starting. Its set-up is run until it has passed once."""
-        if missing := criteria.missing_variables(script, self._session.interpreter.environment):
+        if missing := script_criteria.missing_variables(script, self._session.interpreter.environment):
             return CommandRun(command, 1, False, failures={"": missing})
         if script.setup and command not in self._set_up:
             run = self.run(Command(split(script.setup), command.cwd, streamed=command.streamed))
@@ -187,7 +187,7 @@ class Runner:
         nothing_to_run = done.status == NO_TESTS_COLLECTED and (command.discovered or partial)
         ok = not done.killed and (done.status == 0 or excused or nothing_to_run)
         if script := self._session.settings.scripts.get(command.script):
-            ok, failures = criteria.verdict(script, self._session.project.root / command.cwd, done, failures)
+            ok, failures = script_criteria.verdict(script, self._session.project.root / command.cwd, done, failures)
         if nothing_to_run and not partial:
             self._session.log.note("execute", "No tests were collected: not verified by tests.")
         if not ok and not failures and (printed := tracebacks.parse(done.output)):

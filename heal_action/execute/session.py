@@ -4,22 +4,19 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from heal_action.errors import ToolError
+from heal_action.core.errors import ToolError
+from heal_action.core.policy import Policy
+from heal_action.core.redaction import Redactor
+from heal_action.core.report import Metric, ModelUsage
+from heal_action.core.settings import Settings
 from heal_action.execute import process
 from heal_action.execute.budget import Budget
 from heal_action.execute.interpreter import Interpreter
 from heal_action.execute.log import RunLog
-from heal_action.redact import Redactor
-from heal_action.report import Metric, ModelUsage
-from heal_action.settings import Settings
-from heal_action.workspace.project import Project
-
-if TYPE_CHECKING:
-    from heal_action.workspace.imports import ImportGraph
+from heal_action.project.project import Project
+from heal_action.state.folder import State
 
 DEFAULT_MAX_MEMORY = 2048
 TOOL_OUTPUT_LIMIT = 256 * process.MEGABYTE
@@ -27,10 +24,17 @@ TOOL_OUTPUT_LIMIT = 256 * process.MEGABYTE
 
 class Session:
     def __init__(
-        self, project: Project, settings: Settings, folder: Path, progress: Callable[[str], None] | None = None
+        self,
+        project: Project,
+        settings: Settings,
+        state: State,
+        folder: Path,
+        progress: Callable[[str], None] | None = None,
     ) -> None:
         self.project = project
         self.settings = settings
+        self.policy = Policy.of(settings)
+        self.state = state
         self.folder = folder
         """The run's own folder."""
         self.budget = Budget(settings.max_time)
@@ -39,12 +43,6 @@ class Session:
         self.interpreter = Interpreter(project.root, settings)
         self.metrics: list[Metric] = []
         self.model_usage: ModelUsage | None = None
-
-    @cached_property
-    def imports(self) -> "ImportGraph":
-        from heal_action.workspace.imports import ImportGraph
-
-        return ImportGraph(self.project)
 
     @property
     def memory_limit(self) -> int:

@@ -2,7 +2,7 @@
 
 import re
 
-from heal_action.records import Failure, Frame
+from heal_action.core.records import Failure, Frame
 
 LONGEST_TEXT = 200_000
 

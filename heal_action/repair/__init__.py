@@ -1,1 +1,82 @@
-"""Repairers: a folder a family, a small module a repairer. They propose, and never write."""
+"""Repairers: a folder a family, a module a repairer. They propose, and never write."""
+
+import pkgutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from importlib import import_module
+from typing import cast, get_args
+
+from heal_action.core.records import Explanation, Family, Finding, Repair
+from heal_action.diagnose.context import Context
+
+
+class Stage(IntEnum):
+    """A stage is asked when the earlier ones can do no more."""
+
+    ENVIRONMENT = 0
+    """Failures that are plainly not the code's."""
+    RULE = 1
+    """Repairs that follow from evidence. They are verified in batches."""
+    RERUN = 2
+    """Finding out whether a failure is real, before anything is guessed."""
+    SEARCH = 3
+    MODEL = 4
+    EXPLAIN = 5
+    """Explanations of what nothing could repair."""
+    IMPROVE = 6
+    """Advice, once everything is green."""
+
+
+class Tier(IntEnum):
+    """Within a stage, stronger evidence is asked first. Within a tier, the repairer with more past successes is."""
+
+    PRECONDITION = 0
+    """It may rule out all the others."""
+    KNOWN = 1
+    """A rule, a setting or an earlier run gives the repair."""
+    MESSAGE = 2
+    """The error's message gives it."""
+    CHANGE = 3
+    """The author's change gives it."""
+    INFERRED = 4
+    """The code around the fault suggests it."""
+    FALLBACK = 5
+
+
+Propose = Callable[[Finding, Context], Iterable[Repair | Explanation]]
+
+
+@dataclass(frozen=True, eq=False)
+class Repairer:
+    name: str
+    """`family.name`. Reports and the history store it, so it never changes, even if its module moves."""
+    family: Family
+    propose: Propose
+    stage: Stage = Stage.RULE
+    tier: Tier = Tier.INFERRED
+    mechanical: bool = False
+
+
+def repairer(
+    name: str, stage: Stage = Stage.RULE, *, tier: Tier = Tier.INFERRED, mechanical: bool = False
+) -> Callable[[Propose], Repairer]:
+    """Makes a module's `propose` its repairer. It is offered every finding, and yields candidates best first.
+
+    Only a `mechanical` repairer may edit tests.
+    """
+
+    def register(propose: Propose) -> Repairer:
+        return Repairer(name, cast(Family, name.partition(".")[0]), propose, stage, tier, mechanical)
+
+    return register
+
+
+def discover(wants: Callable[[Family], bool]) -> list[Repairer]:
+    """The `propose` of each module in the wanted families' folders."""
+    folders = [import_module(f"{__name__}.{family}") for family in sorted(get_args(Family)) if wants(family)]
+    return [
+        import_module(f"{folder.__name__}.{module.name}").propose
+        for folder in folders
+        for module in pkgutil.iter_modules(folder.__path__)
+    ]

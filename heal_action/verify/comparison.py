@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from heal_action.core.records import CommandRun, Confidence, Failure, Finding, Severity
 from heal_action.diagnose import failures
 from heal_action.execute.runner import display
-from heal_action.records import CommandRun, Confidence, Failure, Finding, Severity
 from heal_action.verify.trial import Candidate, Trial
 
 _BLAMES_ITS_LINE = (*failures.NAME_ERRORS, "TypeError", "UnboundLocalError")
@@ -20,19 +20,19 @@ class Objection(NamedTuple):
     """At least one of these is to blame."""
 
 
-def static_objections(trial: Trial, intolerable: Collection[str]) -> Iterator[Objection]:
+def static_objections(trial: Trial, forbidden_lint: Collection[str]) -> Iterator[Objection]:
     before, after = trial.before.static, trial.after.static
     for finding in after:
         if finding.source == "compiler" and (authors := [c for c in trial.candidates if finding.path in c.sources]):
             yield Objection(f"{finding.path} would not compile: {finding.message}", authors)
     yield from _survivors(trial, before, after)
-    yield from _newcomers(trial, before, after, intolerable)
+    yield from _newcomers(trial, before, after, forbidden_lint)
 
 
-def dynamic_objections(trial: Trial, intolerable: Collection[str]) -> Iterator[Objection]:
+def dynamic_objections(trial: Trial, forbidden_lint: Collection[str]) -> Iterator[Objection]:
     before, after = ([f for f in each.dynamic if f.source != failures.SOURCE] for each in (trial.before, trial.after))
     yield from _survivors(trial, before, after)
-    yield from _newcomers(trial, before, after, intolerable)
+    yield from _newcomers(trial, before, after, forbidden_lint)
     for candidate in trial.candidates:
         if not candidate.repair.outside_proof and (text := _target_objection(trial, candidate)):
             yield Objection(text, [candidate])
@@ -62,7 +62,7 @@ def _survivors(trial: Trial, before: Sequence[Finding], after: Sequence[Finding]
 
 
 def _newcomers(
-    trial: Trial, before: Sequence[Finding], after: Sequence[Finding], intolerable: Collection[str]
+    trial: Trial, before: Sequence[Finding], after: Sequence[Finding], forbidden_lint: Collection[str]
 ) -> Iterator[Objection]:
     excess = Counter(each.key for each in after if each.blocking) - Counter(
         each.key for each in before if each.blocking
@@ -70,7 +70,7 @@ def _newcomers(
     for finding in after:
         if not finding.blocking or finding.key not in excess or _unmasked(trial, finding):
             continue
-        if finding.family == "lint" and finding.key not in intolerable:
+        if finding.family == "lint" and finding.key not in forbidden_lint:
             trial.tolerated.append(finding)
         else:
             yield Objection(f"it causes {_headline(finding)}", trial.suspects(finding))

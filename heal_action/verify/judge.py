@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from heal_action.core.errors import ToolError, UnreadableError
+from heal_action.core.records import Command, Confidence
 from heal_action.diagnose import failures
+from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.diagnose.diagnosis import Diagnosis
-from heal_action.diagnose.examiner import Examiner
-from heal_action.errors import ToolError, UnreadableError
 from heal_action.execute.runner import CannotRunError
 from heal_action.execute.session import Session
-from heal_action.records import Command, Confidence
 from heal_action.verify import comparison, guards
 from heal_action.verify.comparison import Objection
-from heal_action.verify.reach import Reach
+from heal_action.verify.line_coverage import Reach
 from heal_action.verify.trial import Candidate, Tree, Trial, edits_by_path
-from heal_action.verify.workbench import Workbench
+from heal_action.verify.working_tree import WorkingTree
 
 SLOW_SUITE_SECONDS = 4
 """Above this, trials run only the failing tests, and the whole suite waits for the review."""
@@ -22,8 +22,8 @@ REPEATED_STATE = "it returns to a state that this run has already left"
 
 
 class Judge:
-    def __init__(self, session: Session, examiner: Examiner, workbench: Workbench, start: Diagnosis) -> None:
-        self.session, self.examiner, self.workbench = session, examiner, workbench
+    def __init__(self, session: Session, diagnoser: Diagnoser, working_tree: WorkingTree, start: Diagnosis) -> None:
+        self.session, self.diagnoser, self.working_tree = session, diagnoser, working_tree
         self.start = start
         self.steps: list[Trial] = []
         self.confirmed = 0
@@ -33,7 +33,7 @@ class Judge:
         """Tests that every trial runs, because a review found them lost."""
         self.thorough = False
         """Whether every trial runs the whole suite."""
-        self.intolerable: set[str] = set()
+        self.forbidden_lint: set[str] = set()
         """Keys of style findings that no trial may cause any more."""
 
     @property
@@ -50,7 +50,7 @@ class Judge:
         guessed = (any(each.confidence is Confidence.GUESS for each in step.candidates) for step in self.steps)
         return next((at for at, is_guess in enumerate(guessed) if is_guess), len(self.steps))
 
-    def hear(self, candidates: Sequence[Candidate]) -> dict[Candidate, str]:
+    def verify_batch(self, candidates: Sequence[Candidate]) -> dict[Candidate, str]:
         """Adds a step with as many of the candidates as hold, and returns the objection to each of the others.
 
         They are tried together, and a group that fails is halved.
@@ -72,13 +72,13 @@ class Judge:
                 queue += [group[len(group) // 2 :], group[: len(group) // 2]]
         if accepted:
             self.steps.append(accepted)
-        self.workbench.show(self.tree)
+        self.working_tree.write(self.tree)
         return rejected
 
     def rewind(self, steps: int) -> None:
         del self.steps[steps:]
         self.confirmed = min(self.confirmed, steps)
-        self.workbench.show(self.tree)
+        self.working_tree.write(self.tree)
 
     def _inadmissible(self, candidate: Candidate) -> str | None:
         if candidate.repair.action and self.session.settings.dry_run:
@@ -103,19 +103,19 @@ class Judge:
             return trial, [Objection(str(error), candidates)]
         if self._repeats(trial):
             return trial, [Objection(REPEATED_STATE, candidates)]
-        trial.after = Diagnosis(self.examiner.static(trial.tree), before.runs, before.dynamic, stale=True)
-        intolerable = self.intolerable | self._recurring()
-        objections = list(comparison.static_objections(trial, intolerable))
-        return trial, objections or self._run(trial, intolerable)
+        trial.after = Diagnosis(self.diagnoser.static(trial.tree), before.runs, before.dynamic, stale=True)
+        forbidden_lint = self.forbidden_lint | self._recurring()
+        objections = list(comparison.static_objections(trial, forbidden_lint))
+        return trial, objections or self._run(trial, forbidden_lint)
 
     def _apply(self, candidates: Sequence[Candidate]) -> Tree:
         sources = {path: source for candidate in candidates for path, source in candidate.sources.items()}
         edited = {path: sources[path].edited(edits) for path, edits in edits_by_path(candidates).items()}
-        self.workbench.show({**self.tree, **edited})
+        self.working_tree.write({**self.tree, **edited})
         for candidate in candidates:
             if candidate.repair.action:
-                self.workbench.perform(candidate.repair.action)
-        return dict(self.workbench.tree)
+                self.working_tree.perform(candidate.repair.action)
+        return dict(self.working_tree.tree)
 
     def _repeats(self, trial: Trial) -> bool:
         def contents(tree: Tree) -> set[tuple[str, bytes]]:
@@ -132,18 +132,18 @@ class Judge:
         cleared = Counter(key for step in self.steps for key in {each.finding.key for each in step.candidates})
         return {key for key, times in cleared.items() if times > 1}
 
-    def _run(self, trial: Trial, intolerable: Collection[str]) -> list[Objection]:
+    def _run(self, trial: Trial, forbidden_lint: Collection[str]) -> list[Objection]:
         if all(each.repair.outside_proof for each in trial.candidates):
             return []
         risky = any(each.confidence is not Confidence.SURE for each in trial.candidates)
         try:
             watch = self.reach.watch([*self.steps, trial], trial.tree) if trial.before.runs else []
-            runs = self.examiner.rerun(trial.before.runs, self._narrowed(), watch, trial=risky)
+            runs = self.diagnoser.rerun(trial.before.runs, self._narrowed(), watch, trial=risky)
         except CannotRunError:
             return self._without_running(trial)
         self.reach.learn(runs)
-        trial.after = self.examiner.diagnosis(trial.after.static, runs)
-        return list(comparison.dynamic_objections(trial, intolerable))
+        trial.after = self.diagnoser.diagnosis(trial.after.static, runs)
+        return list(comparison.dynamic_objections(trial, forbidden_lint))
 
     def _narrowed(self) -> dict[Command, set[str]]:
         return {

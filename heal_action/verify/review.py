@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from heal_action.core.records import Confidence
+from heal_action.diagnose import test_plan
 from heal_action.diagnose.diagnosis import Diagnosis
-from heal_action.execute import commands
 from heal_action.execute.runner import CannotRunError
-from heal_action.records import Confidence
 from heal_action.verify import comparison, speed
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Candidate
@@ -44,18 +44,18 @@ class Review:
     def _widens(self) -> bool:
         """A repair outside the scope answers to the tests of the files that it edited, which need a baseline too."""
         judge = self._judge
-        session, runner = judge.session, judge.examiner.runner
+        session, runner = judge.session, judge.diagnoser.runner
         if not any(command.discovered for command in runner.commands) or judge.diagnosis.stale:
             return False
         if set(judge.tree) <= set(session.project.touched):
             return False
-        wider = commands.plan(session, {*session.project.touched, *runner.answers_for, *judge.tree})
+        wider = test_plan.plan(session, {*session.project.touched, *runner.answers_for, *judge.tree})
         runner.answers_for.update(judge.tree)
         if wider == runner.commands:
             return False
         judge.rewind(0)
         runner.commands = wider
-        judge.start = judge.examiner.first()
+        judge.start = judge.diagnoser.first()
         return True
 
     def _whole_suite_disagrees(self) -> bool:
@@ -66,12 +66,12 @@ class Review:
         try:
             watch = judge.reach.watch(judge.steps, judge.tree)
             risky = any(each.confidence is not Confidence.SURE for step in judge.steps for each in step.candidates)
-            runs = judge.examiner.rerun(narrow.runs, {}, watch, trial=risky)
+            runs = judge.diagnoser.rerun(narrow.runs, {}, watch, trial=risky)
         except CannotRunError:
             step.after = Diagnosis(narrow.static, narrow.runs, narrow.dynamic, stale=True)
             return False
         judge.reach.learn(runs)
-        step.after = judge.examiner.diagnosis(narrow.static, runs)
+        step.after = judge.diagnoser.diagnosis(narrow.static, runs)
         lost = {test for old, new in zip(narrow.runs, runs, strict=True) for test in comparison.lost_tests(old, new)}
         if lost:
             # If running them in every trial was not enough, they depend on the tests before them.
@@ -93,7 +93,7 @@ class Review:
             ]
             for finding, candidate in blamed:
                 if candidate.family in ("lint", "refactor") or candidate.confidence is Confidence.GUESS:
-                    judge.intolerable.add(finding.key)
+                    judge.forbidden_lint.add(finding.key)
                 else:
                     self.doubted[candidate.id] = f"it leaves {finding.code}: {finding.message}"
             if blamed:

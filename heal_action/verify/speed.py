@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from heal_action.core.records import CommandRun
+from heal_action.core.report import Metric
 from heal_action.execute.process import MEGABYTE
 from heal_action.execute.runner import CannotRunError
-from heal_action.records import CommandRun
-from heal_action.report import Metric
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Tree
 
@@ -36,7 +36,7 @@ def demotes(judge: Judge, doubted: dict[str, str]) -> bool:
     except CannotRunError:
         return False
     finally:
-        judge.workbench.show(judge.tree)
+        judge.working_tree.write(judge.tree)
     metrics = judge.session.metrics
     metrics[:] = [metric for metric in metrics if metric.name not in (TEST_TIME, PEAK_MEMORY)]
     time = _metric(TEST_TIME, "s", [each.seconds for each in before], [each.seconds for each in after], LEAST_SECONDS)
@@ -69,8 +69,8 @@ def _samples(judge: Judge, at: int) -> tuple[list[Sample], list[Sample]]:
 
 
 def _run(judge: Judge, tree: Tree) -> Sample:
-    judge.workbench.show(tree)
-    runner = judge.examiner.runner
+    judge.working_tree.write(tree)
+    runner = judge.diagnoser.runner
     return _sample([runner.run(command) for command in runner.commands if command.repeatable])
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from heal_action.core.records import Confidence, Edit, Family, Finding, Repair, Span
 from heal_action.diagnose.diagnosis import Diagnosis
-from heal_action.records import Confidence, Edit, Family, Finding, Repair, Span
-from heal_action.workspace.files import digest
-from heal_action.workspace.source import Source
+from heal_action.project.files import digest
+from heal_action.project.source import Source
 
 Tree = Mapping[str, Source]
 """The files that differ from how the run found them."""

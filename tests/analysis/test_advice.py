@@ -1,7 +1,7 @@
 import pytest
 
-from heal_action import run
-from heal_action.settings import Scope, Settings
+from heal_action.core.settings import Scope, Settings
+from heal_action.engine import run
 
 RISKY = "import subprocess\n\n\ndef run(line):\n    return subprocess.run(line, shell=True)\n"
 PIECE = "".join(f"    total = step{number}(total)\n" for number in range(9)) + "    return total\n"
@@ -157,7 +157,7 @@ def test_an_engine_at_its_time_limit_costs_only_its_own_findings(repo):
 
 
 @pytest.mark.parametrize(
-    ("engine", "function"), [("duplicates", "advice.duplicates.findings"), ("mypy", "checks.mypy.configuration")]
+    ("engine", "function"), [("duplicates", "advice.duplicates.findings"), ("mypy", "checkers.mypy.configuration")]
 )
 def test_an_engine_that_crashes_costs_only_its_own_findings(repo, monkeypatch, engine, function):
     def crash(*arguments):

@@ -1,7 +1,7 @@
 import re
 
-from heal_action.deliver import summary
-from heal_action.report import Change, CommandRecord, ErrorRecord, Metric, Proof, RepairRecord, Report, RunRecord
+from heal_action.core.report import Change, CommandRecord, ErrorRecord, Metric, Proof, RepairRecord, Report, RunRecord
+from heal_action.output import summary
 
 
 def fix(number, family="refactor", title="Use a literal"):

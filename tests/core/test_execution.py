@@ -8,9 +8,9 @@ import time
 import psutil
 import pytest
 
+from heal_action.core.settings import Settings
 from heal_action.execute import process
 from heal_action.execute.interpreter import Interpreter
-from heal_action.settings import Settings
 
 LIBRARY = {
     "lib/__init__.py": "",

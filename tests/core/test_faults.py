@@ -8,9 +8,9 @@ import random
 
 import pytest
 
-from heal_action.errors import StopError
-from heal_action.workspace.journal import Journal, recover
-from heal_action.workspace.state import State
+from heal_action.core.errors import StopError
+from heal_action.state.folder import State
+from heal_action.state.journal import Journal, recover
 
 INJECTIONS = 1000
 NAMES = ("a.py", "b.py")
@@ -98,7 +98,7 @@ def test_no_fault_at_any_write_loses_anything(tmp_path):
                 root.mkdir()
                 for name in NAMES:
                     (root / name).write_bytes(original)
-                with state.turn(1):
+                with state.lock(1):
                     if not (child := os.fork()):
                         try:
                             os._exit(a_run(state, root, (original, trial, original, repaired), Faults(kind, at, lasts)))

@@ -4,10 +4,10 @@ import contextlib
 
 import pytest
 
-from heal_action import run
-from heal_action.records import Confidence, Edit, Repair
-from heal_action.repair.base import Repairer
-from heal_action.settings import Scope, Settings
+from heal_action.core.records import Confidence, Edit, Repair
+from heal_action.core.settings import Scope, Settings
+from heal_action.engine import run
+from heal_action.repair import Repairer, Tier
 from heal_action.verify import judge
 
 SHOP = {
@@ -165,7 +165,11 @@ def test_the_rounds_are_limited(repo):
 def test_a_repairer_that_crashes_costs_only_its_own_proposals(repo):
     repo.write({"a.py": "print(one)\n"})
 
-    report = heal(repo, Repairer("names.broken", "names", lambda *_: 1 / 0, order=0), swapping(("a.py", "one", "1")))
+    report = heal(
+        repo,
+        Repairer("names.broken", "names", lambda *_: 1 / 0, tier=Tier.PRECONDITION),
+        swapping(("a.py", "one", "1")),
+    )
 
     assert report.healed
     assert "names.broken crashed" in report.notes[-1]

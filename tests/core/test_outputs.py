@@ -76,7 +76,7 @@ def test_a_tests_output_cannot_drive_the_terminal(repo):
 
 
 def test_a_bug_in_heal_exits_3_with_a_log_and_no_edit(repo, monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr("heal_action.reporting.assemble.report", lambda *_: 1 / 0)
+    monkeypatch.setattr("heal_action.engine.reporting.assemble.report", lambda *_: 1 / 0)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.chdir(repo.root)
     repo.write(BROKEN)

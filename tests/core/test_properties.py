@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from heal_action.core.records import Edit
+from heal_action.core.redaction import Redactor
 from heal_action.execute import tracebacks
-from heal_action.records import Edit
-from heal_action.redact import Redactor
-from heal_action.workspace import diffs
-from heal_action.workspace.source import Source
+from heal_action.project import diffs
+from heal_action.project.source import Source
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), phases=[Phase.generate]

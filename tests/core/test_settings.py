@@ -6,7 +6,7 @@ import tomllib
 import pytest
 import yaml
 
-from heal_action.settings import NOT_FROM_FILE, Settings
+from heal_action.core.settings import NOT_FROM_FILE, Settings
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from heal_action.repair.drift.hints import replacements
+from heal_action.repair.support.drift.hints import replacements
 
 RUN = ("fix", "--all", "--run", "python app.py")
 NUMPY = """

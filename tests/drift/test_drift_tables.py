@@ -6,8 +6,8 @@ import pytest
 
 from heal_action.diagnose.removals import libraries, python
 from heal_action.diagnose.removals.usage import Usage
-from heal_action.repair.drift import calls, templates
-from heal_action.workspace.source import Source
+from heal_action.project.source import Source
+from heal_action.repair.support.drift import calls, templates
 
 RULES = [*python.PYTHON_3, *python.PYTHON_2, *libraries.RULES, *calls.RULES]
 

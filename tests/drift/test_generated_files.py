@@ -1,8 +1,8 @@
 import pytest
 
-from heal_action.settings import Settings
-from heal_action.workspace.generated import is_generated
-from heal_action.workspace.source import Source
+from heal_action.core.settings import Settings
+from heal_action.project.generated import is_generated
+from heal_action.project.source import Source
 
 PROJECT = {
     "heal.toml": 'generators = [{ outputs = ["table.py"], run = "python make.py", template = "table.in" }]\n',

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from heal_action.repair.environment import git_lock, retries
+from heal_action.repair.environment import git_lock
+from heal_action.repair.support.environment import retries
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from heal_action.repair.environment import corrupt_json, json_damage
-from heal_action.workspace.source import Source
+from heal_action.project.source import Source
+from heal_action.repair.environment import corrupt_json
+from heal_action.repair.support.environment import json_damage
 
 READ = "import json\nwith open('state.json') as file:\n    print(json.load(file))\n"
 GOOD = '{\n  "seen": [1, -2.5e+3, true, null],\n  "name": "a,] \\u00e9\\n"\n}\n'

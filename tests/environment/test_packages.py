@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from heal_action.repair.environment import declaring
-from heal_action.repair.environment.declarations import Declarations
-from heal_action.settings import Scope
-from heal_action.workspace.project import Project
+from heal_action.core.settings import Scope
+from heal_action.project.project import Project
+from heal_action.repair.support.environment import declaring
+from heal_action.repair.support.environment.declarations import Declarations
 
 PROJECT = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\n'
 

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from heal_action.repair.environment import retries, transient
+from heal_action.repair.environment import transient
+from heal_action.repair.support.environment import retries
 
 FETCH = "from urllib.request import urlopen\nprint(urlopen({url!r}).read())\n"
 ONLY = ("--only", "environment")

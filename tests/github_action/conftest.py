@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from heal_action.cli import main
-from heal_action.deliver.github import client
+from heal_action.github import client
 
 from .fake_github import API, NAME, TOKEN, FakeGitHub
 from .world import CHECK, GOOD, Author, git, payload
@@ -130,7 +130,7 @@ def canaries():
 @pytest.fixture
 def actions(author, tmp_path, monkeypatch, capfd, pauses, request):
     if "canaries" not in request.fixturenames:  # They would double the time of every step.
-        monkeypatch.setattr("heal_action.selftest.require", lambda root, settings: None)
+        monkeypatch.setattr("heal_action.setup.check.require", lambda root, settings: None)
     return Actions(author, tmp_path, monkeypatch, capfd)
 
 

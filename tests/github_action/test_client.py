@@ -2,9 +2,9 @@
 
 import pytest
 
-from heal_action.deliver.github import event
-from heal_action.deliver.github.repository import Repository
-from heal_action.errors import DeliveryError
+from heal_action.core.errors import DeliveryError
+from heal_action.github import event
+from heal_action.github.repository import Repository
 
 from .fake_github import API, NAME, PERSON, TOKEN, Refusal
 

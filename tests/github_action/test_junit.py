@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from heal_action.errors import HealError
+from heal_action.core.errors import HealError
+from heal_action.core.records import Command
+from heal_action.core.settings import Scope
 from heal_action.execute import junit
-from heal_action.records import Command
-from heal_action.settings import Scope
-from heal_action.workspace.project import Project
+from heal_action.project.project import Project
 
 from .world import GOOD, TYPO
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from heal_action import run
-from heal_action.deliver.github.local_pr import open_pull_request
-from heal_action.errors import DeliveryError
-from heal_action.settings import Scope, Settings
+from heal_action.core.errors import DeliveryError
+from heal_action.core.settings import Scope, Settings
+from heal_action.engine import run
+from heal_action.github.local_pr import open_pull_request
 
 from .fake_github import NAME, TOKEN
 from .world import GOOD, TYPO, git

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from heal_action.deliver.github import artifact, comment, posts
-from heal_action.errors import HealError
+from heal_action.core.errors import HealError
+from heal_action.github import artifact, comment, posts
 
 from .world import TYPO, live_markdown, payload
 

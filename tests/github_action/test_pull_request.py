@@ -97,7 +97,7 @@ def test_a_merge_checkout_is_healed_at_the_head_and_put_back(actions, author, gi
 
 
 def test_a_base_beyond_the_first_fetch_is_found(actions, author, github, open_pull, monkeypatch):
-    monkeypatch.setattr("heal_action.deliver.github.checkout.DEPTH", 2)
+    monkeypatch.setattr("heal_action.github.checkout.DEPTH", 2)
     pull = open_pull({"shop.py": TYPO})
     for _ in range(3):
         author.push({}, "feature")

@@ -6,11 +6,11 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from heal_action.deliver import annotations, sarif
-from heal_action.deliver.github import comment, commits, job, posts, suggestions
-from heal_action.deliver.github.artifact import Artifact
-from heal_action.deliver.github.repository import Repository
-from heal_action.report import Change, ErrorRecord, Proof, RepairRecord, Report
+from heal_action.core.report import Change, ErrorRecord, Proof, RepairRecord, Report
+from heal_action.github import comment, commits, job, posts, suggestions
+from heal_action.github.artifact import Artifact
+from heal_action.github.repository import Repository
+from heal_action.output import annotations, sarif
 
 from .fake_github import API, NAME, TOKEN
 from .world import GOOD, TYPO

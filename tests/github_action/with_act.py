@@ -63,7 +63,7 @@ def author(store, tmp_path):
 
 def act(store, author, workflow, event, payload):
     """Returns the job's status, its log and the run's id."""
-    path, run_id, url = ROOT / "heal_action/templates" / workflow, next(run_ids), author.github.url
+    path, run_id, url = ROOT / "heal_action/setup/templates" / workflow, next(run_ids), author.github.url
     (store / "event.json").write_text(json.dumps(payload))
     used = set(re.findall(r"uses: actions/([\w-]+)\S*@(\w+)", path.read_text() + (ROOT / "action.yml").read_text()))
     actions = [f"actions/{name}@{commit}={ROOT}/tests/github_action/stand_ins/{name}" for name, commit in used]

@@ -3,7 +3,7 @@
 import pytest
 from test_search_edits import suite, version
 
-from heal_action.repair.logic import trials
+from heal_action.search import trials
 
 ADD = "def add(a, b):\n    return a «-→+» b"
 TEST_ADD = "from app import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"

@@ -1,10 +1,10 @@
 import pytest
 
-from heal_action.workspace.state import State
+from heal_action.state.folder import State
 
 
 @pytest.fixture
 def state(repo):
     state = State(repo.root / ".git" / "heal")
-    with state.turn(1):
+    with state.lock(1):
         return state

@@ -1,6 +1,6 @@
 """Reports of runs that never happened, to fill a log with."""
 
-from heal_action.report import Change, ErrorRecord, Proof, RepairRecord, Report
+from heal_action.core.report import Change, ErrorRecord, Proof, RepairRecord, Report
 
 
 def run_id(day):

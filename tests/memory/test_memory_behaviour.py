@@ -5,12 +5,11 @@ import sys
 
 import pytest
 
-from heal_action import run
-from heal_action.records import Confidence, Edit, Repair
-from heal_action.repair import docket
-from heal_action.repair.base import Repairer, Stage
-from heal_action.repair.logic import remembered
-from heal_action.settings import Scope, Settings
+from heal_action.core.records import Confidence, Edit, Repair
+from heal_action.core.settings import Scope, Settings
+from heal_action.engine import queue, run
+from heal_action.repair import Repairer, Stage
+from heal_action.repair.logic import past_repair
 
 CHECK = "from shop import total\n\nassert total([20, 22]) == 42\n"
 BROKEN = "def total(prices):\n    result = 0\n    for price in prices:\n        price += 0\n    return result\n"
@@ -42,8 +41,8 @@ def shop(repo):
 @pytest.fixture
 def heal(shop, monkeypatch):
     def heal(*searchers, **settings):
-        repairers = [remembered.propose, *(each.repairer for each in searchers)]
-        monkeypatch.setattr(docket, "discover", lambda wants: repairers)
+        repairers = [past_repair.propose, *(each.repairer for each in searchers)]
+        monkeypatch.setattr(queue, "discover", lambda wants: repairers)
         with contextlib.chdir(shop.root):
             return run.heal(Scope(), Settings(run=(COMMAND,), **settings), shop.root).report
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from heal_action.memory import log, statistics
+from heal_action.state import healing_log, statistics
 
 from .past import report, run_id
 
@@ -20,8 +20,8 @@ def history(repo, state):
         report(5, ("KeyError", "src/b.py", None), ("TypeError", "gone.py", None)),
         report(6, directory="other/"),
     ):
-        log.record_run(state, each)
-    log.record_undo(state, run_id(3))
+        healing_log.record_run(state, each)
+    healing_log.record_undo(state, run_id(3))
     return lambda *arguments, **options: repo.heal("history", *arguments, **options)
 
 

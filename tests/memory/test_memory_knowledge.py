@@ -1,10 +1,10 @@
 import pytest
 
-from heal_action.deliver import knowledge
-from heal_action.errors import HealError
-from heal_action.memory import log
-from heal_action.run import Result
-from heal_action.settings import Settings
+from heal_action.core.errors import HealError
+from heal_action.core.settings import Settings
+from heal_action.engine.run import Result
+from heal_action.output import knowledge
+from heal_action.state import healing_log
 
 from .past import report
 
@@ -14,7 +14,7 @@ NAME_ERROR = ("NameError", "a.py", "names.typo")
 @pytest.fixture
 def after(repo, state):
     def after(run):
-        log.record_run(state, run)
+        healing_log.record_run(state, run)
         knowledge.update(Result(run, repo.root, state.runs / run.run_id, b"", b""), Settings(knowledge="AGENTS.md"))
         return (repo.root / "AGENTS.md").read_bytes() if (repo.root / "AGENTS.md").exists() else None
 

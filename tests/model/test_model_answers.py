@@ -6,13 +6,15 @@ import re
 
 import pytest
 
+from heal_action.core.records import Span
+from heal_action.core.settings import Scope, Settings
 from heal_action.execute.session import Session
-from heal_action.records import Span
-from heal_action.repair.model import answer, consult
-from heal_action.repair.model.excerpts import Excerpt
-from heal_action.settings import Scope, Settings
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.llm import reply as answer
+from heal_action.llm import request
+from heal_action.llm.excerpts import Excerpt
+from heal_action.project.project import Project
+from heal_action.project.source import Source
+from heal_action.state.folder import State
 
 from .scripted import edit
 
@@ -72,16 +74,16 @@ def test_an_unusable_reply(reply, why):
 
 def test_edits_for_an_instruction(repo, server, tmp_path):
     repo.commit({"a.py": TEXT})
-    session = Session(Project(repo.root, Scope()), Settings(model="openai:any"), tmp_path)
+    session = Session(Project(repo.root, Scope()), Settings(model="openai:any"), State(tmp_path), tmp_path)
     server.answers = ["Name it better\n" + edit("a.py", "class A:", "class Account:"), "No."]
 
-    found = consult.suggest_edits(session, "Choose better names.", [Span("a.py", 1, 4)])
+    found = request.suggest_edits(session, "Choose better names.", [Span("a.py", 1, 4)])
 
     assert found.summary == "Name it better"
     assert session.project.source("a.py").edited(found.edits).text == TEXT.replace("A:", "Account:")
     assert "Choose better names." in server.prompts[0]
     assert "hidden" not in server.prompts[0]
-    assert consult.suggest_edits(session, "Again.", [Span("a.py", 1, 4)]) is None
+    assert request.suggest_edits(session, "Again.", [Span("a.py", 1, 4)]) is None
     assert (session.model_usage.calls, len(session.log.notes)) == (2, 1)
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from heal_action.repair.model.backends import ModelError, Reply, Request, complete, web
+from heal_action.llm.backends import ModelError, Reply, Request, complete, web
 
 from .scripted import Raw, ScriptedServer, completion
 

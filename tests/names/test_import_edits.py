@@ -2,8 +2,9 @@ import ast
 
 import pytest
 
-from heal_action.workspace.import_edits import Import, add_import, add_imports, remove_import
-from heal_action.workspace.source import Source
+from heal_action.analysis.imports import Import
+from heal_action.edits.imports import add_import, add_imports, remove_import
+from heal_action.project.source import Source
 
 OS, JOIN = Import("os"), Import("os.path", "join")
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from heal_action.records import Confidence
-from heal_action.repair.syntax.engine import outline, search
-from heal_action.repair.syntax.engine.grammar import Grammar
-from heal_action.repair.syntax.engine.habits import Corpus, Habits
-from heal_action.repair.syntax.engine.ranking import rank
+from heal_action.core.records import Confidence
+from heal_action.search.syntax import outline, search
+from heal_action.search.syntax.grammar import Grammar
+from heal_action.search.syntax.project_style import Corpus, Habits
+from heal_action.search.syntax.ranking import rank
 
 
 def readings(text, committed="", others=(), grammar=None):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from heal_action.records import Confidence
-from heal_action.repair.syntax.engine.grammar import Grammar
-from heal_action.repair.syntax.engine.habits import Habits
-from heal_action.repair.syntax.engine.ranking import rank
+from heal_action.core.records import Confidence
+from heal_action.search.syntax.grammar import Grammar
+from heal_action.search.syntax.project_style import Habits
+from heal_action.search.syntax.ranking import rank
 
 TABLE = Path(__file__).with_name("slips.txt").read_text(encoding="utf-8")
 ROWS = re.findall(r"^(.*)  ([⇒⇢])  (.*)$", TABLE.partition("\n")[2], re.MULTILINE)

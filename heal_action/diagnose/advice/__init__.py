@@ -8,13 +8,12 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
+from heal_action.core.errors import StopError
+from heal_action.core.records import CommandRun, Finding, Span
 from heal_action.diagnose import engines, failures
 from heal_action.diagnose.diagnosis import Diagnosis
-from heal_action.errors import StopError
 from heal_action.execute.session import Session
-from heal_action.records import CommandRun, Finding, Span
-from heal_action.settings import Use
-from heal_action.workspace.source import Source
+from heal_action.project.source import Source
 
 
 class Subject(NamedTuple):
@@ -70,9 +69,9 @@ def _run(name: str, subject: Subject) -> Iterable[Finding]:
 
 def _is_wanted(session: Session, name: str) -> bool:
     settings = session.settings
-    if settings.use is Use.SCRIPT or not settings.wants("lint") or not settings.uses(name):
+    if session.policy.advice == "none" or not settings.wants("lint") or not settings.uses(name):
         return False
     if name == "patterns":
         return bool(settings.patterns)
-    is_affordable = name == "rules" or settings.use is not Use.COMMIT_HOOK
+    is_affordable = name == "rules" or session.policy.advice == "all"
     return is_affordable and bool(session.project.checked) and not (name == "coverage" and settings.no_run)

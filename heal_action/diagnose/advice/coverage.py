@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
+from heal_action.core.records import Finding, Severity, Span
 from heal_action.diagnose import coverage, engines
 from heal_action.diagnose.advice import Subject
 from heal_action.execute.session import Session
-from heal_action.records import Finding, Severity, Span
-from heal_action.workspace import diffs
-from heal_action.workspace.source import Source
+from heal_action.project import diffs
+from heal_action.project.source import Source
 
 MOST_STATEMENTS = 500
 """Tracing slows the tests, so more than this, or a whole project, is watched only if the settings name the engine."""

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines
 from heal_action.diagnose.advice import Subject
-from heal_action.errors import UnreadableError
 from heal_action.execute.session import Session
-from heal_action.records import Finding, Severity
-from heal_action.workspace.source import MAX_FILE_BYTES, Source, split_lines
+from heal_action.project.source import MAX_FILE_BYTES, Source, split_lines
 
 WINDOW = 8
 """Lines of code, not counting comments, docstrings, imports and lone brackets."""

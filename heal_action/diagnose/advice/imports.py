@@ -5,12 +5,12 @@ import re
 import sys
 from collections.abc import Iterator
 
+from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines
 from heal_action.diagnose.advice import Subject
 from heal_action.execute.session import Session
-from heal_action.records import Finding, Severity
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 _IMPORT = re.compile(r"^[ \t]*(?:from(?= +[\w.]+ +import\b)|import) +(\w+)", re.MULTILINE)
 _DECLARATIONS = re.compile(

@@ -4,13 +4,13 @@ import marshal
 import sys
 from collections.abc import Iterator
 
+from heal_action.core.errors import ToolError
+from heal_action.core.records import Finding, Severity
+from heal_action.core.settings import Pattern
 from heal_action.diagnose import engines
 from heal_action.diagnose.advice import Subject
-from heal_action.errors import ToolError
-from heal_action.records import Finding, Severity
-from heal_action.settings import Pattern
-from heal_action.workspace import globs
-from heal_action.workspace.project import Project
+from heal_action.project import globs
+from heal_action.project.project import Project
 
 MOST_MATCHES = 100
 """Of one pattern, in one file."""

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines, extra_rules
 from heal_action.diagnose.advice import Subject
-from heal_action.records import Finding, Severity
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 MOST_BRANCHES = 15
 PASSWORDS = ("S105", "S106", "S107")

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines, extra_rules
 from heal_action.diagnose.refactorings import larger, structure
 from heal_action.diagnose.refactorings.oldest_python import OLDEST_TARGET, oldest_python
 from heal_action.diagnose.refactorings.rules import MODERN_SYNTAX, RULES
 from heal_action.execute.session import Session
-from heal_action.records import Finding, Severity
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 SOURCE = "refactor"
 

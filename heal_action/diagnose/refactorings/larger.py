@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines
 from heal_action.diagnose.complexity import complexity
-from heal_action.records import Finding, Severity
-from heal_action.workspace.project import Project
-from heal_action.workspace.source import Source
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 TOO_COMPLEX = "too-complex"
 TERSE_NAMES = "terse-names"

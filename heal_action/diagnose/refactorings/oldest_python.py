@@ -3,7 +3,7 @@
 import re
 
 from heal_action.diagnose.extra_rules import project_settings
-from heal_action.workspace.project import Project
+from heal_action.project.project import Project
 
 OLDEST_TARGET = (3, 7)
 """The oldest that ruff knows, and so the assumption for a project that does not say."""

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator, Sequence
 
+from heal_action.core.records import Edit, Finding, Severity
 from heal_action.diagnose.complexity import is_elif
-from heal_action.records import Edit, Finding, Severity
-from heal_action.workspace.source import Source
+from heal_action.project.source import Source
 
 UNREACHABLE = "unreachable"
 REPEATED_ENDING = "repeated-ending"

@@ -4,17 +4,17 @@ import ast
 import glob
 from collections.abc import Iterator
 
+from heal_action.analysis.call_binding import mismatch, routine_of
+from heal_action.analysis.definitions import providers
+from heal_action.analysis.inference import Class, Module, class_of
+from heal_action.analysis.module_paths import child, leaf, parent
+from heal_action.analysis.references import Form, Reference, is_guarded
+from heal_action.analysis.scopes import last_name, scopes_of
+from heal_action.analysis.symbols import States
+from heal_action.analysis.vocabulary import vocabulary_of
+from heal_action.core.records import Finding, Severity
 from heal_action.execute.session import Session
-from heal_action.records import Finding, Severity
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.calls import mismatch, routine_of
-from heal_action.workspace.symbols.layout import child, leaf, parent
-from heal_action.workspace.symbols.meanings import Class, Module, class_of
-from heal_action.workspace.symbols.references import Form, Reference, is_guarded
-from heal_action.workspace.symbols.scopes import last_name, scopes_of
-from heal_action.workspace.symbols.states import States
-from heal_action.workspace.symbols.users import providers
-from heal_action.workspace.symbols.vocabulary import vocabulary_of
+from heal_action.project.source import Source
 
 SOURCE = "references"
 STALE_NAME, UNKNOWN_NAME, UNKNOWN_MODULE, WRONG_CALL = "stale-name", "unknown-name", "unknown-module", "wrong-call"

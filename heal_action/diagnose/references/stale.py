@@ -5,18 +5,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from heal_action.analysis.changes.removals import Removal, lost, may_break_callers, module_side
+from heal_action.analysis.changes.renames import RenameDetector
+from heal_action.analysis.definitions import is_delegated, providers
+from heal_action.analysis.inference import Class, Module, class_of
+from heal_action.analysis.module_paths import child, folders_above, leaf, stem_of
+from heal_action.analysis.module_uses import first_missing, module_uses
+from heal_action.analysis.references import Form, Reference, is_guarded, references
+from heal_action.analysis.scopes import Function, last_name, scopes_of
+from heal_action.analysis.spelling import words
+from heal_action.core.records import Confidence, Finding
 from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_MODULE, Faults, about, finding
-from heal_action.records import Confidence, Finding
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.layout import child, folders_above, leaf, stem_of
-from heal_action.workspace.symbols.meanings import Class, Module, class_of
-from heal_action.workspace.symbols.module_uses import first_missing, module_uses
-from heal_action.workspace.symbols.references import Form, Reference, is_guarded, references
-from heal_action.workspace.symbols.removals import Removal, lost, may_break_callers, module_side
-from heal_action.workspace.symbols.scopes import Function, last_name, scopes_of
-from heal_action.workspace.symbols.spelling import words
-from heal_action.workspace.symbols.successors import Succession
-from heal_action.workspace.symbols.users import is_delegated, providers
+from heal_action.project.source import Source
 
 FEW_FILES = 20
 MOST_FILES = 200
@@ -31,7 +31,7 @@ _LONE_PARAMETER = re.compile(r"\s+[*\w]+(?:: [^=]*)?(?:,|\).*:)?$")
 class StaleUsers:
     def __init__(self, faults: Faults, sources: Sequence[Source]) -> None:
         self._faults, self._states = faults, faults.states
-        self._succession = Succession(faults.states)
+        self._succession = RenameDetector(faults.states)
         self._removed: dict[str, list[Removal]] = defaultdict(list)
         self._resigned: set[str] = set()
         """What is called to reach a signature that changed."""

@@ -5,17 +5,17 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 
+from heal_action.analysis.import_cycles import first_cycle
+from heal_action.analysis.inference import Module, class_of
+from heal_action.analysis.module_paths import leaf, parent, stem_of
+from heal_action.analysis.module_uses import ModuleUse, elsewhere, first_missing, module_uses
+from heal_action.analysis.references import Form, Reference, is_guarded, references
+from heal_action.analysis.scopes import last_name, scopes_of
+from heal_action.analysis.spelling import FAR, nearest
+from heal_action.core.records import Finding
 from heal_action.diagnose.references.faults import IMPORT_CYCLE, UNKNOWN_MODULE, UNKNOWN_NAME, Faults, about, finding
-from heal_action.records import Finding
-from heal_action.workspace.project import is_test
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.cycles import first_cycle
-from heal_action.workspace.symbols.layout import leaf, parent, stem_of
-from heal_action.workspace.symbols.meanings import Module, class_of
-from heal_action.workspace.symbols.module_uses import ModuleUse, elsewhere, first_missing, module_uses
-from heal_action.workspace.symbols.references import Form, Reference, is_guarded, references
-from heal_action.workspace.symbols.scopes import last_name, scopes_of
-from heal_action.workspace.symbols.spelling import FAR, nearest
+from heal_action.project.project import is_test
+from heal_action.project.source import Source
 
 _MEMBER_OR_KEYWORD = re.compile(r"(?<=\.)\w+|\b\w+(?==[^=])")
 _DEFINITION = re.compile(r"(?:def|class) (\w+)")

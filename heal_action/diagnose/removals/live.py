@@ -23,7 +23,7 @@ def look(session: Session, names: Iterable[str]) -> dict[str, Sighting]:
     """Installed packages may run project code, so with `--no-run` only the standard library can be seen."""
     seen = _seen.setdefault(session, {})
     if fresh := sorted(set(names) - seen.keys()):
-        answer = session.interpreter.ask("whereabouts", {"look": fresh}, isolated=session.settings.no_run)
+        answer = session.interpreter.ask("locate_symbol", {"look": fresh}, isolated=session.settings.no_run)
         seen.update((name, Sighting(*fields)) for name, fields in answer["look"].items())
     return seen
 
@@ -48,7 +48,7 @@ def _is_installed(session: Session, name: str) -> bool:
 
 def namesakes(session: Session, name: str) -> list[str]:
     """The things elsewhere in a name's package that are called the same."""
-    answer = session.interpreter.ask("whereabouts", {"search": [name]}, isolated=session.settings.no_run)
+    answer = session.interpreter.ask("locate_symbol", {"search": [name]}, isolated=session.settings.no_run)
     found: list[str] = answer["search"][name]
     return found
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from heal_action.records import Confidence
+from heal_action.core.records import Confidence
 
 
 class Rule(NamedTuple):

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Collection, Iterator, Sequence
 
+from heal_action.core.records import Finding, Severity
 from heal_action.diagnose.removals import live
 from heal_action.diagnose.removals.conditions import conditions
 from heal_action.diagnose.removals.usage import Usage, prefixes, usage_of
 from heal_action.execute.session import Session
-from heal_action.records import Finding, Severity
-from heal_action.workspace.source import Source
+from heal_action.project.source import Source
 
 SOURCE = "removed"
 

@@ -18,10 +18,10 @@ PLUGIN = "_heal_probe.pytest_plugin"
 
 
 def attach() -> None:
-    if "screen" in channel.request:
-        from . import screen
+    if "fork_server" in channel.request:
+        from . import fork_server
 
-        screen.attach()
+        fork_server.attach()
         return
     sys.meta_path.insert(0, RunnerWatch(PLUGIN, "_heal_probe.unittest_results"))
     _record_crashes()

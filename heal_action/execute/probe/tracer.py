@@ -11,7 +11,7 @@ from typing import Any
 from . import channel
 
 _ROOT = os.path.join(channel.request["root"], "")
-_UNTRACED = frozenset(channel.request["screen"]["untraced"])
+_UNTRACED = frozenset(channel.request["fork_server"]["untraced"])
 _realpath = os.path.realpath
 _paths: dict[str, str] = {}
 _lines: dict[str, set[int]] = {}

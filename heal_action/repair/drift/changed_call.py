@@ -5,19 +5,20 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from heal_action.core.records import Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals import live
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift import calls, hints, places, templates
-from heal_action.repair.drift.importing import Speller
-from heal_action.repair.drift.mends import Mend, editable, repair, supported
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.drift import calls, hints, locations, templates
+from heal_action.repair.support.drift.importing import Speller
+from heal_action.repair.support.drift.use_edits import Mend, editable, repair, supported
 
 
-@repairer("drift.changed-call", order=21, mechanical=True)
+@repairer("drift.changed-call", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if not finding.failure or not (usage := places.usage_at(finding, context)):
+    if not finding.failure or not (usage := locations.usage_at(finding, context)):
         return
     if not (own := mends_at(finding, context, usage)):
         return
@@ -37,7 +38,7 @@ def mends_at(finding: Finding, context: Context, usage: Usage) -> list[Mend]:
     rules = [rule for rule in calls.RULES if _shows(finding, rule)]
     if owner and owner.attributes:
         rules = [rule for rule in rules if _new_member(rule) in (None, *owner.attributes)]
-    nodes = list(places.nodes_at(finding, usage)) if rules else []
+    nodes = list(locations.nodes_at(finding, usage)) if rules else []
     mends = [mend for rule in rules for node in nodes if (mend := mend_by(context, usage, node, rule))]
     # Only one receiver on the line is known to be of the failing type.
     return mends if len(mends) < 2 or mends[0].rules[0].spreads else _confirmed(finding, mends)
@@ -78,7 +79,9 @@ def _everywhere(context: Context, rules: Sequence[Rule]) -> list[Mend]:
                 usable = [
                     rule for rule in by_word.get(word, ()) if word not in ours or not rule.old.startswith("self.")
                 ]
-                mends = (mend_by(context, usage, node, rule) for rule in usable if places.may_run(context, usage, node))
+                mends = (
+                    mend_by(context, usage, node, rule) for rule in usable if locations.may_run(context, usage, node)
+                )
                 found += [mend for mend in mends if mend][:1]
     return found
 

@@ -4,12 +4,14 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.core.records import Explanation, Finding, Repair, Value
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.diagnose.removals.usage import Usage
-from heal_action.records import Explanation, Finding, Repair, Value
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift import changed_call, places
-from heal_action.repair.drift.mends import repair
+from heal_action.repair import Tier, repairer
+from heal_action.repair.drift import changed_call
+from heal_action.repair.support.drift import locations
+from heal_action.repair.support.drift.use_edits import repair
 
 _OLD = "self.append(other, *rest)"
 _ALIKE = Rule(_OLD, "pandas.concat([self, other], *rest)")
@@ -17,15 +19,15 @@ _SEVERAL = Rule(_OLD, "pandas.concat([self] + other, *rest)")
 _ROW = Rule(_OLD, "pandas.concat([self, pandas.DataFrame([other])], *rest)")
 
 
-@repairer("drift.frame-append", order=22, mechanical=True)
+@repairer("drift.frame-append", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     failed = re.match(r"'(DataFrame|Series)' object has no attribute 'append'", finding.message)
     place = finding.failure.place if finding.failure else None
-    if not failed or not place or not (usage := places.usage_at(finding, context)):
+    if not failed or not place or not (usage := locations.usage_at(finding, context)):
         return
     calls = [
         (node, node.func)
-        for node in places.nodes_at(finding, usage)
+        for node in locations.nodes_at(finding, usage)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "append"
         if node.args and _kind(usage, node.func.value, place.values) in ("", failed[1])
     ]

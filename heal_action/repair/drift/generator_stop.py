@@ -3,17 +3,18 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.analysis.syntax_tree import enclosing
+from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift import places
-from heal_action.repair.drift.mends import editable
-from heal_action.workspace.trees import enclosing
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.drift import locations
+from heal_action.repair.support.drift.use_edits import editable
 
 _REASON = "Before Python 3.7, a `StopIteration` inside a generator ended it quietly."
 
 
-@repairer("drift.generator-stop", order=23, mechanical=True)
+@repairer("drift.generator-stop", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     cause = finding.failure.cause if finding.failure else None
     if finding.message != "generator raised StopIteration" or not cause or not cause.frames:
@@ -48,7 +49,7 @@ def _returns(context: Context, usage: Usage) -> Iterator[Edit]:
                 parent for child, parent in usage.ancestry(node) if isinstance(parent, ast.Try) and child in parent.body
             )
             may_be_caught = any(each.handlers and usage.scope(each) is usage.scope(node) for each in tries)
-            if not may_be_caught and places.may_run(context, usage, node):
+            if not may_be_caught and locations.may_run(context, usage, node):
                 value = "".join(f" {usage.source.segment(each)}" for each in getattr(node.exc, "args", ())[:1])
                 yield usage.source.replace(node, f"return{value}")
 

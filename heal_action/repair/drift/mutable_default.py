@@ -4,18 +4,19 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift import places
-from heal_action.repair.drift.importing import Speller, import_edits
-from heal_action.workspace.trees import enclosing
+from heal_action.analysis.syntax_tree import enclosing
+from heal_action.core.records import Confidence, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.drift import locations
+from heal_action.repair.support.drift.importing import Speller, import_edits
 
 _REFUSAL = re.compile(r"mutable default .* for field (\w+) is not allowed")
 
 
-@repairer("drift.mutable-default", order=23, mechanical=True)
+@repairer("drift.mutable-default", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if not (refused := _REFUSAL.match(finding.message)) or not (usage := places.usage_at(finding, context)):
+    if not (refused := _REFUSAL.match(finding.message)) or not (usage := locations.usage_at(finding, context)):
         return
     source, chain = usage.source, enclosing(usage.source, finding.line)
     for node in chain[-1].body if chain and isinstance(chain[-1], ast.ClassDef) else ():

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.records import Explanation, Finding
-from heal_action.repair.base import Context, repairer
+from heal_action.core.records import Explanation, Finding
+from heal_action.diagnose.context import Context
+from heal_action.repair import Tier, repairer
 
 _CHANGES = {
     r"'yield' keyword is allowed in fixtures, but not in tests|yield tests were removed": Explanation(
@@ -38,7 +39,7 @@ _CHANGES = {
 }
 
 
-@repairer("drift.no-replacement", order=28)
+@repairer("drift.no-replacement", tier=Tier.MESSAGE)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if finding.command:
         yield from (explanation for symptom, explanation in _CHANGES.items() if re.search(symptom, finding.message))

@@ -4,16 +4,17 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift.mends import editable
-from heal_action.workspace.project import is_test
+from heal_action.project.project import is_test
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.drift.use_edits import editable
 
 _HOOKS = ("setup", "teardown")
 
 
-@repairer("drift.nose-setup", order=24, mechanical=True)
+@repairer("drift.nose-setup", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not finding.failure or not finding.tests or "::" not in finding.tests[0]:
         return

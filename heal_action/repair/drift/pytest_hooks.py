@@ -4,10 +4,11 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift.mends import editable
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.drift.use_edits import editable
 
 _HOOKS = {
     "pytest_ignore_collect": ("path", "collection_path"),
@@ -26,7 +27,7 @@ _MEMBERS = {
 _TAKE_ANY_PATH = re.compile(r"builtins\.(str|open)|os\.fspath|os\.path\.\w+|pathlib\.Path")
 
 
-@repairer("drift.pytest-hooks", order=23, mechanical=True)
+@repairer("drift.pytest-hooks", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if not re.search(r"Argument\(s\) \{'(path|startdir)'\} are declared in the hookimpl", finding.message):
         return

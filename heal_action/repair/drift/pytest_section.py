@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import Tier, repairer
 
 
-@repairer("drift.pytest-section", order=23)
+@repairer("drift.pytest-section", tier=Tier.KNOWN)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if "change to [tool:pytest]" not in finding.message or not (source := context.project.readable("setup.cfg")):
         return

@@ -4,17 +4,18 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift.mends import editable
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.drift.use_edits import editable
 
 _FLAGS = re.compile(r"(?<!\\)\(\?[aiLmsux]+\)")
 _REASON = "Inline flags applied to the whole pattern wherever they stood, and since Python 3.11 must come first."
 _OPENING = re.compile(r"""[a-zA-Z]*(?:'''|\"\"\"|['"])""")
 
 
-@repairer("drift.regex-flags", order=23, mechanical=True)
+@repairer("drift.regex-flags", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not finding.failure or "global flags not at the start" not in finding.message:
         return

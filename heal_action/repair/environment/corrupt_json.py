@@ -7,12 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from heal_action.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import good_versions, json_damage, requirements_file, symptoms
-from heal_action.settings import Use
-from heal_action.workspace.files import digest
-from heal_action.workspace.source import Source
+from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.project.files import digest
+from heal_action.project.source import Source
+from heal_action.repair import Stage, repairer
+from heal_action.repair.support.environment import failure_types, good_versions, json_damage, requirements_file
 
 KIND = "corrupt_json"
 MOST_FILES = 200
@@ -25,11 +25,11 @@ _JSON_NAME = re.compile(r"(?<![\w./\\:~-])[\w./\\:~-]*\.json\b")
 
 
 # Mechanical, since a test's data is damaged in the same ways as any other.
-@repairer("environment.corrupt-json", Stage.SURROUNDINGS, order=40, mechanical=True)
+@repairer("environment.corrupt-json", Stage.ENVIRONMENT, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not symptoms.is_failure(finding) or finding.code == "AssertionError":
+    if not failure_types.is_failure(finding) or finding.code == "AssertionError":
         return
-    words = symptoms.text(finding, context)
+    words = failure_types.text(finding, context)
     is_wide = finding.code == "UnicodeDecodeError" and re.search(r"byte 0xf[ef] in position 0", words)
     if not is_wide and not _COMPLAINT.search(words):
         return
@@ -48,7 +48,7 @@ def _suspects(finding: Finding, context: Context, words: str) -> Iterator[Source
     """The error does not name its file. The values in its frames may; else the code and the command do."""
     project, command = context.project, finding.command
     here = command.cwd if command else "."
-    frames = [frame for link in symptoms.chain(finding.failure) for frame in link.frames if frame.in_project][::-1]
+    frames = [frame for link in failure_types.chain(finding.failure) for frame in link.frames if frame.in_project][::-1]
     opened = [value.text[1:-1] for frame in frames for value in frame.values.values() if value.module == "_io"]
     values = [value.text[1:-1] for frame in frames for value in frame.values.values() if value.text.endswith(".json'")]
     code = [frame.path for frame in frames] or [os.path.join(here, word) for word in (command.argv if command else ())]
@@ -85,7 +85,7 @@ def _treat(
     if _was_just_written(path, context):
         yield Explanation(f"{cause} It was written during this run.", "Correct whatever writes it.")
         return
-    good = good_versions.newest(project, path, lambda data: not json_damage.error_in(data))
+    good = good_versions.newest(context.session, path, lambda data: not json_damage.error_in(data))
     is_changed = any(change.new == path for change in project.changes)
     if finding.tests and not good and not is_changed:
         yield Explanation(f"{cause} It never was, so a test may need it to be so.")
@@ -103,7 +103,7 @@ def _treat(
             text = Source(path, good.read()).text
             advice = f"Finish it, or take the good version from {good.origin}."
             # What someone is committing is their work in progress, unless it adds nothing to the good version.
-            if context.settings.use is Use.SCRIPT or not is_changed or json_damage.begins(text, source.text):
+            if context.policy.runs_script or not is_changed or json_damage.begins(text, source.text):
                 backup = context.session.folder / "backups" / digest(source.data)
                 reason = f"{cause} Anything newer than the good version is in the damaged bytes, kept as {backup}."
                 whole = Edit(path, 0, len(source.text), text)

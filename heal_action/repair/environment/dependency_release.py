@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from heal_action.errors import UnreadableError
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import CommandRun, Confidence, Edit, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.execute.runner import display
 from heal_action.execute.session import Session
-from heal_action.records import CommandRun, Confidence, Edit, Explanation, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import culprit_search, declaring, distributions, symptoms
-from heal_action.repair.environment.culprit_search import Culprit
-from heal_action.repair.environment.declarations import Declarations, lookup
-from heal_action.repair.environment.scratch import Scratch
+from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair.support.environment import declaring, distributions, failure_types, release_search
+from heal_action.repair.support.environment.declarations import Declarations, lookup
+from heal_action.repair.support.environment.release_search import Culprit
+from heal_action.repair.support.environment.scratch import Scratch
 
 KIND = "dependency_release"
 MOST_SEARCHES = 3
@@ -27,26 +28,26 @@ Changes = dict[str, tuple[str, str]]
 _searches: WeakKeyDictionary[Session, list[tuple[CommandRun | None, str]]] = WeakKeyDictionary()
 
 
-@repairer("environment.dependency-release", Stage.SEARCH, order=10)
+@repairer("environment.dependency-release", Stage.SEARCH, tier=Tier.CHANGE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    failed, settings = context.diagnosis.run_of(finding.command), context.settings
-    if not failed or failed.killed or not symptoms.is_failure(finding) or finding.family == "syntax":
+    failed, policy = context.diagnosis.run_of(finding.command), context.policy
+    if not failed or failed.killed or not failure_types.is_failure(finding) or finding.family == "syntax":
         return
     if not (changes := _changes(finding, failed, context)):
         return
     searches = _searches.setdefault(context.session, [])
     for run, cause in searches:
-        if run and run.command == failed.command and culprit_search.cures(run, finding):
+        if run and run.command == failed.command and release_search.cures(run, finding):
             yield Explanation(cause, "Hold that release back, or adapt the code to it.", True, KIND)
     listed = [f"{name} {old} -> {new}" for name, (old, new) in changes.items()][:MOST_LISTED]
     yield Explanation("", evidence="\n".join(["Changed since the last green run:", *listed]))
     # The installers would look for a private package in the public index, where its name may be a stranger's.
     has_private_sources = "source" in (context.project.tool_table("poetry") or ())
-    if settings.may_install and settings.may_search and not has_private_sources and len(searches) < MOST_SEARCHES:
+    if policy.may_install and policy.may_search and not has_private_sources and len(searches) < MOST_SEARCHES:
         declared = Declarations(context.project, with_suggestions=True)
         with tempfile.TemporaryDirectory(prefix="heal-releases-", ignore_cleanup_errors=True) as folder:
             scratch = Scratch(context.session, Path(folder), declared.index_options)
-            search = culprit_search.Search(context, finding, failed, scratch)
+            search = release_search.Search(context, finding, failed, scratch)
             culprits = search.culprits(changes)
         cause = " ".join(
             f"It fails with {each.name} {changes[each.name][1]} and works with {each.good}." for each in culprits
@@ -59,13 +60,13 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
 def _changes(finding: Finding, failed: CommandRun, context: Context) -> Changes:
     """Those that the failure passed through, or that the project declares, come first."""
     command = context.session.redact(display(failed.command))
-    greens = [report for report in context.lessons.reports if report.green and report.packages and not report.dry_run]
+    greens = [report for report in context.history.reports if report.green and report.packages and not report.dry_run]
     same = [report for report in greens if any(each.command == command for each in report.commands)]
     if not greens:
         return {}
     then, now = (same or greens)[-1].packages, context.session.interpreter.packages()
     names = {name for name in then.keys() & now.keys() if then[name] != now[name]} - _from_source(context)
-    frames = [frame for link in symptoms.chain(finding.failure) for frame in link.frames]
+    frames = [frame for link in failure_types.chain(finding.failure) for frame in link.frames]
     scene = [*(frame.path for frame in frames), finding.message]
     scene += [value.module + " " + value.text for frame in frames for value in frame.values.values()]
     text = distributions.normalised(" ".join(scene))

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.execute import criteria
-from heal_action.records import Explanation, Finding
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import symptoms
+from heal_action.core.records import Explanation, Finding
+from heal_action.diagnose.context import Context
+from heal_action.execute import script_criteria
+from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair.support.environment import failure_types
 
 _KINDS = {
     "credentials": ("The credentials are missing or were refused", "Renew them, and check what they may access."),
@@ -19,26 +20,26 @@ _UNKNOWN_OPTIONS = re.compile(r"pytest.*status 4: .*unrecognized arguments: (-[\
 _REMEDY = "A command under `remedies` can do that next time."
 
 
-@repairer("environment.escalation", Stage.SURROUNDINGS, order=70)
+@repairer("environment.escalation", Stage.ENVIRONMENT, tier=Tier.FALLBACK)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
-    if finding.code == criteria.MISSING_VARIABLE:
+    if finding.code == script_criteria.MISSING_VARIABLE:
         advice = "Set it. heal withholds `HEAL_*` and GitHub's tokens from scripts unless `pass-env` names them."
         yield Explanation("The script was not started without its `required-env`.", advice, True, "missing_variable")
     elif variable := _unset_variable(finding):
         advice = f"Set {variable}. heal withholds `HEAL_*` and GitHub's tokens unless `pass-env` names them."
-        final = symptoms.code_is_innocent(finding, context)
+        final = failure_types.code_is_innocent(finding, context)
         yield Explanation(f"The environment variable {variable} is not set.", advice, final, "missing_variable")
     elif finding.code == "CommandFailed" and (options := _UNKNOWN_OPTIONS.search(finding.message)):
         cause = f"pytest does not know `{options[1]}`, which its settings or the command give it."
         advice = "Install the plugin that provides it (`--cov` is pytest-cov's, `-n` pytest-xdist's), or take it out."
         yield Explanation(cause, advice, True, "missing_plugin")
-    elif (symptom := symptoms.classify(finding, context)) and symptom.kind in _KINDS:
+    elif (symptom := failure_types.classify(finding, context)) and symptom.kind in _KINDS:
         cause, advice = _KINDS[symptom.kind]
         # Tests make their own databases and logins, so there the code may well be at fault.
         if finding.tests and symptom.kind in ("schema", "credentials"):
             yield Explanation(f"{cause}: {symptom.line}", error_type=symptom.kind)
         else:
-            final = symptom.kind == "disk_full" or symptoms.code_is_innocent(finding, context)
+            final = symptom.kind == "disk_full" or failure_types.code_is_innocent(finding, context)
             yield Explanation(f"{cause}: {symptom.line}", f"{advice} {_REMEDY}", final, symptom.kind)
 
 

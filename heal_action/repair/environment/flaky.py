@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from heal_action.records import Command, CommandRun, Explanation, Finding, Severity
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.workspace.project import is_test
+from heal_action.core.records import Command, CommandRun, Explanation, Finding, Severity
+from heal_action.diagnose.context import Context
+from heal_action.project.project import is_test
+from heal_action.repair import Stage, Tier, repairer
 
 LONGEST_WHOLE_RERUN = 30
 """Seconds, for a command that cannot be narrowed to its failing tests."""
@@ -19,7 +20,7 @@ _FLAKY_ADVICE = (
 )
 
 
-@repairer("environment.flaky", Stage.RERUN, order=40)
+@repairer("environment.flaky", Stage.RERUN, tier=Tier.FALLBACK)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     first = context.diagnosis.run_of(finding.command)
     if not first or not _is_worth_a_rerun(finding, first, context):
@@ -85,7 +86,7 @@ def _fails_only_in_company(finding: Finding, first: CommandRun, context: Context
 def _polluter(finding: Finding, first: CommandRun, context: Context) -> str:
     """The one earlier test after which it fails, if halving them finds it in the time for searching."""
     victim, order, budget = finding.tests[0], list(first.outcomes), context.session.budget
-    deadline = budget.elapsed + (context.settings.search_time if context.settings.may_search else 0)
+    deadline = budget.elapsed + (context.settings.search_time if context.policy.may_search else 0)
 
     def spoil(tests: Sequence[str]) -> bool:
         return budget.elapsed < deadline and victim in context.runner.run(first.command, {*tests, victim}).failures

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from heal_action.execute.commands import split
-from heal_action.records import Action, Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import tools
-from heal_action.settings import Generator
-from heal_action.workspace import globs
-from heal_action.workspace.generated import generator_of, header, is_generated
-from heal_action.workspace.imports import module_names
+from heal_action.analysis.import_graph import module_names
+from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.core.settings import Generator
+from heal_action.diagnose.context import Context
+from heal_action.execute.command_line import split
+from heal_action.project import globs
+from heal_action.project.generated import generator_of, header, is_generated
+from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair.support.environment import tools
 
 
-@repairer("environment.generator", Stage.SURROUNDINGS, order=15)
+@repairer("environment.generator", Stage.ENVIRONMENT, tier=Tier.MESSAGE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     settings = context.settings
     source = context.project.readable(finding.path) if finding.path else None

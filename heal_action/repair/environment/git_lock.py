@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from heal_action.errors import ToolError
-from heal_action.records import Action, Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import retries, symptoms
+from heal_action.core.errors import ToolError
+from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import Stage, repairer
+from heal_action.repair.support.environment import failure_types, retries
 
 QUIET_SECONDS = 5.0
 """A lock this young may be a process's that cannot be seen from here, such as one in another container."""
@@ -22,11 +23,11 @@ _NAMED = re.compile(r"""['"«„] ?((?:\w:)?[/\\][^\n]*?\.lock) ?['"»“]|lock 
 _GIT_DIED = re.compile(r"CalledProcessError: Command '\W*git\b.* exit status 128\.")
 
 
-@repairer("environment.git-lock", Stage.SURROUNDINGS, order=20)
+@repairer("environment.git-lock", Stage.ENVIRONMENT)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not symptoms.is_failure(finding) or not (lock := _named_lock(finding, context)):
+    if not failure_types.is_failure(finding) or not (lock := _named_lock(finding, context)):
         return
-    from heal_action.repair.environment import lock_owners
+    from heal_action.repair.support.environment import lock_owners
 
     yield Explanation("", error_type="git_lock")
     for attempt in retries.attempts(finding, context, propose.name):
@@ -51,7 +52,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
 def _named_lock(finding: Finding, context: Context) -> Path | None:
     if finding.code == "AssertionError" or not finding.command:
         return None
-    words = symptoms.text(finding, context)
+    words = failure_types.text(finding, context)
     for found in _NAMED.finditer(words) if "Permission denied" not in words else ():
         lock = Path(os.path.normpath(context.project.root / finding.command.cwd / (found[1] or f"{found[2]}.lock")))
         if any(_is_git_folder(folder) for folder in lock.parents):
@@ -77,7 +78,7 @@ def _wait(lock: Path, seconds: float) -> None:
 
 
 def _remove(lock: Path) -> None:
-    from heal_action.repair.environment import lock_owners
+    from heal_action.repair.support.environment import lock_owners
 
     try:
         before = lock.stat()

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from heal_action.core.records import Explanation, Finding
 from heal_action.diagnose import failures
-from heal_action.records import Explanation, Finding
-from heal_action.repair.base import Context, Stage, repairer
+from heal_action.diagnose.context import Context
+from heal_action.repair import Stage, Tier, repairer
 
 
-@repairer("environment.no-interpreter", Stage.SURROUNDINGS, order=15)
+@repairer("environment.no-interpreter", Stage.ENVIRONMENT, tier=Tier.MESSAGE)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     is_import_error = finding.failure and finding.failure.exception in failures.IMPORT_ERRORS
     if is_import_error and not context.session.interpreter.found:

@@ -4,20 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from heal_action.execute.commands import split
-from heal_action.records import Action, Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import retries, symptoms, tools
+from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.execute.command_line import split
+from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair.support.environment import failure_types, retries, tools
 
 
-@repairer("environment.remedy", Stage.SURROUNDINGS, order=10)
+@repairer("environment.remedy", Stage.ENVIRONMENT, tier=Tier.KNOWN)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not context.settings.remedies or not symptoms.is_failure(finding):
+    if not context.settings.remedies or not failure_types.is_failure(finding):
         return
-    session, words = context.session, symptoms.text(finding, context)
+    session, words = context.session, failure_types.text(finding, context)
     for remedy in context.settings.remedies:
         if re.search(remedy.pattern, words, re.MULTILINE) and retries.may_rerun(finding, context):
-            if symptom := symptoms.classify(finding, context):
+            if symptom := failure_types.classify(finding, context):
                 yield Explanation("", error_type=symptom.kind)
             program, *arguments = split(remedy.run)
             program = session.interpreter.executable if program in ("python", "python3") else program

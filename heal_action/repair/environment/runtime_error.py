@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from heal_action.execute import criteria
-from heal_action.records import Explanation, Finding, Frame, Value
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import symptoms
+from heal_action.core.records import Explanation, Finding, Frame, Value
+from heal_action.diagnose.context import Context
+from heal_action.execute import script_criteria
+from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair.support.environment import failure_types
 
 
 class Scene(NamedTuple):
@@ -24,13 +25,15 @@ class Scene(NamedTuple):
         return self.frame.values.get(ast.unparse(node))
 
 
-@repairer("environment.runtime-error", Stage.LAST_WORD, order=90)
+@repairer("environment.runtime-error", Stage.EXPLAIN, tier=Tier.FALLBACK)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     failure = finding.failure
-    if finding.code == criteria.UNMET:
+    if finding.code == script_criteria.UNMET:
         yield Explanation("It ran to its end, but not as its settings require.", "Check its output and its input.")
     elif finding.code == "CommandFailed":
-        if said := re.search(r"^\w*Error\b.*: .+|^.*: .*not found$", symptoms.text(finding, context), re.MULTILINE):
+        if said := re.search(
+            r"^\w*Error\b.*: .+|^.*: .*not found$", failure_types.text(finding, context), re.MULTILINE
+        ):
             yield Explanation(said[0][:300], "heal edits only Python, so this needs a person.")
     elif finding.code == "ModuleNotFoundError" and f"src/{finding.name}/__init__.py" in context.project.python_files:
         cause = f"src/{finding.name} is not installed, and `src` is not on the import path."

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from heal_action.records import Action, Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import retries
+from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import Stage, repairer
+from heal_action.repair.support.environment import retries
 
 
-@repairer("environment.timeout", Stage.RERUN, order=30)
+@repairer("environment.timeout", Stage.RERUN)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     command, run = finding.command, context.diagnosis.run_of(finding.command)
     if finding.code != "Timeout" or not command or not run or run.killed != "time":

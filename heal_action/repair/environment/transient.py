@@ -5,9 +5,10 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from heal_action.records import Action, Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import retries, symptoms
+from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import Stage, repairer
+from heal_action.repair.support.environment import failure_types, retries
 
 _KINDS = {
     "network": ("network error", "Check that the service is up and its address is right, then run it again."),
@@ -16,14 +17,14 @@ _KINDS = {
 }
 
 
-@repairer("environment.transient", Stage.SURROUNDINGS, order=60)
+@repairer("environment.transient", Stage.ENVIRONMENT)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    symptom = symptoms.classify(finding, context)
+    symptom = failure_types.classify(finding, context)
     if not symptom or symptom.kind not in _KINDS:
         return
     noun, advice = _KINDS[symptom.kind]
     yield Explanation("", error_type=symptom.kind)
-    asked = re.search(r"retry.after\W{1,4}(\d{1,4})\b", symptoms.text(finding, context), re.IGNORECASE)
+    asked = re.search(r"retry.after\W{1,4}(\d{1,4})\b", failure_types.text(finding, context), re.IGNORECASE)
     for attempt in retries.attempts(finding, context, propose.name):
         seconds = max(retries.pause(attempt), min(int(asked[1]), retries.LONGEST_PAUSE) if asked else 0)
         if seconds >= context.session.budget.remaining:
@@ -34,5 +35,5 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
             Confidence.SURE,
             action=Action(partial(time.sleep, seconds)),
         )
-    final = symptoms.code_is_innocent(finding, context)
+    final = failure_types.code_is_innocent(finding, context)
     yield from retries.give_up(Explanation(f"A {noun}: {symptom.line}", advice, final, symptom.kind), finding, context)

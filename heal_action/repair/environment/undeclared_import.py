@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 
-from heal_action.errors import UnreadableError
-from heal_action.records import Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.environment import absence, declaring, distributions
-from heal_action.repair.environment.declarations import Declarations
-from heal_action.workspace import trees
-from heal_action.workspace.project import is_test
+from heal_action.analysis import syntax_tree
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.project.project import is_test
+from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair.support.environment import declaring, distributions, missing_package
+from heal_action.repair.support.environment.declarations import Declarations
 
 UNDECLARED = "undeclared_dependency"
 
 
 # After the rules, because whatever follows a suggestion can only be suggested.
-@repairer("environment.undeclared-import", Stage.RERUN, order=10)
+@repairer("environment.undeclared-import", Stage.RERUN, tier=Tier.MESSAGE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not (absent := absence.examine(finding, context)):
+    if not (absent := missing_package.examine(finding, context)):
         return
     top = absent.module.partition(".")[0]
     if absent.own:
@@ -25,7 +26,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         return
     # A declared package may provide it under another name, or depend on it.
     if wanted := next((each for each in absent.uninstalled if each.is_main), None):
-        yield from absence.install(wanted, absent, finding, context, is_certain=False)
+        yield from missing_package.install(wanted, absent, finding, context, is_certain=False)
     providers = distributions.providers(absent.module)
     for path, text in absent.declared.unreadable:
         if distributions.normalised(text).startswith(tuple(providers)):
@@ -43,7 +44,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
 def _distribution(module: str, context: Context) -> str:
     """One that earlier runs had installed, else the one that is well known for it."""
     installed = context.session.interpreter.packages()
-    earlier = {name for report in context.lessons.reports for name in report.packages} - installed.keys()
+    earlier = {name for report in context.history.reports for name in report.packages} - installed.keys()
     usual = distributions.known(module)
     spelling = {distributions.normalised(name): name for name in usual}
     seen = [spelling.get(name, name) for name in distributions.providers(module) if name in earlier]
@@ -55,7 +56,7 @@ def _declare(name: str, top: str, finding: Finding, context: Context) -> Iterato
     source = project.readable(finding.path) if finding.path else None
     cause = f"`{top}` comes from the distribution {name}, which the project does not declare."
     advice = f"Declare {name} and install it. heal installs no name that the project has not declared."
-    if source and trees.version_guarded(source, finding.line):
+    if source and syntax_tree.version_guarded(source, finding.line):
         yield Explanation(cause, advice, error_type=UNDECLARED)
         return
     declared = Declarations(project, with_suggestions=True)

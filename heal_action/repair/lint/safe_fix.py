@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Explanation, Finding, Repair, Severity
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.lint.unused_imports import reason_to_keep
+from heal_action.core.records import Confidence, Explanation, Finding, Repair, Severity
+from heal_action.diagnose.context import Context
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.needed_imports import reason_to_keep
 
 _ALWAYS_UNSAFE = re.compile(r"E71[12]|E721|F841")
 """A project can relabel these as safe, but `== False` and `is False` still differ on an array."""
 
 
-@repairer("lint.safe-fix", mechanical=True)
+@repairer("lint.safe-fix", tier=Tier.FALLBACK, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if finding.family != "lint" or not finding.fix:
         return

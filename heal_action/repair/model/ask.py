@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
+from heal_action.core.records import Confidence, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.execute.session import Session
-from heal_action.records import Confidence, Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.model import briefing, consult, excerpts
-from heal_action.repair.model.answer import Answer, UnusableError
-from heal_action.workspace import diffs
-from heal_action.workspace.project import is_test
+from heal_action.llm import excerpts, request
+from heal_action.llm.reply import Answer, UnusableError
+from heal_action.project import diffs
+from heal_action.project.project import is_test
+from heal_action.repair import Stage, repairer
+from heal_action.repair.support import prompt
 
 LONGEST_QUOTE = 1500
 
@@ -24,16 +26,16 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     earlier = _earlier.setdefault(session, defaultdict(list))[finding.key]
     if not _may_ask(earlier, context) or not _provable(finding, context):
         return
-    shown = excerpts.select(session, briefing.spans(finding, context))
+    shown = excerpts.select(session, prompt.spans(finding, context))
     if not (editable := [path for path in shown if not is_test(path)]):
         return
     task = f"Correct the code in {' or '.join(editable)}, and answer with the edit."
-    description = briefing.describe(finding, context)
+    description = prompt.describe(finding, context)
     while _may_ask(earlier, context):
         instruction = "\n\n".join([description, *filter(None, earlier), task])
         earlier.append("")
         try:
-            answer = consult.ask(session, instruction, shown)
+            answer = request.ask(session, instruction, shown)
         except UnusableError as problem:
             earlier[-1] = f"An earlier answer of yours was unusable: {problem}."
             session.log.note("repair", f"The model's answer to {finding.code} was unusable: {problem}.")
@@ -47,7 +49,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
 
 
 def _may_ask(earlier: list[str], context: Context) -> bool:
-    return len(earlier) < context.settings.max_attempts and consult.available(context.session)
+    return len(earlier) < context.settings.max_attempts and request.available(context.session)
 
 
 def _provable(finding: Finding, context: Context) -> bool:

@@ -3,22 +3,24 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.analysis.imports import ImportStatement
+from heal_action.analysis.inference import Module
+from heal_action.analysis.module_paths import child
+from heal_action.analysis.module_uses import module_uses
+from heal_action.analysis.references import Form
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import UNKNOWN_MODULE
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import rebinding
-from heal_action.repair.names.evidence import may_repair, parsed, quoted, states, symbols
-from heal_action.repair.names.missing import causes, missing_in, succession
-from heal_action.workspace.import_edits import ImportStatement, remove_import
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.layout import child
-from heal_action.workspace.symbols.meanings import Module
-from heal_action.workspace.symbols.module_uses import module_uses
-from heal_action.workspace.symbols.references import Form
-from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.edits.imports import remove_import
+from heal_action.project.source import Source
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.names import rebinding
+from heal_action.repair.support.names.evidence import may_repair, parsed, quoted, states, symbols
+from heal_action.repair.support.names.missing import causes, missing_in, succession
 
 
-@repairer("names.dead-import", order=34, mechanical=True)
+@repairer("names.dead-import", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     source = parsed(context, finding.path) if may_repair(finding, context) else None
     statement, aliases = _dead(finding, context, source) if source else (None, [])

@@ -3,17 +3,18 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.diagnose.checks.debugger_calls import CODE, calls
-from heal_action.records import Confidence, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names.evidence import parsed
-from heal_action.workspace.diffs import edits_between
-from heal_action.workspace.import_edits import remove_import, remove_statement
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.records import Confidence, Finding, Repair
+from heal_action.diagnose.checkers.debugger_calls import CODE, calls
+from heal_action.diagnose.context import Context
+from heal_action.edits.imports import remove_import, remove_statement
+from heal_action.project.diffs import edits_between
+from heal_action.project.source import Source
+from heal_action.repair import repairer
+from heal_action.repair.support.names.evidence import parsed
 
 
-@repairer("names.debugger-call", order=38, mechanical=True)
+@repairer("names.debugger-call", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     source = parsed(context, finding.path) if finding.code == CODE else None
     if not source:

@@ -3,19 +3,20 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.analysis.call_binding import mismatch, routine_of
+from heal_action.analysis.changes.removals import Removal
+from heal_action.analysis.inference import Routine
+from heal_action.analysis.scopes import Function, last_name, parameters, scopes_of
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import WRONG_CALL
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names.evidence import nodes_at, parsed, remembered, states, symbols
-from heal_action.repair.names.missing import succession
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.calls import mismatch, routine_of
-from heal_action.workspace.symbols.meanings import Routine
-from heal_action.workspace.symbols.removals import Removal
-from heal_action.workspace.symbols.scopes import Function, last_name, parameters, scopes_of
+from heal_action.project.source import Source
+from heal_action.repair import repairer
+from heal_action.repair.support.names.evidence import nodes_at, parsed, remembered, states, symbols
+from heal_action.repair.support.names.missing import succession
 
 
-@repairer("names.dropped-parameter", order=38)
+@repairer("names.dropped-parameter")
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     source = parsed(context, finding.path) if finding.code in (WRONG_CALL, "TypeError") else None
     for call in nodes_at(source, finding.line, ast.Call) if source else ():

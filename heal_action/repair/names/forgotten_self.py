@@ -3,18 +3,19 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names.evidence import nodes_at, own_frames, symbols
-from heal_action.repair.names.slips import outside_tests
-from heal_action.repair.names.undefined_readings import Kind, repairs
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.calls import mismatch
-from heal_action.workspace.symbols.meanings import Class, Instance, Routine
-from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.analysis.call_binding import mismatch
+from heal_action.analysis.inference import Class, Instance, Routine
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.project.source import Source
+from heal_action.repair import repairer
+from heal_action.repair.support.names.evidence import nodes_at, own_frames, symbols
+from heal_action.repair.support.names.typos import outside_tests
+from heal_action.repair.support.names.undefined_readings import Kind, repairs
 
 
-@repairer("names.forgotten-self", order=Kind.SELF)
+@repairer("names.forgotten-self")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     yield from outside_tests(repairs(finding, context, Kind.SELF))
     if finding.failure and finding.code == "TypeError":

@@ -3,14 +3,15 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names.evidence import parsed, shown
-from heal_action.repair.names.late_imports import in_quotes, is_evaluated
-from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import repairer
+from heal_action.repair.support.names.evidence import parsed, shown
+from heal_action.repair.support.names.late_imports import in_quotes, is_evaluated
 
 
-@repairer("names.forward-reference", order=39, mechanical=True)
+@repairer("names.forward-reference", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     source = parsed(context, finding.path) if finding.code in ("F821", "NameError") and finding.name else None
     if not source:

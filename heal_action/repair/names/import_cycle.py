@@ -3,22 +3,23 @@
 import ast
 from collections.abc import Iterator, Sequence
 
+from heal_action.analysis.import_cycles import Step, first_cycle
+from heal_action.analysis.imports import ImportStatement, origin
+from heal_action.analysis.module_paths import stem_of
+from heal_action.analysis.module_uses import ModuleUse
+from heal_action.analysis.syntax_tree import enclosing
+from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import IMPORT_CYCLE
-from heal_action.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import importing, late_imports
-from heal_action.repair.names.evidence import may_repair, own_frames, parsed, shown, symbols
-from heal_action.repair.names.missing import is_cycle
-from heal_action.workspace.diffs import edits_between
-from heal_action.workspace.import_edits import ImportStatement, origin
-from heal_action.workspace.project import is_test
-from heal_action.workspace.symbols.cycles import Step, first_cycle
-from heal_action.workspace.symbols.layout import stem_of
-from heal_action.workspace.symbols.module_uses import ModuleUse
-from heal_action.workspace.trees import enclosing
+from heal_action.project.diffs import edits_between
+from heal_action.project.project import is_test
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.names import importing, late_imports
+from heal_action.repair.support.names.evidence import may_repair, own_frames, parsed, shown, symbols
+from heal_action.repair.support.names.missing import is_cycle
 
 
-@repairer("names.import-cycle", order=31)
+@repairer("names.import-cycle", tier=Tier.CHANGE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not (finding.code == IMPORT_CYCLE or is_cycle(finding)) or not may_repair(finding, context):
         return

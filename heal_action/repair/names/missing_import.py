@@ -3,17 +3,18 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import importing
-from heal_action.repair.names.evidence import may_repair, nodes_at, parsed, quoted, remembered, symbols
-from heal_action.repair.names.undefined import Undefined, undefined_in
-from heal_action.repair.names.undefined_readings import Kind, offers, readings, repairs
-from heal_action.workspace.import_edits import Import
-from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.analysis.imports import Import
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.records import Confidence, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import repairer
+from heal_action.repair.support.names import importing
+from heal_action.repair.support.names.evidence import may_repair, nodes_at, parsed, quoted, remembered, symbols
+from heal_action.repair.support.names.undefined import Undefined, undefined_in
+from heal_action.repair.support.names.undefined_readings import Kind, offers, readings, repairs
 
 
-@repairer("names.missing-import", order=Kind.IMPORT, mechanical=True)
+@repairer("names.missing-import", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.code == "AttributeError" and may_repair(finding, context):
         yield from _submodule(finding, context)

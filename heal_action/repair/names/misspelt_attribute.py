@@ -4,20 +4,21 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import misfits, slips
-from heal_action.repair.names.evidence import is_being_tested, states, symbols, vocabulary
-from heal_action.repair.names.missing import Missing, causes, missing_in
-from heal_action.repair.names.readings import Reading, ranked
-from heal_action.workspace.symbols.meanings import Module, Routine, class_of
-from heal_action.workspace.symbols.references import Form, Reference, references
-from heal_action.workspace.symbols.scopes import scopes_of
-from heal_action.workspace.symbols.spelling import LOOSE, Near, nearest
-from heal_action.workspace.symbols.users import providers
+from heal_action.analysis.definitions import providers
+from heal_action.analysis.inference import Module, Routine, class_of
+from heal_action.analysis.references import Form, Reference, references
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.spelling import LOOSE, Near, nearest
+from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import repairer
+from heal_action.repair.support.names import misfits, typos
+from heal_action.repair.support.names.evidence import is_being_tested, states, symbols, vocabulary
+from heal_action.repair.support.names.missing import Missing, causes, missing_in
+from heal_action.repair.support.names.readings import Reading, ranked
 
 
-@repairer("names.misspelt-attribute", order=46)
+@repairer("names.misspelt-attribute")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     missing = missing_in(finding, context)
     if not missing or missing.reference.form in (Form.GLOBAL, Form.IMPORT) or causes(context, missing):
@@ -27,7 +28,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     if missing.name in names or (missing.live and missing.live.type == "NoneType"):
         return
     readings = [_reading(context, missing, near) for near in nearest(missing.name, names)]
-    yield from slips.outside_tests(each.repair for each in ranked(readings, tested=is_being_tested(context)))
+    yield from typos.outside_tests(each.repair for each in ranked(readings, tested=is_being_tested(context)))
 
 
 def known_names(context: Context, missing: Missing) -> set[str]:
@@ -43,11 +44,11 @@ def _reading(context: Context, missing: Missing, near: Near) -> Reading:
     typed, source, reference = missing.name, missing.source, missing.reference
     if repair := in_definition(context, typed, near.name):
         return Reading(near.distance - 0.6, repair)
-    sure = slips.confidence(context, typed, near)
+    sure = typos.confidence(context, typed, near)
     is_old = reference.line not in context.project.changed_lines(source.path)
-    if is_old and (near.distance >= LOOSE or slips.is_a_real_name(context, typed, near.name)):
+    if is_old and (near.distance >= LOOSE or typos.is_a_real_name(context, typed, near.name)):
         sure = Confidence.GUESS  # It may have worked once, with another version of something.
-    if near.name in missing.hinted and slips.is_a_real_name(context, typed, near.name):
+    if near.name in missing.hinted and typos.is_a_real_name(context, typed, near.name):
         sure = Confidence.GUESS  # A checker does not see what is set at run time.
     receiver = _receiver(reference)
     cost = near.distance - 0.1 * (f"{receiver}.{near.name}" in source.text)
@@ -61,7 +62,7 @@ def _reading(context: Context, missing: Missing, near: Near) -> Reading:
     alike = references(symbols(context), source, lambda word, _: word == typed)
     edits = [each.renamed(near.name) for each in alike if _is_alike(context, each, reference, near)]
     reason = f"`{receiver or 'The module'}` has no `{typed}`, and has `{near.name}`, a slip away."
-    return Reading(cost, slips.respelt(typed, near.name, reason, sure, edits))
+    return Reading(cost, typos.respelt(typed, near.name, reason, sure, edits))
 
 
 def _holds_many(text: str, name: str) -> bool:
@@ -89,4 +90,4 @@ def in_definition(context: Context, typed: str, defined: str) -> Repair | None:
         return None
     found = list(providers(states(context), defined))
     nodes = [each.node for each in found if each.node and each.source is found[0].source]
-    return slips.in_definition(context, typed, defined, found[0].source, nodes) if nodes else None
+    return typos.in_definition(context, typed, defined, found[0].source, nodes) if nodes else None

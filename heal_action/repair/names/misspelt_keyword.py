@@ -5,11 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heal_action.analysis.call_binding import keywords_of, routine_of
+from heal_action.analysis.scopes import Function, last_name, parameters, scopes_of
+from heal_action.analysis.spelling import LOOSE, Near, is_plural_of, nearest
+from heal_action.core.records import Confidence, Explanation, Finding, Frame, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import WRONG_CALL
-from heal_action.records import Confidence, Explanation, Finding, Frame, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import misfits, slips
-from heal_action.repair.names.evidence import (
+from heal_action.project.source import Source
+from heal_action.repair import repairer
+from heal_action.repair.support.names import misfits, typos
+from heal_action.repair.support.names.evidence import (
     chain,
     is_being_tested,
     nodes_at,
@@ -19,12 +24,8 @@ from heal_action.repair.names.evidence import (
     symbols,
     vocabulary,
 )
-from heal_action.repair.names.missing import removals
-from heal_action.repair.names.readings import Reading, ranked
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.calls import keywords_of, routine_of
-from heal_action.workspace.symbols.scopes import Function, last_name, parameters, scopes_of
-from heal_action.workspace.symbols.spelling import LOOSE, Near, is_plural_of, nearest
+from heal_action.repair.support.names.missing import removals
+from heal_action.repair.support.names.readings import Reading, ranked
 
 
 class Refused(NamedTuple):
@@ -56,7 +57,7 @@ def _at(source: Source, line: int, name: str) -> Refused | None:
     return next((Refused(source, call, each) for call in calls for each in call.keywords if each.arg == name), None)
 
 
-@repairer("names.misspelt-keyword", order=47)
+@repairer("names.misspelt-keyword")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     refused = refused_in(finding, context)
     typed = refused.keyword.arg if refused else None
@@ -68,7 +69,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     given = {each.arg for each in refused.call.keywords}
     near = next(filter(None, (nearest(typed, names - given) for names in _parameters(context, refused))), [])
     readings = [_reading(context, refused, typed, each) for each in near]
-    yield from slips.outside_tests(each.repair for each in ranked(readings, tested=is_being_tested(context)))
+    yield from typos.outside_tests(each.repair for each in ranked(readings, tested=is_being_tested(context)))
 
 
 def _parameters(context: Context, refused: Refused) -> Iterator[set[str]]:
@@ -98,17 +99,17 @@ def _reading(context: Context, refused: Refused, typed: str, near: Near) -> Read
     if routine := routine_of(now, now.meaning(source, refused.call.func)):
         scopes = scopes_of(routine.source)
         nodes = [*scopes.bindings(routine.node).get(near.name, ()), *scopes.reads(routine.node, near.name)]
-        if repair := slips.in_definition(context, typed, near.name, routine.source, nodes):
+        if repair := typos.in_definition(context, typed, near.name, routine.source, nodes):
             return Reading(near.distance - 0.6, repair)
-    sure = slips.confidence(context, typed, near, otherwise_unused=near.distance <= LOOSE)
+    sure = typos.confidence(context, typed, near, otherwise_unused=near.distance <= LOOSE)
     is_old = refused.keyword.lineno not in context.project.changed_lines(source.path)
-    if is_old and slips.is_a_real_name(context, typed, near.name):
+    if is_old and typos.is_a_real_name(context, typed, near.name):
         sure = Confidence.GUESS  # It may have worked once, with another version of something.
     if is_plural_of(typed, near.name) and misfits.is_taken_for_many(scopes_of(source), refused.keyword):
         sure = Confidence.GUESS
     called = source.segment(refused.call.func)
     calls = (call for call in scopes_of(source).all(ast.Call) if source.segment(call.func) == called)
     keywords = (each for call in calls for each in call.keywords if each.arg == typed)
-    edits = [edit for each in keywords if (edit := slips.name_edit(source, each, typed, near.name))]
+    edits = [edit for each in keywords if (edit := typos.name_edit(source, each, typed, near.name))]
     reason = f"`{called[:60]}` takes no `{typed}`, and takes `{near.name}`, a slip away."
-    return Reading(near.distance, slips.respelt(typed, near.name, reason, sure, edits))
+    return Reading(near.distance, typos.respelt(typed, near.name, reason, sure, edits))

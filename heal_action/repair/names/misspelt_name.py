@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from heal_action.records import Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names.slips import outside_tests
-from heal_action.repair.names.undefined_readings import Kind, repairs
+from heal_action.core.records import Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import repairer
+from heal_action.repair.support.names.typos import outside_tests
+from heal_action.repair.support.names.undefined_readings import Kind, repairs
 
 
-@repairer("names.misspelt-name", order=Kind.SPELLING)
+@repairer("names.misspelt-name")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     return outside_tests(repairs(finding, context, Kind.SPELLING))

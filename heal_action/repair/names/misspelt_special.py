@@ -3,14 +3,15 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.analysis.scopes import parameters, scopes_of
+from heal_action.analysis.spelling import FAR, distance
+from heal_action.core.records import Confidence, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.failures import SOURCE
-from heal_action.records import Confidence, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import slips
-from heal_action.repair.names.evidence import parsed, remembered, vocabulary
-from heal_action.workspace.project import is_test
-from heal_action.workspace.symbols.scopes import parameters, scopes_of
-from heal_action.workspace.symbols.spelling import FAR, distance
+from heal_action.project.project import is_test
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.names import typos
+from heal_action.repair.support.names.evidence import parsed, remembered, vocabulary
 
 _OFTEN_WRITTEN = (
     *("init", "post_init", "repr", "str", "eq", "hash", "len", "iter", "next", "call", "bool", "contains"),
@@ -19,7 +20,7 @@ _OFTEN_WRITTEN = (
 _REAL = {*(name for kind in (int, float, dict, list, type, property) for name in dir(kind)), "__aiter__", "__anext__"}
 
 
-@repairer("names.misspelt-special", order=60)
+@repairer("names.misspelt-special", tier=Tier.FALLBACK)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.source == SOURCE and finding.code in ("TypeError", "AttributeError", "AssertionError"):
         yield from _slips(context)
@@ -38,8 +39,8 @@ def _slips(context: Context) -> list[Repair]:
             is_called = meant and vocabulary(context).members[method.name]
             if meant and isinstance(owner, ast.ClassDef) and meant not in scopes.bindings(owner) and not is_called:
                 reason = f"Nothing calls `{method.name}`, and `{owner.name}` has no `{meant}`."
-                edits = filter(None, [slips.name_edit(source, method, method.name, meant)])
-                found.append(slips.respelt(method.name, meant, reason, Confidence.LIKELY, list(edits)))
+                edits = filter(None, [typos.name_edit(source, method, method.name, meant)])
+                found.append(typos.respelt(method.name, meant, reason, Confidence.LIKELY, list(edits)))
     return found
 
 

@@ -3,16 +3,17 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import importing
-from heal_action.repair.names.evidence import may_repair, nodes_at, parsed, symbols
-from heal_action.workspace.import_edits import Import
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.scopes import scopes_of
+from heal_action.analysis.imports import Import
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.project.source import Source
+from heal_action.repair import repairer
+from heal_action.repair.support.names import importing
+from heal_action.repair.support.names.evidence import may_repair, nodes_at, parsed, symbols
 
 
-@repairer("names.module-or-member", order=45, mechanical=True)
+@repairer("names.module-or-member", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     is_called = finding.code == "TypeError" and "'module' object is not callable" in finding.message
     source = parsed(context, finding.path) if is_called or finding.code == "AttributeError" else None

@@ -3,23 +3,24 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.analysis.inference import Module
+from heal_action.analysis.module_paths import child, leaf, parent, relative_name
+from heal_action.analysis.module_uses import ModuleUse, module_uses, provides
+from heal_action.analysis.references import DOTTED, Form, references
+from heal_action.analysis.scopes import last_name, scopes_of
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_MODULE, UNKNOWN_NAME
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import rebinding
-from heal_action.repair.names.evidence import may_repair, parsed, remembered, states, symbols
-from heal_action.repair.names.module_moves import new_homes
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.layout import child, leaf, parent, relative_name
-from heal_action.workspace.symbols.meanings import Module
-from heal_action.workspace.symbols.module_uses import ModuleUse, module_uses, provides
-from heal_action.workspace.symbols.references import DOTTED, Form, references
-from heal_action.workspace.symbols.scopes import last_name, scopes_of
+from heal_action.project.source import Source
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.names import rebinding
+from heal_action.repair.support.names.evidence import may_repair, parsed, remembered, states, symbols
+from heal_action.repair.support.names.module_moves import new_homes
 
 _SIGNS = (UNKNOWN_MODULE, STALE_NAME, UNKNOWN_NAME, "ModuleNotFoundError", "ImportError", "AttributeError")
 
 
-@repairer("names.moved-module", order=30, mechanical=True)
+@repairer("names.moved-module", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.code not in _SIGNS or not may_repair(finding, context) or not (homes := new_homes(context)):
         return

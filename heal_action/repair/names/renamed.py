@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator
 
+from heal_action.analysis.changes.removals import Removal
+from heal_action.analysis.exports import Place
+from heal_action.analysis.module_paths import stem_of
+from heal_action.analysis.module_uses import module_uses
+from heal_action.analysis.references import Form
+from heal_action.analysis.scopes import last_name
+from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_MODULE
-from heal_action.records import Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import finishing
-from heal_action.repair.names.evidence import remembered, states, symbols
-from heal_action.repair.names.missing import causes, missing_in, removals, succession, unseen_renames
+from heal_action.repair import Tier, repairer
 from heal_action.repair.names.misspelt_keyword import refused_in
-from heal_action.repair.names.renaming_globals import GlobalRename
-from heal_action.repair.names.renaming_members import MemberRename
-from heal_action.workspace.symbols.exports import Place
-from heal_action.workspace.symbols.layout import stem_of
-from heal_action.workspace.symbols.module_uses import module_uses
-from heal_action.workspace.symbols.references import Form
-from heal_action.workspace.symbols.removals import Removal
-from heal_action.workspace.symbols.scopes import last_name
+from heal_action.repair.support.names import finishing
+from heal_action.repair.support.names.evidence import remembered, states, symbols
+from heal_action.repair.support.names.missing import causes, missing_in, removals, succession, unseen_renames
+from heal_action.repair.support.names.renaming_globals import GlobalRename
+from heal_action.repair.support.names.renaming_members import MemberRename
 
 
-@repairer("names.renamed", order=32, mechanical=True)
+@repairer("names.renamed", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     for removal in dict.fromkeys(_suspects(finding, context)):
         yield from _finish(context, removal)

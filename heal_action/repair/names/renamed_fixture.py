@@ -3,18 +3,19 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.records import Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import finishing
-from heal_action.repair.names.evidence import states
-from heal_action.repair.names.missing import removals, succession
-from heal_action.repair.names.slips import name_edit
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.layout import parent
-from heal_action.workspace.symbols.scopes import Function, decorators, last_name, parameters, scopes_of
+from heal_action.analysis.module_paths import parent
+from heal_action.analysis.scopes import Function, decorators, last_name, parameters, scopes_of
+from heal_action.core.records import Edit, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.project.source import Source
+from heal_action.repair import Tier, repairer
+from heal_action.repair.support.names import finishing
+from heal_action.repair.support.names.evidence import states
+from heal_action.repair.support.names.missing import removals, succession
+from heal_action.repair.support.names.typos import name_edit
 
 
-@repairer("names.renamed-fixture", order=34, mechanical=True)
+@repairer("names.renamed-fixture", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     for removal in removals(context, finding.name) if finding.code == "FixtureLookupError" else ():
         heir = succession(context).of(removal) if _is_fixture(removal.nodes[-1]) else None

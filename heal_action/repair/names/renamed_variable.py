@@ -3,22 +3,23 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.records import Edit, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import finishing
-from heal_action.repair.names.evidence import is_foreign, remembered, states, symbols
-from heal_action.repair.names.missing import removals, succession, unseen_renames
+from heal_action.analysis.call_binding import routine_of
+from heal_action.analysis.changes.removals import Removal, Side
+from heal_action.analysis.definitions import providers
+from heal_action.analysis.scopes import Function, last_name, scopes_of
+from heal_action.core.records import Edit, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.project.source import Source
+from heal_action.repair import Tier, repairer
 from heal_action.repair.names.misspelt_keyword import refused_in
-from heal_action.repair.names.slips import name_edit
-from heal_action.repair.names.undefined import undefined_in
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.calls import routine_of
-from heal_action.workspace.symbols.removals import Removal, Side
-from heal_action.workspace.symbols.scopes import Function, last_name, scopes_of
-from heal_action.workspace.symbols.users import providers
+from heal_action.repair.support.names import finishing
+from heal_action.repair.support.names.evidence import is_foreign, remembered, states, symbols
+from heal_action.repair.support.names.missing import removals, succession, unseen_renames
+from heal_action.repair.support.names.typos import name_edit
+from heal_action.repair.support.names.undefined import undefined_in
 
 
-@repairer("names.renamed-variable", order=33, mechanical=True)
+@repairer("names.renamed-variable", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     undefined, refused = undefined_in(finding, context), refused_in(finding, context)
     name = undefined.name if undefined else refused.keyword.arg if refused else None

@@ -4,14 +4,15 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.analysis.scopes import Function, decorators, parameters, scopes_of
+from heal_action.analysis.spelling import distance
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import WRONG_CALL
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names.evidence import states
-from heal_action.repair.names.undefined import undefined_in
-from heal_action.workspace.source import Source
-from heal_action.workspace.symbols.scopes import Function, decorators, parameters, scopes_of
-from heal_action.workspace.symbols.spelling import distance
+from heal_action.project.source import Source
+from heal_action.repair import repairer
+from heal_action.repair.support.names.evidence import states
+from heal_action.repair.support.names.undefined import undefined_in
 
 _RECEIVERS = ("self", "cls", "mcs", "mcls", "metacls", "klass", "this", "_")
 _TOO_MANY = re.compile(
@@ -20,7 +21,7 @@ _TOO_MANY = re.compile(
 _TOO_FEW = re.compile(r"\b(\w+)\(\) missing 1 required positional|`(\w+)` needs an argument")
 
 
-@repairer("names.self-parameter", order=37)
+@repairer("names.self-parameter")
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     undefined = undefined_in(finding, context) if finding.name in ("self", "cls") else None
     for function in undefined.scopes.functions_around(undefined.here.node) if undefined else ():

@@ -4,23 +4,31 @@ import ast
 import sys
 from collections.abc import Iterator
 
+from heal_action.analysis.inference import Module
+from heal_action.analysis.module_paths import child, leaf, parent, relative_name, stem_of
+from heal_action.analysis.module_uses import ModuleUse, elsewhere, first_missing, module_uses, provides
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.spelling import LOOSE, nearest
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import UNKNOWN_MODULE
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.names import importing, rebinding, slips
-from heal_action.repair.names.evidence import is_being_tested, is_import_error, may_repair, parsed, states, symbols
-from heal_action.repair.names.missing import Missing, causes, is_cycle, missing_in
+from heal_action.project.project import is_test
+from heal_action.repair import repairer
 from heal_action.repair.names.misspelt_attribute import in_definition, known_names
-from heal_action.repair.names.readings import Reading, ranked
-from heal_action.workspace.project import is_test
-from heal_action.workspace.symbols.layout import child, leaf, parent, relative_name, stem_of
-from heal_action.workspace.symbols.meanings import Module
-from heal_action.workspace.symbols.module_uses import ModuleUse, elsewhere, first_missing, module_uses, provides
-from heal_action.workspace.symbols.scopes import scopes_of
-from heal_action.workspace.symbols.spelling import LOOSE, nearest
+from heal_action.repair.support.names import importing, rebinding, typos
+from heal_action.repair.support.names.evidence import (
+    is_being_tested,
+    is_import_error,
+    may_repair,
+    parsed,
+    states,
+    symbols,
+)
+from heal_action.repair.support.names.missing import Missing, causes, is_cycle, missing_in
+from heal_action.repair.support.names.readings import Reading, ranked
 
 
-@repairer("names.wrong-import", order=36, mechanical=True)
+@repairer("names.wrong-import", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     missing = missing_in(finding, context)
     if missing and isinstance(missing.reference.node, ast.alias):
@@ -85,12 +93,12 @@ def _other_modules(context: Context, use: ModuleUse) -> Iterator[Reading]:
             near.distance >= LOOSE or not _is_written(context, use) or typed in sys.stdlib_module_names
         ):
             continue
-        sure = slips.confidence(context, typed, near, otherwise_unused=bool(use.names) and stem is not None)
+        sure = typos.confidence(context, typed, near, otherwise_unused=bool(use.names) and stem is not None)
         sure = Confidence.LIKELY if stem is None and sure is Confidence.SURE else sure
         start = use.span[0] + f".{use.module}.".index(f".{typed}.")
         edits = [Edit(source.path, start, start + len(typed), near.name), *_in_uses(use, typed, near.name)]
         reason = f"There is no module `{typed}`, and `{near.name}` is a slip away."
-        yield Reading(near.distance, slips.respelt(typed, near.name, reason, sure, edits))
+        yield Reading(near.distance, typos.respelt(typed, near.name, reason, sure, edits))
 
 
 def _is_written(context: Context, use: ModuleUse) -> bool:
@@ -103,7 +111,7 @@ def _in_uses(use: ModuleUse, typed: str, meant: str) -> Iterator[Edit]:
         scopes, parts = scopes_of(use.source), use.module.split(".")
         spelt = ".".join(parts[: parts.index(typed) + 1])
         nodes: list[ast.expr] = [*scopes.all(ast.Name), *scopes.all(ast.Attribute)]
-        found = (slips.name_edit(use.source, node, typed, meant) for node in nodes if use.source.segment(node) == spelt)
+        found = (typos.name_edit(use.source, node, typed, meant) for node in nodes if use.source.segment(node) == spelt)
         yield from filter(None, found)
 
 
@@ -117,17 +125,17 @@ def _other_names(context: Context, missing: Missing, alias: ast.alias) -> Iterat
             yield Reading(near.distance - 0.6, repair)
             continue
         is_awaited = bool(scopes_of(source).reads(None, near.name))
-        sure = slips.confidence(context, typed, near, otherwise_unused=is_awaited)
+        sure = typos.confidence(context, typed, near, otherwise_unused=is_awaited)
         # A test may ask for what is yet to be written, and an old import for what a library has dropped.
         if (
-            slips.is_a_real_name(context, typed, near.name)
+            typos.is_a_real_name(context, typed, near.name)
             and not is_awaited
             and (is_test(source.path) or not is_written)
         ):
             sure = Confidence.GUESS
         edits = list(rebinding.rebind(context, source, alias, near.name))
         reason = f"The module has no `{typed}`, and has `{near.name}`, a slip away."
-        yield Reading(near.distance - 0.5 * is_awaited, slips.respelt(typed, near.name, reason, sure, edits))
+        yield Reading(near.distance - 0.5 * is_awaited, typos.respelt(typed, near.name, reason, sure, edits))
     if isinstance(owner, Module):
         # A test of a package's interface fails for want of the export.
         is_export = is_test(source.path) and symbols(context).layout.is_package(owner.stem)

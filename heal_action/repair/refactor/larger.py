@@ -4,15 +4,16 @@ import ast
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import Confidence, Finding, Repair, Span
 from heal_action.diagnose.complexity import complexity
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.refactorings.larger import TERSE_NAMES, TOO_COMPLEX, functions
-from heal_action.errors import UnreadableError
 from heal_action.execute.session import Session
-from heal_action.records import Confidence, Finding, Repair, Span
-from heal_action.repair.base import Context, Stage, repairer
+from heal_action.project.source import Source
+from heal_action.repair import Stage, repairer
 from heal_action.repair.refactor import ruff_fix, structure
-from heal_action.repair.refactor.vetting import loses_comments
-from heal_action.workspace.source import Source
+from heal_action.repair.support.refactor.requirements import loses_comments
 
 MOST_REQUESTS = 5
 _TASKS = {
@@ -25,7 +26,7 @@ _asked: "WeakKeyDictionary[Session, dict[tuple[str, str], tuple[Source, Repair |
 """By path and function: the version of the file that was shown, and what came of it."""
 
 
-@repairer("refactor.larger", Stage.POLISH)
+@repairer("refactor.larger", Stage.IMPROVE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     if finding.code not in _TASKS or finding.family != "refactor" or not context.settings.wants("model"):
         return
@@ -51,14 +52,14 @@ def _sure_edits_are_due(path: str, context: Context) -> bool:
 
 
 def _ask(finding: Finding, context: Context, source: Source, name: str) -> Repair | None:
-    from heal_action.repair.model import consult
+    from heal_action.llm import request
 
-    if not source.tree or not consult.available(context.session):
+    if not source.tree or not request.available(context.session):
         return None
     function = functions(source.tree)[name]
     first = min(node.lineno for node in (function, *function.decorator_list))
     span = Span(source.path, first, function.end_lineno or first)
-    answer = consult.suggest_edits(context.session, f"{finding.message} {_TASKS[finding.code]} {_TERMS}", [span])
+    answer = request.suggest_edits(context.session, f"{finding.message} {_TASKS[finding.code]} {_TERMS}", [span])
     if not answer:
         return None
     try:

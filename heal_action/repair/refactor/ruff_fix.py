@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from heal_action.core.records import Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.refactorings.rules import RULES
-from heal_action.records import Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.refactor import hazards
-from heal_action.repair.refactor.vetting import has_room, vetted
+from heal_action.repair import Stage, repairer
+from heal_action.repair.support.refactor import hazards
+from heal_action.repair.support.refactor.requirements import has_room, vetted
 
 
-@repairer("refactor.ruff-fix", Stage.POLISH)
+@repairer("refactor.ruff-fix", Stage.IMPROVE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     rule = RULES.get(finding.code) if finding.family == "refactor" else None
     if not rule or (rule.only_if_safe and not finding.fix_is_safe):

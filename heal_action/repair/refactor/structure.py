@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from heal_action.core.records import Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.refactorings.structure import REPEATED_ENDING, UNREACHABLE
-from heal_action.records import Finding, Repair
-from heal_action.repair.base import Context, Stage, repairer
-from heal_action.repair.refactor.vetting import has_room, vetted
+from heal_action.repair import Stage, repairer
+from heal_action.repair.support.refactor.requirements import has_room, vetted
 
 
-@repairer("refactor.structure", Stage.POLISH)
+@repairer("refactor.structure", Stage.IMPROVE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
 
     if finding.code not in (UNREACHABLE, REPEATED_ENDING) or not has_room(finding, context):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from heal_action.core.records import Explanation, Finding
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.unreadable import CODE
-from heal_action.records import Explanation, Finding
-from heal_action.repair.base import Context, Stage, repairer
+from heal_action.repair import Stage, Tier, repairer
 
 
-@repairer("syntax.unreadable", Stage.SURROUNDINGS, order=0)
+@repairer("syntax.unreadable", Stage.ENVIRONMENT, tier=Tier.PRECONDITION)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if (finding.source, finding.code) == ("compiler", CODE):
         cause = "Python cannot decode the file, and heal does not guess at an encoding."

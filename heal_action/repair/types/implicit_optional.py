@@ -4,11 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Confidence, Edit, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift.support import oldest_python
-from heal_action.workspace.import_edits import add_import
+from heal_action.edits.imports import add_import
+from heal_action.repair import repairer
+from heal_action.repair.support.drift.oldest_python import oldest_python
 
 _NONE_DEFAULT = re.compile(r'default for \w+ "(\w+)" \(default has type "None"|\(expression has type "None"')
 

@@ -3,11 +3,12 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.core.records import Confidence, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.usage import usage_of
-from heal_action.records import Confidence, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.repair.drift import templates
-from heal_action.repair.drift.importing import import_edits
+from heal_action.repair import repairer
+from heal_action.repair.support.drift import templates
+from heal_action.repair.support.drift.importing import import_edits
 
 
 @repairer("types.redundant-cast", mechanical=True)

@@ -4,10 +4,11 @@ import ast
 import tokenize
 from collections.abc import Iterator
 
+from heal_action.core.records import Confidence, Finding, Repair
+from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.usage import Usage, usage_of
-from heal_action.records import Confidence, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.workspace.source import Source
+from heal_action.project.source import Source
+from heal_action.repair import repairer
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

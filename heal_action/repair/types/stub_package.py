@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.errors import UnreadableError
-from heal_action.records import Confidence, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import repairer
 
 
 @repairer("types.stub-package")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if finding.source != "mypy" or not (package := _package(finding, context)):
         return
-    from heal_action.repair.environment import declarations, declaring, distributions
+    from heal_action.repair.support.environment import declarations, declaring, distributions
 
     project, declared = context.project, declarations.Declarations(context.project)
     cause = f"mypy needs the stubs in {package}."
@@ -44,7 +45,7 @@ def _package(finding: Finding, context: Context) -> str:
 
 
 def _has_development_list(context: Context) -> bool:
-    from heal_action.repair.environment.declarations import Declarations
+    from heal_action.repair.support.environment.declarations import Declarations
 
     places = (each.keys or (each.path,) for each in Declarations(context.project).all)
     return any(re.search(r"(^|[^a-z])(dev|tests?|testing)($|[^a-z])", " ".join(place)) for place in places)

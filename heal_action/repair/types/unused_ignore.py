@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.repair.base import Context, repairer
-from heal_action.workspace.trees import version_guarded
+from heal_action.analysis.syntax_tree import version_guarded
+from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.repair import repairer
 
 _UNUSED = re.compile(r'Unused "type: ignore(?:\[(.*?)])?" comment$', re.MULTILINE)
 _COMMENT = re.compile(r"[ \t]*#\s*type:\s*ignore(?:\[([^]]*)])?(?=[ \t]*(?:#|$))")

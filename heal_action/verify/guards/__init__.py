@@ -6,7 +6,7 @@ deceive them, which is one reason why a guess is only suggested.
 
 from collections.abc import Iterator
 
-from heal_action.errors import UnreadableError
+from heal_action.core.errors import UnreadableError
 from heal_action.execute.session import Session
 from heal_action.verify.trial import Candidate
 

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from heal_action.project import diffs
 from heal_action.verify.guards import facts
 from heal_action.verify.guards.facts import Fact
 from heal_action.verify.guards.revision import Revision, functions, own_nodes
-from heal_action.workspace import diffs
 
 _DEPENDENCY_LIST = re.compile(r"(^|/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|pyproject\.toml)$")
 _TEST_NAME = re.compile(r"\b(?:def +(test\w*)|class +(Test\w*))")

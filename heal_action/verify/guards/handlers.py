@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from heal_action.project.source import Source
 from heal_action.verify.guards.revision import Revision, last_name, own_nodes
-from heal_action.workspace.source import Source
 
 _CATCH_ALL = {"Exception", "BaseException"}
 _BROAD = {"LookupError", "ArithmeticError", *_CATCH_ALL}

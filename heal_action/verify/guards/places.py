@@ -4,9 +4,9 @@ import os
 import stat
 from collections.abc import Iterator
 
+from heal_action.project import globs
+from heal_action.project.generated import is_generated
 from heal_action.verify.guards.revision import Revision
-from heal_action.workspace import globs
-from heal_action.workspace.generated import is_generated
 
 
 def objections(revision: Revision) -> Iterator[str]:

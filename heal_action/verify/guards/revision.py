@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from heal_action.execute.session import Session
+from heal_action.project import diffs
+from heal_action.project.project import is_test
+from heal_action.project.source import Source
 from heal_action.verify.trial import Candidate
-from heal_action.workspace import diffs
-from heal_action.workspace.project import is_test
-from heal_action.workspace.source import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

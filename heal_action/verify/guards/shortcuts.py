@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from heal_action.analysis import syntax_tree
 from heal_action.verify.guards.revision import Function, Revision, functions, last_name, own_nodes
-from heal_action.workspace import trees
 
 MOST_TESTS_READ = 20
 _MAKES_A_VALUE = re.compile(r"[A-Z]\w*|int|float|str|bytes|list|tuple|dict|(frozen)?set|date(time)?|timedelta")
@@ -62,7 +62,7 @@ class _TestValues:
         paths = {test.partition("::")[0] for test in finding.tests[:MOST_TESTS_READ]}
         for frame in finding.failure.frames if finding.failure else ():
             if frame.in_project and (source := self._project.readable(frame.path)):
-                yield from trees.enclosing(source, frame.line)[-1:]
+                yield from syntax_tree.enclosing(source, frame.line)[-1:]
                 paths |= {frame.path} if frame.function.startswith("test") else set()
         for source in filter(None, map(self._project.readable, paths)):
             yield from [source.tree] if source.is_python and source.tree else ()

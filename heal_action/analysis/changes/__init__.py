@@ -1,0 +1,1 @@
+"""Reads the diff into typed changes."""

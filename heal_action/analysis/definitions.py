@@ -1,0 +1,52 @@
+"""Who defines a word, anywhere in the project, and so whether a use of it can only mean one thing."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from heal_action.analysis.inference import Class
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.symbols import States
+from heal_action.project.source import Source
+
+MOST_FILES = 300
+
+
+class Provider(NamedTuple):
+    """Something that may give an object a member."""
+
+    source: Source
+    node: ast.AST | None
+    """None if the file cannot be read closely."""
+    owner: Class | None = None
+
+
+def providers(states: States, name: str) -> Iterator[Provider]:
+    """Members of classes and modules, stores, and the keywords and strings from which members are often made."""
+    as_text = re.compile(rf"""["'\s,-]{re.escape(name).replace("_", "[-_]")}["'\s,]""")
+    for count, source in enumerate(states.mentioning([name, name.replace("_", "-")])):
+        if count >= MOST_FILES or not source.tree:
+            yield Provider(source, None)
+            continue
+        scopes = scopes_of(source)
+        for owner in scopes.all(ast.ClassDef):
+            yield from (Provider(source, node, Class(source, owner)) for node in scopes.bindings(owner).get(name, ()))
+        yield from (Provider(source, node) for node in scopes.bindings().get(name, ()))
+        for node in scopes.all(ast.Attribute):
+            if node.attr == name and isinstance(node.ctx, ast.Store):
+                receiver = scopes.receiver(node)
+                is_own = receiver and isinstance(node.value, ast.Name) and node.value.id == receiver[0].arg
+                yield Provider(source, node, Class(source, receiver[1]) if receiver and is_own else None)
+        yield from (Provider(source, node) for node in scopes.all(ast.keyword) if node.arg == name)
+        for constant in scopes.all(ast.Constant):
+            is_prose = isinstance(scopes.parents[constant], ast.Expr)
+            if isinstance(constant.value, str) and not is_prose and as_text.search(f" {constant.value} "):
+                yield Provider(source, constant)
+
+
+def is_delegated(source: Source, definition: ast.AST, name: str) -> bool:
+    """Whether a method passes the call on to another object's method of the same name, which may be anyone's."""
+    uses = (node for node in ast.walk(definition) if isinstance(node, ast.Attribute) and node.attr == name)
+    own = scopes_of(source).receiver(getattr(definition, "body", [definition])[0])
+    return any(not isinstance(use.value, ast.Name) or not own or use.value.id != own[0].arg for use in uses)

@@ -1,0 +1,96 @@
+"""The project's symbols as they stand, and as the base commit had them."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+
+from heal_action.analysis.inference import Symbols
+from heal_action.analysis.module_paths import Layout
+from heal_action.core.errors import UnreadableError
+from heal_action.project.project import Project
+from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source
+
+
+class States:
+    """It follows the project's repairs, so one serves a whole run."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        changes = [each for each in project.changes if each.paths[0].endswith(PYTHON_SUFFIXES)]
+        self.moves = {each.old: each.new for each in changes if each.old}
+        """By the path that each changed file had: where it is now, or None if it was deleted."""
+        self._old_paths = {each.new: each.old for each in changes if each.new}
+        self._bases: dict[str, Source | None] = {}
+        self._mentions: dict[str, list[str]] = {}
+
+    @cached_property
+    def _layouts(self) -> tuple[Layout, Layout]:
+        files = self.project.python_files
+        now = Layout(files)
+        if all(old == new for old, new in (*self.moves.items(), *self._old_paths.items())):
+            return now, now
+        return now, Layout({*(path for path in files if path not in self._old_paths), *self.moves})
+
+    @cached_property
+    def now(self) -> Symbols:
+        return Symbols(self._layouts[0], self.project.readable, self._layouts[1])
+
+    @cached_property
+    def before(self) -> Symbols:
+        return Symbols(self._layouts[1], self._base)
+
+    def old_path(self, path: str) -> str | None:
+        """None for a new file."""
+        return self._old_paths.get(path, path)
+
+    def earlier(self, source: Source) -> Source | None:
+        """The base commit's version of a file."""
+        old = self.old_path(source.path)
+        return self._base(old) if old else None
+
+    def _base(self, path: str) -> Source | None:
+        if path not in self._bases:
+            self._bases[path] = None
+            with suppress(UnreadableError):
+                if path not in self.moves or not self.project.git_changes:
+                    self._bases[path] = self.project.original(path)
+                elif (data := self.project.git_changes.base_bytes(path)) is not None:
+                    self._bases[path] = Source(path, data)
+        return self._bases[path]
+
+    def mentions(self, words: Collection[str]) -> dict[str, list[str]]:
+        """The files that held each word when it was first asked for. One reading serves all the words."""
+        if fresh := {word for word in words if word not in self._mentions}:
+            self._mentions.update(self._search(fresh))
+        return {word: self._mentions[word] for word in words}
+
+    def mentioning(self, words: Collection[str]) -> Iterator[Source]:
+        paths = {path for found in self.mentions(words).values() for path in found}
+        return filter(None, (self.project.readable(path) for path in sorted(paths)))
+
+    def _search(self, words: set[str]) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {word: [] for word in words}
+        needles = {word.encode(): word for word in words}
+        # The word comes first in each pattern, so that the search is for a literal.
+        patterns = {each: re.compile(rb"%b(?!\w)(?<!\w%b)" % ((re.escape(each),) * 2)) for each in needles}
+        for path in self.project.python_files:
+            data = self.bytes_on_disk(path)
+            likely = needles.keys() if len(needles) < 50 else needles.keys() & re.findall(rb"[\w\x80-\xff]+", data)
+            for needle in likely:
+                if needle in data and patterns[needle].search(data):
+                    found[needles[needle]].append(path)
+        return found
+
+    def bytes_on_disk(self, path: str) -> bytes:
+        """Without keeping the file in memory."""
+        try:
+            with open(f"{self.project.root}/{path}", "rb") as file:
+                return file.read(MAX_FILE_BYTES)
+        except OSError:
+            return b""
+
+
+@lru_cache(maxsize=1)
+def states_of(project: Project) -> States:
+    return States(project)

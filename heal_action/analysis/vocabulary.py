@@ -1,0 +1,156 @@
+"""The words that the project uses, and those of the code around it."""
+
+import os
+import re
+import sys
+import sysconfig
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from heal_action.analysis.spelling import forms, words
+from heal_action.analysis.symbols import States
+
+MOST_LIBRARY_BYTES = 150 * 1024 * 1024
+SCANS_WORTH_AN_INDEX = 20
+_IMPORTED = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_DECLARED = re.compile(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
+_LETTERS_ONLY = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
+_MET_ANYWHERE = {"builtins", "typing", "types", "io", "collections", "re", "pathlib", "datetime"}
+"""Their objects turn up in code that never imports them."""
+
+
+@cache
+def standard_stub(module: str) -> str:
+    """A standard module's public interface as mypy ships it, which covers those written in C too."""
+    spec = find_spec("mypy")
+    if not spec or not spec.origin:
+        return ""
+    folder = Path(spec.origin).with_name("typeshed") / "stdlib"
+    paths = [folder / f"{module}.pyi", folder / f"_{module}.pyi", *(folder / module).rglob("*.pyi")]
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths if path.is_file())
+
+
+@cache
+def _prose() -> bytes:
+    """Programmers' English: the standard library's own modules and its reference topics."""
+    library = Path(sysconfig.get_path("stdlib"))
+    text = b" ".join(path.read_bytes() for path in (*library.glob("*.py"), *library.glob("pydoc_data/*.py")))
+    return text.translate(_LETTERS_ONLY)
+
+
+@cache
+def _word_counts() -> Counter[bytes]:
+    return Counter(_prose().split())
+
+
+@cache
+def is_common_word(word: str) -> bool:
+    # A word that stands there once may be a slip of its own.
+    if is_common_word.cache_info().misses > SCANS_WORTH_AN_INDEX:
+        return _word_counts()[word.encode()] > 1
+    prose, needle = _prose(), f" {word} ".encode()
+    return (first := prose.find(needle)) >= 0 and prose.find(needle, first + len(needle) - 1) >= 0
+
+
+class Vocabulary:
+    def __init__(self, states: States) -> None:
+        self._states = states
+        self._foreign: dict[str, bool] = {}
+
+    def _texts(self) -> Iterator[bytes]:
+        return map(self._states.bytes_on_disk, self._states.project.python_files)
+
+    def _count(self, pattern: bytes) -> Counter[str]:
+        counts: Counter[bytes] = Counter()
+        for text in self._texts():
+            counts.update(re.findall(pattern, text))
+        return Counter({word.decode(): count for word, count in counts.items()})
+
+    @cached_property
+    def identifiers(self) -> Counter[str]:
+        """Every word of the project's Python files, comments included."""
+        return self._count(rb"\w+")
+
+    @cached_property
+    def members(self) -> Counter[str]:
+        """The words that follow a dot, or stand as a keyword argument or a parameter with a default."""
+        return self._count(rb"(?<=\.)\w+|\b\w+(?==[^=])")
+
+    def is_real_word(self, word: str, apart_from: str) -> bool:
+        """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""
+        stems = {word} if word.endswith("ss") else {word, word.removesuffix("s"), f"{word}s"}
+        return any(map(is_common_word, stems)) or any(
+            word in words(name) for name in self._holding(word) - {apart_from}
+        )
+
+    @cached_property
+    def _listing(self) -> tuple[bytes, bytes]:
+        """The identifiers, a line each, and the same in lower case. Searching one text is far quicker."""
+        listing = "\n".join(["", *self.identifiers, ""]).encode()
+        return listing, listing.lower()
+
+    def _holding(self, word: str) -> set[str]:
+        listing, lowered = self._listing
+        places = (hit.start() for hit in re.finditer(re.escape(word.encode()), lowered))
+        return {listing[listing.rfind(b"\n", 0, at) + 1 : listing.find(b"\n", at)].decode() for at in places}
+
+    def looks_misspelt(self, name: str, beside: str) -> bool:
+        """Whether `name` differs from `beside` by a word that is none."""
+        known = {form for word in words(beside) for form in forms(word)}
+        return any(not self.is_real_word(word, name) for word in set(words(name)) - known)
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return {name.decode() for text in self._texts() for name in _IMPORTED.findall(text)}
+
+    @cached_property
+    def libraries(self) -> set[str]:
+        """The top-level modules that the project imports from outside itself and the standard library."""
+        return self._imported - sys.stdlib_module_names - self._states.now.layout.top_names
+
+    @cached_property
+    def standard_text(self) -> str:
+        """The interface of as much of the standard library as the project meets."""
+        return "\n".join(map(standard_stub, sorted(self._imported & sys.stdlib_module_names | _MET_ANYWHERE)))
+
+    @cached_property
+    def standard_members(self) -> set[str]:
+        return set(_DECLARED.findall(self.standard_text))
+
+    def is_foreign(self, name: str, import_path: Sequence[Path]) -> bool:
+        """Whether an object from outside the project may have a member of this name."""
+        if name not in self._foreign:
+            self._foreign[name] = name in self.standard_members or self._in_libraries(name, import_path)
+        return self._foreign[name]
+
+    def _in_libraries(self, name: str, import_path: Sequence[Path]) -> bool:
+        needle = re.escape(name.encode())
+        defines = re.compile(rb"(?:def |\.|^ +)%b(?:\(| *[:=])|\0%b\0" % (needle, needle), re.MULTILINE)
+        left = MOST_LIBRARY_BYTES
+        for path in (file for library in sorted(self.libraries) for file in _files(library, import_path)):
+            try:
+                if (left := left - os.path.getsize(path)) < 0:
+                    return True
+                data = Path(path).read_bytes()
+            except OSError:
+                continue
+            if name.encode() in data and defines.search(data):
+                return True
+        return False
+
+
+def _files(library: str, import_path: Sequence[Path]) -> Iterator[str]:
+    for entry in import_path:
+        yield from map(str, entry.glob(f"{library}.*"))
+        for top in (entry / library, entry / f"_{library}"):
+            for folder, folders, names in os.walk(top):
+                folders[:] = [name for name in folders if name not in ("tests", "__pycache__", "_vendor")]
+                yield from (f"{folder}/{name}" for name in names if name.endswith((".py", ".pyi", ".so", ".pyd")))
+
+
+@lru_cache(maxsize=1)
+def vocabulary_of(states: States) -> Vocabulary:
+    return Vocabulary(states)

@@ -1,0 +1,1 @@
+"""Records, settings, policy, errors and redaction: frozen data, no I/O."""

@@ -1,0 +1,46 @@
+"""What a run may do. This is the only place that turns a mode and the flags into permissions."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from heal_action.core.settings import Mode, Settings
+
+
+class Policy(Struct, frozen=True, kw_only=True):
+    may_act: bool
+    """Whether it may do what cannot be taken back."""
+    may_install: bool
+    may_search: bool
+    may_improve: bool
+    """Whether it may edit code that already passes."""
+    keeps_guesses: bool
+    max_retries: int
+    """Of a command that failed because of its environment."""
+    time_limit: float | None
+    """Seconds for which someone will wait for the tests, or for a model."""
+    tests_everything: bool
+    advice: Literal["none", "quick", "all"]
+    runs_script: bool
+    """The job is to make one command work: it is not run without need, and once it passes nothing else counts."""
+    in_hook: bool
+    """Other hooks run beside heal, with tools of their own, and someone is waiting."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Policy":
+        mode = settings.mode
+        runs_script, in_commit_hook = mode is Mode.SCRIPT, mode is Mode.COMMIT_HOOK
+        in_hook = in_commit_hook or mode is Mode.PUSH_HOOK
+        return cls(
+            may_act=not settings.dry_run,
+            may_install=mode in (Mode.SCRIPT, Mode.CI) and not settings.no_run,
+            may_search=not in_commit_hook and not settings.no_run and settings.search_time > 0,
+            may_improve=not runs_script,
+            keeps_guesses=settings.apply_suggestions,
+            max_retries=min(settings.max_attempts, 1) if in_hook or settings.dry_run else settings.max_attempts,
+            time_limit=settings.hook_time if in_commit_hook else None,
+            tests_everything=mode is Mode.PUSH_HOOK,
+            advice="none" if runs_script else "quick" if in_commit_hook else "all",
+            runs_script=runs_script,
+            in_hook=in_hook,
+        )

@@ -1,0 +1,224 @@
+"""What the loop passes around: frozen data, no I/O.
+
+Paths are relative to the project's root, with forward slashes. Lines start at 1; columns and offsets count
+characters from 0.
+"""
+
+import re
+from collections.abc import Callable
+from enum import IntEnum, StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from heal_action.core.kinds import Facts, Kind
+
+Family = Literal["syntax", "names", "lint", "types", "drift", "environment", "logic", "model", "refactor"]
+Outcome = Literal["passed", "failed", "skipped"]
+
+
+class Severity(IntEnum):
+    """Worst first. Everything above `LOW` fails a run."""
+
+    CRITICAL = 0  # syntax and imports
+    HIGH = 1  # runtime and test failures
+    MEDIUM = 2  # lint and types
+    LOW = 3  # advice
+
+
+class Confidence(StrEnum):
+    SURE = "sure"
+    """Evidence other than a green run leaves one reading."""
+    LIKELY = "likely"
+    """Such evidence clearly favours one reading. It is applied unless it uncovers failures that stay."""
+    GUESS = "guess"
+    """Only a green run speaks for it, so it is suggested."""
+
+
+class Edit(Struct, frozen=True, order=True):
+    """Replaces `text[start:end]` of a file. A bare line feed in `text` becomes the file's own newline."""
+
+    path: str
+    start: int
+    end: int
+    text: str
+
+
+class Span(Struct, frozen=True, order=True):
+    """Lines `first` to `last` of a file, both included."""
+
+    path: str
+    first: int
+    last: int
+
+    def holds(self, path: str, line: int) -> bool:
+        return path == self.path and self.first <= line <= self.last
+
+
+class Value(Struct, frozen=True):
+    """A live object, as a debugger would show it."""
+
+    type: str
+    module: str = ""
+    """Where its type was defined."""
+    text: str = ""
+    """A short repr of plain data; the dotted name of a module, class or function."""
+    attributes: tuple[str, ...] = ()
+    parameters: tuple[str, ...] | None = None
+    """For a callable with a signature: names in order, with `*` and `**` on the variadic ones."""
+
+
+class Frame(Struct, frozen=True):
+    path: str
+    """Absolute when the file is not the project's."""
+    line: int
+    function: str = ""
+    in_project: bool = False
+    values: dict[str, Value] = {}
+    """Local variables, and the dotted names in the failing statement, by their source text."""
+
+
+class Failure(Struct, frozen=True):
+    """An exception that ended a test or a command."""
+
+    exception: str
+    message: str
+    frames: tuple[Frame, ...] = ()
+    """Outermost first. For a syntax error the last one is the file that does not compile."""
+    name: str = ""
+    """The variable, attribute or module that was not found."""
+    owner: Value | None = None
+    """The object that lacked the attribute."""
+    cause: "Failure | None" = None
+    kind: Kind = Kind.OTHER
+    facts: Facts = Facts()
+
+    @property
+    def place(self) -> Frame | None:
+        """The innermost frame in the project's own code."""
+        return next((frame for frame in reversed(self.frames) if frame.in_project), None)
+
+
+class RunWarning(Struct, frozen=True):
+    category: str
+    message: str
+    path: str
+    line: int
+
+
+class Command(Struct, frozen=True):
+    """Something that must pass."""
+
+    argv: tuple[str, ...]
+    cwd: str = "."
+    timeout: float | None = None
+    script: str = ""
+    """Its name among the configured scripts, if it is one."""
+    repeatable: bool = True
+    """False for a script whose every rerun counts against `max-attempts`."""
+    streamed: bool = False
+    """Whether the user sees its output as it runs."""
+    discovered: bool = False
+    """heal chose it, so "no tests here" is no failure."""
+    tests: tuple[str, ...] | None = None
+    """The files that pytest may collect; None for all."""
+
+
+class CommandRun(Struct, frozen=True):
+    command: Command
+    status: int
+    ok: bool
+    output: str = ""
+    seconds: float = 0.0
+    peak_memory: int = 0
+    killed: Literal["", "time", "memory"] = ""
+    outcomes: dict[str, Outcome] = {}
+    """By test id. A file that could not be collected is a failed test named after the file."""
+    failures: dict[str, Failure] = {}
+    """By test id; the command's own uncaught exception, or the stack on which it hung, is under ""."""
+    warnings: tuple[RunWarning, ...] = ()
+    reached: frozenset[Span] | None = None
+    """Those of the watched spans that ran; None when that could not be seen."""
+    partial: bool = False
+    """Only some tests were run; the other results are carried over from an earlier run."""
+
+    def tests(self, outcome: Outcome) -> set[str]:
+        return {test for test, actual in self.outcomes.items() if actual == outcome}
+
+
+_VOLATILE = re.compile(r"0x[0-9a-fA-F]+|\d+")
+
+
+class Finding(Struct, frozen=True):
+    """One thing that is wrong, whoever saw it."""
+
+    source: str
+    """The check that made it, or "run" for a failing command."""
+    code: str
+    """A rule code or an exception's name."""
+    message: str
+    severity: Severity
+    family: Family
+    path: str = ""
+    line: int = 0
+    column: int = 0
+    name: str = ""
+    """The identifier that it is about, if any."""
+    fix: tuple[Edit, ...] = ()
+    """The checker's own fix."""
+    fix_is_safe: bool = False
+    failure: Failure | None = None
+    tests: tuple[str, ...] = ()
+    """The tests that fail in this way."""
+    command: Command | None = None
+    """The command that failed; None for a static finding."""
+    kind: Kind = Kind.OTHER
+    facts: Facts = Facts()
+
+    @property
+    def key(self) -> str:
+        """What stays the same while lines move. Several findings may share a key."""
+        headline = self.message.partition("\n")[0][:200]
+        return "|".join((self.source, self.code, self.path, self.name, _VOLATILE.sub("#", headline)))
+
+    @property
+    def blocking(self) -> bool:
+        return self.severity < Severity.LOW
+
+
+class Action(Struct, frozen=True):
+    """A repair that cannot be taken back, such as an install. It raises `ToolError` when it fails."""
+
+    perform: Callable[[], object]
+    writes: tuple[str, ...] = ()
+    """Project files that it may change; these are journalled first."""
+
+
+class Repair(Struct, frozen=True):
+    """A candidate: either edits to the files as they stand, or an action."""
+
+    summary: str
+    """What it does, as an imperative: "Import `os`"."""
+    reason: str
+    """The evidence for it, in a sentence."""
+    confidence: Confidence
+    edits: tuple[Edit, ...] = ()
+    action: Action | None = None
+    outside_proof: str = ""
+    """For an edit that the commands cannot show to work, such as a pin: what was checked instead."""
+    doubt: str = ""
+    """Set by the review: it passed the judge, but left something behind that makes it a guess."""
+
+
+class Explanation(Struct, frozen=True):
+    """What a repairer knows about a finding that it cannot repair."""
+
+    cause: str
+    advice: str = ""
+    """What the reader should do next."""
+    final: bool = False
+    """No other repairer may try: the code is not at fault, or the choice is a person's."""
+    error_type: str = ""
+    """A better class for the finding than its code, such as "network"."""
+    evidence: str = ""
+    """Preformatted lines: both sides of a disagreement, the suspicious lines, a hung stack."""

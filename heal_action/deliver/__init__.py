@@ -1,1 +1,0 @@
-"""Every output. Each renders the one report."""

@@ -1,0 +1,48 @@
+"""Compiles each file with the project's own Python, since what is valid differs by version."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from heal_action.core.errors import ToolError
+from heal_action.core.records import Finding, Severity
+from heal_action.diagnose.checkers import Check
+from heal_action.execute.session import Session
+from heal_action.project.source import Source
+
+BATCH = 500
+MERGE_CONFLICT = "merge-conflict"
+_MARKERS = re.compile(r"^<{7}(?: |\r?$)(?s:.*?)^>{7}", re.MULTILINE)
+
+Error = tuple[str, str, int, int]
+
+
+def errors(session: Session, sources: Sequence[Source]) -> list[Error | None]:
+    """For each source: None, or the error's class, message, line and column."""
+    try:
+        found: list[Error | None] = session.interpreter.ask("compiler", [each.data for each in sources], isolated=True)
+    except ToolError:
+        if len(sources) > 1:  # Absurd nesting can crash an older Python, which must cost only that file.
+            session.interpreter.ask("compiler", [], isolated=True)
+            middle = len(sources) // 2
+            return errors(session, sources[:middle]) + errors(session, sources[middle:])
+        session.interpreter.ask("compiler", [], isolated=True)
+        return [("RecursionError", "too deeply nested to compile", 1, 0)]
+    return found
+
+
+def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
+    for start in range(0, len(sources), BATCH):
+        batch = sources[start : start + BATCH]
+        for source, error in zip(batch, errors(session, batch), strict=True):
+            if error:
+                yield _finding(source, *error)
+
+
+def _finding(source: Source, code: str, message: str, line: int, column: int) -> Finding:
+    if conflict := _MARKERS.search(source.text):
+        code, message = MERGE_CONFLICT, "the file holds merge conflict markers"
+        line, column = source.position(conflict.start())
+    return Finding("compiler", code, message, Severity.CRITICAL, "syntax", source.path, line, column)
+
+
+CHECK = Check("compiler", ("syntax",), _run)

@@ -1,0 +1,43 @@
+"""Uses of names that the project's Python has removed from its standard library."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from heal_action.core.records import Finding
+from heal_action.diagnose.checkers import Check
+from heal_action.diagnose.removals import python
+from heal_action.execute.session import Session
+from heal_action.project.source import Source
+
+_NAMES = frozenset(
+    name
+    for name in (*(rule.name for rule in (*python.PYTHON_3, *python.PYTHON_2)), *python.ADVICE)
+    # ruff finds undefined built-ins, and `pkg_resources` is a dependency.
+    if not name.startswith(("builtins.", "pkg_resources"))
+)
+_ENDINGS = frozenset(".".join(name.split(".")[-2:]) for name in _NAMES)
+_MODULES = frozenset(name.partition(".")[0] for name in _NAMES)
+_FROM_IMPORT = re.compile(r"from +([\w.]+) +import +(\([^)]*|.*)")
+
+
+def _may_use_one(text: str) -> bool:
+    """A look at the words, so that a healthy commit pays for no parsing."""
+    if any(ending in text and re.search(rf"{ending}\b", text) for ending in _ENDINGS if "." in ending):
+        return True
+    if not _MODULES.isdisjoint(re.findall(r"import (\w+) as ", text)):
+        return True
+    imported = {word for line in re.findall(r"(?m)^[ \t]*import ([\w., ]+)", text) for word in re.findall(r"\w+", line)}
+    for module, names in _FROM_IMPORT.findall(text):
+        imported.add(module.partition(".")[0])
+        imported.update(f"{module.rpartition('.')[2]}.{name}" for name in re.findall(r"\w+", names))
+    return not imported.isdisjoint(_ENDINGS)
+
+
+def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
+    if suspects := [source for source in sources if source.path.endswith(".py") and _may_use_one(source.text)]:
+        from heal_action.diagnose.removals.static import findings
+
+        yield from findings(session, suspects, _NAMES)
+
+
+CHECK = Check("removed", ("drift",), _run)

@@ -1,0 +1,79 @@
+"""Diagnoses the tree as it stands: the static checks and the commands, side by side."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from heal_action.core.records import Command, CommandRun, Finding, Span
+from heal_action.diagnose import advice, failures
+from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.diagnose.static import Background, StaticAnalysis
+from heal_action.execute.runner import CannotRunError, Runner
+from heal_action.execute.session import Session
+
+
+class Diagnoser:
+    def __init__(self, session: Session, runner: Runner) -> None:
+        self._session = session
+        self.runner = runner
+        self._analysis = StaticAnalysis(session)
+
+    def first(self) -> Diagnosis:
+        session = self._session
+        session.log.doing("diagnose", "check", f"Checking {len(session.project.checked)} files")
+        if session.policy.runs_script:
+            runs = self._first_runs()
+            return self.diagnosis([] if all(run.ok for run in runs) else self.static(), runs)
+        static = Background(self.static)
+        runs = self._first_runs()
+        return self.diagnosis(static.result(), runs)
+
+    def _first_runs(self) -> list[CommandRun]:
+        runs = []
+        watch = advice.watch(self._session) if self.runner.commands else []
+        for command in self.runner.commands:
+            try:
+                runs.append(self._given(command) or self.runner.run(command, watch=watch))
+            except CannotRunError:
+                break
+        return runs
+
+    def _given(self, command: Command) -> CommandRun | None:
+        if not self._session.settings.junit:
+            return None
+        from heal_action.execute.junit_run import first_run
+
+        return first_run(self._session, self.runner, command)
+
+    def static(self, edited: Collection[str] = ()) -> list[Finding]:
+        return self._analysis.findings(edited)
+
+    def rerun(
+        self,
+        earlier: Sequence[CommandRun],
+        only: Mapping[Command, Collection[str]],
+        watch: Sequence[Span],
+        *,
+        trial: bool = False,
+    ) -> list[CommandRun]:
+        """Runs the commands again, those in `only` for just the tests that it lists. Raises `CannotRunError`."""
+        runs = []
+        for before in earlier:
+            tests = only.get(before.command)
+            if tests is not None and not tests:
+                runs.append(replace(before, partial=True, reached=None))
+                continue
+            run = self.runner.run(before.command, tests, watch, trial=trial)
+            runs.append(_completed(run, before, tests or ()) if run.partial else run)
+        return runs
+
+    def diagnosis(self, static: Sequence[Finding], runs: Sequence[CommandRun]) -> Diagnosis:
+        if self._session.policy.runs_script and all(run.ok for run in runs):
+            static = []  # The script has done its work, and another repair would run it again.
+        return Diagnosis(static, runs, [finding for run in runs for finding in failures.findings(self._session, run)])
+
+
+def _completed(run: CommandRun, before: CommandRun, asked: Collection[str]) -> CommandRun:
+    """A narrowed run, with the earlier results of the tests that it left out."""
+    kept = {test: outcome for test, outcome in before.outcomes.items() if test not in asked}
+    return replace(run, outcomes=kept | run.outcomes, seconds=before.seconds)

@@ -1,0 +1,1 @@
+"""Builds edits to imports, call sites and definitions. Nothing here writes a file."""

@@ -1,0 +1,239 @@
+"""Edits that add a name to a file's imports, or take one out, in the file's own style."""
+
+import ast
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum
+
+from heal_action.analysis.imports import Import, ImportStatement, origin
+from heal_action.core.records import Edit
+from heal_action.project.diffs import edits_between
+from heal_action.project.source import Source
+
+_FILE_HEADER = re.compile(r"#!|#.*(coding[:=]|copyright|licen[cs]e|spdx|(ruff|flake8|mypy|pylint):)", re.IGNORECASE)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class _Section(IntEnum):
+    FUTURE = 0
+    STANDARD = 1
+    INSTALLED = 2
+    PROJECT = 3
+    RELATIVE = 4
+
+
+def add_import(
+    source: Source,
+    module: str,
+    name: str | None = None,
+    alias: str | None = None,
+    *,
+    used_at: int | None = None,
+    own: Collection[str] = (),
+) -> tuple[Edit, ...]:
+    """Nothing if the file has this import already, or does not parse.
+
+    The import goes above line `used_at`. `own` holds the project's top-level modules, which sort after the others.
+    """
+    if source.tree is None:
+        return ()
+    wanted = Import(module, name, alias)
+    blocks = _blocks(source.tree, used_at)
+    statements = [statement for block in blocks for statement in block]
+    if any(Import.of(statement, each) == wanted for statement in statements for each in statement.names):
+        return ()
+    for statement in statements:
+        joinable = isinstance(statement, ast.ImportFrom) and origin(statement) == module
+        if name and joinable and statement.names[0].name != "*" and not _one_name_a_line(statements):
+            return _join(source, statement, wanted)
+    if not blocks:
+        return (_first_import(source, source.tree, wanted),)
+    return (_among(source, blocks, wanted, {*own, *source.path.split("/")[:-1]}),)
+
+
+def add_imports(
+    source: Source, wanted: Iterable[Import], *, used_at: int | None = None, own: Collection[str] = ()
+) -> tuple[Edit, ...]:
+    """Several imports, each placed with the others in view."""
+    result = source
+    for each in wanted:
+        limit = used_at and used_at + len(result.lines) - len(source.lines)
+        result = result.edited(add_import(result, *each, used_at=limit, own=own))
+    return edits_between(source, result.text)
+
+
+def remove_import(source: Source, statement: ImportStatement, *aliases: ast.alias) -> tuple[Edit, ...]:
+    """Takes names out of an import, and the statement with its last one."""
+    kept = [alias for alias in statement.names if alias not in aliases]
+    if not kept:
+        return (remove_statement(source, statement),)
+    edits = []
+    for at, alias in enumerate(statement.names):
+        if alias in kept:
+            continue
+        if _has_own_line(source, alias):
+            edits.append(source.replace_lines(alias.lineno, alias.lineno, ""))
+        elif at < statement.names.index(kept[-1]):
+            edits.append(Edit(source.path, source.start(alias), source.start(statement.names[at + 1]), ""))
+        else:
+            edits.append(Edit(source.path, source.end(statement.names[at - 1]), source.end(alias), ""))
+    return tuple(edits)
+
+
+def remove_statement(source: Source, statement: ast.stmt) -> Edit:
+    """The only statement of a block becomes `pass`."""
+    blocks = (
+        getattr(node, field, None)
+        for node in ast.walk(source.tree or statement)
+        if node is not source.tree
+        for field in ("body", "orelse", "finalbody")
+    )
+    if [statement] in blocks:
+        return source.replace(statement, "pass")
+    start, end, last = source.start(statement), source.end(statement), statement.end_lineno or statement.lineno
+    if separator := re.compile(r"[ \t]*;[ \t]*(?=[^\s#])").match(source.text, end):
+        return Edit(source.path, start, separator.end(), "")
+    if lead := source.text[source.offset(statement.lineno) : start].rstrip():
+        return Edit(source.path, source.offset(statement.lineno, len(lead.rstrip("; \t"))), end, "")
+    # The blank lines on one side of it would otherwise join those on the other.
+    above = statement.lineno - 1
+    while last < len(source.lines) and not source.line(last + 1).strip() and not above:
+        last += 1
+    is_set_apart = above and not source.line(above).strip() and not source.line(last + 1).strip()
+    return source.replace_lines(above if is_set_apart else statement.lineno, last, "")
+
+
+def _has_own_line(source: Source, alias: ast.alias) -> bool:
+    return bool(re.fullmatch(rf"\s*{re.escape(source.segment(alias))}\s*,?\s*(#.*)?", source.line(alias.lineno)))
+
+
+def _blocks(tree: ast.Module, used_at: int | None) -> list[list[ImportStatement]]:
+    """Runs of top-level imports, down to the first definition."""
+    blocks: list[list[ImportStatement]] = [[]]
+    shared_lines = {node.end_lineno for node in tree.body if not isinstance(node, ImportStatement)}
+    for node in tree.body:
+        if isinstance(node, _DEFINITIONS) or (used_at and (node.end_lineno or 0) >= used_at):
+            break
+        if isinstance(node, ImportStatement) and node.end_lineno not in shared_lines:
+            blocks[-1].append(node)
+        else:
+            blocks.append([])
+    return [block for block in blocks if block]
+
+
+def _one_name_a_line(statements: Sequence[ImportStatement]) -> bool:
+    origins = [origin(each) for each in statements if isinstance(each, ast.ImportFrom) and not each.names[0].asname]
+    return len(set(origins)) < len(origins) and all(len(each.names) == 1 for each in statements)
+
+
+def _join(source: Source, statement: ImportStatement, wanted: Import) -> tuple[Edit, ...]:
+    names = statement.names
+    at = len(names)
+    for key in (_by_kind, str.lower, str):
+        keys = [key(each.name) for each in names]
+        if keys == sorted(keys):
+            at = sum(each <= key(wanted.name or "") for each in keys)
+            break
+    neighbour = names[min(at, len(names) - 1)]
+    if not all(_has_own_line(source, each) for each in names) or not source.segment(statement).endswith(")"):
+        if at < len(names):
+            return (source.insert(source.start(neighbour), f"{wanted.clause}, "),)
+        return (source.insert(source.end(neighbour), f", {wanted.clause}"),)
+    line = f"{source.line(neighbour.lineno)[: neighbour.col_offset]}{wanted.clause}"
+    if at < len(names):
+        return (source.insert(source.offset(_with_comments(source, neighbour.lineno)), f"{line},\n"),)
+    below = source.offset(neighbour.lineno + 1)
+    if source.text[source.end(neighbour) : below].lstrip().startswith(","):
+        return (source.insert(below, f"{line},\n"),)
+    return source.insert(source.end(neighbour), ","), source.insert(below, f"{line}\n")
+
+
+def _by_kind(name: str) -> str:
+    """isort's default: constants, then classes, then the rest."""
+    return ("0" if name.isupper() and len(name) > 1 else "1" if name[0].isupper() else "2") + name.lower()
+
+
+def _with_comments(source: Source, line: int) -> int:
+    """The first line of the comment that stands right above a line, unless that is the file's header."""
+    first = line
+    while source.line(first - 1).lstrip().startswith("#"):
+        first -= 1
+    return line if first == 1 and any(_FILE_HEADER.match(source.line(at)) for at in range(1, line)) else first
+
+
+def _first_import(source: Source, tree: ast.Module, wanted: Import) -> Edit:
+    has_docstring = ast.get_docstring(tree, clean=False) is not None
+    following = next(iter(tree.body[has_docstring:]), None)
+    if has_docstring:
+        above = tree.body[0].end_lineno or 1
+    else:
+        above = _with_comments(source, _first_line(following)) - 1 if following else len(source.lines)
+        while above and not source.line(above).strip():
+            above -= 1
+    below = above + 1
+    while below <= len(source.lines) and not source.line(below).strip():
+        below += 1
+    gap = 0 if following is None else 2 if isinstance(following, _DEFINITIONS) else 1
+    text = "\n" * bool(above) + f"{wanted}\n" + "\n" * max(gap - (below - above - 1), 0)
+    return _after_line(source, above, text)
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+
+
+def _after_line(source: Source, line: int, text: str) -> Edit:
+    unfinished = line > 0 and not source.lines[line - 1].endswith(("\n", "\r"))
+    return source.insert(source.offset(line + 1), "\n" * unfinished + text)
+
+
+def _section(module: str, own: Collection[str]) -> _Section:
+    top = module.partition(".")[0]
+    if top == "__future__":
+        return _Section.FUTURE
+    if top in sys.stdlib_module_names:
+        return _Section.STANDARD
+    return _Section.RELATIVE if not top else _Section.PROJECT if top in own else _Section.INSTALLED
+
+
+def _among(source: Source, blocks: list[list[ImportStatement]], wanted: Import, own: Collection[str]) -> Edit:
+    def head(statement: ImportStatement) -> Import:
+        return Import.of(statement, statement.names[0])
+
+    def section_of(statement: ImportStatement) -> _Section:
+        return _section(head(statement).module, own)
+
+    section = _section(wanted.module, own)
+    # Code between two blocks often extends `sys.path` for the second.
+    fallback = blocks[-1] if section >= _Section.PROJECT else blocks[0]
+    block = next((each for each in blocks if section in map(section_of, each)), fallback)
+    if peers := [each for each in block if section_of(each) == section]:
+        at = _sorted_position([head(each) for each in peers], wanted)
+        if at == 0:
+            return source.insert(source.offset(_with_comments(source, peers[0].lineno)), f"{wanted}\n")
+        return _after_line(source, peers[at - 1].end_lineno or 0, f"{wanted}\n")
+    is_spaced = len(set(map(section_of, block))) == 1 or any(
+        not source.line(line).strip() for line in range(block[0].lineno, block[-1].lineno)
+    )
+    gap = "\n" * is_spaced
+    if earlier := [each for each in block if section_of(each) < section]:
+        return _after_line(source, earlier[-1].end_lineno or 0, f"{gap}{wanted}\n")
+    return source.insert(source.offset(_with_comments(source, block[0].lineno)), f"{wanted}\n{gap}")
+
+
+def _sorted_position(peers: Sequence[Import], wanted: Import) -> int:
+    def by_module(each: Import) -> tuple[int, str, str]:
+        dots = len(each.module) - len(each.module.lstrip("."))
+        return -dots, each.module.lower(), _by_kind(each.name) if each.name else ""
+
+    def plain_first(each: Import) -> tuple[int, str, str]:
+        dots, *rest = by_module(each)
+        return dots + 1000 * bool(each.name), rest[0], rest[1]
+
+    for key in (plain_first, by_module):
+        keys = [key(each) for each in peers]
+        if keys == sorted(keys):
+            return sum(each <= key(wanted) for each in keys)
+    alike = [at for at, each in enumerate(peers) if bool(each.name) == bool(wanted.name)]
+    return alike[-1] + 1 if alike else len(peers) if wanted.name else 0

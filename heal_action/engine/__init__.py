@@ -1,0 +1,1 @@
+"""One run: the loop, the queue of proposals, and assembling the report."""

@@ -1,0 +1,134 @@
+"""The repairers' proposals for each finding, and the record of what became of them."""
+
+import traceback
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from msgspec import structs
+
+from heal_action.core.errors import HealError, StopError, UnreadableError
+from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.core.report import Attempt
+from heal_action.diagnose.context import Context
+from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.execute.runner import CannotRunError, Runner
+from heal_action.execute.session import Session
+from heal_action.repair import Repairer, Stage, discover
+from heal_action.state.repair_history import RepairHistory
+from heal_action.verify.trial import Candidate
+
+MOST_PROPOSALS = 50
+"""From one repairer for one finding, in one round."""
+
+
+class ProposalQueue:
+    def __init__(
+        self,
+        session: Session,
+        runner: Runner,
+        history: RepairHistory,
+        doubted: Mapping[str, str],
+        repairers: Sequence[Repairer] | None = None,
+    ) -> None:
+        self._session, self._runner, self._history, self._doubted = session, runner, history, doubted
+        self._given = repairers
+        self.attempts: dict[str, list[Attempt]] = defaultdict(list)
+        self.explanations: dict[str, list[Explanation]] = defaultdict(list)
+        """These two are by the finding's key."""
+        self.retired: set[str] = set()
+        self._rejected: set[tuple[str, str, Confidence]] = set()
+        self._spent: set[tuple[str, str]] = set()
+        self._streams: dict[tuple[int, Repairer], tuple[Iterator[Candidate], deque[Candidate]]] = {}
+        self._context = self._context_for(Diagnosis())
+
+    @cached_property
+    def _repairers(self) -> dict[Stage, list[Repairer]]:
+        found = discover(self._session.settings.wants) if self._given is None else self._given
+        ranked = sorted(found, key=lambda each: (each.tier, -self._history.successes[each.name]))
+        return {stage: [each for each in ranked if each.stage is stage] for stage in Stage}
+
+    def _context_for(self, diagnosis: Diagnosis) -> Context:
+        return Context(self._session, self._runner, diagnosis, self._history, lambda each: self.attempts[each.key])
+
+    def open(self, diagnosis: Diagnosis) -> None:
+        """Edits hold only for the text that they were made for, so a new diagnosis starts all proposals afresh."""
+        if diagnosis is not self._context.diagnosis:
+            self._streams = {}
+            self._context = self._context_for(diagnosis)
+
+    def peek(self, finding: Finding, stage: Stage, confidence: Confidence | None) -> Candidate | None:
+        """The best candidate that has not been turned down, if it has this confidence."""
+        for repairer in self._repairers[stage]:
+            if finding.key in self.retired:
+                break
+            if (id(finding), repairer) not in self._streams:
+                self._streams[id(finding), repairer] = self._candidates(finding, repairer), deque()
+            stream, held = self._streams[id(finding), repairer]
+            while not held or self._verdict_key(held[0]) in self._rejected:
+                held.clear()
+                if not (candidate := next(stream, None)):
+                    break
+                held.append(candidate)
+            if held and confidence in (None, held[0].confidence):
+                return held[0]
+        return None
+
+    def turn_down(self, candidate: Candidate, objection: str) -> None:
+        self._rejected.add(self._verdict_key(candidate))
+        self.attempts[candidate.finding.key].append(Attempt(candidate.repairer, candidate.repair.summary, objection))
+        self._session.log.write("verify", "rejected", f"{candidate.repair.summary}: {objection}")
+
+    @staticmethod
+    def _verdict_key(candidate: Candidate) -> tuple[str, str, Confidence]:
+        return candidate.finding.key, candidate.id, candidate.confidence
+
+    def _candidates(self, finding: Finding, repairer: Repairer) -> Iterator[Candidate]:
+        if (finding.key, repairer.name) in self._spent:
+            return
+        demoted = []
+        for repair in self._repairs(finding, repairer):
+            try:
+                sources = {edit.path: self._session.project.source(edit.path) for edit in repair.edits}
+            except UnreadableError as error:
+                self.attempts[finding.key].append(Attempt(repairer.name, repair.summary, str(error)))
+                continue
+            candidate = Candidate(finding, repair, repairer.name, repairer.family, repairer.mechanical, sources)
+            if self._given is None and self._history.was_undone(candidate.id, sources, repair.edits):
+                if self._verdict_key(candidate) not in self._rejected:
+                    self.turn_down(candidate, "you undid this repair before")
+            elif candidate.id in self._doubted:
+                demoted.append(replace(candidate, repair=structs.replace(repair, doubt=self._doubted[candidate.id])))
+            else:
+                yield candidate
+        yield from demoted
+        # A rule may find new evidence after any repair; the later stages cost too much to ask twice.
+        if repairer.stage not in (Stage.RULE, Stage.IMPROVE):
+            self._spent.add((finding.key, repairer.name))
+
+    def _repairs(self, finding: Finding, repairer: Repairer) -> Iterator[Repair]:
+        log = self._session.log
+        try:
+            for _, proposal in zip(range(MOST_PROPOSALS), repairer.propose(finding, self._context), strict=False):
+                if isinstance(proposal, Repair):
+                    log.write("repair", repairer.name, f"{proposal.confidence}: {proposal.summary}")
+                    yield proposal
+                elif self._explain(finding, proposal):
+                    return
+        except CannotRunError:
+            return
+        except StopError:
+            raise
+        except HealError as error:
+            log.note("repair", str(error))
+        except Exception:  # One broken repairer must cost only its own proposals.
+            log.write("repair", repairer.name, traceback.format_exc(), "ERROR")
+            log.note("repair", f"The repairer {repairer.name} crashed, which is a bug in heal. See {log.folder}.")
+
+    def _explain(self, finding: Finding, explanation: Explanation) -> bool:
+        if explanation not in self.explanations[finding.key]:
+            self.explanations[finding.key].append(explanation)
+        if explanation.final:
+            self.retired.add(finding.key)
+        return explanation.final

@@ -1,0 +1,99 @@
+"""The record of each finding: what it was, what was tried, and what to do next."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from heal_action.core.records import Explanation, Failure, Finding
+from heal_action.core.report import Attempt, ErrorRecord
+from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.engine.queue import ProposalQueue
+from heal_action.engine.reporting.repairs import MOST_TESTS_NAMED
+from heal_action.project.project import Project
+from heal_action.state.fingerprints import error_id
+from heal_action.verify.trial import Trial
+
+MOST_FRAMES = 6
+MOST_VALUES = 8
+MOST_ATTEMPTS = 8
+OUTPUT_LINES = 20
+
+
+def classified(project: Project, steps: Sequence[Trial], final: Diagnosis, queue: ProposalQueue) -> list[ErrorRecord]:
+    """What remains first, then what went."""
+    records = [remaining(project, finding, final, queue) for finding in final.blocking]
+    left = Counter(finding.key for finding in final.blocking)
+    caused = {finding.key for step in steps for finding in step.tolerated}
+    listed: Counter[str] = Counter()
+    for step in steps:
+        here: Counter[str] = Counter()
+        for finding in step.before.blocking:
+            here[finding.key] += 1
+            if here[finding.key] > left[finding.key] + listed[finding.key] and finding.key not in caused:
+                listed[finding.key] += 1
+                records.append(_record(finding, queue.explanations.get(finding.key, ()), repaired=True))
+    return records
+
+
+def remaining(project: Project, finding: Finding, diagnosis: Diagnosis, queue: ProposalQueue) -> ErrorRecord:
+    run = diagnosis.run_of(finding.command)
+    if finding.failure and finding.failure.frames:
+        trace = _traceback(project, finding.failure)
+    elif finding.source == "run" and run:
+        trace = "\n".join(run.output.strip().splitlines()[-OUTPUT_LINES:])
+    else:
+        source = project.readable(finding.path) if finding.path and finding.blocking else None
+        trace = f"{finding.line} | {source.line(finding.line)}" if source and source.line(finding.line) else ""
+    tried = queue.attempts.get(finding.key, ())
+    return _record(finding, queue.explanations.get(finding.key, ()), tried=tried, trace=trace)
+
+
+def _record(
+    finding: Finding,
+    explanations: Sequence[Explanation],
+    *,
+    repaired: bool = False,
+    tried: Sequence[Attempt] = (),
+    trace: str = "",
+) -> ErrorRecord:
+    ranked = sorted(explanations, key=lambda each: not each.final)
+    return ErrorRecord(
+        next((each.error_type for each in ranked if each.error_type), finding.code),
+        finding.message[:2000],
+        repaired or bool(tried),
+        repaired,
+        error_id(finding),
+        finding.source,
+        finding.family,
+        finding.severity.name.lower(),
+        finding.path,
+        finding.line,
+        finding.tests[:MOST_TESTS_NAMED],
+        "" if repaired else next((each.cause for each in ranked if each.cause), ""),
+        "" if repaired else next((each.advice for each in ranked if each.advice), _fallback_advice(finding)),
+        "" if repaired else "\n\n".join(dict.fromkeys(each.evidence for each in ranked if each.evidence)),
+        trace,
+        tuple(tried[:MOST_ATTEMPTS]),
+    )
+
+
+def _fallback_advice(finding: Finding) -> str:
+    if not finding.blocking:
+        return ""
+    place = f"{finding.path}:{finding.line}" if finding.path else "the command's output"
+    return f"No repair is certain enough, so this needs a person. Start at {place}."
+
+
+def _traceback(project: Project, failure: Failure) -> str:
+    """The project's own frames, and the values at the innermost."""
+    frames = [frame for frame in failure.frames if frame.in_project] or list(failure.frames)
+    lines = []
+    for frame in frames[-MOST_FRAMES:]:
+        lines.append(f"{frame.path}:{frame.line}" + (f" in {frame.function}" if frame.function != "<compile>" else ""))
+        if frame.in_project and (source := project.readable(frame.path)):
+            lines.append(f"    {source.line(frame.line).strip()[:300]}")
+    data = [(name, value) for name, value in frames[-1].values.items() if value.module == "builtins" and value.text]
+    shown = [f"{name} = {value.text}" for name, value in data if value.parameters is None and value.type not in _CODE]
+    return "\n".join([*lines, *(f"    where {each}" for each in shown[:MOST_VALUES])])
+
+
+_CODE = ("module", "type", "function", "method", "builtin_function_or_method", "method_descriptor")

@@ -1,0 +1,105 @@
+"""A run's suggestions, kept in its folder so that they can be put before the judge again."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from heal_action.core.errors import HealError
+from heal_action.core.records import Command, Confidence, Edit, Family, Finding, Repair
+from heal_action.core.settings import Scope
+from heal_action.diagnose.context import Context
+from heal_action.project.files import digest, write_atomically
+from heal_action.repair import Repairer, Stage
+from heal_action.verify.trial import Candidate
+
+VERSION = 1
+FILE = "suggestions.json"
+FLAGS = ("run", "no_run", "python", "only", "skip", "refactor", "timeout")
+
+
+class Suggestion(msgspec.Struct, frozen=True):
+    repairer: str
+    family: Family
+    mechanical: bool
+    target: tuple[str, str, str]
+    """Its finding's source, code and path."""
+    is_advice: bool
+    summary: str
+    reason: str
+    confidence: Confidence
+    edits: tuple[Edit, ...]
+    digests: dict[str, str]
+    """Of the files that the edits were made for."""
+    outside_proof: str = ""
+    doubt: str = ""
+    position: tuple[int, int] | None = None
+    """Its finding's line and column, if it edits that file: a file may have several findings of one kind."""
+
+
+class Stored(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    directory: str
+    scope: Scope
+    flags: dict[str, Any]
+    """The settings that decide what is diagnosed, and by which commands."""
+    commands: tuple[Command, ...] = ()
+    """Those of `heal run`."""
+    suggestions: tuple[Suggestion, ...]
+
+
+def suggestion(candidate: Candidate) -> Suggestion:
+    finding, repair = candidate.finding, candidate.repair
+    return Suggestion(
+        candidate.repairer,
+        candidate.family,
+        candidate.mechanical,
+        (finding.source, finding.code, finding.path),
+        not finding.blocking,
+        repair.summary,
+        repair.reason,
+        repair.confidence,
+        repair.edits,
+        {path: digest(source.data) for path, source in candidate.sources.items()},
+        repair.outside_proof,
+        repair.doubt,
+        (finding.line, finding.column) if finding.path in candidate.sources else None,
+    )
+
+
+def save(folder: Path, stored: Stored) -> None:
+    write_atomically(folder / FILE, msgspec.json.encode(stored), durable=False)
+
+
+def load(folder: Path) -> Stored | None:
+    try:
+        stored = msgspec.json.decode((folder / FILE).read_bytes(), type=Stored)
+    except FileNotFoundError:
+        return None
+    except msgspec.DecodeError as error:
+        raise HealError(f"{folder / FILE} cannot be read ({error}). Run heal again for fresh suggestions.") from None
+    return stored
+
+
+def repairers(suggestions: Sequence[Suggestion]) -> list[Repairer]:
+    return [
+        Repairer(each.repairer, each.family, partial(propose, each), _stage(each), mechanical=each.mechanical)
+        for each in suggestions
+    ]
+
+
+def _stage(suggestion: Suggestion) -> Stage:
+    return Stage.IMPROVE if suggestion.is_advice else Stage.RULE
+
+
+def propose(stored: Suggestion, finding: Finding, context: Context) -> Iterator[Repair]:
+    """The stored repair, if this is its finding and its files are as they were."""
+    is_there = stored.position in (None, (finding.line, finding.column))
+    if is_there and (finding.source, finding.code, finding.path) == stored.target:
+        sources = {path: context.project.readable(path) for path in stored.digests}
+        if all(source and digest(source.data) == stored.digests[path] for path, source in sources.items()):
+            yield Repair(
+                stored.summary, stored.reason, stored.confidence, stored.edits, None, stored.outside_proof, stored.doubt
+            )

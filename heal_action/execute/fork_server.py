@@ -1,0 +1,243 @@
+"""Tries edits against some of the tests without writing them: heal's end of `probe/fork_server.py`."""
+
+import marshal
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from heal_action.core.errors import ToolError
+from heal_action.core.records import Outcome
+from heal_action.execute import process
+from heal_action.execute.interpreter import PROBE
+from heal_action.execute.session import Session
+from heal_action.project.project import is_test
+
+Start = Literal["collected", "imported", "cold"]
+"""Where each job starts: in a fork of a runner that has collected the tests, or has only been imported; or anew."""
+Lines = dict[str, set[int]]
+
+STARTS: tuple[Start, ...] = ("collected", "imported", "cold") if hasattr(os, "fork") else ("cold",)
+WAITING_FACTOR = 4
+"""A test that is waiting, for a lock or for a core, gets this many times its limit."""
+
+
+class Job(NamedTuple):
+    tests: Sequence[str] | None
+    """Ids or files, in the order in which to run them; None for all."""
+    limit: Callable[[str], float]
+    """Seconds for a test, or for "", which is all that comes before the first."""
+    sources: Mapping[str, str] = {}
+    """The edited files, for whatever imports them from now on."""
+    functions: Sequence[tuple[str, str, str]] = ()
+    """For what is imported already: a path, and a function's old and new text."""
+    trace: bool = False
+    exhaustive: bool = False
+    """Go on after a failure."""
+
+
+class TestResult(NamedTuple):
+    outcome: Outcome
+    seconds: float
+    exception: str = ""
+    path: str = ""
+    line: int = 0
+
+
+@dataclass
+class Screening:
+    ending: Literal["finished", "unfit", "stopped", "died"] = "died"
+    """`unfit`: these edits cannot be made from this start. `stopped`: a limit was reached."""
+    tests: dict[str, TestResult] = field(default_factory=dict)
+    lines: dict[str, Lines] = field(default_factory=dict)
+    """By test; under "" are those that ran on import."""
+    imported: list[str] = field(default_factory=list)
+    """The files of all modules, when the tests ran in a copy."""
+
+    @property
+    def failed(self) -> list[str]:
+        return [test for test, result in self.tests.items() if result.outcome == "failed"]
+
+
+class Launch(NamedTuple):
+    argv: Sequence[str]
+    root: Path
+    cwd: str
+    environment: Mapping[str, str]
+    tests: Sequence[str] | None
+    """All that any job may ask for."""
+
+
+class Screen:
+    """Starts the command when a job needs it, and again if it has died or been closed."""
+
+    def __init__(self, session: Session, launch: Launch, start: Start) -> None:
+        self._session, self._launch, self._start = session, launch, start
+        self._server: threading.Thread | None = None
+        self._closing = threading.Event()
+        self._is_idle = False
+        self._folder = Path()
+
+    def run(self, job: Job, seconds: float) -> Screening:
+        """Takes at most about `seconds`."""
+        deadline = time.monotonic() + seconds
+        if not (self._server and self._server.is_alive()):
+            self.close()
+            self._folder = Path(tempfile.mkdtemp(prefix="heal-")).resolve()
+        try:
+            self._post(job)
+            return self._follow(job, deadline)
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            if self._start == "cold":
+                self.close()
+
+    def close(self) -> None:
+        if self._server:
+            if self._is_idle:
+                (self._folder / "quit").touch()
+                self._server.join(process.GRACE_SECONDS)
+            self._closing.set()
+            self._server.join()
+        if self._folder.is_absolute():
+            shutil.rmtree(self._folder, ignore_errors=True)
+        self._server, self._folder = None, Path()
+
+    def _post(self, job: Job) -> None:
+        fields = {**job._asdict(), "tests": _listed(job.tests), "sources": dict(job.sources), "limit": None}
+        self._is_idle = False
+        (self._folder / "results").write_bytes(b"")
+        (self._folder / "next").write_bytes(marshal.dumps({**fields, "functions": list(job.functions)}, 4))
+        (self._folder / "next").replace(self._folder / ("current" if self._start == "cold" else "job"))
+        if not self._server:
+            self._closing.clear()
+            self._server = threading.Thread(target=self._serve, args=(self._prepare(),), daemon=True)
+            self._server.start()
+
+    def _prepare(self) -> dict[str, str]:
+        launch, project, boot = self._launch, self._session.project, str(PROBE / "boot")
+        fork_server = {
+            "start": self._start,
+            "heal": os.getpid(),
+            "tests": _listed(launch.tests),
+            "excused": list(self._session.settings.known_failing),
+            "untraced": [path for path in project.python_files if is_test(path)],
+            "foreign": launch.root != project.root,
+        }
+        request = {"root": str(launch.root.resolve()), "boot": boot, "fork_server": fork_server}
+        (self._folder / "request").write_bytes(marshal.dumps(request, 4))
+        # A trial that is killed cannot clear up after itself.
+        (self._folder / "tmp").mkdir()
+        path = os.pathsep.join(filter(None, [boot, launch.environment.get("PYTHONPATH")]))
+        own = {"HEAL_PROBE": str(self._folder), "PYTHONPATH": path, "TMPDIR": str(self._folder / "tmp")}
+        return {**launch.environment, **own}
+
+    def _serve(self, environment: dict[str, str]) -> None:
+        session, launch = self._session, self._launch
+        limits = process.Limits(session.budget.remaining, session.memory_limit, stalled=self._closing.is_set)
+        with suppress(ToolError):
+            process.run(launch.argv, launch.root / launch.cwd, environment, limits)
+
+    def _follow(self, job: Job, deadline: float) -> Screening:
+        seen, watch, test = Screening(), _Watch(job.limit("")), ""
+        for kind, *fields in self._records():
+            if kind == "ended":
+                self._is_idle = True
+                return seen
+            if kind == "forked":
+                watch.pid = fields[0]
+            elif kind == "start":
+                test = fields[0]
+                watch.restart(job.limit(test))
+            elif kind != "waiting":
+                _note(seen, test, kind, fields)
+            elif seen.ending != "stopped" and (time.monotonic() > deadline or watch.is_overdue()):
+                seen.ending = "stopped"
+                if time.monotonic() <= deadline and test not in seen.tests:
+                    seen.tests[test] = TestResult("failed", watch.limit, "Timeout")
+                if not watch.pid:
+                    break
+                _kill(watch.pid)
+        if seen.ending == "died" and test not in seen.tests:
+            seen.tests[test] = TestResult("failed", 0, "Crash")
+        self.close()
+        return seen
+
+    def _records(self) -> Iterator[tuple[Any, ...]]:
+        """Until the command ends, with ("waiting",) whenever there is no news."""
+        unread, started = b"", time.monotonic()
+        with (self._folder / "results").open("rb", buffering=0) as file:
+            while True:
+                alive = self._server is not None and self._server.is_alive()
+                stream, done = BytesIO(unread := unread + file.read()), 0
+                with suppress(EOFError, ValueError, TypeError):
+                    while done < len(unread):
+                        record, done = marshal.load(stream), stream.tell()
+                        yield record
+                unread = unread[done:]
+                if not alive:
+                    return
+                yield ("waiting",)
+                time.sleep(0.0005 if time.monotonic() - started < 0.1 else 0.005)
+
+
+def _listed(tests: Sequence[str] | None) -> list[str] | None:
+    return None if tests is None else list(tests)
+
+
+def _note(seen: Screening, test: str, kind: str, fields: list[Any]) -> None:
+    if kind == "test":
+        seen.tests[fields[0]] = TestResult(*fields[1:])
+    elif kind == "lines":
+        for path, lines in fields[0].items():
+            seen.lines.setdefault(test, {}).setdefault(path, set()).update(lines)
+    elif kind == "imported":
+        seen.imported = fields[0]
+    elif kind in ("finished", "unfit"):
+        seen.ending = "finished" if kind == "finished" else "unfit"
+
+
+class _Watch:
+    """Tells a test that spins from one that is only slow because the machine is busy."""
+
+    def __init__(self, limit: float) -> None:
+        self.pid = 0
+        self.restart(limit)
+
+    def restart(self, limit: float) -> None:
+        self.limit, self._since = limit, time.monotonic()
+        self._used: float | None = None
+
+    def is_overdue(self) -> bool:
+        waited = time.monotonic() - self._since
+        if waited < self.limit / 4 or not self.pid:
+            return waited > self.limit * WAITING_FACTOR
+        import psutil
+
+        with suppress(psutil.Error):
+            used = sum(psutil.Process(self.pid).cpu_times()[:2])
+            self._used = used if self._used is None else self._used
+            if used - self._used > self.limit * 3 / 4:
+                return True
+        return waited > self.limit * WAITING_FACTOR
+
+
+def _kill(pid: int) -> None:
+    """With its descendants, and only if heal started it."""
+    import psutil
+
+    with suppress(psutil.Error):
+        leader = psutil.Process(pid)
+        if os.getpid() in (parent.pid for parent in leader.parents()):
+            for member in (*leader.children(recursive=True), leader):
+                with suppress(psutil.Error):
+                    member.kill()

@@ -1,0 +1,116 @@
+"""heal's end of the probe: sets it up for one command, and reads what it saw."""
+
+import marshal
+import os
+import re
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from heal_action.core.records import Failure, Frame, Outcome, RunWarning, Span
+from heal_action.execute.interpreter import PROBE
+from heal_action.project.project import Project
+
+STALL_SECONDS = 60
+_STACK_LINE = re.compile(r'File "(.+)", line (\d+) in (.+)')
+
+
+class Observation:
+    def __init__(
+        self, project: Project, folder: Path, only: Collection[str] | None, watch: Sequence[Span], *, streamed: bool
+    ) -> None:
+        self._project, self._folder, self._watch = project, folder, watch
+        self._places: dict[str, str | None] = {}
+        self._size, self._grew_at = 0, time.monotonic()
+        request = {
+            "root": str(project.root),
+            "boot": str(PROBE / "boot"),
+            "only": None if only is None else sorted(only),
+            "watch": [(span.path, span.first, span.last) for span in watch],
+            "streamed": streamed,
+        }
+        (folder / "request").write_bytes(marshal.dumps(request, 4))
+        self.outcomes: dict[str, Outcome] = {}
+        self.failures: dict[str, Failure] = {}
+        self.warnings: dict[RunWarning, None] = {}
+        self.unfinished: set[str] = set()
+        """Tests that started and gave no result."""
+        self.narrowed = False
+        self.reached: frozenset[Span] | None = None
+
+    def environment(self, variables: dict[str, str]) -> dict[str, str]:
+        path = os.pathsep.join(filter(None, [str(PROBE / "boot"), variables.get("PYTHONPATH")]))
+        return {**variables, "HEAL_PROBE": str(self._folder), "PYTHONPATH": path}
+
+    def _records(self) -> Iterator[tuple[Any, ...]]:
+        for file in sorted(self._folder.glob("*.records"), key=lambda file: file.stat().st_mtime_ns):
+            stream = BytesIO(file.read_bytes())
+            with suppress(EOFError, ValueError, TypeError):
+                while True:
+                    yield marshal.load(stream)
+
+    def stalled(self) -> bool:
+        """A fault that fails one test often makes a later one loop, which must not cost the whole run's time."""
+        size = sum(file.stat().st_size for file in self._folder.glob("*.records"))
+        if size != self._size:
+            self._size, self._grew_at = size, time.monotonic()
+        if time.monotonic() - self._grew_at < STALL_SECONDS:
+            return False
+        self._grew_at = time.monotonic()
+        return any(record[0] == "test" and record[2] == "failed" for record in self._records())
+
+    def read(self) -> None:
+        kinds, reached = set(), set()
+        for kind, *fields in self._records():
+            kinds.add(kind)
+            if kind == "start":
+                self.unfinished.add(fields[0])
+            elif kind == "test":
+                self._test(*fields)
+            elif kind == "crash":
+                self.failures[""] = self._failure(fields[0])
+            elif kind == "warning" and (path := self._place(fields[2])):
+                self.warnings[RunWarning(fields[0], fields[1], path, fields[3])] = None
+            elif kind == "reached":
+                reached.add(self._watch[fields[0]])
+        self.narrowed = "narrowed" in kinds
+        self.reached = frozenset(reached) if "watching" in kinds and "blind" not in kinds else None
+
+    def _test(self, test: str, outcome: Outcome, failure: dict[str, Any] | None) -> None:
+        self.unfinished.discard(test)
+        if self.outcomes.get(test) != "failed":
+            self.outcomes[test] = outcome
+            if failure:
+                self.failures[test] = self._failure(failure)
+
+    def _failure(self, raw: dict[str, Any]) -> Failure:
+        return self.located(msgspec.convert(raw, Failure))
+
+    def located(self, failure: Failure) -> Failure:
+        """With the project's files under their own names."""
+        cause = self.located(failure.cause) if failure.cause else None
+        return replace(failure, frames=tuple(map(self._frame, failure.frames)), cause=cause)
+
+    def _frame(self, frame: Frame) -> Frame:
+        path = self._place(frame.path)
+        return replace(frame, path=path, in_project=True) if path else frame
+
+    def _place(self, path: str) -> str | None:
+        if path not in self._places:
+            inside = self._project.relative(path)
+            self._places[path] = inside if inside and os.path.isfile(self._project.root / inside) else None
+        return self._places[path]
+
+    def hung_stack(self) -> tuple[Frame, ...]:
+        """Where the process that was deepest in the project's code stood when it was stopped."""
+        stacks = [
+            tuple(self._frame(Frame(path, int(line), name)) for path, line, name in _STACK_LINE.findall(text))[::-1]
+            for text in (file.read_text(errors="replace") for file in self._folder.glob("*.stack"))
+        ]
+        return max(stacks, key=lambda stack: sum(frame.in_project for frame in stack), default=())

@@ -1,0 +1,112 @@
+"""The files that a job leaves behind, and reading them back as untrusted data."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from heal_action.core.errors import HealError
+from heal_action.core.report import SCHEMA, Report
+from heal_action.output import sarif, summary
+from heal_action.output.files import PATCH, REPORT, SUGGESTIONS_PATCH, SUMMARY, as_json, save
+
+SARIF = "heal.sarif"
+MANIFEST = "job.json"
+
+MAX_BYTES = 5 * 2**20
+MAX_ARTIFACTS = 20
+KEY = r"[A-Za-z0-9_.-]{0,80}"
+
+_FILE_HEADER = re.compile(rb'^(?:--- |\+\+\+ )"?[ab]/(.*)$|^diff --git "?a/(.*) "?b/(.*)$', re.MULTILINE)
+_NOT_AN_EDIT = re.compile(rb"^(?:(?:old|new|new file) mode (?!100644)|rename |copy |GIT binary patch)", re.MULTILINE)
+
+
+class Manifest(Struct, frozen=True):
+    schema: int
+    key: str
+    quotable: bool
+
+
+class Artifact(NamedTuple):
+    key: str
+    """Tells a matrix's jobs apart. Empty for a lone job at the repository's top."""
+    report: Report
+    patch: bytes
+    suggestions_patch: bytes
+    quotable: bool
+    """The patches are exact, so they are not redacted. A post may show them only if they hold no secret."""
+
+    @property
+    def name(self) -> str:
+        return f"heal-{self.key}" if self.key else "heal"
+
+    @property
+    def broken(self) -> bool:
+        """Whether the commit as it stands needs an edit. A retry or an install changes no file."""
+        report = self.report
+        return not report.green or bool(report.errors_classified and any(fix.diff for fix in report.fixes_applied))
+
+
+def write(artifact: Artifact, folder: Path) -> None:
+    contents = {
+        MANIFEST: msgspec.json.encode(Manifest(SCHEMA, artifact.key, artifact.quotable)),
+        REPORT: as_json(artifact.report),
+        SUMMARY: summary.render(artifact.report).encode(errors="replace"),
+        SARIF: sarif.render(artifact.report).encode(),
+        PATCH: artifact.patch,
+        SUGGESTIONS_PATCH: artifact.suggestions_patch,
+    }
+    for name, content in contents.items():
+        if content:
+            save(folder / name, content)
+
+
+def find(folder: Path) -> list[Path]:
+    """One artifact is unpacked into the folder itself, and several into a folder each."""
+    found = sorted(path.parent for pattern in (MANIFEST, f"*/{MANIFEST}") for path in folder.glob(pattern))
+    if len(found) > MAX_ARTIFACTS:
+        raise HealError(f"{folder} holds {len(found)} artifacts, and heal posts {MAX_ARTIFACTS} at most.")
+    return found
+
+
+def read(folder: Path) -> Artifact:
+    try:
+        manifest = msgspec.json.decode(_bytes(folder / MANIFEST), type=Manifest)
+        report = msgspec.json.decode(_bytes(folder / REPORT), type=Report)
+        if {manifest.schema, report.schema} != {SCHEMA}:
+            raise ValueError("another version of heal made it, so use one version in both workflows")
+        if not re.fullmatch(KEY, manifest.key):
+            raise ValueError("its job's name is not one that heal makes")
+        datetime.fromisoformat(report.started_at)
+        artifact = Artifact(
+            manifest.key, report, _bytes(folder / PATCH), _bytes(folder / SUGGESTIONS_PATCH), manifest.quotable
+        )
+        _check_paths(artifact)
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise HealError(f"The artifact in {folder} is refused: {str(error)[:300]}.") from None
+    return artifact
+
+
+def _bytes(path: Path) -> bytes:
+    if path.is_symlink() or path.parent.is_symlink() or (path.exists() and not path.is_file()):
+        raise ValueError(f"{path.name} is not a plain file")
+    if not path.exists():
+        return b""
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{path.name} is over {MAX_BYTES // 2**20} MB")
+    return path.read_bytes()
+
+
+def _check_paths(artifact: Artifact) -> None:
+    report, patches = artifact.report, artifact.patch + b"\n" + artifact.suggestions_patch
+    if _NOT_AN_EDIT.search(patches):
+        raise ValueError("its patch does more than edit text files")
+    repairs = report.fixes_applied + report.suggestions
+    paths = [report.directory + change.path for repair in repairs for change in repair.changes]
+    paths += [name.decode(errors="replace") for names in _FILE_HEADER.findall(patches) for name in names if name]
+    for path in paths:
+        if {"", "..", ".git"} & set(path.lower().split("/")):
+            raise ValueError(f"it edits {path!r}, which is outside the project")

@@ -1,0 +1,148 @@
+"""One run of `heal ci`: what every event needs, and how its deliveries went."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from heal_action.core.errors import DeliveryError, HealError
+from heal_action.core.redaction import MASK, Redactor
+from heal_action.core.settings import Scope, Settings
+from heal_action.engine.run import Result
+from heal_action.github import artifact as files
+from heal_action.github import comment
+from heal_action.github.artifact import Artifact
+from heal_action.github.checkout import Checkout
+from heal_action.github.client import ForbiddenError
+from heal_action.github.event import Event
+from heal_action.github.fix_branch import DeclinedError, FixBranch
+from heal_action.github.repository import Repository
+from heal_action.github.runner import MAX_SUMMARY, Runner
+from heal_action.output import annotations, markdown
+from heal_action.output.files import PATCH, REPORT
+
+MAX_KEY = 60
+WORKFLOWS = ".github/workflows/**"
+READ_ONLY = (
+    "The token is read-only, as it is for forks and Dependabot. The repairs are in the annotations, the summary and "
+    "the artifact's patch. For a comment too, use the workflows heal-forks.yml and heal-publish.yml."
+)
+
+
+def key(directory: str, label: str) -> str:
+    """A name for this job that is safe in branches, artifacts and Markdown."""
+    whole = " ".join([directory, *(word for word in label.split() if word != directory)]).strip()
+    safe = "-".join(re.findall(r"[A-Za-z0-9_]+(?:\.[0-9]+)*", whole))
+    if len(safe) <= MAX_KEY and re.fullmatch(r"[\w./ -]*", whole, re.ASCII):
+        return safe
+    return f"{safe[:MAX_KEY]}-{hashlib.sha256(ascii(whole).encode()).hexdigest()[:6]}".lstrip("-")
+
+
+@dataclass
+class Job:
+    event: Event
+    key: str
+    settings: Settings
+    checkout: Checkout
+    repository: Repository
+    runner: Runner
+    run: Callable[[Scope, Settings], Result]
+    show: Callable[[Result], None]
+
+    news: list[str] = field(default_factory=list)
+    """Markdown that says what was delivered, and what was not."""
+    delivery: str = "done"
+    undelivered: bool = False
+    """A branch or pull request that was asked for could not be delivered."""
+    commit: str = ""
+    pull_request: str = ""
+
+    def mode(self, default: str) -> str:
+        return "none" if self.settings.dry_run else self.settings.deliver or default
+
+    def heal(self, scope: Scope, for_push: bool = False) -> Result:
+        settings = self.settings
+        if for_push:  # GitHub refuses a whole push for one workflow file
+            settings = msgspec.structs.replace(settings, forbidden_paths=(*settings.forbidden_paths, WORKFLOWS))
+        with self.runner.commands_off():
+            return self.run(scope, settings)
+
+    def record(self, result: Result) -> Artifact:
+        """Everything that needs no token. It comes first, so that a failed delivery loses nothing."""
+        artifact = Artifact(self.key, result.report, result.patch, result.suggestions_patch, self._quotable(result))
+        temporary = os.environ.get("RUNNER_TEMP", "")
+        folder = Path(tempfile.mkdtemp(prefix="heal-", dir=temporary if os.path.isdir(temporary) else result.folder))
+        files.write(artifact, folder)
+        self.runner.set_outputs(
+            {
+                "outcome": _outcome(artifact),
+                "artifact": artifact.name,
+                "folder": str(folder),
+                "patch": str(folder / PATCH) if artifact.patch else "",
+                "report": str(folder / REPORT),
+                "sarif": str(folder / files.SARIF),
+            }
+        )
+        with self.runner.commands_off():
+            self.show(result)
+        self.runner.write(annotations.render(result.report))
+        return artifact
+
+    def finish(self, artifact: Artifact) -> None:
+        self.runner.add_summary(comment.render(artifact, self.event.run_id, self.news, MAX_SUMMARY))
+        self.runner.set_outputs({"delivery": self.delivery, "commit": self.commit, "pull-request": self.pull_request})
+
+    def fix_branch(self, stem: str, base: str) -> FixBranch:
+        name = f"heal/{stem}_{self.key}" if self.key else f"heal/{stem}"
+        return FixBranch(self.checkout, self.repository, self.event.web_url, name, base)
+
+    def tell(self, message: str) -> None:
+        self.runner.say("notice", message)
+        self.news.append(markdown.prose(message))
+
+    @contextmanager
+    def delivering(self, what: str, asked: bool = False) -> Iterator[None]:
+        """A failure in here is about the delivery, and never about the code."""
+        try:
+            yield
+        except DeclinedError as declined:
+            self.tell(str(declined))
+        except HealError as error:
+            if isinstance(error, ForbiddenError) and self.event.usually_read_only:
+                self._fall_back()
+                return
+            said = self._redactor(str(error))
+            message = f"Could not deliver {what}. {said}"
+            self.delivery = "failed"
+            self.undelivered |= asked
+            self.runner.say("error" if asked else "warning", message, title="heal: delivery failed")
+            self.news.append(f"Could not deliver {what}:\n\n{markdown.block(said)}")
+
+    @property
+    def _redactor(self) -> Redactor:
+        return Redactor(os.environ, self.settings.redact)
+
+    def _quotable(self, result: Result) -> bool:
+        text = (result.patch + result.suggestions_patch).decode(errors="replace")
+        repairs = result.report.fixes_applied + result.report.suggestions
+        return self._redactor(text) == text and not any(MASK in repair.diff for repair in repairs)
+
+    def _fall_back(self) -> None:
+        if self.delivery == "done":
+            self.delivery = "read-only"
+            self.runner.say("notice", READ_ONLY)
+
+    def exit_status(self, broken: bool) -> int:
+        return DeliveryError.exit_status if self.undelivered else int(broken)
+
+
+def _outcome(artifact: Artifact) -> str:
+    if not artifact.broken:
+        return "healthy"
+    return "repaired" if artifact.report.green else "suggested" if artifact.report.suggestions_heal else "broken"

@@ -1,0 +1,135 @@
+"""`heal ci` on a push, a schedule or a manual run: one fix pull request, or else one issue, while a branch is red."""
+
+from contextlib import suppress
+
+from heal_action.core.errors import HealError
+from heal_action.core.settings import Scope
+from heal_action.engine.run import Result
+from heal_action.github import comment, commits, posts
+from heal_action.github.artifact import Artifact
+from heal_action.github.event import is_commit
+from heal_action.github.fix_branch import FixBranch
+from heal_action.github.job import Job
+from heal_action.github.repository import Issue, Post
+from heal_action.output import markdown
+from heal_action.project.git import GitError
+
+EVERYTHING = Scope(everything=True)
+
+
+def report_only(job: Job, before: str) -> int:
+    artifact = job.record(job.heal(_since(job, before) or EVERYTHING))
+    job.finish(artifact)
+    return job.exit_status(artifact.broken)
+
+
+def run(job: Job) -> int:
+    event, head = job.event, job.checkout.head
+    pushed = event.name == "push"
+    before = event.payload.before if pushed else ""
+    mode = _mode(job)
+    if mode == "none":
+        return report_only(job, before)
+
+    fix = job.fix_branch(event.branch, event.branch)
+    marker = posts.marker("issue", fix.name)
+    open_posts = _open_posts(job, fix, marker)
+    # While the branch is red, its change is everything since it was last green, and not just this push.
+    change = _since(job, next(filter(None, (posts.recall(post, "since") for post in open_posts)), before))
+    scope, result = _heal(job, change, thorough=bool(open_posts) or not pushed, for_push=mode != "comment")
+    artifact = job.record(result)
+
+    if _is_outdated(job, head):
+        job.tell(f"The checkout is not the newest commit of `{event.branch}`, so nothing is posted or pushed for it.")
+    elif artifact.patch and mode != "comment" and not (pushed and commits.is_heals(job.checkout, head)):
+        with job.delivering("the fix pull request", asked=True):
+            delivered = fix.deliver(head, artifact.patch, artifact.report, commits.BOT, job.settings.draft, scope.since)
+            job.commit, job.pull_request = delivered
+            job.runner.say("notice", f"The repairs are waiting in {job.pull_request}")
+            job.news.append(f"The repairs are waiting in {job.pull_request}")
+        if job.pull_request:
+            _close_issue(job, marker, open_posts, f"heal has a repair in {job.pull_request}")
+    else:
+        _without_pull_request(job, artifact, fix, marker, open_posts, scope.since)
+    job.finish(artifact)
+    fix_is_waiting = bool(job.pull_request) and artifact.report.green and not pushed
+    return job.exit_status(artifact.broken and not fix_is_waiting)
+
+
+def _mode(job: Job) -> str:
+    branch = job.event.branch
+    if not branch or branch.startswith("heal/") or job.mode("") == "none":
+        return "none"
+    default_branch = job.event.payload.repository.default_branch
+    if not default_branch and job.event.name != "schedule":  # a schedule runs on no other
+        with suppress(HealError):
+            default_branch = job.repository.default_branch()
+    mode = job.mode("branch" if default_branch in ("", branch) else "none")
+    if mode == "commit":
+        job.runner.say("notice", "`deliver: commit` is for pull requests. Here the repairs go to a fix branch.")
+    return mode
+
+
+def _since(job: Job, before: str) -> Scope | None:
+    """None for a new branch, or when a force push has taken the commit away. Gets history for the repairers too."""
+    with suppress(GitError):
+        if not is_commit(before):
+            job.checkout.fetch(job.checkout.head)
+        elif (base := job.checkout.merge_base(before, job.checkout.head)) not in ("", job.checkout.head):
+            return Scope(since=base)
+    return None
+
+
+def _heal(job: Job, change: Scope | None, thorough: bool, for_push: bool) -> tuple[Scope, Result]:
+    if change:
+        result = job.heal(change, for_push)
+        # A healthy change does not show that what an earlier run found is gone.
+        if result.patch or not result.report.green or not thorough:
+            return change, result
+    return EVERYTHING, job.heal(EVERYTHING, for_push)
+
+
+def _open_posts(job: Job, fix: FixBranch, marker: str) -> list[Post]:
+    """A failure here comes up again, and is reported, if there is something to deliver."""
+    found: list[Post | None] = []
+    with suppress(HealError):
+        found.append(fix.pull)
+        found.append(job.repository.issue(marker))
+    return [post for post in found if post]
+
+
+def _is_outdated(job: Job, head: str) -> bool:
+    """After a push, a later push's job has the last word. Other runs need only be somewhere on the branch."""
+    try:
+        tip = job.checkout.remote_tip(job.event.ref)
+        return tip not in ("", head) and (job.event.name == "push" or job.checkout.merge_base(tip, head) != head)
+    except GitError:
+        return False
+
+
+def _without_pull_request(
+    job: Job, artifact: Artifact, fix: FixBranch, marker: str, open_posts: list[Post], since: str
+) -> None:
+    branch, head = job.event.branch, artifact.report.head[:7]
+    reason = f"{markdown.code(branch)} is green at {head}."
+    if artifact.broken:
+        reason = f"This patch is out of date at {head}."
+        with job.delivering("the issue"):
+            title = f"heal: {branch} is broken" + (f" ({job.key})" if job.key else "")
+            header = f"{markdown.code(branch)} is broken at {head}."
+            footer = comment.how_to_apply(artifact, job.event.run_id)
+            body = posts.body(marker + posts.state(since=since), artifact.report, header, footer)
+            if issue := job.repository.issue(marker):
+                job.repository.edit_issue(issue, body=body)
+            job.news.append(f"The diagnosis is in {(issue or job.repository.add_issue(marker, title, body)).html_url}")
+    else:
+        _close_issue(job, marker, open_posts, reason)
+    with job.delivering("the closing of the fix pull request"):
+        fix.close(reason)
+
+
+def _close_issue(job: Job, marker: str, open_posts: list[Post], reason: str) -> None:
+    for post in open_posts:
+        if isinstance(post, Issue):
+            with job.delivering("the closing of the issue"):
+                job.repository.edit_issue(post, state="closed", body=posts.closed(marker, reason, post))

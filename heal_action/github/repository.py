@@ -1,0 +1,170 @@
+"""The few things that heal reads and writes in one GitHub repository."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+from msgspec import Struct
+
+from heal_action.core.errors import DeliveryError
+from heal_action.github.client import ApiError, Client, ForbiddenError
+
+T = TypeVar("T")
+
+
+class User(Struct, frozen=True):
+    login: str = ""
+    type: str = ""
+
+
+class Repo(Struct, frozen=True):
+    full_name: str = ""
+    default_branch: str = ""
+
+
+class Tip(Struct, frozen=True):
+    ref: str = ""
+    sha: str = ""
+    repo: Repo | None = None
+    """None when the fork was deleted."""
+
+
+class Post(Struct, frozen=True):
+    """A comment, review, issue or pull request."""
+
+    id: int = 0
+    number: int = 0
+    body: str | None = None
+    user: User | None = None
+    html_url: str = ""
+
+
+class Issue(Post, frozen=True):
+    pull_request: object = None
+
+
+class Pull(Post, frozen=True):
+    head: Tip = Tip()
+    base: Tip = Tip()
+    merged_at: str | None = None
+
+
+class ChangedFile(Struct, frozen=True):
+    filename: str
+    patch: str = ""
+
+
+class Repository:
+    def __init__(self, api_url: str, token: str, name: str) -> None:
+        self.name = name
+        self._credentials = api_url, token
+        self._path = f"/repos/{name}"
+
+    @cached_property
+    def _client(self) -> Client:
+        return Client(*self._credentials)
+
+    @cached_property
+    def _login(self) -> str:
+        """Empty for a workflow's or an app's token, which may not ask."""
+        try:
+            return self._client.get("/user", User).login
+        except ForbiddenError:
+            return ""
+        except ApiError as error:
+            if error.status in (401, 404):
+                return ""
+            raise
+
+    def wrote(self, post: Post, marker: str) -> bool:
+        """Whether a post is heal's. Anyone can paste a marker, so the author counts too."""
+        if not (post.user and (post.body or "").startswith(marker)):
+            return False
+        return post.user.type == "Bot" or post.user.login == self._login
+
+    def default_branch(self) -> str:
+        return self._client.get(self._path, Repo).default_branch
+
+    def comment(self, number: int, marker: str) -> Post | None:
+        comments = self._client.pages(f"{self._path}/issues/{number}/comments", Post)
+        return next((comment for comment in comments if self.wrote(comment, marker)), None)
+
+    def add_comment(self, number: int, marker: str, body: str) -> None:
+        path = f"{self._path}/issues/{number}/comments"
+        _needing(
+            "pull-requests", lambda: self._client.create(path, Post, lambda: self.comment(number, marker), body=body)
+        )
+
+    def edit_comment(self, comment: Post, body: str) -> None:
+        if comment.body != body:
+            path = f"{self._path}/issues/comments/{comment.id}"
+            _needing("pull-requests", lambda: self._client.update(path, body=body))
+
+    def review_comments(self, number: int) -> list[Post]:
+        return self._client.pages(f"{self._path}/pulls/{number}/comments", Post)
+
+    def add_review(self, number: int, commit: str, body: str, comments: list[dict[str, str | int]]) -> None:
+        def find() -> Post | None:
+            return next((post for post in self.review_comments(number) if post.body == comments[0]["body"]), None)
+
+        path = f"{self._path}/pulls/{number}/reviews"
+        fields = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": comments}
+        _needing("pull-requests", lambda: self._client.create(path, Post, find, **fields))
+
+    def changed_files(self, number: int) -> list[ChangedFile]:
+        return self._client.pages(f"{self._path}/pulls/{number}/files", ChangedFile)
+
+    def pulls(self, **query: str) -> list[Pull]:
+        return self._client.pages(f"{self._path}/pulls", Pull, **query)
+
+    def pulls_from(self, branch: str, state: str = "open") -> list[Pull]:
+        return self.pulls(state=state, head=f"{self.name.partition('/')[0]}:{branch}")
+
+    def add_pull(self, branch: str, base: str, title: str, body: str, draft: bool) -> Pull:
+        def find() -> Pull | None:
+            return next((pull for pull in self.pulls_from(branch) if pull.base.ref == base), None)
+
+        try:
+            fields = {"head": branch, "base": base, "title": title, "body": body, "draft": draft}
+            return self._client.create(f"{self._path}/pulls", Pull, find, **fields)
+        except ForbiddenError as error:
+            if "not permitted to create" not in str(error):
+                raise ForbiddenError(f"{error} {_permission('pull-requests')}") from None
+            raise DeliveryError(
+                'Actions may not create pull requests here. Turn on "Allow GitHub Actions to create and approve '
+                "pull requests\" under Settings > Actions > General, or give heal an app's token."
+            ) from None
+        except ApiError as error:
+            if draft and "draft pull requests are not supported" in str(error).lower():
+                return self.add_pull(branch, base, title, body, draft=False)
+            if "already exists" in str(error) and (existing := find()):
+                self.edit_pull(existing, title=title, body=body)
+                return existing
+            raise
+
+    def edit_pull(self, pull: Pull, **fields: str) -> None:
+        _needing("pull-requests", lambda: self._client.update(f"{self._path}/pulls/{pull.number}", **fields))
+
+    def issue(self, marker: str) -> Issue | None:
+        issues = _needing("issues", lambda: self._client.pages(f"{self._path}/issues", Issue, state="open"))
+        return next((issue for issue in issues if not issue.pull_request and self.wrote(issue, marker)), None)
+
+    def add_issue(self, marker: str, title: str, body: str) -> Issue:
+        path = f"{self._path}/issues"
+        return _needing(
+            "issues", lambda: self._client.create(path, Issue, lambda: self.issue(marker), title=title, body=body)
+        )
+
+    def edit_issue(self, issue: Issue, **fields: str) -> None:
+        _needing("issues", lambda: self._client.update(f"{self._path}/issues/{issue.number}", **fields))
+
+
+def _permission(scope: str) -> str:
+    return f"The token needs the permission `{scope}: write`."
+
+
+def _needing(scope: str, request: Callable[[], T]) -> T:
+    try:
+        return request()
+    except ForbiddenError as error:
+        raise ForbiddenError(f"{error} {_permission(scope)}") from None

@@ -1,0 +1,47 @@
+"""A module for each way to reach a model. Each offers `complete(name, request) -> Reply`.
+
+They read their endpoints and keys from the environment alone, so that a repository cannot redirect them.
+"""
+
+from importlib import import_module
+from typing import NamedTuple
+
+from heal_action.core.errors import ToolError
+
+LONGEST_REPLY_TOKENS = 8192
+_MODULES = {"claude-code": "claude_code", "anthropic": "anthropic", "openai": "openai"}
+
+
+class ModelError(ToolError):
+    """The model cannot be asked, and asking again in this run would not help."""
+
+
+class Request(NamedTuple):
+    rules: str
+    text: str
+    seconds: float
+    dollars: float
+    """What is left to spend, for a back end that knows its prices."""
+
+
+class Reply(NamedTuple):
+    text: str
+    truncated: bool = False
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+def complete(spec: str, request: Request) -> Reply:
+    """Raises `ModelError`."""
+    kind, _, name = spec.partition(":")
+    if kind not in _MODULES or not (name or kind == "claude-code"):
+        raise ModelError(f"`{spec}` names no model. Use claude-code, anthropic:NAME or openai:NAME.")
+    reply: Reply = import_module(f"{__name__}.{_MODULES[kind]}").complete(name, request)
+    return reply
+
+
+def tokens(usage: object, *fields: str) -> int:
+    """The sum of some counts in a reply's `usage`, which servers fill in as they please."""
+    counts = (usage.get(field) for field in fields) if isinstance(usage, dict) else ()
+    return sum(count for count in counts if isinstance(count, int) and count > 0)

@@ -1,0 +1,62 @@
+"""The Claude Code command, headless and with no tools, so that it can only answer."""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from heal_action.execute import process
+from heal_action.llm.backends import ModelError, Reply, Request, tokens
+from heal_action.llm.backends.anthropic import INPUT_COUNTS
+from heal_action.project.git import REPOSITORY_VARIABLES
+
+FLAGS = (
+    *("-p", "--output-format", "json", "--tools", "", "--disallowedTools", "mcp__*", "--strict-mcp-config"),
+    *("--setting-sources", "user", "--no-session-persistence", "--max-turns", "2"),
+)
+_WITHHELD = REPOSITORY_VARIABLES | {"GITHUB_TOKEN", "GH_TOKEN"}
+
+
+def complete(name: str, request: Request) -> Reply:
+    program = shutil.which("claude")
+    if not program:
+        raise ModelError("The model is claude-code, but no `claude` is on PATH. Install Claude Code, and log in.")
+    argv = [os.path.abspath(program), *FLAGS, "--max-budget-usd", f"{request.dollars:.4f}"]
+    argv += [f"--model={name}"] if name else []
+    variables = {key: value for key, value in os.environ.items() if key not in _WITHHELD and key[:5] != "HEAL_"}
+    # Headless, it would obey the hooks and servers that its folder configures, without asking.
+    with tempfile.TemporaryDirectory(prefix="heal-model-", ignore_cleanup_errors=True) as empty:
+        prompt = f"{request.rules}\n\n{request.text}".encode()
+        done = process.run(argv, Path(empty), variables, process.Limits(request.seconds), stdin=prompt)
+    if done.killed:
+        raise ModelError("Claude Code did not answer in time. Try again, or choose a quicker model.")
+    result = _result(done.stdout)
+    if result.get("subtype") == "error_max_budget_usd":
+        raise ModelError("Claude Code reached the spending cap. Raise HEAL_MODEL_MAX_USD.")
+    # A failed login can come with the subtype "success".
+    if done.status or result.get("is_error") is not False:
+        said = result.get("result") or result.get("errors") or result.get("subtype") or done.output
+        raise ModelError(
+            f"Claude Code failed: {' '.join(str(said).split())[:300] or f'exit status {done.status}'}. "
+            "Check that `claude -p hello` works, and that it is up to date."
+        )
+    usage, cost = result.get("usage"), result.get("total_cost_usd")
+    return Reply(
+        str(result.get("result") or ""),
+        result.get("stop_reason") == "max_tokens",
+        tokens(usage, *INPUT_COUNTS),
+        tokens(usage, "output_tokens"),
+        cost if isinstance(cost, int | float) else None,
+    )
+
+
+def _result(output: bytes) -> dict[str, Any]:
+    """In verbose mode the result is the last of a list of messages."""
+    try:
+        printed = json.loads(output)
+    except ValueError:
+        return {}
+    messages = printed if isinstance(printed, list) else [printed]
+    return next((each for each in reversed(messages) if isinstance(each, dict) and each.get("type") == "result"), {})

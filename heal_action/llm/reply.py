@@ -1,0 +1,137 @@
+"""Reads a model's reply as edits. Each is anchored: it names text that was shown, and that occurs exactly once."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from heal_action.core.errors import ToolError, UnreadableError
+from heal_action.core.records import Edit
+from heal_action.core.redaction import MASK
+from heal_action.llm.excerpts import Excerpt
+from heal_action.project import diffs
+from heal_action.project.source import parse
+
+FORMAT = "\n".join(
+    (
+        "Begin with one line that says what your edit does, as an imperative. Then give each edit like this:",
+        "",
+        "path/of/the/file",
+        "<<<<<<< SEARCH",
+        "whole lines copied exactly from the file, enough of them to occur only once",
+        "=======",
+        "the lines to put in their place, in full",
+        ">>>>>>> REPLACE",
+        "",
+        f"Edit only text that you were shown. Never abbreviate code. Leave lines with {MASK} out of your edits.",
+    )
+)
+LONGEST_SUMMARY = 100
+
+_OPENING = re.compile(r"^<{5,9} ?SEARCH[ \t]*\n", re.MULTILINE)
+_BLOCK = re.compile(r"(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} ?REPLACE[ \t]*$(.*)", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^[ \t]*```\w*\n(.*?)^[ \t]*```", re.MULTILINE | re.DOTALL)
+
+Shown = Mapping[str, Excerpt]
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class UnusableError(ToolError):
+    """This reply cannot be used, though another might. The message completes "The model's answer was unusable:"."""
+
+
+class Answer(NamedTuple):
+    summary: str
+    """In the model's words; it may be empty."""
+    edits: tuple[Edit, ...]
+
+
+def read(reply: str, shown: Shown) -> Answer:
+    """Raises `UnusableError`."""
+    text = reply.replace("\r\n", "\n")
+    text = (text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text).strip("\n")
+    if not text.strip():
+        raise UnusableError("it is empty")
+    edits = list(_blocks(text, shown) if _OPENING.search(text) else _functions(text, shown))
+    if not edits:
+        raise UnusableError(f"it holds no edit, and says: {' '.join(text.split())[:200]}")
+    if any(MASK in edit.text for edit in edits):
+        raise UnusableError(f"it would write {MASK} over a secret")
+    try:
+        results = [(each.source, each.source.edited(edits)) for each in shown.values()]
+    except UnreadableError as error:
+        raise UnusableError(str(error)) from None
+    # Lines that were quoted only as an anchor are no part of the edit.
+    smallest = tuple(edit for old, new in results for edit in diffs.edits_between(old, new.text))
+    if not smallest:
+        raise UnusableError("it changes nothing")
+    return Answer(_summary(text, shown), smallest)
+
+
+def _summary(text: str, shown: Shown) -> str:
+    line = text.strip().partition("\n")[0].strip("#* \t").rstrip(".")
+    is_sentence = line[:1].isalpha() and " " in line and not line.endswith(":") and line not in shown
+    return textwrap.shorten(line, LONGEST_SUMMARY, placeholder="...") if is_sentence else ""
+
+
+def _blocks(text: str, shown: Shown) -> Iterator[Edit]:
+    lead, *blocks = _OPENING.split(text)
+    path = ""
+    for block in blocks:
+        if not (parts := _BLOCK.fullmatch(block)):
+            raise UnusableError("an edit is cut off before its REPLACE line")
+        path = _path(lead, shown) or path
+        old, new, lead = parts.groups()
+        if path and path not in shown:
+            raise UnusableError(f"it edits {path[:200]}, which is not among the files that it was shown")
+        yield _anchored(old, new, [shown[path]] if path else list(shown.values()))
+
+
+def _path(lead: str, shown: Shown) -> str:
+    """The file named on the line before an edit; empty if that line names none."""
+    lines = [line for line in lead.split("\n") if line.strip() and not line.lstrip().startswith("```")]
+    name = lines[-1].strip("#*`: \t").removeprefix("File ").removeprefix("./") if lines else ""
+    return name if name in shown or re.fullmatch(r"\S*[./\\]\S*\w", name) else ""
+
+
+def _anchored(old: str, new: str, excerpts: list[Excerpt]) -> Edit:
+    wanted = [line.rstrip() for line in old.split("\n")[:-1]]
+    if not any(wanted):
+        raise UnusableError("a SEARCH part is empty, so the edit has no anchor")
+    places = [
+        (source, first)
+        for source, lines in excerpts
+        for first in lines
+        if all(at in lines and source.line(at).rstrip() == line for at, line in enumerate(wanted, first))
+    ]
+    if len(places) != 1:
+        quoted = next(filter(None, wanted)).strip()[:80]
+        problem = f"occurs {len(places)} times" if places else "is not a run of whole lines that it was shown"
+        raise UnusableError(f"the SEARCH part that begins `{quoted}` {problem}")
+    source, first = places[0]
+    last = first + len(wanted) - 1
+    ends_bare = source.lines[last - 1] == source.line(last)
+    return source.replace_lines(first, last, new.removesuffix("\n") if ends_bare else new)
+
+
+def _functions(text: str, shown: Shown) -> Iterator[Edit]:
+    """Small models answer with a whole function whatever they are told. Its name is then the anchor."""
+    for block in _FENCED.findall(text)[:1]:
+        code = textwrap.dedent(block)
+        tree, lines = parse(code), code.split("\n")
+        for new in (node for node in (tree.body if tree else ()) if isinstance(node, Function)):
+            places = [(each.source, old) for each in shown.values() for old in _shown_functions(each, new.name)]
+            if len(places) != 1:
+                raise UnusableError(f"`{new.name}` is not the name of exactly one function that it was shown whole")
+            source, old = places[0]
+            indent = source.line(old.lineno)[: old.col_offset]
+            body = textwrap.indent("\n".join(lines[new.lineno - 1 : new.end_lineno]), indent)
+            yield source.replace_lines(old.lineno, old.end_lineno or old.lineno, f"{body}\n")
+
+
+def _shown_functions(excerpt: Excerpt, name: str) -> Iterator[Function]:
+    source = excerpt.source
+    for node in ast.walk(source.tree) if source.is_python and source.tree else ():
+        if isinstance(node, Function) and node.name == name and excerpt.lines >= {node.lineno, node.end_lineno}:
+            yield node

@@ -1,1 +1,0 @@
-"""The log of past runs, and what heal learns from it."""

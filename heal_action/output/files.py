@@ -1,0 +1,56 @@
+"""The files in a run's folder, and the copies that the user asked for."""
+
+from codecs import BOM_UTF8
+from pathlib import Path
+
+import msgspec
+
+from heal_action.core.errors import HealError
+from heal_action.core.policy import Policy
+from heal_action.core.report import Report
+from heal_action.core.settings import Settings
+from heal_action.engine.run import Result
+from heal_action.output import summary
+from heal_action.project.files import write_atomically
+
+REPORT = "self_heal_report.json"
+SUMMARY = "summary_refractor.md"
+PATCH = "heal.patch"
+SUGGESTIONS_PATCH = "suggestions.patch"
+
+
+def as_json(report: Report) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(report)) + b"\n"
+
+
+def write(result: Result, settings: Settings) -> None:
+    report, text = as_json(result.report), summary.render(result.report).encode(errors="replace")
+    own = {REPORT: report, SUMMARY: text, PATCH: result.patch, SUGGESTIONS_PATCH: result.suggestions_patch}
+    for name, data in own.items():
+        if data:
+            save(result.folder / name, data)
+    if settings.report:
+        save(result.root / settings.report, report)
+    # A hook that changed a file on every commit would never let one through.
+    is_uneventful = result.report.green and not result.report.fixes_applied
+    if settings.summary and not (Policy.of(settings).in_hook and is_uneventful):
+        _put_first(result.root / settings.summary, text)
+
+
+def _put_first(path: Path, entry: bytes) -> None:
+    try:
+        earlier = path.read_bytes().removeprefix(BOM_UTF8) if path.is_file() else b""
+    except OSError as error:
+        raise HealError(f"{path} could not be read, so it was left as it is: {error.strerror}.") from None
+    save(path, entry + (b"\n---\n\n" + earlier if earlier.strip() else b""))
+
+
+def save(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():  # Such as /dev/stdout.
+            path.write_bytes(data)
+        else:
+            write_atomically(path, data, durable=False)
+    except OSError as error:
+        raise HealError(f"{path} could not be written: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""The project on disk: git, source text and configuration."""

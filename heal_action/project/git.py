@@ -1,0 +1,84 @@
+"""Calls git in a way that no user configuration can change."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from heal_action.core.errors import HealError
+
+TIMEOUT = 300
+# `git diff` would otherwise rewrite the index to refresh it.
+_PINNED = ("-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false", "--literal-pathspecs")
+DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules", "--text")
+REPOSITORY_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("ALTERNATE_OBJECT_DIRECTORIES", "CONFIG", "CONFIG_PARAMETERS", "CONFIG_COUNT", "OBJECT_DIRECTORY", "DIR"),
+        *("WORK_TREE", "IMPLICIT_WORK_TREE", "GRAFT_FILE", "INDEX_FILE", "NO_REPLACE_OBJECTS", "REPLACE_REF_BASE"),
+        *("PREFIX", "INTERNAL_SUPER_PREFIX", "SHALLOW_FILE", "COMMON_DIR"),
+    )
+)
+"""What `git rev-parse --local-env-vars` lists. They tie a child to the commit being made."""
+
+
+class GitError(HealError):
+    pass
+
+
+class Git:
+    """Runs git at the top of a working tree, so every path is relative to `top`."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+
+    @classmethod
+    def discover(cls, folder: Path) -> "Git | None":
+        """None outside a repository, or when git is not installed."""
+        # A hook in a linked worktree gets GIT_DIR alone, which makes any folder look like the top.
+        unset = {} if "GIT_WORK_TREE" in os.environ else {"GIT_DIR": None}
+        try:
+            return cls(Path(cls(folder).text("rev-parse", "--show-toplevel", env=unset)).resolve())
+        except GitError as error:
+            if "dubious ownership" in str(error):
+                raise
+            return None
+
+    def run(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str | None] | None = None, timeout: float = TIMEOUT
+    ) -> bytes:
+        """Its output, or `GitError`. `env` adds variables, and removes those set to None."""
+        pinned = {"GIT_DIFF_OPTS": None, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        merged = {name: value for name, value in {**os.environ, **pinned, **(env or {})}.items() if value is not None}
+        try:
+            done = subprocess.run(
+                ["git", *_PINNED, *arguments],
+                cwd=self.top,
+                env=merged,
+                input=stdin,
+                capture_output=True,
+                timeout=timeout,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise GitError(f"git {arguments[0]} could not be run: {error}") from None
+        if done.returncode:
+            raise GitError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+        return done.stdout
+
+    def text(self, *arguments: str, env: Mapping[str, str | None] | None = None) -> str:
+        return os.fsdecode(self.run(*arguments, env=env)).removesuffix("\n")
+
+    def names(self, *arguments: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
+
+    def commit_id(self, revision: str) -> str:
+        """Empty if there is no such commit."""
+        try:
+            return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        except GitError:
+            return ""
+
+    def path(self, name: str) -> Path:
+        """A file or folder inside `.git`, wherever that is."""
+        return self.top / self.text("rev-parse", "--git-path", name)

@@ -1,0 +1,166 @@
+"""What differs between a base commit and the working tree."""
+
+import os
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+
+from msgspec import Struct
+
+from heal_action.core.errors import HealError
+from heal_action.project.git import DIFF, Git, GitError
+from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES
+
+MOST_PAIRS_COMPARED = 2500
+FEW_FILES = 8
+"""Up to here, a git process for each file costs little."""
+
+
+class FileChange(Struct, frozen=True):
+    old: str | None
+    """None for a new file."""
+    new: str | None
+    """None for a deleted file."""
+    tracked: bool = True
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(path for path in (self.old, self.new) if path))
+
+    @property
+    def moved(self) -> bool:
+        return len(self.paths) == 2
+
+
+class Changes:
+    """Paths are relative to the project's root, which is `prefix` within the repository."""
+
+    def __init__(self, git: Git, root: Path, since: str = "") -> None:
+        self._git = git
+        self._root = root
+        self.prefix = "" if root == git.top else f"{root.relative_to(git.top).as_posix()}/"
+        self.head = git.commit_id("HEAD")
+        self.base = self._merge_base(since) if since else self.head
+        """Empty before the first commit."""
+        self._blobs: dict[str, bytes | None] = {}
+
+    def _merge_base(self, since: str) -> str:
+        commit = self._git.commit_id(since)
+        if not commit:
+            raise HealError(f"git knows no commit `{since}`. Check the name; in a shallow clone, fetch it first.")
+        try:
+            return self._git.text("merge-base", commit, "HEAD")
+        except GitError:
+            raise HealError(
+                f"`{since}` and HEAD share no history here. In a shallow clone, run `git fetch --unshallow`."
+            ) from None
+
+    def _listing(self, *arguments: str) -> list[str]:
+        names = self._git.names(*arguments, "-z", "--", self.prefix or ".")
+        return [name.removeprefix(self.prefix) for name in names]
+
+    @cached_property
+    def tracked(self) -> list[str]:
+        return list(dict.fromkeys(self._listing("ls-files")))
+
+    @cached_property
+    def untracked(self) -> list[str]:
+        names = self._listing("ls-files", "--others", "--exclude-standard")
+        # A virtual environment that nobody thought to ignore is still not the project.
+        environments = tuple(name.removesuffix("pyvenv.cfg") for name in names if name.endswith("/pyvenv.cfg"))
+        caches = {"__pycache__", "node_modules"}
+        return [name for name in names if not name.startswith(environments) and caches.isdisjoint(name.split("/"))]
+
+    def staged(self) -> set[str]:
+        return set(self._listing(*DIFF, "--cached", "--name-only", "--no-renames"))
+
+    @cached_property
+    def files(self) -> tuple[FileChange, ...]:
+        if not self.base:
+            return tuple(FileChange(None, path, tracked=False) for path in (*self.tracked, *self.untracked))
+        return self._with_untracked(self._tracked_changes())
+
+    def _tracked_changes(self) -> list[FileChange]:
+        fields = iter(self._git.names(*DIFF, "--raw", "--numstat", "-M", "-z", self.base, "--", self.prefix or "."))
+        listed, differing = [], set()
+        for field in fields:
+            if field.startswith(":"):
+                status = field.rpartition(" ")[2][0]
+                old = next(fields).removeprefix(self.prefix)
+                new = next(fields).removeprefix(self.prefix) if status == "R" else old
+                listed.append(FileChange(None if status == "A" else old, None if status == "D" else new))
+            else:
+                # Only the line counts leave out a file that was merely touched.
+                differing.add(field.split("\t", 2)[-1].removeprefix(self.prefix))
+        return [change for change in listed if change.old != change.new or change.new in differing]
+
+    def _with_untracked(self, changes: list[FileChange]) -> tuple[FileChange, ...]:
+        """git sees a file that was moved without `git mv` as one deleted and one untracked."""
+        deleted = [change.old for change in changes if change.old and not change.new and change.old.endswith(".py")]
+        arrived = [path for path in self.untracked if path.endswith(PYTHON_SUFFIXES)]
+        origins: dict[str, str] = {}
+        if len(deleted) * len(arrived) <= MOST_PAIRS_COMPARED:
+            pairs = [(self._likeness(old, new), old, new) for old in deleted for new in arrived]
+            for likeness, old, new in sorted(pairs, reverse=True):
+                if likeness >= 0.5 and new not in origins and old not in origins.values():
+                    origins[new] = old
+        kept = [change for change in changes if change.new or change.old not in origins.values()]
+        return (*kept, *(FileChange(origins.get(path), path, tracked=False) for path in self.untracked))
+
+    def _likeness(self, old: str, new: str) -> float:
+        try:
+            with (self._root / new).open("rb") as file:
+                after = set(file.read(MAX_FILE_BYTES).splitlines()) - {b""}
+        except OSError:
+            return 0
+        before = set((self._one_blob(old) or b"").splitlines()) - {b""}
+        return len(before & after) / max(len(before), len(after), 1)
+
+    def base_bytes(self, path: str) -> bytes | None:
+        """A file of the base commit, with the newlines that a checkout would give it."""
+        if path not in self._blobs and path in self._plain_blobs:
+            self._blobs[path] = self._plain_blobs.pop(path)
+        return self._one_blob(path)
+
+    def _one_blob(self, path: str) -> bytes | None:
+        if path not in self._blobs:
+            try:
+                self._blobs[path] = self._git.run("cat-file", "--filters", f"{self.base}:{self.prefix}{path}")
+            except GitError:
+                self._blobs[path] = None
+        return self._blobs[path]
+
+    @cached_property
+    def _plain_blobs(self) -> dict[str, bytes]:
+        """The base of a large change in one call. A batch cannot convert newlines, so such files are left out."""
+        paths = [each.old for each in self.files if each.old and each.old == each.new and "\n" not in each.old]
+        paths = [path for path in paths if path.endswith(PYTHON_SUFFIXES) and self._is_plain(path)]
+        if len(paths) <= FEW_FILES:
+            return {}
+        wanted = b"".join(os.fsencode(f"{self.base}:{self.prefix}{path}\n") for path in paths)
+        stream, found = BytesIO(self._git.run("cat-file", "--batch=%(objectsize)", stdin=wanted)), {}
+        for path in paths:
+            if (size := stream.readline().strip()).isdigit():
+                found[path] = stream.read(int(size) + 1)[:-1]
+        return {path: data for path, data in found.items() if b"\0" not in data}
+
+    def _is_plain(self, path: str) -> bool:
+        try:
+            with (self._root / path).open("rb") as file:
+                return b"\r" not in file.read(MAX_FILE_BYTES)
+        except OSError:
+            return False
+
+    def written_lines(self, path: str) -> set[int]:
+        """The lines of a tracked file that differ from the base; a deletion counts as the line after it."""
+        from unidiff.patch import PatchSet
+
+        diff = os.fsdecode(self._git.run(*DIFF, "-U0", "--inter-hunk-context=0", self.base, "--", self.prefix + path))
+        _, marker, body = diff.partition("\n@@")
+        # unidiff misreads some file names, so it gets the hunks under a plain header.
+        hunks = PatchSet(f"--- old\n+++ new{marker}{body}")[0] if marker else ()
+        return {
+            line
+            for hunk in hunks
+            for line in range(hunk.target_start, hunk.target_start + hunk.target_length) or [hunk.target_start + 1]
+        }

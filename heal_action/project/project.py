@@ -1,0 +1,223 @@
+"""The project as one run sees it: its files, what changed, and what is in scope."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from heal_action.core.errors import HealError, UnreadableError
+from heal_action.core.settings import Scope
+from heal_action.project import diffs, globs
+from heal_action.project.git import Git
+from heal_action.project.git_changes import FEW_FILES, Changes, FileChange
+from heal_action.project.settings_file import read_toml
+from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, too_large
+
+_TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$)")
+_FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build", "dist"})
+_CHECK_RECIPES = (".pre-commit-config.yaml", "Makefile", "justfile", "tox.ini", "noxfile.py")
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+class Project:
+    def __init__(self, root: Path, scope: Scope, exclude: Iterable[str] = ()) -> None:
+        self.root = root
+        self.scope = scope
+        self._exclude = tuple(exclude)
+        self.git = Git.discover(root)
+        if not self.git and (scope.staged or scope.since):
+            raise HealError("--staged and --since need a git repository. Name the paths instead, or pass --all.")
+        self.git_changes = Changes(self.git, root, scope.since) if self.git else None
+        self._originals: dict[str, Source] = {}
+        self._edited: dict[str, Source] = {}
+        self._bases: dict[str, Source | None] = {}
+        self._changed_lines: dict[Source, set[int]] = {}
+
+    @cached_property
+    def changes(self) -> tuple[FileChange, ...]:
+        """Everything that differs from the base, in scope or not: the evidence for what the author meant."""
+        return self.git_changes.files if self.git_changes else ()
+
+    @cached_property
+    def _change_by_path(self) -> dict[str, FileChange]:
+        return {change.new: change for change in self.changes if change.new}
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Every file that git tracks or would offer to track."""
+        if not self.git_changes:
+            return list(self._walk(self.root))
+        deleted = {change.old for change in self.changes} - self._change_by_path.keys()
+        return [path for path in (*self.git_changes.tracked, *self.git_changes.untracked) if path not in deleted]
+
+    @cached_property
+    def python_files(self) -> list[str]:
+        return [path for path in self.files if path.endswith(PYTHON_SUFFIXES)]
+
+    @cached_property
+    def touched(self) -> list[str]:
+        """The paths in scope, of any type, deleted ones included."""
+        scope = self.scope
+        if scope.everything or not (self.git_changes or scope.paths):
+            return self.files
+        chosen = [path for name in scope.paths for path in self._expand(name)]
+        if scope.staged and self.git_changes:
+            chosen += sorted(self.git_changes.staged())
+        elif not scope.paths:
+            changes = [change for change in self.changes if change.tracked or not scope.tracked_only]
+            chosen += [path for change in changes for path in change.paths]
+        return list(dict.fromkeys(chosen))
+
+    @cached_property
+    def checked(self) -> list[str]:
+        """The Python files in scope."""
+        named = {self.relative(os.path.abspath(name)) for name in self.scope.paths}
+        return [
+            path
+            for path in self.touched
+            if (path.endswith(PYTHON_SUFFIXES) or (path in named and self._is_python_script(path)))
+            and not self.excludes(path)
+            and (self.root / path).is_file()
+        ]
+
+    @cached_property
+    def _checked_whole(self) -> set[str]:
+        return set() if self.scope.everything else set(self.checked) - self._change_by_path.keys()
+
+    def excludes(self, path: str) -> bool:
+        return globs.matches(path, self._exclude)
+
+    def _is_python_script(self, path: str) -> bool:
+        source = self.readable(path)
+        return bool(source and source.is_python)
+
+    def _expand(self, name: str) -> list[str]:
+        path, absolute = self.relative(os.path.abspath(name)), Path(name).absolute()
+        if not absolute.exists():
+            if any(change.old == path for change in self.changes):
+                return [path or ""]
+            raise HealError(f"{name} does not exist. Check the path.")
+        if path is None:
+            raise HealError(f"{name} is outside the project at {self.root}. Run heal from its own project.")
+        if not absolute.is_dir():
+            return [path]
+        prefix = "" if path == "." else f"{path}/"
+        gone = [change.old for change in self.changes if change.old and change.old != change.new]
+        return [file for file in (*self.files, *gone) if file.startswith(prefix)]
+
+    def _walk(self, top: Path) -> Iterator[str]:
+        for folder, folders, names in os.walk(top):
+            folders[:] = sorted(
+                name
+                for name in folders
+                if name[0] != "." and name not in _FOREIGN_FOLDERS and not Path(folder, name, "pyvenv.cfg").exists()
+            )
+            yield from (Path(folder, name).relative_to(self.root).as_posix() for name in sorted(names))
+
+    def relative(self, path: str | Path) -> str | None:
+        """The project's name for a path; None if it lies outside, or in an installed package."""
+        absolute = Path(os.path.normpath(self.root / path))
+        if not absolute.is_relative_to(self.root):
+            absolute = absolute.resolve()
+        if not absolute.is_relative_to(self.root):
+            return None
+        inside = absolute.relative_to(self.root)
+        return None if {"site-packages", ".git"}.intersection(inside.parts) else inside.as_posix()
+
+    def original(self, path: str) -> Source:
+        """A file as it stood before the run. Raises `UnreadableError`."""
+        if path not in self._originals:
+            try:
+                with (self.root / path).open("rb") as file:
+                    data = file.read(MAX_FILE_BYTES + 1)
+            except OSError as error:
+                raise UnreadableError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
+            if len(data) > MAX_FILE_BYTES:
+                raise UnreadableError(too_large(path))
+            self._originals.setdefault(path, Source(path, data))
+        return self._originals[path]
+
+    def source(self, path: str) -> Source:
+        """A file as it stands, repairs included. Raises `UnreadableError`."""
+        return self._edited.get(path) or self.original(path)
+
+    def readable(self, path: str) -> Source | None:
+        try:
+            return self.source(path)
+        except UnreadableError:
+            return None
+
+    def was_written(self, source: Source) -> None:
+        """For the judge alone: the file on disk now holds `source`."""
+        self._edited[source.path] = source
+
+    def base_source(self, path: str) -> Source | None:
+        """The file at `path` as the base commit had it, under its old name if it moved; None if it is new."""
+        if path not in self._bases:
+            change = self._change_by_path.get(path)
+            old = change.old if change else path
+            data = self.git_changes.base_bytes(old) if self.git_changes and self.git_changes.base and old else None
+            try:
+                self._bases[path] = None if data is None else Source(path, data)
+            except UnreadableError:
+                self._bases[path] = None
+        return self._bases[path]
+
+    def debt_source(self, path: str) -> Source | None:
+        """The version whose findings are old debt; None if the file answers for all of them."""
+        if path in self._checked_whole:
+            return None
+        if path in self._change_by_path and not self.scope.everything:
+            return self.base_source(path)
+        return self.original(path)
+
+    def changed_lines(self, path: str) -> set[int]:
+        """The lines of the file as it stands that the change, or a repair, wrote."""
+        source = self.source(path)
+        if source not in self._changed_lines:
+            debt, change = self.debt_source(path), self._change_by_path.get(path)
+            # git numbers lines by line feeds alone.
+            git_knows = change and change.tracked and not change.moved and not re.search(r"\r(?!\n)", source.text)
+            if debt is None:
+                lines = set(range(1, len(source.lines) + 2))
+            elif self.git_changes and git_knows and not self.scope.everything and len(self.changes) <= FEW_FILES:
+                lines = self.git_changes.written_lines(path)
+            else:
+                lines = diffs.changed_lines(debt, source)
+            self._changed_lines[source] = lines
+        return self._changed_lines[source]
+
+    def mentioning(self, word: str) -> Iterator[Source]:
+        """The Python files that hold `word`, found without keeping the others in memory."""
+        needle = word.encode()
+        whole_word = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+        for path in self.python_files:
+            try:
+                with open(f"{self.root}/{path}", "rb") as file:
+                    found = needle in file.read(MAX_FILE_BYTES)
+            except OSError:
+                continue
+            if found and (source := self.readable(path)) and whole_word.search(source.text):
+                yield source
+
+    @cached_property
+    def pyproject(self) -> dict[str, Any]:
+        return read_toml(self.root / "pyproject.toml")
+
+    def tool_table(self, name: str) -> dict[str, Any] | None:
+        tools = self.pyproject.get("tool")
+        table = tools.get(name) if isinstance(tools, dict) else None
+        return table if isinstance(table, dict) else None
+
+    @cached_property
+    def check_recipes(self) -> str:
+        """The text of the files that say which checks the project runs, less their comments."""
+        folders = dict.fromkeys([self.root, self.git.top if self.git else self.root])
+        paths = [folder / name for folder in folders for name in _CHECK_RECIPES]
+        paths += [path for folder in folders for path in (folder / ".github" / "workflows").glob("*.y*ml")]
+        return re.sub(r"#.*", "", "\n".join(path.read_text(errors="replace") for path in paths if path.is_file()))

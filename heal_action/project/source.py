@@ -1,0 +1,164 @@
+"""A file's text, tied to its bytes so that an edit changes nothing outside its span."""
+
+import ast
+import re
+import threading
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Protocol
+
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import Edit
+
+MAX_FILE_BYTES = 2 * 1024 * 1024
+PYTHON_SUFFIXES = (".py", ".pyi")
+
+# `str.splitlines` also breaks at form feeds and U+2028, where Python and ruff do not.
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_NEWLINE = re.compile(r"\r\n|\r|\n")
+_BARE_LINE_FEED = re.compile(r"(?<!\r)\n")
+_CODING = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n|\r|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
+_BOM = b"\xef\xbb\xbf"
+# Neither the warning filters nor, before 3.11.9, the parser's depth counter are safe across threads.
+_PARSING = threading.Lock()
+
+
+class Located(Protocol):
+    """Any syntax-tree node that has a position."""
+
+    @property
+    def lineno(self) -> int: ...
+    @property
+    def col_offset(self) -> int: ...
+    @property
+    def end_lineno(self) -> int | None: ...
+    @property
+    def end_col_offset(self) -> int | None: ...
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their endings, numbered as Python numbers them."""
+    return _LINE.findall(text)
+
+
+def parse(text: str) -> ast.Module | None:
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(_NEWLINE.sub("\n", text) if "\r" in text else text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+
+class Source:
+    """One version of a file. `text` keeps the file's own newlines and leaves out its BOM."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        if len(data) > MAX_FILE_BYTES:
+            raise UnreadableError(too_large(path))
+        self._bom = _BOM if data.startswith(_BOM) else b""
+        body = data[len(self._bom) :]
+        declared = _CODING.match(body) if self.is_python and not self._bom else None
+        self._encoding = declared[1].decode() if declared else "utf-8"
+        # A damaged data file must still be replaceable, whatever its bytes.
+        self._errors = "strict" if self.is_python else "surrogateescape"
+        self.text = self._decode(body)
+
+    def _decode(self, body: bytes) -> str:
+        if self.is_python and b"\0" in body:
+            raise UnreadableError(f"{self.path} holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8.")
+        try:
+            text = body.decode(self._encoding, self._errors)
+            if text.encode(self._encoding, self._errors) == body:
+                return text
+        except (UnicodeError, LookupError):
+            pass
+        raise UnreadableError(
+            f"{self.path} is not valid {self._encoding}. Save it as UTF-8, or name its encoding in a coding line."
+        )
+
+    @property
+    def is_python(self) -> bool:
+        return self.path.endswith(PYTHON_SUFFIXES) or bool(re.match(rb"#![^\n]*python", self.data))
+
+    @cached_property
+    def tree(self) -> ast.Module | None:
+        """None when heal's own Python cannot parse it."""
+        return parse(self.text)
+
+    def transient_tree(self) -> ast.Module | None:
+        """For a pass over many files: `tree` if it is at hand, and else one that is not kept."""
+        return self.tree if "tree" in vars(self) else parse(self.text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text)
+
+    @cached_property
+    def newline(self) -> str:
+        first = _NEWLINE.search(self.text)
+        return first[0] if first else "\n"
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(ending.end() for ending in _NEWLINE.finditer(self.text))]
+
+    def line(self, number: int) -> str:
+        """A line without its ending; empty outside the file."""
+        return self.lines[number - 1].rstrip("\r\n") if 0 < number <= len(self.lines) else ""
+
+    def offset(self, line: int, column: int = 0) -> int:
+        if line > len(self._line_starts):
+            return len(self.text)
+        return min(self._line_starts[max(line, 1) - 1] + column, len(self.text))
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1]
+
+    def start(self, node: Located) -> int:
+        return self._tree_offset(node.lineno, node.col_offset)
+
+    def end(self, node: Located) -> int:
+        return self._tree_offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+
+    def _tree_offset(self, line: int, utf8_column: int) -> int:
+        return self.offset(line, len(self.line(line).encode()[:utf8_column].decode(errors="ignore")))
+
+    def segment(self, node: Located) -> str:
+        return self.text[self.start(node) : self.end(node)]
+
+    def replace(self, node: Located, text: str) -> Edit:
+        return Edit(self.path, self.start(node), self.end(node), text)
+
+    def insert(self, offset: int, text: str) -> Edit:
+        return Edit(self.path, offset, offset, text)
+
+    def replace_lines(self, first: int, last: int, text: str) -> Edit:
+        return Edit(self.path, self.offset(first), self.offset(last + 1), text)
+
+    def edited(self, edits: Iterable[Edit]) -> "Source":
+        """The file with its share of `edits` made. Raises `UnreadableError` if they overlap or cannot be encoded."""
+        pieces, done = [], 0
+        mine = dict.fromkeys(edit for edit in edits if edit.path == self.path)
+        # The sort is stable, so insertions at one place keep their order.
+        for edit in sorted(mine, key=lambda edit: (edit.start, edit.end)):
+            if not done <= edit.start <= edit.end <= len(self.text):
+                raise UnreadableError(f"the edits to {self.path} overlap or lie outside it")
+            pieces += [self.text[done : edit.start], self._with_own_newlines(edit)]
+            done = edit.end
+        try:
+            body = "".join([*pieces, self.text[done:]]).encode(self._encoding, self._errors)
+        except UnicodeError:
+            raise UnreadableError(f"the new text cannot be written in {self._encoding}, as {self.path} is") from None
+        return Source(self.path, self._bom + body)
+
+    def _with_own_newlines(self, edit: Edit) -> str:
+        return edit.text if self.newline == "\n" else _BARE_LINE_FEED.sub(self.newline, edit.text)
+
+
+def too_large(path: str) -> str:
+    return f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MB. Add it to `exclude` to silence this."

@@ -1,0 +1,97 @@
+"""The command with which a project installs what it declares."""
+
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from heal_action.core.records import Action
+from heal_action.execute.session import Session
+from heal_action.repair.support.environment import tools
+from heal_action.repair.support.environment.declarations import Declaration, Declarations, lookup
+
+
+class Install(NamedTuple):
+    tool: str
+    arguments: tuple[str, ...]
+    """As a person would type them."""
+    argv: tuple[str, ...] | None
+    """Tied to the project's interpreter; None when the tool is not there."""
+
+    def __str__(self) -> str:
+        return f"{self.tool} {shlex.join(self.arguments)}"
+
+    def action(self, session: Session) -> Action:
+        # uv and Poetry would otherwise choose, or make, an environment by themselves.
+        prefix = str(Path(session.interpreter.executable).parent.parent)
+        variables = {"UV_PROJECT_ENVIRONMENT": prefix, "VIRTUAL_ENV": prefix}
+        return Action(partial(tools.run, session, self.argv or (), variables))
+
+
+def obstacle(session: Session, install: Install) -> str:
+    """Why heal may not run it, if there is a reason."""
+    if not session.policy.may_install:
+        return "heal installs only under `heal run` and `heal ci`."
+    if not session.interpreter.is_virtual:
+        return f"heal installs only into a virtual environment, which {session.interpreter.executable} is not in."
+    return "" if install.argv else f"{install.tool} is not installed."
+
+
+def for_declaration(session: Session, declared: Declarations, wanted: Declaration) -> Install:
+    """It installs the whole group or file, since what is missing is seldom missing alone."""
+    project, python = session.project, session.interpreter.executable
+    if wanted.entry:
+        return pip(session, ["-r", wanted.entry])
+    is_poetry = (project.root / "poetry.lock").exists() or wanted.keys[:2] == ("tool", "poetry")
+    if wanted.keys and is_poetry:
+        arguments = ("install", "--no-root", *_selection(wanted, "--with", "--extras"))
+        poetry = session.find_tool("poetry")
+        return Install("poetry", arguments, (poetry, *arguments, "--no-interaction") if poetry else None)
+    lock, uv = project.readable("uv.lock"), session.find_tool("uv")
+    if wanted.keys and lock and f'name = "{wanted.name}"' in lock.text:
+        arguments = ("sync", "--frozen", "--inexact", *_selection(wanted, "--group", "--extra"))
+        return Install("uv", arguments, (uv, *arguments, "--no-install-project", "--python", python) if uv else None)
+    # pip does not read these, and would fetch a stranger's package of the same name.
+    if wanted.keys and any(key in lookup(project.pyproject, ("tool", "uv"), dict) for key in ("sources", "index")):
+        return Install("uv", ("sync",), None) if not uv else _uv_pip(session, uv, _from_pyproject(wanted))
+    group = [each.text for each in declared.all if (each.path, each.keys) == (wanted.path, wanted.keys)]
+    return pip(session, [text for text in group if not _is_the_project(text, session)])
+
+
+def pip(session: Session, arguments: Sequence[str]) -> Install:
+    """With uv where the project uses it, or where its environment has no pip."""
+    interpreter, project = session.interpreter, session.project
+    uses_uv = (project.root / "uv.lock").exists() or project.tool_table("uv") is not None
+    has_pip = interpreter.has_module("pip")
+    if (uses_uv or not has_pip) and (uv := session.find_tool("uv")):
+        return _uv_pip(session, uv, arguments)
+    argv = (interpreter.executable, "-m", "pip", "install", "--no-input", "--disable-pip-version-check", *arguments)
+    return Install("pip", ("install", *arguments), argv if has_pip else None)
+
+
+def _uv_pip(session: Session, uv: str, arguments: Sequence[str]) -> Install:
+    words = ("pip", "install", *arguments)
+    return Install("uv", words, (uv, *words, "--python", session.interpreter.executable))
+
+
+def _selection(wanted: Declaration, group_flag: str, extra_flag: str) -> tuple[str, ...]:
+    match wanted.keys:
+        case ("dependency-groups", group) | ("tool", "poetry", "group", group, _):
+            return group_flag, group
+        case ("project", "optional-dependencies", extra):
+            return extra_flag, extra
+    return ()
+
+
+def _from_pyproject(wanted: Declaration) -> list[str]:
+    return ["-r", wanted.path, *_selection(wanted, "--group", "--extra")]
+
+
+def _is_the_project(requirement: str, session: Session) -> bool:
+    """A group may name the project's own extras, which must not come from an index."""
+    from packaging.requirements import Requirement
+    from packaging.utils import canonicalize_name
+
+    own = lookup(session.project.pyproject, ("project", "name"), str)
+    return canonicalize_name(Requirement(requirement).name) == canonicalize_name(own)

@@ -1,0 +1,25 @@
+"""Runs an installer or a remedy, and turns its failure into a sentence."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from heal_action.core.errors import ToolError
+from heal_action.execute import process
+from heal_action.execute.session import Session
+
+
+def run(
+    session: Session, argv: Sequence[str], variables: Mapping[str, str] | None = None, folder: Path | None = None
+) -> None:
+    """By default at the project's root. Raises `ToolError` unless it succeeds."""
+    name = " ".join([Path(argv[0]).name, *argv[1:3]])
+    session.log.doing("repair", "run", f"Running {name}")
+    environment = {**session.interpreter.environment, **(variables or {})}
+    done = process.run(argv, folder or session.project.root, environment, process.Limits(session.budget.remaining))
+    session.log.write("repair", "ran", f"{' '.join(argv)}\n{session.redact(done.output)[-5000:]}")
+    session.budget.check()
+    if done.status:
+        lines = [line.strip() for line in session.redact(done.output).splitlines() if line.strip()]
+        complaints = [line for line in lines if re.search(r"(?i)\berror\b|×|╰─▶|cause:", line)][:2] or lines[-1:]
+        raise ToolError(f"`{name}` failed with status {done.status}: {' '.join(complaints)[:400]}".rstrip(": "))

@@ -1,0 +1,190 @@
+"""Where an undefined name could be imported from. Only the best kind of evidence that there is gets a say."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from heal_action.analysis.call_binding import mismatch, routine_of
+from heal_action.analysis.imports import Import
+from heal_action.analysis.inference import Foreign, Meaning, Module
+from heal_action.analysis.module_paths import child, leaf, parent, stem_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.records import Confidence
+from heal_action.diagnose.context import Context
+from heal_action.project.project import is_test
+from heal_action.project.source import Source
+from heal_action.repair.support.names.evidence import remembered, states, symbols
+from heal_action.repair.support.names.import_offers import Offer, modules_at_hand, weighed
+from heal_action.repair.support.names.importing import Target, as_written_in, target_of
+from heal_action.repair.support.names.library_imports import aliased, asked, installed, standard
+from heal_action.repair.support.names.undefined import Undefined, Usage
+
+MOST_FILES = 200
+
+
+def offers(context: Context, undefined: Undefined) -> list[Offer]:
+    weak: list[Offer] = []
+    for source in (_own_file, _habit, _project, standard, installed, aliased, _abbreviated):
+        found = list(source(context, undefined))
+        if any(offer.confidence is not Confidence.GUESS for offer in found):
+            return found
+        weak += [offer for offer in found if offer.imports not in (each.imports for each in weak)]
+    return weak
+
+
+def _imports_of(context: Context, source: Source, name: str) -> Iterator[Target]:
+    scopes = scopes_of(source)
+    for alias in scopes.all(ast.alias):
+        statement = scopes.parents[alias]
+        assert isinstance(statement, ast.Import | ast.ImportFrom)
+        is_fallback = isinstance(scopes.parents[statement], ast.ExceptHandler)
+        if (found := Import.of(statement, alias)).bound == name and not is_fallback:
+            yield target_of(symbols(context), source.path, found)
+
+
+def _own_file(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    versions = {"Another part of this file imports it so.": undefined.source}
+    if earlier := states(context).earlier(undefined.source):
+        versions["The change took this import out, but the name is still in use."] = earlier
+    for reason, source in versions.items():
+        for target in _imports_of(context, source, undefined.name):
+            if offer := _offer(context, undefined, target, reason):
+                yield offer._replace(cost=min(offer.cost, 0.5))
+                return
+
+
+def _others(context: Context, undefined: Undefined) -> list[Source]:
+    """The files that mention the name. Code learns nothing from tests."""
+    here = undefined.source.path
+    _look_up_all(context)
+    # A file is parsed only if some line may import or define the name.
+    name = re.escape(undefined.name)
+    binds = re.compile(rf"(?:import|def|class) [\w.,() ]*\b{name}\b|^[\w,. \t]*\b{name}\b(?: *[:=,#)\\]|\r?$)")
+    found = states(context).mentioning([undefined.name])
+    usable = (each for each in found if each.path != here and (is_test(here) or not is_test(each.path)))
+    return [each for each in islice(usable, MOST_FILES) if any(map(binds.search, _lines_with(each, undefined.name)))]
+
+
+def _lines_with(source: Source, word: str) -> list[str]:
+    return [line for line in source.lines if word in line]
+
+
+@remembered
+def _look_up_all(context: Context) -> None:
+    """One reading of the project serves every finding."""
+    states(context).mentions({each.name for each in context.diagnosis.blocking if each.name})
+
+
+def _habit(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    users: dict[Target, list[str]] = {}
+    for source in _others(context, undefined):
+        for target in set(_imports_of(context, source, undefined.name)):
+            users.setdefault(target, []).append(source.path)
+    # Several ways to one thing are no rivals.
+    ways: dict[object, list[tuple[int, Offer]]] = {}
+    for target, paths in sorted(users.items(), key=lambda item: (-len(item[1]), str(item[0]))):
+        more = f" and {len(paths) - 1} more" * (len(paths) > 1)
+        if offer := _offer(context, undefined, target, f"That is how {paths[0]}{more} gets it."):
+            trail = symbols(context).trail(target.stem, target.spelt.name or "") if target.stem is not None else []
+            is_plain = not (target.spelt.name or target.spelt.alias)
+            thing = trail[-1] if trail else undefined.name if is_plain else offer.imports
+            ways.setdefault(thing, []).append((len(paths), offer))
+    counts = Counter({thing: sum(count for count, _ in found) for thing, found in ways.items()})
+    for way, count in counts.most_common():
+        offer = max((offer for _, offer in ways[way]), key=lambda each: _is_at_hand(undefined, each))
+        yield offer._replace(cost=offer.cost + 0.3 * (1 - count / counts.total()) - 0.2 * _is_at_hand(undefined, offer))
+
+
+def _is_at_hand(undefined: Undefined, offer: Offer) -> bool:
+    """Whether the file already takes other names from that module."""
+    return bool(offer.imports[0].name) and offer.imports[0].module in modules_at_hand(undefined)
+
+
+def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    name, here, layout = undefined.name, undefined.source.path, symbols(context).layout
+    found: list[tuple[Target, str]] = []
+    variables: list[Target] = []  # Any script may have a `rate` of its own.
+    for source in _others(context, undefined):
+        nodes = scopes_of(source).bindings().get(name, ())
+        is_script = leaf(stem_of(source.path)) in ("conftest", "setup", "__main__")
+        if nodes and not is_script and all(_is_definition(source, node) for node in nodes):
+            found.append((Target(Import("", name), stem_of(source.path)), f"{source.path} defines it."))
+            variables += [found[-1][0]] * isinstance(nodes[-1], ast.Name)
+    for stem in layout.stems:
+        if leaf(stem) == name and (is_test(here) or not is_test(f"{stem}.py")):
+            in_package = layout.is_package(parent(stem))
+            target = Target(Import("", name), parent(stem)) if in_package else Target(Import(name), stem)
+            found.append((target, f"It is the project's module {layout.file(stem)}."))
+    for target, reason in found:
+        if offer := _offer(context, undefined, target, reason):
+            is_far = layout.top_package(here) not in (None, layout.top_package(f"{target.stem}/")) and not is_test(here)
+            offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * _is_at_hand(undefined, offer))
+            is_unrelated = (
+                offer.confidence is Confidence.LIKELY and target in variables and not _is_at_hand(undefined, offer)
+            )
+            yield offer._replace(confidence=Confidence.GUESS) if is_far or is_unrelated else offer
+
+
+def _abbreviated(context: Context, undefined: Undefined) -> Iterator[Offer]:
+    """A short name of the file's own for one of the project's modules, known by what is asked of it."""
+    asked_for = {usage.attributes[0] if usage.attributes else "" for usage in undefined.usages}
+    if "" in asked_for or len(asked_for) < 2:
+        return
+    here, layout = undefined.source.path, symbols(context).layout
+    for source in islice(states(context).mentioning([max(asked_for, key=len)]), MOST_FILES):
+        stem, bound = stem_of(source.path), scopes_of(source).bindings()
+        letters = iter(leaf(stem))
+        is_short_for_it = all(letter in letters for letter in undefined.name.strip("_"))
+        defines = all(name in bound and _is_definition(source, bound[name][-1]) for name in asked_for)
+        if is_short_for_it and defines and (is_test(here) or not is_test(source.path)):
+            in_package = layout.is_package(parent(stem))
+            spelt = Import("", leaf(stem), undefined.name) if in_package else Import(leaf(stem), None, undefined.name)
+            reason = f"{source.path} defines everything that is asked of `{undefined.name}`."
+            yield from filter(
+                None, [_offer(context, undefined, Target(spelt, parent(stem) if in_package else stem), reason)]
+            )
+
+
+def _is_definition(source: Source, node: ast.AST) -> bool:
+    """Not an import, a loop's variable, or a value under `if __name__ == "__main__"`."""
+    scopes = scopes_of(source)
+    statement = scopes.parents[node] if isinstance(node, ast.Name) else node
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        # Each module makes its own logger.
+        if "__name__" in source.segment(statement):
+            return False
+    elif not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return False
+    return not any(isinstance(up, ast.If) and "__main__" in source.segment(up.test) for up in scopes.ancestors(node))
+
+
+def _offer(context: Context, undefined: Undefined, target: Target, reason: str) -> Offer | None:
+    if not (target.spelt.name or target.spelt.alias):
+        # `import a.b` is of no help where only `a.c` is used.
+        below = tuple(target.spelt.module.split(".")[1:])
+        if not any(usage.attributes[: len(below)] == below for usage in undefined.usages):
+            return None
+    if target.stem is None:
+        return next(asked(context, undefined, [target.spelt], reason, trusted=True), None)
+    now, spelt = symbols(context), target.spelt
+    stem = target.stem if spelt.name or spelt.alias else now.locate(undefined.source.path, spelt.bound) or target.stem
+    meant = now.member(Module(stem), spelt.name) if spelt.name else Module(stem)
+    is_gone = now.lacks(target.stem, spelt.name) if spelt.name else False
+    is_this_file = stem_of(undefined.source.path) == target.stem and not now.layout.exists(child(stem, undefined.name))
+    if is_gone or is_this_file or not now.layout.exists(target.stem):
+        return None
+    written = as_written_in(context, undefined.source, target)
+    if not written or not all(_suits(context, meant, usage) for usage in undefined.usages):
+        return None
+    return weighed(undefined, (written,), reason, is_module=isinstance(meant, Module))
+
+
+def _suits(context: Context, meant: Meaning, usage: Usage) -> bool:
+    now = symbols(context)
+    if usage.attributes:
+        return not (isinstance(meant, Module) and now.lacks(meant.stem, usage.attributes[0]))
+    routine = routine_of(now, meant)
+    is_plain_data = isinstance(meant, Module) or meant == Foreign()
+    return not usage.call or not (is_plain_data or (routine and mismatch(routine, usage.call).surplus))

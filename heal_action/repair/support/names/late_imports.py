@@ -1,0 +1,91 @@
+"""Takes an import out of a module's start-up: under a type-checking guard, into functions, or both."""
+
+import ast
+from itertools import takewhile
+from typing import NamedTuple
+
+from heal_action.analysis.import_cycles import is_type_checking, postpones_annotations
+from heal_action.analysis.imports import Import, ImportStatement
+from heal_action.analysis.references import Form
+from heal_action.analysis.scopes import Function, scopes_of
+from heal_action.core.records import Edit
+from heal_action.diagnose.context import Context
+from heal_action.edits.imports import remove_statement
+from heal_action.project.source import Source
+from heal_action.repair.support.names import importing, rebinding
+from heal_action.repair.support.names.evidence import quoted
+
+
+class Late(NamedTuple):
+    result: Source
+    summary: str
+    why: str
+
+
+def put_off(context: Context, source: Source, statement: ImportStatement) -> Late | None:
+    """None if the module needs one of the names while it loads, or passes it on."""
+    scopes = scopes_of(source)
+    if scopes.parents[statement] is not scopes.tree:
+        return None
+    in_functions: dict[Function, dict[Import, None]] = {}
+    for_types: dict[Import, None] = {}
+    annotations: dict[ast.AST, None] = {}
+    for alias in statement.names:
+        wanted = Import.of(statement, alias)
+        uses = rebinding.uses_of(context, source, alias)
+        if not uses or rebinding.is_passed_on(context, source, wanted.bound):
+            return None
+        for use in uses:
+            if annotation := scopes.annotation_around(use.node):
+                for_types[wanted] = annotations[annotation] = None
+            elif use.form is Form.GLOBAL and (around := scopes.functions_around(use.node)):
+                in_functions.setdefault(around[-1], {})[wanted] = None
+            else:
+                return None
+    heads = [importing.at_head(source, function, _lines(list(wanted))) for function, wanted in in_functions.items()]
+    quotes = [in_quotes(source, node) for node in annotations if is_evaluated(source, node)]
+    if not all(heads) or not all(quotes):
+        return None
+    result = source.edited([remove_statement(source, statement), *filter(None, [*heads, *quotes])])
+    names = quoted(Import.of(statement, alias).bound for alias in statement.names)
+    if for_types:
+        result = _guarded(context, result, _lines(list(for_types)))
+    if not in_functions:
+        return Late(result, f"Import {names} for type checking only", "only annotations use it")
+    return Late(result, f"Import {names} where it is used", "nothing needs it until a function is called")
+
+
+def _lines(imports: list[Import]) -> list[str]:
+    if not imports[0].name:
+        return list(map(str, imports))
+    return [f"from {imports[0].module} import {', '.join(each.clause for each in imports)}"]
+
+
+def is_evaluated(source: Source, annotation: ast.AST) -> bool:
+    scopes = scopes_of(source)
+    is_of_a_local = isinstance(scopes.parents[annotation], ast.AnnAssign) and scopes.functions_around(annotation)
+    return not (postpones_annotations(source) or is_of_a_local or isinstance(annotation, ast.Constant))
+
+
+def in_quotes(source: Source, annotation: ast.AST) -> Edit | None:
+    assert isinstance(annotation, ast.expr)
+    text = source.segment(annotation)
+    marks = sorted("\"'", key=lambda mark: -source.text.replace('"""', "").count(mark))
+    mark = next((each for each in marks if each not in text), None)
+    return source.replace(annotation, f"{mark}{text}{mark}") if mark and "\n" not in text else None
+
+
+def _guarded(context: Context, source: Source, lines: list[str]) -> Source:
+    if guard := next(filter(is_type_checking, scopes_of(source).tree.body), None):
+        last = getattr(guard, "body", [guard])[-1]
+        indent = source.line(last.lineno)[: last.col_offset]
+        text = "".join(f"{indent}{line}\n" for line in lines)
+        return source.edited([source.insert(source.offset((last.end_lineno or 0) + 1), text)])
+    source = source.edited(importing.at_top(context, source, [Import("typing", "TYPE_CHECKING")], None))
+    body = scopes_of(source).tree.body
+    flag = scopes_of(source).parents[scopes_of(source).bindings()["TYPE_CHECKING"][0]]
+    rest = body[body.index(flag) :] if isinstance(flag, ast.stmt) and flag in body else body
+    last = list(takewhile(lambda node: isinstance(node, ImportStatement), rest))[-1]
+    indent = "\t" if "\n\t" in source.text else "    "
+    text = "\nif TYPE_CHECKING:\n" + "".join(f"{indent}{line}\n" for line in lines)
+    return source.edited([source.insert(source.offset((last.end_lineno or 0) + 1), text)])

@@ -1,0 +1,100 @@
+"""What every refactoring must satisfy, and the evidence that makes one sure."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import Confidence, Finding, Repair
+from heal_action.diagnose import coverage, refactorings
+from heal_action.diagnose.complexity import complexity
+from heal_action.diagnose.context import Context
+from heal_action.execute.session import Session
+from heal_action.project.project import Project
+from heal_action.project.source import Source, parse
+from heal_action.repair.support.refactor.cleanup import tidied
+
+MOST_REFACTORINGS = 200
+_BRANCHING = re.compile(r"\b(if|elif|for|while|and|or|except|match)\b")
+_WIDTH_SETTING = re.compile(r"^\s*(?:max[-_])?line[-_]length\s*=\s*(\d+)", re.MULTILINE)
+_WIDTH_FILES = ("ruff.toml", ".ruff.toml", "pyproject.toml", ".flake8", "setup.cfg", "tox.ini")
+# What is in a string is skipped, so that a `#` there is not taken for a comment.
+_STRING_OR_COMMENT = re.compile(r"""(\"{3}|'{3}|"|')(?:\\.|(?!\1).)*?\1|(#[^\r\n]*)""", re.DOTALL)
+
+
+_offered: "WeakKeyDictionary[Session, set[tuple[str, int]]]" = WeakKeyDictionary()
+
+
+def vetted(finding: Finding, context: Context, summary: str, reason: str, caveat: str = "") -> Iterator[Repair]:
+    """The finding's own edit: sure, or a guess that says why, or nothing."""
+    before = context.project.source(finding.path)
+    edits = tidied(before, finding)
+    try:
+        after = before.edited(edits)
+    except UnreadableError:
+        return
+    # Whole files are read only for the few edits that could lose a comment or add a branch.
+    may_lose = finding.code != "UP009" and any("#" in before.text[edit.start : edit.end] for edit in edits)
+    if (may_lose and loses_comments(before, after)) or _is_too_wide(context.project, before, after):
+        return
+    if not caveat and any(_BRANCHING.search(edit.text) for edit in edits) and _complexity(after) > _complexity(before):
+        caveat = "it makes the code more complex by heal's count"
+    _offered.setdefault(context.session, set()).add(_identity(finding))
+    if caveat := caveat or _untested(finding, context, before):
+        yield Repair(summary, f"{reason} It is only suggested, because {caveat}.", Confidence.GUESS, edits)
+    else:
+        yield Repair(summary, reason, Confidence.SURE, edits)
+
+
+def has_room(finding: Finding, context: Context) -> bool:
+    """A run stops at a diff that someone can still read."""
+    offered = _offered.get(context.session, set())
+    if len(offered) < MOST_REFACTORINGS or _identity(finding) in offered:
+        return True
+    note = f"Refactoring stopped after {MOST_REFACTORINGS} places. Run it again, or name paths, for the rest."
+    context.session.log.note("repair", note)
+    return False
+
+
+def _identity(finding: Finding) -> tuple[str, int]:
+    return finding.key, finding.column
+
+
+def _untested(finding: Finding, context: Context, source: Source) -> str:
+    if not context.diagnosis.runs or context.diagnosis.stale:
+        return "no tests were run"
+    if context.session not in coverage.SURVEYS:
+        paths = {each.path for each in context.diagnosis.findings if each.family == "refactor"}
+        coverage.SURVEYS[context.session] = coverage.measure(context.runner, map(context.project.source, paths))
+    survey = coverage.SURVEYS[context.session]
+    if not survey.conclusive:
+        return "heal could not see which lines the tests run"
+    return (
+        "" if survey.ran(source, *refactorings.lines_of(source, finding)) else "the tests do not run all of its lines"
+    )
+
+
+def loses_comments(before: Source, after: Source) -> bool:
+    return bool(_comments(before.text) - _comments(after.text))
+
+
+@lru_cache(maxsize=4)
+def _complexity(source: Source) -> int:
+    tree = parse(source.text)
+    return complexity(tree) if tree else 0
+
+
+@lru_cache(maxsize=4)
+def _comments(text: str) -> Counter[str]:
+    return Counter(comment.strip() for _, comment in _STRING_OR_COMMENT.findall(text) if comment)
+
+
+def _is_too_wide(project: Project, before: Source, after: Source) -> bool:
+    """Wider than the project's limit, or than the file's habit, and than what it replaces."""
+    old, new = ({line.rstrip() for line in source.lines} for source in (before, after))
+    settings = "\n".join(source.text for source in filter(None, map(project.readable, _WIDTH_FILES)))
+    habit = min(max([79, *map(len, old)]), 100)
+    limit = min(map(int, _WIDTH_SETTING.findall(settings)), default=habit)
+    return max(map(len, new - old), default=0) > max([limit, *map(len, old - new)])

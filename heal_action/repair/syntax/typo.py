@@ -1,0 +1,97 @@
+"""Repairs a file that does not compile, by the most natural small edits that make it."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from heal_action.core.records import Confidence, Edit, Finding, Repair
+from heal_action.diagnose.checkers import compiler
+from heal_action.diagnose.context import Context
+from heal_action.execute.session import Session
+from heal_action.project.diffs import hunks
+from heal_action.project.source import Source, split_lines
+from heal_action.repair import Tier, repairer
+from heal_action.repair.syntax.unrepairable import OWN_PYTHON, choice, obstacle
+
+if TYPE_CHECKING:
+    from heal_action.search.syntax.project_style import Corpus
+
+_NEWLINE = re.compile(r"\r\n?")
+# A file that stays broken is offered again in every round, and its readings stay the same.
+_repairs: WeakKeyDictionary[Source, list[Repair]] = WeakKeyDictionary()
+_corpora: "WeakKeyDictionary[Context, dict[str, Corpus]]" = WeakKeyDictionary()
+
+
+@repairer("syntax.slip", tier=Tier.KNOWN, mechanical=True)
+def propose(finding: Finding, context: Context) -> Iterator[Repair]:
+    source = context.project.readable(finding.path) if finding.family == "syntax" and finding.path else None
+    if source is None or obstacle(finding, source, context.session):
+        return
+    if source not in _repairs:
+        _repairs[source] = list(_search(source, finding, context))
+    yield from _repairs[source]
+
+
+def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repair]:
+    from heal_action.search.syntax.grammar import Grammar
+    from heal_action.search.syntax.moves import RARE
+    from heal_action.search.syntax.project_style import Habits
+    from heal_action.search.syntax.ranking import rank
+
+    session, base = context.session, context.project.base_source(source.path)
+    text, version = _NEWLINE.sub("\n", source.text), session.interpreter.version
+    committed = base.text if base and base.data != source.data else ""
+    grammar = Grammar(partial(_accepts, session) if version > OWN_PYTHON else None)
+    habits = Habits(text, committed, _corpus(context, source.path))
+    for candidate in rank(text, grammar, habits, session.budget.remaining):
+        if candidate.cost > RARE and choice(finding):
+            return
+        edits = list(_edits(source, split_lines(text), split_lines(candidate.text)))
+        edited = source.edited(edits)
+        if _NEWLINE.sub("\n", edited.text) != candidate.text:
+            continue  # The edits must make this reading and nothing else.
+        if version != OWN_PYTHON and compiler.errors(session, [edited])[0]:
+            continue
+        # Without the project's Python to ask, an f-string may only be newer than heal's.
+        in_doubt = not session.interpreter.found and "f-string" in finding.message
+        confidence = Confidence.GUESS if in_doubt else candidate.confidence
+        yield Repair(candidate.summary, candidate.reason, confidence, tuple(edits))
+
+
+def _edits(source: Source, old: list[str], new: list[str]) -> Iterator[Edit]:
+    """From lines that end in line feeds to edits that leave each of the file's own newlines as it is."""
+    for hunk in hunks(old, new):
+        before, after = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
+        pairs = zip(before, after, strict=True) if len(before) == len(after) else [("".join(before), "".join(after))]
+        for line, (was, becomes) in enumerate(pairs, hunk.old_start):
+            head = len(os.path.commonprefix([was, becomes]))
+            tail = len(os.path.commonprefix([was[head:][::-1], becomes[head:][::-1]]))
+            start, end = (_offset(source, line + 1, was[:length]) for length in (head, len(was) - tail))
+            yield Edit(source.path, start, end, becomes[head : len(becomes) - tail])
+
+
+def _offset(source: Source, line: int, passed: str) -> int:
+    return source.offset(line + passed.count("\n"), len(passed.rpartition("\n")[2]))
+
+
+def _accepts(session: Session, texts: Sequence[str], whole: bool) -> list[bool]:
+    verdicts: list[bool] = session.interpreter.ask("grammar", (list(texts), whole), isolated=True)
+    return verdicts
+
+
+def _corpus(context: Context, path: str) -> "Corpus":
+    """The project's files that compile, those nearest to `path` first."""
+    from heal_action.search.syntax.project_style import Corpus
+
+    project, folder = context.project, path[: path.rfind("/") + 1]
+    broken = {finding.path for finding in context.diagnosis.findings if finding.family == "syntax"}
+
+    def texts() -> Iterator[str]:
+        others = [other for other in project.python_files if other not in broken and not project.excludes(other)]
+        others.sort(key=lambda other: (-len(os.path.commonprefix([folder, other])), other.count("/")))
+        return (source.text for source in map(project.readable, others) if source)
+
+    return _corpora.setdefault(context, {}).setdefault(folder, Corpus(texts))

@@ -1,0 +1,100 @@
+"""A value of the wrong shape: a dict for its items, a number for its text, a tuple for its member."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from heal_action.project.source import parse
+from heal_action.search.mutant import Guess, quoted
+from heal_action.search.mutations.site import Site
+from heal_action.search.outline import Function, is_docstring, last_name, lines_of
+
+_STRING = re.compile(r"""(?<!["'])(["'])(?!\1)(?:\\.|(?!\1).)*\1(?!["'])""")
+
+
+def iterated(site: Site) -> Iterator[Guess]:
+    for loop in (node for node in site.nodes if isinstance(node, ast.For | ast.comprehension)):
+        if isinstance(loop.target, ast.Tuple):
+            cost = 1.0 if site.mentions("unpack") else 2.6
+            yield site.replace(loop.iter, f"{site.atom(loop.iter)}.items()", cost, kind="oversight")
+            yield site.replace(loop.iter, f"enumerate({site.text(loop.iter)})", cost + 0.2, kind="oversight")
+        elif not isinstance(loop.iter, ast.Call):
+            yield site.replace(loop.iter, f"{site.atom(loop.iter)}.values()", 3.0)
+
+
+def conversion(site: Site) -> Iterator[Guess]:
+    if not any(error.exception == "TypeError" and "str" in error.message for error in site.errors):
+        return
+    for node in site.read():
+        value = site.values.get(site.text(node))
+        if site.is_called(node) or isinstance(site.parent(node), ast.Attribute) or site.mentions("NoneType"):
+            continue
+        is_text, is_unknown = bool(value and value.type == "str"), not value
+        for name, cost in (("str", 2.2), ("int", 2.3), ("float", 2.5)):
+            if is_unknown or is_text != (name == "str"):
+                yield site.replace(node, f"{name}({site.text(node)})", cost + 0.3 * is_unknown)
+
+
+def unpacking(site: Site) -> Iterator[Guess]:
+    """Another caller takes the result apart."""
+    match site.statement:
+        case ast.Assign([ast.Name() as target], ast.Call(function)):
+            for call in site.file.calls:
+                members = getattr(getattr(site.parent(call), "targets", [None])[0], "elts", [])
+                for at, member in enumerate(members if last_name(call.func) == last_name(function) else ()):
+                    text = ", ".join(target.id if other == at else "_" for other in range(len(members)))
+                    why = f"line {call.lineno} unpacks the same call"
+                    yield site.replace(target, text, 1.0 if last_name(member) == target.id else 1.6, why=why)
+
+
+def grown_result(site: Site) -> Iterator[Guess]:
+    """What is called now returns a tuple, of which this caller wants one member."""
+    match site.statement:
+        case ast.Assign([ast.Name() as target], ast.Call()) if live := site.values.get(target.id):
+            size = len(_members(live.text)) if live.type == "tuple" else 0
+            for at in range(size if 1 < size < 5 else 0):
+                text = ", ".join(target.id if other == at else "_" for other in range(size))
+                yield site.replace(target, text, 1.8 + 0.1 * at, why=f"the call returns {size} values")
+
+
+def _members(text: str) -> list[ast.expr]:
+    match parse(text):
+        case ast.Module([ast.Expr(ast.Tuple(members))]):
+            return members
+    return []
+
+
+def commas(site: Site) -> Iterator[Guess]:
+    """A stray one makes a tuple, and a missing one joins two strings."""
+    value = getattr(site.statement, "value", None)
+    if isinstance(value, ast.Tuple) and len(value.elts) == 1 and site.text(value).endswith(","):
+        yield site.replace(value, site.text(value).removesuffix(",").rstrip(), 0.3, kind="oversight")
+    for node in site.each(ast.Constant):
+        if isinstance(node.value, str) and isinstance(site.parent(node), ast.List | ast.Tuple | ast.Set | ast.Call):
+            for part in list(_STRING.finditer(site.text(node)))[:-1]:
+                edit = site.source.insert(site.source.start(node) + part.end(), ",")
+                yield site.guess(f"Put a comma after {quoted(part[0])}", 0.8, edit, kind="oversight")
+
+
+def shared_default(site: Site) -> Iterator[Guess]:
+    function = site.statement
+    if not isinstance(function, Function) or function.body[0].lineno == function.lineno:
+        return
+    signature, top = function.args, next((each for each in function.body if not is_docstring(each)), function)
+    defaults = [
+        *zip(reversed(signature.args), reversed(signature.defaults), strict=False),
+        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+    ]
+    for parameter, default in defaults:
+        if default and site.text(default) in ("[]", "{}", "set()"):
+            name, indent = parameter.arg, site.file.indent(top)
+            step = indent.removeprefix(site.file.indent(function))
+            fresh = f"{indent}if {name} is None:\n{indent}{step}{name} = {site.text(default)}\n"
+            edits = (
+                site.source.replace(default, "None"),
+                site.source.insert(site.source.offset(lines_of(top)[0]), fresh),
+            )
+            yield site.guess(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
+
+
+MUTATORS = (iterated, conversion, unpacking, grown_result, commas, shared_default)

@@ -1,0 +1,90 @@
+"""A statement in the wrong block, and a loop over what it changes."""
+
+import ast
+from collections.abc import Iterator
+
+from heal_action.search.mutant import Guess, quoted
+from heal_action.search.mutations.site import Site
+from heal_action.search.outline import bindings, last_name
+
+_CHANGES = ("remove", "pop", "append", "insert", "add", "discard", "clear", "update", "popitem", "extend")
+_LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+_Block = ast.For | ast.While | ast.If | ast.With
+
+
+def changed_while_iterated(site: Site) -> Iterator[Guess]:
+    loop = site.statement
+    if not isinstance(loop, ast.For) or last_name(getattr(loop.iter, "func", loop)) in ("list", "range", "sorted"):
+        return
+    iterated = {last_name(node) for node in ast.walk(loop.iter)} - {"", "self"}
+    changes = any(
+        last_name(node.value) in iterated
+        for statement in loop.body
+        for node in ast.walk(statement)
+        if (isinstance(node, ast.Attribute) and node.attr in _CHANGES)
+        or (isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load))
+    )
+    cost = 0.0 if site.mentions("during iteration") else 0.6 if changes else 3.4
+    yield site.replace(loop.iter, f"list({site.text(loop.iter)})", cost, kind="oversight")
+
+
+def after_a_handler(site: Site) -> Iterator[Guess]:
+    """What follows a `try` uses a value that the handler has not set."""
+    statement = site.statement
+    if not isinstance(statement, ast.Try) or statement.orelse or statement.finalbody:
+        return
+    block = site.file.block(statement)
+    following = block[block.index(statement) + 1 :]
+    handlers = [handler for handler in statement.handlers if not isinstance(handler.body[-1], _LEAVES)]
+    unset = {name for each in statement.body for name in bindings(each)}
+    unset -= set.intersection(*(set(bindings(handler)) for handler in handlers)) if handlers else unset
+    users = []
+    for at, each in enumerate(following):
+        if unset & set(site.file.reads(each)):
+            users.append(at)
+            unset |= set(bindings(each))
+    if not users:
+        return
+    moved, indent = following[: users[-1] + 1], site.file.indent(statement)
+    edit = site.rewrite(moved, f"{indent}else:\n{site.lines(moved, site.file.indent(statement.body[0]))}")
+    summary = f"Run {quoted(site.text(moved[0]))} only when the `try` succeeds"
+    yield site.guess(summary, 0.2, edit, kind="oversight", why="the handler leaves unset what follows it reads")
+
+
+def indented_too_far(site: Site) -> Iterator[Guess]:
+    statement, parent = site.statement, site.parent(site.statement)
+    if not isinstance(parent, _Block) or parent.end_lineno != statement.end_lineno:
+        return
+    if len(site.file.block(statement)) > 1:
+        ends_the_loop = isinstance(statement, ast.Return) and isinstance(parent, ast.For | ast.While)
+        edit = site.rewrite([statement], site.lines([statement], site.file.indent(parent)))
+        summary = f"Move {quoted(site.text(statement))} out of the block at line {parent.lineno}"
+        yield site.guess(summary, 0.5 if ends_the_loop else 2.6, edit)
+
+
+def indented_too_little(site: Site) -> Iterator[Guess]:
+    statement, block = site.statement, site.file.block(site.statement)
+    previous = block[max(block.index(statement) - 1, 0)]
+    if previous is statement or not isinstance(previous, _Block) or getattr(previous, "orelse", None):
+        return
+    if not isinstance(previous.body[-1], _LEAVES) and not isinstance(statement, ast.Return):
+        edit = site.rewrite([statement], site.lines([statement], site.file.indent(previous.body[0])))
+        needs_it = set(bindings(previous)) & set(site.file.reads(statement))
+        summary = f"Move {quoted(site.text(statement))} into the block at line {previous.lineno}"
+        yield site.guess(summary, 2.2 if needs_it else 3.0, edit)
+
+
+def statement_order(site: Site) -> Iterator[Guess]:
+    statement, block = site.statement, site.file.block(site.statement)
+    following = block[block.index(statement) + 1 :][:1]
+    simple = ast.Assign | ast.AugAssign | ast.Expr | ast.Delete
+    if site.function and following and isinstance(statement, simple) and isinstance(following[0], simple | ast.If):
+        indent = site.file.indent(statement)
+        edits = (
+            site.rewrite([statement], site.lines(following, indent)),
+            site.rewrite(following, site.lines([statement], indent)),
+        )
+        yield site.guess(f"Swap lines {statement.lineno} and {following[0].lineno}", 3.2, *edits)
+
+
+MUTATORS = (changed_while_iterated, after_a_handler, indented_too_far, indented_too_little, statement_order)

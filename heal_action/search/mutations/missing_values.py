@@ -1,0 +1,208 @@
+"""A value that is not there: an unhandled `None`, a missing key, an attribute or a variable that was never set."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from heal_action.search.mutant import Guess, quoted
+from heal_action.search.mutations.site import Site
+from heal_action.search.outline import Function, is_docstring, last_name, lines_of
+
+_EMPTY = {"[]": list, '""': str, "{}": dict, "0": int, "set()": set}
+
+
+def _empties(site: Site, node: ast.expr) -> dict[str, float]:
+    """The empty values that suit what is done with a node, with their costs."""
+    parent = site.parent(node)
+    if isinstance(parent, ast.Attribute):
+        fitting = [text for text, kind in _EMPTY.items() if hasattr(kind, parent.attr)]
+    elif isinstance(parent, ast.keyword) and not parent.arg:
+        fitting = ["{}"]
+    elif isinstance(parent, ast.BinOp | ast.AugAssign):
+        fitting = ["0", '""', "[]"]
+    elif isinstance(parent, ast.Compare):
+        fitting = ["[]", "{}"] if isinstance(parent.ops[0], ast.In | ast.NotIn) else ["0"]
+    elif isinstance(parent, ast.Subscript):
+        fitting = ["{}", "[]"]
+    elif isinstance(parent, ast.For | ast.comprehension | ast.Starred):
+        fitting = ["[]"]
+    else:
+        fitting = ["[]", '""', "0", "{}"]
+    return {text: 0.1 * at for at, text in enumerate(fitting)}
+
+
+def none(site: Site) -> Iterator[Guess]:
+    """No guess here returns early, which would skip the rest of the function's work."""
+    if not any("NoneType" in error.message for error in site.errors):
+        return
+    for node in site.read():
+        text, value = site.text(node), site.values.get(site.text(node))
+        if (value.type != "NoneType" if value else site.is_called(node)) or isinstance(site.parent(node), ast.Expr):
+            continue
+        # A guard may hide a fault further up, so it comes after the edits that would mend one.
+        cost = 2.6 if value else 2.8
+        for empty, extra in _empties(site, node).items() if not site.is_called(node) else ():
+            yield site.replace(node, site.loosely(node, f"{text} or {empty}"), cost + extra)
+        yield from _guards(site, node, cost)
+
+
+def _guards(site: Site, node: ast.expr, cost: float) -> Iterator[Guess]:
+    statement, check = site.statement, f"{site.text(node)} is not None"
+    if isinstance(node, ast.Call) and last_name(node.func) != "get":
+        return  # It would be called twice.
+    above = [each for each in site.file.ancestors(node) if isinstance(each, ast.expr)]
+    for condition in filter(site.is_condition, above):
+        guarded = f"{check} and {site.atom(condition) if isinstance(condition, ast.BoolOp) else site.text(condition)}"
+        parent = site.parent(condition)
+        is_conjunct = isinstance(parent, ast.BoolOp) and isinstance(parent.op, ast.And)
+        yield site.replace(condition, guarded if is_conjunct else site.loosely(condition, guarded), cost - 0.1)
+        alternative = f"{site.text(node)} is None or {site.text(condition)}"
+        yield site.replace(condition, site.loosely(condition, alternative), cost + 0.2)
+    for outer in above:
+        if isinstance(outer, ast.Call | ast.Attribute | ast.Subscript) and not site.is_called(outer):
+            yield site.replace(outer, site.loosely(outer, f"{site.text(outer)} if {check} else None"), cost + 0.7)
+    if isinstance(statement, ast.Expr | ast.AugAssign | ast.Assign):
+        indent = site.file.indent(statement)
+        text = f"{indent}if {check}:\n{site.lines([statement], indent + site.step)}"
+        summary = f"Run line {statement.lineno} only if {quoted(check)}"
+        yield site.guess(summary, cost + 0.4, site.rewrite([statement], text))
+
+
+def _is_optional(site: Site, node: ast.expr) -> bool:
+    signature = ast.unparse(site.function.args) if site.function else ""
+    return bool(re.search(rf"\b{last_name(node)}(: [^=]*)?=None", signature))
+
+
+def falsy(site: Site) -> Iterator[Guess]:
+    """`if limit:` takes 0 for no limit, and `is None` lets an empty value through."""
+    for node in site.nodes:
+        match node:
+            case ast.UnaryOp(ast.Not(), ast.Name() | ast.Attribute() as subject):
+                yield site.replace(node, f"{site.text(subject)} is None", 2.3 - _is_optional(site, subject))
+            case ast.Name() | ast.Attribute() if site.is_condition(node):
+                if not isinstance(site.parent(node), ast.UnaryOp):
+                    yield site.replace(node, f"{site.text(node)} is not None", 2.3 - _is_optional(site, node))
+            case ast.Compare(subject, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
+                yield site.replace(node, "not " * isinstance(operator, ast.Is) + site.atom(subject), 2.6)
+            case ast.BoolOp(ast.Or(), [ast.Name() as subject, default]) if not site.is_condition(node):
+                text = f"{site.text(default)} if {subject.id} is None else {subject.id}"
+                yield site.replace(node, site.loosely(node, text), 2.6)
+
+
+def missing_key(site: Site) -> Iterator[Guess]:
+    if not any(error.exception == "KeyError" for error in site.errors):
+        return
+    statement = site.statement
+    for node in site.each(ast.Subscript):
+        owner, key, parent = site.text(node.value), site.text(node.slice), site.parent(node)
+        if isinstance(statement, ast.AugAssign) and node is statement.target and isinstance(statement.op, ast.Add):
+            text = f"{site.text(node)} = {owner}.get({key}, 0) + {site.atom(statement.value)}"
+            yield site.replace(statement, text, 2.6)
+        elif isinstance(parent, ast.Attribute) and parent.attr in ("append", "extend", "add"):
+            yield site.replace(node, f"{owner}.setdefault({key}, {'set()' if parent.attr == 'add' else '[]'})", 2.6)
+        elif isinstance(node.ctx, ast.Load):
+            yield site.replace(node, f"{owner}.get({key})", 3.4)
+            for empty, extra in _empties(site, node).items():
+                yield site.replace(node, f"{owner}.get({key}, {empty})", 3.6 + extra)
+
+
+def _first_values(site: Site, scope: ast.AST, name: str) -> dict[str, float]:
+    """What a variable or an attribute might start as, going by how it is used."""
+    found = {"None": 0.8, "False": 1.0, "0": 1.1, "[]": 1.2, "{}": 1.3, '""': 1.4, "set()": 1.5, "True": 1.6}
+    for node in ast.walk(scope):
+        if not isinstance(node, ast.Name | ast.Attribute) or last_name(node) != name:
+            continue
+        hints: dict[str, float] = {}
+        match site.parent(node):
+            case ast.Compare(_, [ast.Is() | ast.IsNot()], [ast.Constant(None)]):
+                hints = {"None": -0.2}
+            case ast.Assign(_, ast.Constant(bool() as flag)):
+                hints = {str(not flag): 0.0}
+            case ast.Assign(_, ast.List(elts=[]) | ast.Dict(keys=[]) | ast.Constant(0 | None | "") as value):
+                hints = {site.text(value): -0.1}
+            case ast.Attribute() | ast.AugAssign() | ast.Subscript() | ast.For() | ast.BinOp():
+                hints = {text: cost + 0.2 for text, cost in _empties(site, node).items()}
+        found |= {text: min(cost, found.get(text, cost)) for text, cost in hints.items()}
+    return found
+
+
+def unset_attribute(site: Site) -> Iterator[Guess]:
+    missing = {error.name for error in site.errors if error.exception == "AttributeError"}
+    for node in site.each(ast.Attribute):
+        if node.attr not in missing:
+            continue
+        owner = site.owner if last_name(node.value) == "self" else _class_of(site, node)
+        methods = {each.name: each for each in owner.body if isinstance(each, Function)} if owner else {}
+        if not owner or not (start := methods.get("__init__") or methods.get("__post_init__")):
+            continue
+        if owner.bases and f".{start.name}(" not in site.text(start):
+            yield from _base_initialisers(site, start)
+        values = {name: -0.5 for name in (each.arg for each in start.args.args) if name == node.attr.lstrip("_")}
+        uses = [each for each in site.file.nodes if isinstance(each, ast.Attribute) and each.attr == node.attr]
+        # An attribute that nothing ever fills is a misspelling, or work that is still to be written.
+        if any(_fills(site, use) for use in uses):
+            values |= _first_values(site, site.file.tree, node.attr)
+        anchor = next((each for each in reversed(start.body) if isinstance(each, ast.Assign | ast.AnnAssign)), None)
+        for after in dict.fromkeys([anchor or start.body[-1], start.body[-1]]):
+            for value, cost in values.items():
+                line = f"self.{node.attr} = {value}"
+                edit = site.line_after(after, site.file.indent(after) + line)
+                yield site.guess(f"Set `{line}` in `{owner.name}.{start.name}`", cost + 1.0, edit, kind="oversight")
+
+
+def _base_initialisers(site: Site, start: Function) -> Iterator[Guess]:
+    top = next((each for each in start.body if not is_docstring(each)), start.body[0])
+    parameters = [each.arg for each in start.args.args[1:]]
+    for count in range(len(parameters) + 1):
+        call = f"super().{start.name}({', '.join(parameters[:count])})"
+        edit = site.source.insert(site.source.offset(lines_of(top)[0]), f"{site.file.indent(top)}{call}\n")
+        yield site.guess(f"Call `{call}`", 0.3 - 0.01 * count, edit, kind="oversight")
+
+
+def _class_of(site: Site, node: ast.Attribute) -> ast.ClassDef | None:
+    value = site.values.get(site.text(node.value))
+    definition = site.file.definitions.get(value.type) if value else None
+    return definition if isinstance(definition, ast.ClassDef) else None
+
+
+def _fills(site: Site, use: ast.Attribute) -> bool:
+    parent = site.parent(use)
+    grows = isinstance(parent, ast.Attribute) and parent.attr in ("append", "extend", "add", "update", "setdefault")
+    return grows or any(isinstance(getattr(each, "ctx", None), ast.Store) for each in (use, parent))
+
+
+def unbound_local(site: Site) -> Iterator[Guess]:
+    function = site.function
+    for name in {error.name for error in site.errors if error.exception == "UnboundLocalError"} if function else ():
+        assert function
+        stores = [n for n in ast.walk(function) if isinstance(n, ast.Name) and n.id == name]
+        first = min((each.lineno for each in stores), default=site.statement.lineno)
+        # In the block that holds both lines, so that no item of a loop gets the value of the one before.
+        around = [each for each in (site.statement, *site.file.ancestors(site.statement)) if isinstance(each, ast.stmt)]
+        starts = [
+            each
+            for statement in around[: around.index(function)]
+            for each in site.file.block(statement)
+            if first in lines_of(each) and not site.text(each).startswith("elif")
+        ]
+        accumulates = any(isinstance(site.parent(each), ast.AugAssign) for each in stores)
+        for start in starts if accumulates else starts[:1]:
+            for value, cost in _first_values(site, function, name).items():
+                edit = site.source.insert(
+                    site.source.offset(start.lineno), f"{site.file.indent(start)}{name} = {value}\n"
+                )
+                yield site.guess(f"Start with `{name} = {value}`", cost + 2.0, edit)
+        yield from _declarations(site, function, name)
+
+
+def _declarations(site: Site, function: Function, name: str) -> Iterator[Guess]:
+    top = next(each for each in function.body if not is_docstring(each))
+    outer = {"nonlocal": site.functions[1].body if site.functions[1:] else [], "global": site.file.tree.body}
+    for word, body in outer.items():
+        targets = (getattr(each, "targets", [getattr(each, "target", each)]) for each in body)
+        if any(last_name(target) == name for group in targets for target in group):
+            edit = site.source.insert(site.source.offset(lines_of(top)[0]), f"{site.file.indent(top)}{word} {name}\n")
+            yield site.guess(f"Declare `{word} {name}`", 0.5, edit, kind="oversight")
+
+
+MUTATORS = (none, falsy, missing_key, unset_attribute, unbound_local)

@@ -1,0 +1,175 @@
+"""The wrong variable, attribute, key or function. An undefined name is left alone: a lookalike would be nonsense."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from heal_action.core.records import Edit
+from heal_action.search.mutant import Guess, parts
+from heal_action.search.mutations.site import Site
+from heal_action.search.outline import Function, bindings, last_name
+
+MOST_ALTERNATIVES = 12
+_RELATED = (
+    "min max sum|any all|sorted reversed|int float round|list set tuple|str repr|floor ceil|isinstance issubclass"
+    "|append extend|add update|keys values items|startswith endswith|strip lstrip rstrip|lower upper title capitalize"
+    "|find rfind|index rindex|split rsplit splitlines|partition rpartition|match search fullmatch|pop popleft"
+    "|append appendleft|remove discard|get pop setdefault|load loads|dump dumps|encode decode|read readline readlines"
+    "|union intersection difference|issubset issuperset|ljust rjust|removeprefix removesuffix|copy deepcopy"
+    "|basename dirname|name stem suffix|bisect_left bisect_right|isfile isdir exists|is_file is_dir exists"
+)
+_GROUPS = [group.split() for group in _RELATED.split("|")]
+
+
+def _related(name: str) -> list[str]:
+    return [other for group in _GROUPS if name in group for other in group if other != name]
+
+
+def _nearest(site: Site, name: str, others: Iterable[str]) -> list[tuple[str, float]]:
+    """Alternatives to a name, each with a discount for the words that it shares with the name or the target."""
+    targets = [node for node in site.nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
+    assigned = {part for target in targets for part in parts(last_name(target))} - parts(name)
+    scored = [
+        (other, 0.4 * bool(parts(other) & parts(name)) + 0.5 * bool(parts(other) & assigned))
+        for other in dict.fromkeys(others)
+        if other != name
+    ]
+    return sorted(scored, key=lambda pair: -pair[1])[:MOST_ALTERNATIVES]
+
+
+def _pasted(site: Site) -> float:
+    """A discount for a statement that computes just what a neighbour does."""
+    if not (value := getattr(site.statement, "value", None)) or isinstance(value, ast.Constant):
+        return 0
+    others = (getattr(other, "value", None) for other in site.file.block(site.statement) if other is not site.statement)
+    return 0.8 * any(other and site.text(other) == site.text(value) for other in others)
+
+
+def _repeated(site: Site, node: ast.expr) -> float:
+    """Of two alike in one statement, the second is the copy."""
+    text, start = site.text(node), site.source.start(node)
+    return 0.2 * any(site.text(each) == text and site.source.start(each) < start for each in site.each(type(node)))
+
+
+def variable(site: Site) -> Iterator[Guess]:
+    known = {name for function in site.functions for name in bindings(function)} | set(site.variables)
+    parameters = {node.arg for each in site.functions for node in ast.walk(each.args) if isinstance(node, ast.arg)}
+    pasted = _pasted(site)
+    for node in site.each(ast.Name):
+        if node.id not in known:
+            continue
+        base = (
+            2.0
+            - pasted
+            - _repeated(site, node)
+            + 1.5 * (node.id in ("self", "cls"))
+            + 1.2 * isinstance(node.ctx, ast.Store)
+        )
+        for other, discount in _nearest(site, node.id, reversed(site.variables)):
+            unlike = 0.4 * ((other in parameters) != (node.id in parameters)) + (other in ("self", "cls"))
+            edit = site.source.replace(node, other)
+            yield site.within(_shown(site, node), base + unlike - discount, edit)
+
+
+def _shown(site: Site, node: ast.expr) -> ast.expr:
+    """Enough around a name to tell which use is meant."""
+    parent = site.parent(node)
+    return parent if isinstance(parent, ast.expr) and len(site.text(parent)) < 50 else node
+
+
+def member_or_local(site: Site) -> Iterator[Guess]:
+    """`self.size` for `size`, and the other way round."""
+    members = site.file.attributes.get("self", set()) if "self" in site.variables else set()
+    for node in site.nodes:
+        if isinstance(node, ast.Name) and node.id in site.variables:
+            for member in sorted(members & {node.id, f"_{node.id}", f"__{node.id}"}):
+                yield site.replace(node, f"self.{member}", 1.8)
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load) and last_name(node.value) == "self":
+            for name in {node.attr.lstrip("_")}.intersection(site.variables):
+                yield site.replace(node, name, 2.2)
+
+
+def module_name(site: Site) -> Iterator[Guess]:
+    """Another function, class or constant of the module, or a related built-in."""
+    body = site.file.tree.body
+    kinds = [
+        [each.name for each in body if isinstance(each, Function)],
+        [each.name for each in body if isinstance(each, ast.ClassDef)],
+        [name for each in body if isinstance(each, ast.Assign | ast.AnnAssign) for name in bindings(each)],
+        [
+            alias.asname or alias.name
+            for each in body
+            if isinstance(each, ast.ImportFrom) and each.module != "__future__"
+            for alias in each.names
+            if alias.name != "*"
+        ],
+    ]
+    own = {function.name for function in site.functions}
+    for node in site.each(ast.Name):
+        if node.id in site.variables or not isinstance(node.ctx, ast.Load):
+            continue
+        for other in _related(node.id):
+            yield site.replace(node, other, 2.0)
+        peers = [name for kind in kinds if node.id in kind for name in kind if name not in own]
+        for other, discount in _nearest(site, node.id, peers):
+            yield site.replace(node, other, 3.4 - 2 * discount - 0.6 * (not site.file.reads(site.file.tree)[other]))
+
+
+def attribute(site: Site) -> Iterator[Guess]:
+    pasted = _pasted(site)
+    for node in site.each(ast.Attribute):
+        end = site.source.end(node)
+        if site.source.text[end - len(node.attr) : end] != node.attr:
+            continue
+        peers, repeated = _nearest(site, node.attr, _peers(site, node)), _repeated(site, node)
+        alternatives = [(other, 2.0) for other in _related(node.attr)]
+        alternatives += [(other, 2.9 - pasted - 1.5 * discount) for other, discount in peers]
+        for other, cost in alternatives:
+            edit = Edit(site.source.path, end - len(node.attr), end, other)
+            yield site.within(node, cost + 0.5 * isinstance(node.ctx, ast.Store) - repeated, edit)
+
+
+def _peers(site: Site, node: ast.Attribute) -> list[str]:
+    """The owner's other attributes: those that the file uses, and those of any class that has this one."""
+    owner = last_name(node.value)
+    found = set() if owner in ("self", "cls", "") else set(site.file.attributes.get(owner, ()))
+    classes = [each for each in site.file.definitions.values() if isinstance(each, ast.ClassDef)]
+    for each in [site.owner] if site.owner and owner in ("self", "cls") else classes:
+        methods, fields = _members(each)
+        if each is site.owner or node.attr in methods | fields:
+            found |= methods if site.is_called(node) else fields
+    if (value := site.values.get(site.text(node.value))) and value.module != "builtins":
+        found.update(name for name in value.attributes if name[0] != "_" or owner == "self")
+    return sorted(name for name in found if not name.endswith("__"))
+
+
+def _members(owner: ast.ClassDef) -> tuple[set[str], set[str]]:
+    functions = [each for each in owner.body if isinstance(each, Function)]
+    properties = {f.name for f in functions if any("property" in last_name(d) for d in f.decorator_list)}
+    fields = {name for each in owner.body if isinstance(each, ast.Assign | ast.AnnAssign) for name in bindings(each)}
+    stores = (node for node in ast.walk(owner) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    fields.update(node.attr for node in stores if last_name(node.value) == "self")
+    return {each.name for each in functions} - properties, fields | properties
+
+
+def key(site: Site) -> Iterator[Guess]:
+    """Another key that the file uses. Keys that only a test names are never tried."""
+    mine = [node for node in site.each(ast.Constant) if _is_key(site, node)]
+    keys = [node for node in site.file.nodes if isinstance(node, ast.Constant) and _is_key(site, node)] if mine else []
+    texts = {str(node.value): site.text(node) for node in keys}
+    for node in mine:
+        # A field is often read into a variable of its own name.
+        for name in bindings(site.statement):
+            texts.setdefault(name, site.text(node).replace(str(node.value), name))
+        for other, discount in _nearest(site, str(node.value), texts):
+            edit = site.source.replace(node, texts[other])
+            yield site.within(_shown(site, node), 2.8 - _pasted(site) - 1.5 * discount, edit)
+
+
+def _is_key(site: Site, node: ast.Constant) -> bool:
+    parent = site.parent(node)
+    fetched = isinstance(parent, ast.Call) and last_name(parent.func) in ("get", "pop") and parent.args[:1] == [node]
+    listed = isinstance(parent, ast.Dict) and node in parent.keys
+    return isinstance(node.value, str) and (fetched or listed or isinstance(parent, ast.Subscript))
+
+
+MUTATORS = (variable, member_or_local, module_name, attribute, key)

@@ -1,0 +1,152 @@
+"""A suspicious statement, with what a mutator needs to know about it."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from heal_action.core.records import Edit, Failure, Value
+from heal_action.project.project import Project
+from heal_action.project.source import Located
+from heal_action.search.mutant import Guess, Kind, quoted
+from heal_action.search.outline import Function, Outline, bindings
+
+Node = TypeVar("Node", bound=ast.AST)
+
+_ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Constant, ast.List, ast.Dict, ast.Set, ast.ListComp)
+_BINDS_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Attribute, ast.Await, ast.Starred)
+
+
+class Site:
+    def __init__(self, project: Project, file: Outline, statement: ast.stmt, failures: Sequence[Failure]) -> None:
+        self.project, self.file, self.statement, self.failures = project, file, statement, failures
+        self.source = file.source
+        self.functions = file.functions(statement)
+        self.function: Function | None = self.functions[0] if self.functions else None
+        self.owner = next((each for each in file.ancestors(statement) if isinstance(each, ast.ClassDef)), None)
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """The statement and its own expressions, without its blocks and annotations."""
+        found: list[ast.AST] = [self.statement]
+        for node in found:
+            skipped = (getattr(node, "annotation", None), getattr(node, "returns", None))
+            found += [
+                child
+                for child in ast.iter_child_nodes(node)
+                if not isinstance(child, ast.stmt | ast.ExceptHandler | ast.match_case) and child not in skipped
+            ]
+        # Before Python 3.12 the positions inside an f-string can be wrong.
+        return [node for node in found if not isinstance(node, ast.Name) or self.text(node) == node.id]
+
+    def each(self, kind: type[Node]) -> Iterator[Node]:
+        return (node for node in self.nodes if isinstance(node, kind))
+
+    def read(self) -> Iterator[ast.Name | ast.Attribute | ast.Subscript | ast.Call]:
+        """The expressions that fetch a value from somewhere."""
+        for node in self.nodes:
+            if isinstance(node, ast.Call) or (
+                isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load)
+            ):
+                yield node
+
+    def parent(self, node: ast.AST) -> ast.AST:
+        return self.file.parents[node]
+
+    def is_called(self, node: ast.AST) -> bool:
+        return getattr(self.parent(node), "func", None) is node
+
+    def is_condition(self, node: ast.AST) -> bool:
+        parent = self.parent(node)
+        if isinstance(parent, ast.comprehension):
+            return node in parent.ifs
+        negated = isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)
+        return negated or isinstance(parent, ast.BoolOp) or getattr(parent, "test", None) is node
+
+    @cached_property
+    def variables(self) -> list[str]:
+        """The local names that may be bound by the time the statement runs."""
+        loops = [each for each in self.file.ancestors(self.statement) if isinstance(each, ast.For | ast.While)]
+        horizon = max(each.end_lineno or 0 for each in (self.statement, *loops))
+        found = [
+            name
+            for function in self.functions
+            for name, line in bindings(function).items()
+            if line <= horizon or function is not self.function
+        ]
+        return list(dict.fromkeys(found or bindings(self.statement)))
+
+    @cached_property
+    def errors(self) -> list[Failure]:
+        """The failures that were raised by this statement, or by a library that it called."""
+        return [
+            failure
+            for failure in self.failures
+            if (place := failure.place)
+            and place.path == self.source.path
+            and self.file.statements.get(place.line) is self.statement
+        ]
+
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        """As they were when this function was on a failing stack."""
+        return {
+            name: value
+            for failure in self.failures
+            for frame in failure.frames
+            if frame.path == self.source.path and self.function and frame.function == self.function.name
+            for name, value in frame.values.items()
+        }
+
+    def mentions(self, *phrases: str) -> bool:
+        """Whether any failure's message holds one of the phrases."""
+        return any(phrase in failure.message for failure in self.failures for phrase in phrases)
+
+    def text(self, node: Located) -> str:
+        return self.source.segment(node)
+
+    def atom(self, node: ast.expr) -> str:
+        """Its text, safe beside any operator."""
+        return self.text(node) if isinstance(node, _ATOMS) else f"({self.text(node)})"
+
+    def loosely(self, node: ast.expr, text: str) -> str:
+        """`text`, which holds an operator, fit to stand in the node's place."""
+        parent = self.parent(node)
+        leads = node in (getattr(parent, "func", None), isinstance(parent, ast.Subscript) and parent.value)
+        return f"({text})" if leads or isinstance(parent, _BINDS_TIGHTLY) else text
+
+    def guess(self, summary: str, cost: float, *edits: Edit, kind: Kind = "variation", why: str = "") -> Guess:
+        return Guess(edits, summary, cost, kind, self.source.path, self.statement.lineno, (why,) if why else ())
+
+    def replace(self, node: Located, text: str, cost: float, *, kind: Kind = "variation", why: str = "") -> Guess:
+        summary = f"Change {quoted(self.text(node))} to {quoted(text)}"
+        return self.guess(summary, cost, self.source.replace(node, text), kind=kind, why=why)
+
+    def within(self, node: Located, cost: float, *edits: Edit, kind: Kind = "variation") -> Guess:
+        """Edits inside a node, described by what becomes of the node."""
+        start, text = self.source.start(node), self.text(node)
+        for edit in sorted(edits, reverse=True):
+            text = text[: edit.start - start] + edit.text + text[edit.end - start :]
+        return self.guess(f"Change {quoted(self.text(node))} to {quoted(text)}", cost, *edits, kind=kind)
+
+    def line_after(self, statement: ast.stmt, text: str) -> Edit:
+        last = statement.end_lineno or statement.lineno
+        unended = self.source.line(last) == self.source.lines[last - 1]
+        return self.source.insert(self.source.offset(last + 1), "\n" * unended + text + "\n")
+
+    def lines(self, statements: Sequence[ast.stmt], indent: str) -> str:
+        """Whole lines, moved to another indentation."""
+        old = self.file.indent(statements[0])
+        numbers = range(statements[0].lineno, (statements[-1].end_lineno or 0) + 1)
+        lines = map(self.source.line, numbers)
+        return "".join((indent + line.removeprefix(old) if line.strip() else "") + "\n" for line in lines)
+
+    def rewrite(self, statements: Sequence[ast.stmt], text: str) -> Edit:
+        return self.source.replace_lines(statements[0].lineno, statements[-1].end_lineno or 0, text)
+
+    @cached_property
+    def step(self) -> str:
+        """One level of indentation."""
+        if not self.function:
+            return "    "
+        return self.file.indent(self.function.body[0]).removeprefix(self.file.indent(self.function)) or "    "

@@ -1,0 +1,84 @@
+"""The change that is under suspicion: the author's diff, or on a red main the commit that broke it."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from heal_action.project import diffs
+from heal_action.project.diffs import Hunk
+from heal_action.project.git import GitError
+from heal_action.project.project import Project, is_test
+from heal_action.project.source import Source
+from heal_action.search.outline import lines_of, outline
+
+MOST_FILES = 300
+_PROSE = re.compile(r"\.(md|rst|txt|adoc)$|(^|/)(CHANGE|NEWS|HISTORY|RELEASE|README)[^/.]*$", re.IGNORECASE)
+
+
+class Change:
+    def __init__(
+        self, project: Project, before: Mapping[str, Source | None], messages: str = "", commit: str = ""
+    ) -> None:
+        self._project = project
+        self.before = before
+        """Each changed file as it would stand without the change; None if it is new."""
+        self.messages = messages
+        self.commit = commit
+        """Its short id and subject, if it was found by bisecting."""
+        self._hunks: dict[str, list[Hunk]] = {}
+
+    @classmethod
+    def of(cls, project: Project) -> "Change":
+        paths = [change.new for change in project.changes if change.new and is_relevant(change.new)][:MOST_FILES]
+        messages, history = "", project.git_changes
+        if project.git and history and history.base != history.head:
+            with suppress(GitError):
+                messages = project.git.text("log", "-n50", "--no-show-signature", "--format=%B", f"{history.base}..")
+        return cls(project, {path: project.base_source(path) for path in paths if project.readable(path)}, messages)
+
+    @cached_property
+    def code(self) -> list[str]:
+        """The changed Python files that are not tests."""
+        return [path for path in self.before if path.endswith(".py") and not is_test(path)]
+
+    def hunks(self, path: str) -> list[Hunk]:
+        if path not in self.before:
+            return []
+        if path not in self._hunks:
+            old = self.before[path]
+            self._hunks[path] = diffs.hunks(old.lines if old else [], self._project.source(path).lines)
+        return self._hunks[path]
+
+    def written(self, path: str) -> set[int]:
+        """A deletion counts as the lines on both sides of it."""
+        return {line for hunk in self.hunks(path) for line in lines_at(hunk)}
+
+    def added_text(self, path: str) -> str:
+        lines = self._project.source(path).lines
+        return "".join(line for hunk in self.hunks(path) for line in lines[hunk.new_start : hunk.new_end])
+
+    @cached_property
+    def prose(self) -> dict[str, str]:
+        """What the change added to the documentation, by file."""
+        return {path: self.added_text(path) for path in self.before if _PROSE.search(path)}
+
+    def wrote_test(self, test: str) -> bool:
+        """Whether the change wrote or edited the test with this id."""
+        path, _, name = test.partition("[")[0].replace("::", "\0", 1).partition("\0")
+        if not name:  # unittest's ids are dotted.
+            modules = {each.removesuffix(".py").rpartition("/")[2]: each for each in self.before if is_test(each)}
+            path, name = next((modules[part] for part in test.split(".") if part in modules), path), test
+        if path not in self.before:
+            return False
+        definition = outline(self._project.source(path)).definitions.get(re.split(r"::|\.", name)[-1])
+        added = {line for hunk in self.hunks(path) for line in range(hunk.new_start + 1, hunk.new_end + 1)}
+        return not definition or not added.isdisjoint(lines_of(definition))
+
+
+def is_relevant(path: str) -> bool:
+    return path.endswith(".py") or bool(_PROSE.search(path))
+
+
+def lines_at(hunk: Hunk) -> range:
+    return range(hunk.new_start + 1, hunk.new_end + 1) or range(hunk.new_start, hunk.new_start + 2)

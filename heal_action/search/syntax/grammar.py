@@ -1,0 +1,110 @@
+"""Whether statements parse and files compile, by heal's own parser and, if it is newer, the project's."""
+
+import ast
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from heal_action.search.syntax.tokens import Statement
+
+NEWER_SYNTAX = re.compile(r"""\b(?:def|class)\s+\w+\s*\[|^type\s+\w|^except\b.*,|\b(?i:r?[ft]r?)["']|^lazy\s""")
+_UNKNOWN_SYNTAX = re.compile(r"(?:async )?(?:def|class)\s+\w+\[[^()]*\]\s*[(:]|type\s+\w+\s*(?:\[.*\]\s*)?=[^=]")
+"""If no parser at hand takes it, then all of them are too old. It is no slip."""
+_BEFORE = {"elif": "if 0:0\n", "else": "if 0:0\n", "except": "try:0\n", "finally": "try:0\n"}
+_AFTER = {"try": "\nfinally:0", "@": "\ndef f():0"}
+
+SecondOpinion = Callable[[Sequence[str], bool], Sequence[bool]]
+"""Whether the project's Python accepts each text: compiled if the flag is set, else only parsed."""
+
+
+class Complaint(NamedTuple):
+    start: int
+    end: int
+    message: str
+
+
+class Grammar:
+    """Remembers its answers, and counts the characters that it has read as the measure of work done."""
+
+    def __init__(self, newer_python: SecondOpinion | None = None) -> None:
+        self.newer_python = newer_python
+        self._complaints: dict[str, Complaint | None] = {}
+        self.work = 0
+
+    def study(self, batch: Iterable[Statement]) -> None:
+        """Checks many statements at once, since each question to another Python costs a process."""
+        doubtful = {}
+        for statement in batch:
+            if statement.unpaired or statement.code in self._complaints:
+                continue
+            before, program = standalone(statement)
+            self.work += len(program) + 40
+            complaint = _complaint(program, ast.PyCF_ONLY_AST)
+            if complaint:
+                complaint = Complaint(complaint.start - before, complaint.end - before, complaint.message)
+                if NEWER_SYNTAX.search(statement.code):
+                    doubtful[statement.code] = program
+            self._complaints[statement.code] = complaint
+        if doubtful and self.newer_python:
+            self.work += 20_000
+            verdicts = self.newer_python(list(doubtful.values()), False)
+            self._complaints.update((code, None) for code, fine in zip(doubtful, verdicts, strict=True) if fine)
+
+    def complaint(self, statement: Statement) -> Complaint | None:
+        """What is wrong with a statement in itself, at offsets into its code."""
+        if statement.unpaired:
+            return Complaint(0, len(statement.code), "unpaired")
+        if statement.code not in self._complaints:
+            self.study([statement])
+        return self._complaints[statement.code]
+
+    def is_too_new(self, statement: Statement) -> bool:
+        return sys.version_info < (3, 12) and not self.newer_python and bool(_UNKNOWN_SYNTAX.match(statement.code))
+
+    def file_complaint(self, text: str) -> Complaint | None:
+        self.work += len(text) // 2
+        complaint = _complaint(text, 0)
+        if complaint and self.newer_python and self.newer_python([text], True)[0]:
+            return None
+        return complaint
+
+
+def standalone(statement: Statement) -> tuple[int, str]:
+    """The smallest program that holds a statement, and the statement's offset in it."""
+    word = statement.word
+    before, body = _BEFORE.get(word, ""), ""
+    if statement.opens_block:
+        body = "\n case 0:0" if word == "match" else "\n  0"
+        before = "match 0:\n " if word == "case" else before
+    elif word == "case" and re.match(r"case\b\s*[^\s=.:,].*:", statement.code) and _is_case(statement.code):
+        before = "match 0:\n "
+    return len(before), f"{before}{statement.code}{body}{_AFTER.get(word, '')}\n"
+
+
+def tree_of(statement: Statement) -> ast.stmt | None:
+    try:
+        return ast.parse(standalone(statement)[1]).body[0]
+    except (SyntaxError, ValueError, RecursionError, MemoryError, IndexError):
+        return None
+
+
+def _is_case(code: str) -> bool:
+    """`case` is also a fine name for a variable."""
+    return _complaint(code, ast.PyCF_ONLY_AST) is not None
+
+
+def _complaint(program: str, flags: int) -> Complaint | None:
+    try:
+        compile(program, "<heal>", "exec", flags, dont_inherit=True)
+    except SyntaxError as error:
+        start = _offset(program, error.lineno, error.offset)
+        return Complaint(start, max(start, _offset(program, error.end_lineno, error.end_offset)), error.msg)
+    except (ValueError, RecursionError, MemoryError) as error:
+        return Complaint(0, 0, str(error))
+    return None
+
+
+def _offset(program: str, line: int | None, column: int | None) -> int:
+    before = program.split("\n", line or 1)[: (line or 1) - 1]
+    return sum(map(len, before)) + len(before) + max((column or 1) - 1, 0)

@@ -1,0 +1,113 @@
+"""What the project's own code says is natural: its names, phrases and signatures, and the last committed text."""
+
+import builtins
+import keyword
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from heal_action.search.syntax.signatures import Signature, defined_signatures, standard_signature
+from heal_action.search.syntax.tokens import words
+
+MAX_CORPUS = 400_000
+"""Characters of the project's other code that are read."""
+_ALWAYS_DEFINED = frozenset(dir(builtins))
+_NAME = re.compile(r"[^\W\d]\w*")
+_ORDERS = (2, 3, 4)
+
+Phrase = tuple[str, ...]
+
+
+class Corpus:
+    """The project's sound files. They are read when first needed, and once for all the broken ones."""
+
+    def __init__(self, read: Callable[[], Iterable[str]] = tuple) -> None:
+        self._read = read
+
+    @cached_property
+    def texts(self) -> list[str]:
+        texts, room = [], MAX_CORPUS
+        for text in self._read():
+            texts.append(text[:room])
+            if (room := room - len(text)) <= 0:
+                break
+        return texts
+
+    @cached_property
+    def phrases(self) -> frozenset[Phrase]:
+        return frozenset(_phrases([word for text in self.texts for word in words(text)]))
+
+
+class Habits:
+    def __init__(self, text: str, committed: str = "", corpus: Corpus | None = None) -> None:
+        self._text = text
+        self._committed = committed
+        self._corpus = corpus or Corpus()
+        self._signatures: dict[tuple[str, str], list[Signature]] = {}
+
+    @cached_property
+    def _own_words(self) -> list[str]:
+        return words(self._text)
+
+    @cached_property
+    def _names(self) -> Counter[str]:
+        own = self._own_words
+        return Counter(word for before, word in zip(["", *own], own, strict=False) if before != ".")
+
+    @cached_property
+    def _phrases(self) -> Counter[Phrase]:
+        return Counter(_phrases(self._own_words))
+
+    @cached_property
+    def _history(self) -> str:
+        return _joined(words(self._committed))
+
+    def is_defined(self, name: str, broken: Sequence[str]) -> bool:
+        """Whether the file has the name anywhere but among the broken statement's own words."""
+        return name in _ALWAYS_DEFINED or self._names[name] > broken.count(name)
+
+    def was_committed(self, mended: Sequence[str], broken: Sequence[str]) -> bool:
+        """A reading that is only a part of the broken text proves nothing by being found."""
+        phrase = _joined(mended)
+        return len(mended) > 3 and phrase in self._history and phrase not in _joined(broken[:-1])
+
+    def familiarity(self, mended: Sequence[str], broken: Sequence[str], *, inside_out: bool = False) -> float:
+        """How much a reading gains in phrases that the project uses elsewhere, less those that it breaks up.
+
+        A lost quote turns strings `inside_out`, and the phrases that then show were never the author's.
+        """
+        old, new = Counter(_phrases(broken)), Counter(_phrases(mended))
+
+        def weight(phrases: Iterable[Phrase]) -> float:
+            known = (each for each in phrases if self._phrases[each] > old[each] or each in self._corpus.phrases)
+            return min(sum(map(_weight, known)), 3.5)
+
+        return weight(new - old) - weight(() if inside_out else old - new)
+
+    def signatures(self, owner: str, name: str) -> list[Signature]:
+        """What `owner.name`, or a bare `name`, may be; nothing if that is not known."""
+        if (owner, name) not in self._signatures:
+            found = defined_signatures(self._text, name, bool(owner))
+            standard = standard_signature(owner, name)
+            if not found and (owner or not standard):
+                found = [each for text in self._corpus.texts for each in defined_signatures(text, name, bool(owner))]
+            if standard and not (found and owner in ("", "self", "cls")):
+                found = [standard] if standard.certain else [*found, standard]
+            self._signatures[owner, name] = found
+        return self._signatures[owner, name]
+
+
+def _phrases(sequence: Sequence[str]) -> Iterator[Phrase]:
+    for order in _ORDERS:
+        yield from zip(*(sequence[skip:] for skip in range(order)), strict=False)
+
+
+def _weight(phrase: Phrase) -> float:
+    """Punctuation and keywords are the same everywhere; names and strings tell."""
+    telling = sum(word[-1] in "\"'" or (bool(_NAME.match(word)) and not keyword.iskeyword(word)) for word in phrase)
+    return 0.0 if not telling else 0.25 if telling == 1 else 0.6
+
+
+def _joined(sequence: Sequence[str]) -> str:
+    return "\0" + "\0".join(sequence) + "\0"

@@ -1,0 +1,102 @@
+"""Habits from other languages."""
+
+import re
+from collections.abc import Iterator
+
+from heal_action.search.syntax.broken_statement import Draft
+from heal_action.search.syntax.moves import Change, Move, replace, together
+from heal_action.search.syntax.tokens import BLOCK_KEYWORDS, OPENER_OF, line_end, line_start, tokenize
+
+_OPERATORS = {"&&": "and", "||": "or", "!": "not", "===": "==", "!==": "!=", "=>": ">=", "->": "."}
+_FIRST_WORDS = {
+    **dict.fromkeys(("function", "func", "fn", "fun", "define", "void"), "def"),
+    **dict.fromkeys(("elseif", "elsif"), "elif"),
+    "catch": "except",
+    "throw": "raise",
+    "foreach": "for",
+    "switch": "match",
+    "include": "import",
+}
+_DECLARATIONS = frozenset(
+    ("var", "let", "const", "local", "int", "float", "double", "bool", "boolean", "string", "String", "char", "long")
+)
+
+
+def other_operators(draft: Draft) -> Iterator[Move]:
+    for written, meant in _OPERATORS.items():
+        if found := [at for at in draft.find(written) if written != "=>" or draft.inside(at) != "{"]:
+            swaps = [draft.swap(0, at, meant) for at in found]
+            cost = 4.0 if written == "->" else (2.0 if draft[0].kind == "keyword" else 4.7) if written == "=>" else 1.5
+            yield together(cost, swaps[0].summary, swaps)
+    last = len(draft) - 1 - (draft.last.text == ";")
+    sign = draft[last].text
+    if sign in ("+", "-") and draft[last - 1].text == sign and draft[last - 2].ends_value:
+        yield replace(1.5, f"Write `{sign}= 1` for `{sign * 2}`", draft[last - 2].end, draft.last.end, f" {sign}= 1")
+    for at in draft.find("?"):
+        yield from _conditional(draft, at)
+    for at in draft.find("//"):
+        if not draft[at].starts_line and not draft.space_before(at):
+            continue
+        cost = 1.0 if draft[at].starts_line or not draft[at - 1].ends_value else 3.0
+        yield replace(cost, "Start the comment with `#`", draft[at].start, draft[at].end, "#")
+
+
+def _conditional(draft: Draft, at: int) -> Iterator[Move]:
+    opener = draft.enclosing[at]
+    level = [later for later in range(at, len(draft)) if draft.enclosing[later] == opener]
+    colon = next((later for later in level if draft[later].text == ":"), None)
+    if colon and draft[colon + 1].text not in ("", *OPENER_OF):
+        first = draft.item_start(at, (",", "=", "return", ":"))
+        turned = f"{draft.between(at + 1, colon - 1)} if {draft.between(first, at - 1)} else "
+        yield replace(2.0, "Write `a if test else b`", draft[first].start, draft[colon + 1].start, turned)
+
+
+def other_words(draft: Draft) -> Iterator[Move]:
+    first, second = draft[0], draft[1]
+    if first.text in _FIRST_WORDS:
+        yield draft.swap(1.8, 0, _FIRST_WORDS[first.text])
+    if first.text in _DECLARATIONS and second.kind == "name" and draft[2].text == "=":
+        yield draft.drop(2.0, 0, f"Remove the declaration `{first.text}`")
+    if first.text in ("public", "private", "static", "export") and second.text in ("def", "class"):
+        yield draft.drop(2.0, 0, f"Remove `{first.text}`")
+    for at in draft.find("where", "when"):
+        if at in draft.gaps:
+            yield draft.swap(2.5, at, "if")
+    for at in draft.find("new"):
+        if draft[at + 1].kind == "name" and draft[at + 1].text[0].isupper():
+            yield draft.drop(1.5, at, "Remove `new`")
+
+
+def braces_and_comments(text: str, start: int, end: int) -> Iterator[Move]:
+    """Blocks in braces and `/* */` comments, which reach over several statements."""
+    if comment := re.compile(r"([ \t]*)/\*.*?\*/[ \t]*$", re.DOTALL | re.MULTILINE).match(text, start):
+        lines = comment[0].replace("/*", "", 1).removesuffix("*/").split("\n")
+        words = [line.strip().lstrip("*").strip() for line in lines]
+        rewritten = "\n".join(f"{comment[1]}# {line}" for line in words if line)
+        yield replace(1.5, "Start the comment with `#`", *comment.span(), rewritten)
+    if re.compile(r"\{[ \t]*$", re.MULTILINE).search(text, start, line_end(text, min(end + 1, len(text)))):
+        changes = list(_block_braces(text))
+        if changes:
+            yield Move(2.5, "Write blocks with colons, not braces", tuple(changes))
+
+
+def _block_braces(text: str) -> Iterator[Change]:
+    tokens = tokenize(text)
+    opens_block: list[bool] = []
+    first = ""
+    for at, token in enumerate(tokens):
+        before = tokens[at - 1]
+        if (token.starts_line and token.text != "{") or (before.text == "}" and token.text in BLOCK_KEYWORDS):
+            first = token.text
+        if token.text == "{":
+            header = first in BLOCK_KEYWORDS or first in _FIRST_WORDS
+            ends_line = not text[token.end : line_end(text, token.end)].strip()
+            opens_block.append(header and ends_line and (before.ends_value or before.text in (first, ":")))
+            if opens_block[-1] and "#" not in text[before.end : token.start]:
+                yield Change(before.end, token.end, "" if before.text == ":" else ":")
+        elif token.text == "}" and opens_block and opens_block.pop():
+            rest = text[token.end : line_end(text, token.end)]
+            if token.starts_line and not rest.strip(" \t;"):
+                yield Change(line_start(text, token.start) - 1, token.end + len(rest), "")
+            else:
+                yield Change(token.start, token.end + len(rest) - len(rest.lstrip()), "")

@@ -1,0 +1,1 @@
+"""`heal init` and `heal check`: the configuration, the hook and the workflows."""

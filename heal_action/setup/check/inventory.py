@@ -1,0 +1,160 @@
+"""What heal needs for this project, whether it is there, and how to get it. No request leaves the machine."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from heal_action.core.errors import ToolError
+from heal_action.core.settings import Scope, Settings
+from heal_action.diagnose import formatters, linters, ruff_tool, test_plan
+from heal_action.diagnose.checkers import mypy
+from heal_action.execute import command_line
+from heal_action.execute.session import Session, own_tool
+from heal_action.project.project import Project, is_test
+from heal_action.state.folder import State
+
+VERSION_SECONDS = 60
+_INSTALL = "Install it with `{python} -m pip install {name}`."
+
+
+class Result(NamedTuple):
+    subject: str
+    ok: bool | None
+    """None for what is absent and need not be there."""
+    detail: str
+
+
+@contextmanager
+def session_for(root: Path, settings: Settings) -> Iterator[Session]:
+    """One that leaves no run behind."""
+    with tempfile.TemporaryDirectory(prefix="heal-check-", ignore_cleanup_errors=True) as folder:
+        project = Project(root, Scope(everything=True), settings.exclude)
+        yield Session(project, settings, State.of(root, project.git), Path(folder).resolve())
+
+
+def take(session: Session) -> Iterator[Result]:
+    git = shutil.which("git")
+    yield _program(session, "git", git, "Install git; without it heal cannot tell what changed.")
+    yield from _python(session)
+    for name in ("ruff", "mypy", "black", "flake8", "pylint"):
+        if name in ("ruff", "mypy") or is_set_up(session, name):
+            cure = _INSTALL.format(python=session.interpreter.executable, name=name)
+            result = _program(session, name, checker(session, name), cure)
+            unused = result._replace(ok=result.ok or None, detail=f"{result.detail} (not set up in this project)")
+            yield result if name == "ruff" or is_set_up(session, name) else unused
+    yield _model(session.settings.model)
+    yield _github()
+
+
+def is_set_up(session: Session, name: str) -> bool:
+    project = session.project
+    if name == "black":
+        return formatters.in_use(project) == name and session.settings.uses(formatters.CODE)
+    if name == "ruff":
+        return ruff_tool.configuration(project) is not None and session.settings.uses(name)
+    found = mypy.configuration(project) if name == "mypy" else linters.configuration(project, name)
+    return found is not None and session.settings.uses(name)
+
+
+def checker(session: Session, name: str) -> str | None:
+    """The very program that a run would call."""
+    if name == "ruff" and not is_set_up(session, name):
+        return own_tool(name) or session.find_tool(name)
+    return session.interpreter.tool(name) if name in ("flake8", "pylint") else session.find_tool(name)
+
+
+def fingerprints(session: Session, detectors: Sequence[str]) -> list[object]:
+    """Whatever could change a canary's fate."""
+    python = session.interpreter
+    programs = [python.executable, *(checker(session, name) for name in detectors if name not in ("compiler", "run"))]
+    found: list[object] = [(path, os.path.getsize(path), _version(session, path)) for path in programs if path]
+    variables = {name: value for name, value in python.environment.items() if re.match("PYTEST_[AP]|RUFF|MYPY", name)}
+    return [*found, python.packages(), variables]
+
+
+def _version(session: Session, program: str) -> str:
+    try:
+        done = session.run_tool([program, "--version"], seconds=VERSION_SECONDS)
+    except ToolError:
+        return ""
+    found = re.search(r"\d+\.\d+[\w.]*", done.output)
+    return found[0] if found and not done.status else ""
+
+
+def _program(session: Session, name: str, path: str | None, cure: str) -> Result:
+    if not path:
+        return Result(name, False, f"Not found. {cure}")
+    if not (version := _version(session, path)):
+        return Result(name, False, f"{path} does not tell its version, so it may be broken. {cure}")
+    return Result(name, True, f"{version} at {path}")
+
+
+def _python(session: Session) -> Iterator[Result]:
+    python, cure = session.interpreter, "Pass --python with Python 3.9 or later, or create `.venv`."
+    result = _program(session, "Python", python.executable if python.found else None, cure)
+    try:
+        is_usable = bool(result.ok) and python.version >= (3, 9)
+    except ToolError:
+        is_usable = False
+    if is_usable:
+        yield from (result, *_test_runner(session))
+    else:
+        yield Result("Python", False, f"{result.detail} cannot be used. {cure}") if result.ok else result
+
+
+def _test_runner(session: Session) -> Iterator[Result]:
+    python, settings = session.interpreter, session.settings
+    for line in settings.run:
+        program = command_line.split(line)[0]
+        is_there = (
+            program in ("python", "python3") or session.find_tool(program) or (session.project.root / program).is_file()
+        )
+        yield Result(
+            "tests", bool(is_there), line if is_there else f"`{program}` was not found. Install it, or correct `run`."
+        )
+    if settings.run:
+        return
+    if settings.no_run:
+        yield Result("tests", None, "Not run, because `no-run` is set.")
+    elif python.has_module("pytest"):
+        yield Result("tests", True, f"pytest {python.packages().get('pytest', '')}".rstrip())
+    elif test_plan.plan(session, session.project.touched):
+        yield Result("tests", True, "unittest")
+    else:
+        is_needed = any(map(is_test, session.project.python_files))
+        cure = _INSTALL.format(python=python.executable, name="pytest")
+        yield Result("tests", False if is_needed else None, f"pytest was not found. {cure}")
+
+
+def _model(spec: str) -> Result:
+    kind = spec.partition(":")[0]
+    if not spec:
+        return Result("model", None, "None is set, and none is needed. Set HEAL_MODEL to use one.")
+    if kind == "claude-code":
+        found = shutil.which("claude")
+        return Result(
+            "model", bool(found), f"{spec} at {found}" if found else "`claude` is not on PATH. Install Claude Code."
+        )
+    from heal_action.llm.backends import web
+
+    try:
+        url, _ = web.endpoint(import_module(f"{web.__package__}.{kind}").URL, f"{kind.upper()}_API_KEY")
+    except ToolError as error:
+        return Result("model", False, str(error))
+    return Result("model", True, f"{spec} at {url} (not contacted)")
+
+
+def _github() -> Result:
+    variable = next((name for name in ("GITHUB_TOKEN", "GH_TOKEN") if os.environ.get(name)), None)
+    if not variable:
+        return Result("GitHub", None, "No token is set. For pull requests, set GITHUB_TOKEN or run `gh auth login`.")
+    if not find_spec("github"):
+        return Result("GitHub", None, "PyGithub is missing. For pull requests, install heal-action[github].")
+    return Result("GitHub", True, f"a token in {variable} (not tried)")

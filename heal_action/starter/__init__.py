@@ -1,1 +1,0 @@
-"""What `heal init` writes: a configuration, the hook and the workflows."""

@@ -1,0 +1,1 @@
+"""What heal stores: the journal, backups, history and caches."""

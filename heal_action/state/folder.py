@@ -1,0 +1,88 @@
+"""heal's own folder: the lock, the runs, the log and the caches. It is never in the working tree."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from heal_action.core.errors import HealError
+from heal_action.project.files import digest
+from heal_action.project.git import Git
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextmanager
+def locked(path: Path, patience: float, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """The system releases the lock when its holder dies, so it cannot go stale."""
+    deadline, waited = time.monotonic() + patience, False
+    with path.open("ab") as file:
+        while True:
+            try:
+                _try_lock(file.fileno())
+                break
+            except (BlockingIOError, PermissionError):
+                if time.monotonic() > deadline:
+                    raise HealError("Another heal run is still at work here. Let it finish, or stop it.") from None
+            if not waited:
+                waited = True
+                on_wait()
+            time.sleep(0.05)
+        yield
+
+
+class State:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.runs = folder / "runs"
+        self.cache = folder / "cache"
+        self.pending = folder / "pending"
+        """An empty file for each run whose edits are still provisional."""
+        self.log = folder / "healing-log.jsonl"
+
+    @classmethod
+    def of(cls, root: Path, git: Git | None) -> "State":
+        if git:
+            return cls(git.path("heal"))
+        home = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".local" / "state"
+        return cls(Path(home, "heal", f"{root.name}-{digest(os.fsencode(root))[:12]}"))
+
+    @contextmanager
+    def lock(self, patience: float, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Runs in one working tree take turns."""
+        try:
+            for folder in (self.runs, self.cache, self.pending):
+                folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise HealError(f"heal cannot keep its journal in {self.folder}: {error.strerror}.") from None
+        with locked(self.folder / "lock", patience, on_wait):
+            yield
+
+    def cache_for(self, root: Path) -> Path:
+        """The projects of a monorepo share this folder, but not their caches."""
+        folder = self.cache / digest(os.fsencode(root))[:12]
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def new_run(self) -> Path:
+        """A folder whose name is the run's id. The ids sort by time."""
+        now = time.time()
+        stamp = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(now))}-{int(now % 1 * 1000):03d}{os.urandom(2).hex()}"
+        folder = self.runs / stamp
+        folder.mkdir(mode=0o700)
+        return folder
+
+    def run_folders(self) -> list[Path]:
+        """Newest first."""
+        return sorted(self.runs.iterdir(), reverse=True) if self.runs.is_dir() else []

@@ -1,0 +1,83 @@
+"""`healing-log.jsonl`: a line for each run and each undo. It is the one store behind history and learning."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from heal_action.core.report import Report
+from heal_action.state import fingerprints, retention
+from heal_action.state.folder import State, locked
+
+VERSION = 1
+MOST_BYTES = 10 * 2**20
+MOST_UNDONE_CARRIED = 20_000
+PATIENCE_SECONDS = 30
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    event: Literal["run", "undo"]
+    run_id: str
+    report: Report | None = None
+    repairs: tuple[str, ...] = ()
+    """For an undo: the marks of the repairs that it took back, which outlast the run's own line."""
+
+
+def record_run(state: State, report: Report) -> None:
+    _append(state, Entry(event="run", run_id=report.run_id, report=replace(report, advice=())))
+    retention.prune(state)
+
+
+def record_undo(state: State, run_id: str) -> None:
+    reports = (entry.report for entry in entries(state) if entry.report and entry.run_id == run_id)
+    marks = (mark for report in reports for fix in report.fixes_applied for mark in fingerprints.marks(fix))
+    _append(state, Entry(event="undo", run_id=run_id, repairs=tuple(marks)))
+
+
+def entries(state: State) -> Iterator[Entry]:
+    """Oldest first. A line that is torn, or in a later format, costs only itself."""
+    decoder = msgspec.json.Decoder(Entry)
+    for path in (_rotated(state), state.log):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            for line in file:
+                try:
+                    entry = decoder.decode(line)
+                except (msgspec.DecodeError, UnicodeError, RecursionError):
+                    continue
+                if entry.version <= VERSION:
+                    yield entry
+
+
+def undone(history: Iterable[Entry]) -> dict[str, None]:
+    """The marks of the repairs that the user took back and has not applied since, oldest first."""
+    marks: dict[str, None] = {}
+    for entry in history:
+        marks |= dict.fromkeys(entry.repairs)
+        for fix in entry.report.fixes_applied if marks and entry.report and not entry.report.dry_run else ():
+            for mark in fingerprints.marks(fix):
+                marks.pop(mark, None)
+    return marks
+
+
+def _rotated(state: State) -> Path:
+    return state.log.with_suffix(".1.jsonl")
+
+
+def _append(state: State, entry: Entry) -> None:
+    with locked(state.log.with_suffix(".lock"), PATIENCE_SECONDS):
+        lines = [entry]
+        if state.log.exists() and state.log.stat().st_size >= MOST_BYTES:
+            # What the user took back must stay so after the line that says it is gone.
+            marks = tuple(undone(entries(state)))[-MOST_UNDONE_CARRIED:]
+            lines[:0] = [Entry(event="undo", run_id="", repairs=marks)] if marks else []
+            with suppress(PermissionError):  # Windows will not move a file that is being read.
+                os.replace(state.log, _rotated(state))
+        with state.log.open("a+b") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+            after_torn_line = b"" if file.read(1) in (b"", b"\n") else b"\n"
+            file.write(after_torn_line + msgspec.json.Encoder().encode_lines(lines))

@@ -1,0 +1,33 @@
+"""Removes old runs' folders. Their lines in the log stay."""
+
+import re
+import time
+from contextlib import suppress
+
+from heal_action.state.folder import State
+
+DAY = 24 * 60 * 60
+KEPT_DAYS = 30
+MOST_AT_ONCE = 200
+
+
+def prune(state: State) -> None:
+    """On all but one run a day this costs one `stat`."""
+    stamp, now = state.folder / "pruned", time.time()
+    with suppress(OSError):
+        if stamp.exists() and 0 <= now - stamp.stat().st_mtime < DAY:
+            return
+        import shutil
+
+        oldest = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now - KEPT_DAYS * DAY))
+        expired = [
+            folder
+            for folder in state.run_folders()
+            if folder.name < oldest and re.match(r"\d{8}-\d{6}-", folder.name)
+            # A pending run's folder holds the only copy of the user's original bytes.
+            if not (state.pending / folder.name).exists()
+        ]
+        for folder in expired[:MOST_AT_ONCE]:
+            shutil.rmtree(folder, ignore_errors=True)
+        if len(expired) <= MOST_AT_ONCE:
+            stamp.touch()

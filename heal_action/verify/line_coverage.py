@@ -1,0 +1,57 @@
+"""Keeps track of whether anything has run the lines that each repair wrote."""
+
+from collections.abc import Sequence
+
+from heal_action.analysis.syntax_tree import statement_lines
+from heal_action.core.records import CommandRun, Span
+from heal_action.verify.trial import Candidate, Tree, Trial
+
+MOST_SPANS = 2000
+
+
+class Reach:
+    def __init__(self) -> None:
+        self._seen: dict[Candidate, bool] = {}
+        self._watched: dict[Candidate, list[Span]] = {}
+
+    def of(self, candidate: Candidate) -> bool | None:
+        return self._seen.get(candidate)
+
+    def watch(self, trials: Sequence[Trial], tree: Tree) -> list[Span]:
+        """The spans to watch in the next run. Tracing is slow, so what a traceback has shown already is left out."""
+        self._watched = {}
+        for trial in trials:
+            for candidate, spans in trial.spans.items():
+                if _failed_there(candidate):
+                    self._seen[candidate] = True
+                # Line numbers hold only while no later step has edited the file.
+                elif not self._seen.get(candidate) and all(tree[span.path] is trial.tree[span.path] for span in spans):
+                    written = zip(spans, candidate.repair.edits, strict=True)
+                    # Dead code that a refactoring removed leaves no line to run.
+                    left = [span for span, edit in written if edit.text.strip() or candidate.family != "refactor"]
+                    self._watched[candidate] = [_runnable(tree, span) for span in left if tree[span.path].is_python]
+        spans = sorted({span for spans in self._watched.values() for span in spans})
+        if len(spans) > MOST_SPANS:
+            self._watched, spans = {}, []
+        return spans
+
+    def learn(self, runs: Sequence[CommandRun]) -> None:
+        reached = {span for run in runs for span in run.reached or ()}
+        conclusive = all(run.ok and not run.partial for run in runs) and any(run.reached is not None for run in runs)
+        for candidate, spans in self._watched.items():
+            if reached.intersection(spans):
+                self._seen[candidate] = True
+            elif conclusive and spans:
+                self._seen[candidate] = False
+
+
+def _failed_there(candidate: Candidate) -> bool:
+    failure = candidate.finding.failure
+    frames = [frame for frame in failure.frames if frame.function != "<compile>"] if failure else []
+    lines = {(edit.path, candidate.sources[edit.path].position(edit.start)[0]) for edit in candidate.repair.edits}
+    return any((frame.path, frame.line) in lines for frame in frames)
+
+
+def _runnable(tree: Tree, span: Span) -> Span:
+    first, last = statement_lines(tree[span.path], span.first)
+    return Span(span.path, first, max(last, span.last))
