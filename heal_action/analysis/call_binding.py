@@ -1,57 +1,115 @@
-"""Whether a call suits the signature of what it calls."""
+"""Matches the arguments of a call to the parameters of a signature, as Python would."""
 
 import ast
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from heal_action.analysis.inference import Class, Meaning, Routine, Symbols
-from heal_action.analysis.scopes import decorators
-
-_KEEP_THE_SIGNATURE = {"staticmethod", "classmethod", "cache", "lru_cache", "contextmanager", "override", "final"}
+from heal_action.analysis.syntax_tree import Function, positional_parameters
 
 
-class Mismatch(NamedTuple):
-    unknown: tuple[str, ...] = ()
-    """Keywords that name no parameter."""
+@dataclass(frozen=True)
+class Signature:
+    """The parameters that a caller can supply, so without `self`."""
+
+    positional: tuple[str, ...] = ()
+    keyword_only: tuple[str, ...] = ()
+    required: frozenset[str] = frozenset()
+    positional_only: int = 0
+    """How many of `positional` cannot be named."""
+    has_varargs: bool = False
+    has_kwargs: bool = False
+    lacks_self: bool = False
+    """It is a method with no parameter for its receiver, so every call has one argument too many."""
+
+    @classmethod
+    def of_function(cls, function: Function | ast.Lambda, bound: bool = False) -> "Signature":
+        """If `bound`, the first parameter is supplied by Python."""
+        args = function.args
+        positional = [parameter.arg for parameter in positional_parameters(function)]
+        keyword_only = dict(zip((parameter.arg for parameter in args.kwonlyargs), args.kw_defaults, strict=True))
+        required = positional[bound : len(positional) - len(args.defaults)]
+        return cls(
+            tuple(positional[bound:]),
+            tuple(keyword_only),
+            frozenset([*required, *(name for name, default in keyword_only.items() if not default)]),
+            max(len(args.posonlyargs) - bound, 0),
+            has_varargs=bool(args.vararg),
+            has_kwargs=bool(args.kwarg),
+            lacks_self=bound and not positional and not args.vararg,
+        )
+
+    @classmethod
+    def of_names(cls, names: Iterable[str]) -> "Signature":
+        """From `Value.parameters`, such as `a, *args, b, **kwargs`. Defaults are not known, so none is required."""
+        listed = list(names)
+        star = next((at for at, name in enumerate(listed) if name.startswith("*")), len(listed))
+        return cls(
+            tuple(listed[:star]),
+            tuple(name for name in listed[star:] if not name.startswith("*")),
+            has_varargs=any(name.count("*") == 1 and name != "*" for name in listed),
+            has_kwargs=any(name.startswith("**") for name in listed),
+        )
+
+    @classmethod
+    def of_pattern(cls, pattern: ast.Call) -> "Signature":
+        """From a call such as `f(a, 0, key=b, *rest)`: all of it is required, and `*rest` takes any other argument.
+
+        An argument that is not a plain name becomes a parameter named after its position: "1" here.
+        """
+        fixed = [node for node in pattern.args if not isinstance(node, ast.Starred)]
+        positional = tuple(node.id if isinstance(node, ast.Name) else str(at) for at, node in enumerate(fixed))
+        keywords = tuple(keyword.arg for keyword in pattern.keywords if keyword.arg)
+        is_open = len(fixed) < len(pattern.args)
+        return cls(positional, keywords, frozenset(positional + keywords), has_varargs=is_open, has_kwargs=is_open)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.positional + self.keyword_only
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        """The parameters that a call can name."""
+        return self.names[self.positional_only :]
+
+
+@dataclass(frozen=True)
+class BoundCall:
+    arguments: dict[str, ast.expr]
+    """By parameter. Positional arguments after a `*x` are not among them."""
+    extra: tuple[ast.expr | ast.keyword, ...] = ()
+    """The arguments that no named parameter takes, `*x` and `**x` included."""
+    unpacks: bool = False
+    """The call has `*x` or `**x`, so `missing` and `surplus` are not known and are left empty."""
     missing: tuple[str, ...] = ()
     surplus: int = 0
+    """How many positional arguments are too many."""
+    unknown: tuple[str, ...] = ()
+    """Keywords that name no parameter."""
+    repeated: tuple[str, ...] = ()
+    """Parameters that are given both by position and by name."""
 
-    def __bool__(self) -> bool:
-        return bool(self.unknown or self.missing or self.surplus)
-
-
-def routine_of(symbols: Symbols, called: Meaning) -> Routine | None:
-    """The function that receives a call's arguments; for a class, its `__init__`."""
-    if not isinstance(called, Class):
-        return called if isinstance(called, Routine) else None
-    lineage = symbols.lineage(called)
-    if any(each and (each.node.keywords or "__new__" in symbols.members(each)) for each in lineage):
-        return None
-    for each in lineage:
-        if each is None or decorators(each.node) - {"total_ordering", "final"}:
-            return None
-        if "__init__" in symbols.members(each):
-            found = symbols.member(each, "__init__")
-            return Routine(found.source, found.node, bound=True) if isinstance(found, Routine) else None
-    return None
+    @property
+    def fits(self) -> bool:
+        """False only if the call is certain to raise `TypeError`."""
+        return not (self.missing or self.surplus or self.unknown or self.repeated)
 
 
-def keywords_of(routine: Routine) -> list[str]:
-    given = routine.node.args
-    return [each.arg for each in (*given.args[routine.bound and not given.posonlyargs :], *given.kwonlyargs)]
-
-
-def mismatch(routine: Routine, call: ast.Call) -> Mismatch:
-    """Empty also where it cannot be told."""
-    if decorators(routine.node) - _KEEP_THE_SIGNATURE:
-        return Mismatch()
-    given = routine.node.args
-    named = [keyword.arg for keyword in call.keywords if keyword.arg]
-    unknown = () if given.kwarg else tuple(name for name in named if name not in keywords_of(routine))
-    if len(named) < len(call.keywords) or any(isinstance(each, ast.Starred) for each in call.args):
-        return Mismatch(unknown)
-    positional = [each.arg for each in (*given.posonlyargs, *given.args)]
-    supplied = len(call.args) + routine.bound
-    required = positional[supplied : len(positional) - len(given.defaults)]
-    required += [each.arg for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if not default]
-    surplus = 0 if given.vararg else max(supplied - len(positional), 0)
-    return Mismatch(unknown, tuple(name for name in required if name not in named), surplus)
+def bind(signature: Signature, call: ast.Call) -> BoundCall:
+    plain = next((at for at, node in enumerate(call.args) if isinstance(node, ast.Starred)), len(call.args))
+    arguments = dict(zip(signature.positional, call.args[:plain], strict=False))
+    extra: list[ast.expr | ast.keyword] = list(call.args[len(arguments) :])
+    surplus = 0 if signature.has_varargs else len(extra) + signature.lacks_self
+    unknown, repeated = [], []
+    for keyword in call.keywords:
+        if keyword.arg in signature.keywords and keyword.arg not in arguments:
+            arguments[keyword.arg] = keyword.value
+            continue
+        extra.append(keyword)
+        if keyword.arg in signature.keywords:
+            repeated.append(keyword.arg)
+        elif keyword.arg and not signature.has_kwargs:
+            unknown.append(keyword.arg)
+    if plain < len(call.args) or not all(keyword.arg for keyword in call.keywords):
+        return BoundCall(arguments, tuple(extra), True, unknown=tuple(unknown), repeated=tuple(repeated))
+    missing = tuple(name for name in signature.names if name in signature.required and name not in arguments)
+    return BoundCall(arguments, tuple(extra), False, missing, surplus, tuple(unknown), tuple(repeated))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from heal_action.analysis.imports import origin
 from heal_action.analysis.inference import Module, Symbols
 from heal_action.analysis.module_paths import child, folders_above
-from heal_action.analysis.scopes import Function, last_name, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function, last_name
 from heal_action.project.source import Source
 
 MOST_MODULES = 300

@@ -9,7 +9,8 @@ from functools import cached_property
 from heal_action.analysis.exports import Exports
 from heal_action.analysis.imports import origin
 from heal_action.analysis.module_paths import child, folders_above, stem_of
-from heal_action.analysis.scopes import Bindings, Function, decorators, last_name, scopes_of
+from heal_action.analysis.scopes import Bindings, scopes_of
+from heal_action.analysis.syntax_tree import Function, decorators, last_name
 from heal_action.project.source import Source
 
 DEEPEST = 10

@@ -1,16 +1,22 @@
-"""The places where a file asks a module, a class or an object for a name."""
+"""Finds the uses of names in a file.
+
+`references` resolves them to the project's own modules and classes. `qualified_uses` needs no project: it gives the
+full dotted names of what a file imports, and of built-ins.
+"""
 
 import ast
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
-from heal_action.analysis.imports import origin
+from heal_action.analysis.imports import ImportedName, is_within, origin
 from heal_action.analysis.inference import Meaning, Module, Symbols
 from heal_action.analysis.module_paths import child, stem_of
-from heal_action.analysis.scopes import Scopes, last_name, scopes_of
-from heal_action.analysis.syntax_tree import version_guarded
+from heal_action.analysis.scopes import Scopes, scopes_of
+from heal_action.analysis.syntax_tree import last_name, version_guarded
+from heal_action.core.memo import memoize
 from heal_action.core.records import Edit
 from heal_action.project.source import Source
 
@@ -173,3 +179,56 @@ def dotted_meaning(symbols: Symbols, importer: str, dotted: str) -> Meaning:
             Module(child(meant.stem, name)) if is_module and isinstance(meant, Module) else symbols.member(meant, name)
         )
     return meant
+
+
+class QualifiedUse(NamedTuple):
+    """A read of an imported or built-in name, with the attributes taken of it."""
+
+    links: tuple[tuple[str, ast.expr], ...]
+    """Each node with its full dotted name, shortest first: `numpy`, `numpy.linalg`... A built-in is `builtins.x`."""
+    binding: ImportedName | None
+    """None for a built-in name."""
+
+    @property
+    def root(self) -> ast.expr:
+        return self.links[0][1]
+
+    @property
+    def name(self) -> str:
+        return self.links[-1][0]
+
+
+@memoize
+def qualified_uses(source: Source) -> list[QualifiedUse]:
+    """A name that may also stand for something else is left out."""
+    scopes = scopes_of(source)
+    reads = (node for node in scopes.all(ast.Name) if isinstance(node.ctx, ast.Load))
+    return [use for node in reads if (use := _qualified_use(scopes, node))]
+
+
+@memoize
+def qualified_names(source: Source) -> dict[ast.expr, str]:
+    """The full dotted name of each node in `qualified_uses`."""
+    return {node: name for use in qualified_uses(source) for name, node in use.links}
+
+
+def is_only_meaning(source: Source, imported: ImportedName) -> bool:
+    """Whether the name that an import binds can stand for nothing else."""
+    bindings = scopes_of(source).lookup_imports(imported.statement, imported.local)
+    return all(other and other.target == imported.target for other in bindings)
+
+
+def _qualified_use(scopes: Scopes, root: ast.Name) -> QualifiedUse | None:
+    bindings = scopes.lookup(root, root.id)
+    assignment = scopes.parents[bindings[0]] if len(bindings) == 1 else None
+    if isinstance(assignment, ast.Assign) and isinstance(assignment.value, ast.Name):  # Perhaps `short = module`.
+        bindings = scopes.lookup(assignment.value, assignment.value.id) or bindings
+    imports = list(filter(None, map(scopes.imported, bindings)))
+    if len(imports) < len(bindings) or len({imported.target for imported in imports}) > 1:
+        return None
+    links: list[tuple[str, ast.expr]] = [(imports[0].target if imports else f"builtins.{root.id}", root)]
+    while isinstance(parent := scopes.parents[links[-1][1]], ast.Attribute):
+        links.append((f"{links[-1][0]}.{parent.attr}", parent))
+    # `import a` and `import a.b` bind one name, and the use belongs to the longer match.
+    loader = max(imports, key=lambda found: is_within(links[-1][0], found.loaded) * len(found.loaded), default=None)
+    return QualifiedUse(tuple(links), loader)

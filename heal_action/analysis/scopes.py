@@ -1,35 +1,38 @@
-"""Where one file binds each name, and which bindings a place can see."""
+"""One file's nodes, parents and scopes: where each name is bound, and which bindings a node can see."""
 
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import TypeVar, cast
-from weakref import WeakKeyDictionary
 
+from heal_action.analysis.imports import ImportedName, ImportStatement
+from heal_action.analysis.syntax_tree import Function, decorators, line_range, parameters, positional_parameters
+from heal_action.core.memo import memoize
 from heal_action.project.source import Source
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 Bindings = dict[str, list[ast.AST]]
+"""By name: the nodes that bind it, in source order. `from m import *` binds "*"."""
 N = TypeVar("N", bound=ast.AST)
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_OPENERS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, *_COMPREHENSIONS})
-_BINDERS = frozenset(
+_SCOPE_NODES = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, *_COMPREHENSIONS})
+_BINDING_NODES = frozenset(
     kind
     for kind in vars(ast).values()
     if isinstance(kind, type)
     if {"name", "rest"} & {*getattr(kind, "_fields", ())} or kind in (ast.Name, ast.arg)
 )
-_LEAVES = frozenset({"ctx", "op", "ops", "id", "attr", "arg", "asname", "kind", "type_comment", "is_async", "module"})
-_known: "WeakKeyDictionary[Source, Scopes]" = WeakKeyDictionary()
+_LEAF_FIELDS = frozenset(
+    {"ctx", "op", "ops", "id", "attr", "arg", "asname", "kind", "type_comment", "is_async", "module"}
+)
 
 
+@memoize
 def scopes_of(source: Source) -> "Scopes":
     """A file that does not parse has no nodes."""
-    if source not in _known:
-        _known[source] = Scopes(source.tree or ast.Module([], []))
-    return _known[source]
+    return Scopes(source.tree or ast.Module([], []))
 
 
 def bound_name(node: ast.AST) -> str | None:
@@ -42,25 +45,9 @@ def bound_name(node: ast.AST) -> str | None:
     return getattr(node, "name", None) or getattr(node, "rest", None)
 
 
-def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
-    """In the order of the signature, the variadic ones included."""
-    given = function.args
-    listed = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg)
-    return [each for each in listed if each]
-
-
-def last_name(node: ast.AST | None) -> str:
-    """`c` for `a.b.c`, and for a call or subscript of it."""
-    if isinstance(node, ast.Call | ast.Subscript):
-        return last_name(node.func if isinstance(node, ast.Call) else node.value)
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-def decorators(node: Function | ast.ClassDef) -> set[str]:
-    return set(map(last_name, node.decorator_list))
-
-
 class Scopes:
+    """A scope is its node: the module, or a class, function, lambda or comprehension."""
+
     def __init__(self, tree: ast.Module) -> None:
         self.tree = tree
         self.parents: dict[ast.AST, ast.AST] = {}
@@ -70,20 +57,22 @@ class Scopes:
         self._walk()
         declarations: list[ast.Global | ast.Nonlocal] = [*self.all(ast.Global), *self.all(ast.Nonlocal)]
         for statement in declarations:
-            self._hand_outwards(statement)
+            self._move_to_outer_scope(statement)
 
     def _walk(self) -> None:
-        """Every commit pays for this, so it does without `ast.iter_child_nodes`."""
+        """This runs on every commit, so it avoids the slower `ast.iter_child_nodes`."""
         homes, parents, nodes = self._homes, self.parents, self._nodes
         stack: list[ast.AST] = [self.tree]
         while stack:
             node = stack.pop()
             kind, scope = type(node), homes[node]
             nodes[kind].append(node)
-            if kind in _BINDERS and (name := bound_name(node)):
+            if kind in _BINDING_NODES and (name := bound_name(node)):
                 self._bindings[self._binding_scope(node)].setdefault(name, []).append(node)
-            if kind in _OPENERS:
+            if kind in _SCOPE_NODES:
                 homes.update(dict.fromkeys(_inner_parts(node), node))
+                if isinstance(node, _COMPREHENSIONS):  # Its first iterable is evaluated outside it.
+                    homes[node.generators[0].iter] = scope
             elif kind is ast.arg:  # Its annotation is evaluated outside its function.
                 scope = homes[scope]
             for field in _child_fields(node._fields):
@@ -100,7 +89,7 @@ class Scopes:
             scope = self._homes[scope]
         return scope
 
-    def _hand_outwards(self, statement: ast.Global | ast.Nonlocal) -> None:
+    def _move_to_outer_scope(self, statement: ast.Global | ast.Nonlocal) -> None:
         scope = self._homes[statement]
         for name in statement.names:
             if scope is not self.tree and (moved := self._bindings[scope].pop(name, None)):
@@ -108,7 +97,27 @@ class Scopes:
                 self._bindings[outer or self.tree].setdefault(name, []).extend(moved)
 
     def all(self, kind: type[N]) -> list[N]:
+        """The nodes of one concrete class, such as `ast.Call`, depth first."""
         return cast(list[N], self._nodes.get(kind, []))
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """Every node but the operators and `Load`/`Store` markers, breadth first as `ast.walk` gives them."""
+        return [self.tree, *filter(self.parents.__contains__, ast.walk(self.tree))]
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        return [*self.all(ast.FunctionDef), *self.all(ast.AsyncFunctionDef)]
+
+    @cached_property
+    def imports(self) -> list[ImportedName]:
+        """In every scope, in source order."""
+        return list(filter(None, map(self.imported, self.all(ast.alias))))
+
+    @cached_property
+    def statements(self) -> dict[int, ast.stmt]:
+        """By line: the innermost statement there."""
+        return {line: node for node in self.nodes if isinstance(node, ast.stmt) for line in line_range(node)}
 
     def bindings(self, scope: ast.AST | None = None) -> Bindings:
         """Of the module, unless another scope is given."""
@@ -131,10 +140,43 @@ class Scopes:
         """The scope whose `name` is meant at `node`."""
         return next((scope for scope in self.visible(node) if name in self.bindings(scope)), None)
 
+    def lookup(self, node: ast.AST, name: str) -> list[ast.AST]:
+        """The nodes that bind `name` as `node` sees it; none for a built-in or undefined name."""
+        scope = self.binder(node, name)
+        return self.bindings(scope)[name] if scope else []
+
+    def lookup_imports(self, node: ast.AST, name: str) -> list[ImportedName | None]:
+        """`lookup`, with None for each binding that is not an import."""
+        return [self.imported(binding) for binding in self.lookup(node, name)]
+
+    def imported(self, binding: ast.AST) -> ImportedName | None:
+        if not isinstance(binding, ast.alias):
+            return None
+        return ImportedName(cast(ImportStatement, self.parents[binding]), binding)
+
+    def local_names(self, node: ast.AST) -> set[str]:
+        """The names that the functions, lambdas and comprehensions around a node bind."""
+        local = (scope for scope in self.visible(node) if not isinstance(scope, ast.Module | ast.ClassDef))
+        return {name for scope in local for name in self.bindings(scope)}
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """Innermost first."""
         while node in self.parents:
             node = self.parents[node]
             yield node
+
+    def ancestry(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
+        """Pairs of child and parent, innermost first."""
+        return pairwise((node, *self.ancestors(node)))
+
+    def statement_of(self, node: ast.AST) -> ast.stmt:
+        """The innermost statement that is or holds a node."""
+        return next(outer for outer in (node, *self.ancestors(node)) if isinstance(outer, ast.stmt))
+
+    def block(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The list of statements that this one belongs to."""
+        fields = (value for _, value in ast.iter_fields(self.parents[statement]) if isinstance(value, list))
+        return next(block for block in fields if statement in block)
 
     def functions_around(self, node: ast.AST) -> list[Function]:
         """Those whose body holds the node, innermost first."""
@@ -144,7 +186,7 @@ class Scopes:
         """The `self` or `cls` of the method that holds a node, and its class."""
         for function in self.functions_around(node):
             if isinstance(owner := self._homes[function], ast.ClassDef):
-                positional = [*function.args.posonlyargs, *function.args.args]
+                positional = positional_parameters(function)
                 return (positional[0], owner) if positional and "staticmethod" not in decorators(function) else None
         return None
 
@@ -154,10 +196,9 @@ class Scopes:
         return [node for node in named if self.binder(node, name) is scope]
 
     def annotation_around(self, node: ast.AST) -> ast.AST | None:
-        for parent in self.ancestors(node):
-            if node in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
-                return node
-            node = parent
+        for child, parent in self.ancestry(node):
+            if child in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
+                return child
         return None
 
     def is_in_annotation(self, node: ast.AST) -> bool:
@@ -172,7 +213,7 @@ class Scopes:
 @cache
 def _child_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
     """Last first, as a stack wants them."""
-    return tuple(field for field in reversed(fields) if field not in _LEAVES)
+    return tuple(field for field in reversed(fields) if field not in _LEAF_FIELDS)
 
 
 def _inner_parts(node: ast.AST) -> list[ast.AST]:

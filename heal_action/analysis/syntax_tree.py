@@ -1,12 +1,84 @@
-"""Questions about a syntax tree that many checks and repairers ask."""
+"""Small questions about syntax-tree nodes. Those that need a node's parent or scope are in `scopes`."""
 
 import ast
 import re
+from collections.abc import Iterator
 
 from heal_action.project.source import Source
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
 _VERSION_TEST = re.compile(r"version|\bPY_?\d|\b(is_?)?py(thon)?_?[23]|_PY\d|sys\.platform|os\.name", re.IGNORECASE)
 _COMPATIBILITY_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"}
+
+
+def identifier(node: ast.AST | None) -> str:
+    """`c` for `c` and `a.b.c`; empty for anything else."""
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def last_name(node: ast.AST | None) -> str:
+    """Like `identifier`, but it looks through calls and subscripts: `c` for `a.b.c()[0]`."""
+    while isinstance(node, ast.Call | ast.Subscript):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return identifier(node)
+
+
+def dotted_name(node: ast.AST | None) -> str:
+    """`a.b.c` for that expression; empty unless it is made of names alone."""
+    if isinstance(node, ast.Attribute):
+        owner = dotted_name(node.value)
+        return owner and f"{owner}.{node.attr}"
+    return identifier(node)
+
+
+def decorators(node: Function | ast.ClassDef) -> set[str]:
+    return set(map(last_name, node.decorator_list))
+
+
+def positional_parameters(function: Function | ast.Lambda) -> list[ast.arg]:
+    return [*function.args.posonlyargs, *function.args.args]
+
+
+def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
+    """In the order of the signature, `*args` and `**kwargs` included."""
+    args = function.args
+    return list(filter(None, (*positional_parameters(function), args.vararg, *args.kwonlyargs, args.kwarg)))
+
+
+def is_docstring(statement: ast.AST) -> bool:
+    """Any constant that stands as a statement counts, `...` too."""
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def line_range(statement: ast.stmt) -> range:
+    """The lines of a statement, its decorators included."""
+    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    return range(first, (statement.end_lineno or first) + 1)
+
+
+def indentation(source: Source, statement: ast.stmt) -> str:
+    line = source.line(statement.lineno)
+    return line[: len(line) - len(line.lstrip())]
+
+
+def named_functions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
+    """The functions under a node, at any depth, with their dotted names."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, Function):
+            yield prefix + child.name, child
+        if isinstance(child, Function | ast.ClassDef):
+            yield from named_functions(child, f"{prefix}{child.name}.")
+        elif not isinstance(child, ast.expr):
+            yield from named_functions(child, prefix)
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Everything under a node, except the functions and classes that are defined there."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, Function | ast.ClassDef):
+            yield child
+            yield from own_nodes(child)
 
 
 def enclosing(source: Source, line: int) -> list[ast.stmt]:
@@ -17,11 +89,9 @@ def enclosing(source: Source, line: int) -> list[ast.stmt]:
         node = children.pop()
         if isinstance(node, ast.ExceptHandler | ast.match_case):
             children += node.body
-        elif isinstance(node, ast.stmt):
-            first = min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))])
-            if first <= line <= (node.end_lineno or node.lineno):
-                chain.append(node)
-                children = list(ast.iter_child_nodes(node))
+        elif isinstance(node, ast.stmt) and line in line_range(node):
+            chain.append(node)
+            children = list(ast.iter_child_nodes(node))
     return chain
 
 

@@ -3,10 +3,12 @@
 import ast
 import re
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
 
 from heal_action.analysis.imports import Import, ImportStatement, origin
+from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.records import Edit
 from heal_action.project.diffs import edits_between
 from heal_action.project.source import Source
@@ -79,6 +81,52 @@ def remove_import(source: Source, statement: ImportStatement, *aliases: ast.alia
         else:
             edits.append(Edit(source.path, source.end(statement.names[at - 1]), source.end(alias), ""))
     return tuple(edits)
+
+
+def replace_imports(
+    source: Source,
+    statement: ImportStatement,
+    removed: Collection[ast.alias],
+    added: Sequence[Import],
+    fallbacks: Mapping[Import, Import] | None = None,
+) -> tuple[Edit, ...]:
+    """Takes names out of a statement and puts new imports beside it, so in its scope and under its conditions.
+
+    An import that has a fallback goes in `try` ... `except ImportError`, unless the statement shares its line.
+    """
+    lead = source.text[source.offset(statement.lineno) : source.start(statement)]
+    trail = source.text[source.end(statement) : source.offset((statement.end_lineno or 0) + 1)].rstrip("\r\n")
+    shares_line = bool(lead.strip()) or trail.lstrip().startswith(";")
+    separator = "; " if shares_line else f"\n{lead}"
+    guarded = {} if shares_line else dict(fallbacks or {})
+    lines = import_lines([wanted for wanted in added if wanted not in guarded])
+    if guarded:
+        unit = "\t" if "\n\t" in source.text else "    "
+        lines += ["try:", *(unit + line for line in import_lines(guarded)), "except ImportError:"]
+        lines += [unit + line for line in import_lines(guarded.values())]
+    if lines and len(removed) == len(statement.names):
+        return (_replace_statement(source, statement, separator.join(lines)),)
+    end = source.end(statement) + (0 if shares_line else len(trail))
+    insertion = [source.insert(end, separator + separator.join(lines))] if lines else []
+    return *remove_import(source, statement, *removed), *insertion
+
+
+def import_lines(imports: Collection[Import]) -> list[str]:
+    """Sorted statements, with the names from one module joined."""
+    clauses: dict[str, list[str]] = defaultdict(list)
+    for wanted in imports:
+        if wanted.name:
+            clauses[wanted.module].append(wanted.clause)
+    plain = sorted(str(wanted) for wanted in imports if not wanted.name)
+    return [*plain, *(f"from {module} import {', '.join(names)}" for module, names in sorted(clauses.items()))]
+
+
+def _replace_statement(source: Source, statement: ImportStatement, text: str) -> Edit:
+    """A statement whose names all move together keeps its layout."""
+    old, new = (re.fullmatch(r"from\s+(\S+)\s+import\b(.*)", code, re.S) for code in (source.segment(statement), text))
+    if old and new and re.findall(r"\w+", re.sub("#.*", "", old[2])) == re.findall(r"\w+", new[2]):
+        return Edit(source.path, source.start(statement) + old.start(1), source.start(statement) + old.end(1), new[1])
+    return source.replace(statement, text)
 
 
 def remove_statement(source: Source, statement: ast.stmt) -> Edit:
@@ -168,7 +216,7 @@ def _first_import(source: Source, tree: ast.Module, wanted: Import) -> Edit:
     if has_docstring:
         above = tree.body[0].end_lineno or 1
     else:
-        above = _with_comments(source, _first_line(following)) - 1 if following else len(source.lines)
+        above = _with_comments(source, line_range(following).start) - 1 if following else len(source.lines)
         while above and not source.line(above).strip():
             above -= 1
     below = above + 1
@@ -177,10 +225,6 @@ def _first_import(source: Source, tree: ast.Module, wanted: Import) -> Edit:
     gap = 0 if following is None else 2 if isinstance(following, _DEFINITIONS) else 1
     text = "\n" * bool(above) + f"{wanted}\n" + "\n" * max(gap - (below - above - 1), 0)
     return _after_line(source, above, text)
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 
 def _after_line(source: Source, line: int, text: str) -> Edit:

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from heal_action.analysis.inference import Class, own_members
 from heal_action.analysis.module_paths import stem_of
-from heal_action.analysis.scopes import Bindings, Function, parameters, scopes_of
+from heal_action.analysis.scopes import Bindings, scopes_of
+from heal_action.analysis.syntax_tree import Function, parameters
 from heal_action.project.source import Source
 
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from heal_action.analysis.changes.removals import Removal, Side, definitions, lost, module_side, namesakes
 from heal_action.analysis.changes.replacements import is_turned_round, names_contrast, reorders
 from heal_action.analysis.inference import assigned
-from heal_action.analysis.scopes import Function, scopes_of
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import distance, words
 from heal_action.analysis.symbols import States
+from heal_action.analysis.syntax_tree import Function
 from heal_action.core.records import Confidence
 from heal_action.project import diffs
 from heal_action.project.source import Source

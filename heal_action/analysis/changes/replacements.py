@@ -4,8 +4,8 @@ import ast
 from collections import Counter
 from collections.abc import Sequence
 
-from heal_action.analysis.scopes import Function
 from heal_action.analysis.spelling import words
+from heal_action.analysis.syntax_tree import Function
 
 _NEGATIONS = {"not", "no", "non", "never", "skip", "without", "ignore", "except"}
 _NEGATING_PREFIXES = ("dis", "un", "in", "im", "non", "de")

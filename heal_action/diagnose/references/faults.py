@@ -4,13 +4,14 @@ import ast
 import glob
 from collections.abc import Iterator
 
-from heal_action.analysis.call_binding import mismatch, routine_of
+from heal_action.analysis.callees import mismatch, routine_of
 from heal_action.analysis.definitions import providers
 from heal_action.analysis.inference import Class, Module, class_of
 from heal_action.analysis.module_paths import child, leaf, parent
 from heal_action.analysis.references import Form, Reference, is_guarded
-from heal_action.analysis.scopes import last_name, scopes_of
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.symbols import States
+from heal_action.analysis.syntax_tree import last_name
 from heal_action.analysis.vocabulary import vocabulary_of
 from heal_action.core.records import Finding, Severity
 from heal_action.execute.session import Session

@@ -12,8 +12,9 @@ from heal_action.analysis.inference import Class, Module, class_of
 from heal_action.analysis.module_paths import child, folders_above, leaf, stem_of
 from heal_action.analysis.module_uses import first_missing, module_uses
 from heal_action.analysis.references import Form, Reference, is_guarded, references
-from heal_action.analysis.scopes import Function, last_name, scopes_of
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import words
+from heal_action.analysis.syntax_tree import Function, last_name
 from heal_action.core.records import Confidence, Finding
 from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_MODULE, Faults, about, finding
 from heal_action.project.source import Source

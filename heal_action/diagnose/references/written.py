@@ -10,8 +10,9 @@ from heal_action.analysis.inference import Module, class_of
 from heal_action.analysis.module_paths import leaf, parent, stem_of
 from heal_action.analysis.module_uses import ModuleUse, elsewhere, first_missing, module_uses
 from heal_action.analysis.references import Form, Reference, is_guarded, references
-from heal_action.analysis.scopes import last_name, scopes_of
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import FAR, nearest
+from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.records import Finding
 from heal_action.diagnose.references.faults import IMPORT_CYCLE, UNKNOWN_MODULE, UNKNOWN_NAME, Faults, about, finding
 from heal_action.project.project import is_test

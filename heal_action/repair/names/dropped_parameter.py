@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.analysis.call_binding import mismatch, routine_of
+from heal_action.analysis.callees import mismatch, routine_of
 from heal_action.analysis.changes.removals import Removal
 from heal_action.analysis.inference import Routine
-from heal_action.analysis.scopes import Function, last_name, parameters, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function, last_name, parameters
 from heal_action.core.records import Confidence, Edit, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import WRONG_CALL

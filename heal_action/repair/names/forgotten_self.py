@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.analysis.call_binding import mismatch
+from heal_action.analysis.callees import mismatch
 from heal_action.analysis.inference import Class, Instance, Routine
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.records import Confidence, Explanation, Finding, Repair

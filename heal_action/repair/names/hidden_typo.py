@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.analysis.call_binding import keywords_of, routine_of
+from heal_action.analysis.callees import keywords_of, routine_of
 from heal_action.analysis.definitions import providers
 from heal_action.analysis.inference import Foreign, Module, class_of
 from heal_action.analysis.scopes import scopes_of

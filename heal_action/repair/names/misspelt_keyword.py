@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heal_action.analysis.call_binding import keywords_of, routine_of
-from heal_action.analysis.scopes import Function, last_name, parameters, scopes_of
+from heal_action.analysis.callees import keywords_of, routine_of
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, Near, is_plural_of, nearest
+from heal_action.analysis.syntax_tree import Function, last_name, parameters
 from heal_action.core.records import Confidence, Explanation, Finding, Frame, Repair
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import WRONG_CALL

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.analysis.scopes import parameters, scopes_of
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import FAR, distance
+from heal_action.analysis.syntax_tree import parameters
 from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.failures import SOURCE

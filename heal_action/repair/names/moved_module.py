@@ -7,7 +7,8 @@ from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import child, leaf, parent, relative_name
 from heal_action.analysis.module_uses import ModuleUse, module_uses, provides
 from heal_action.analysis.references import DOTTED, Form, references
-from heal_action.analysis.scopes import last_name, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.records import Confidence, Edit, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_MODULE, UNKNOWN_NAME

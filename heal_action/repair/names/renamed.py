@@ -7,7 +7,7 @@ from heal_action.analysis.exports import Place
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.module_uses import module_uses
 from heal_action.analysis.references import Form
-from heal_action.analysis.scopes import last_name
+from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.records import Confidence, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_MODULE

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.module_paths import parent
-from heal_action.analysis.scopes import Function, decorators, last_name, parameters, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function, decorators, last_name, parameters
 from heal_action.core.records import Edit, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.project.source import Source

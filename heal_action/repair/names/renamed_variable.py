@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.analysis.call_binding import routine_of
+from heal_action.analysis.callees import routine_of
 from heal_action.analysis.changes.removals import Removal, Side
 from heal_action.analysis.definitions import providers
-from heal_action.analysis.scopes import Function, last_name, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function, last_name
 from heal_action.core.records import Edit, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.project.source import Source

@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.analysis.scopes import Function, decorators, parameters, scopes_of
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import distance
+from heal_action.analysis.syntax_tree import Function, decorators, parameters
 from heal_action.core.records import Confidence, Edit, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import WRONG_CALL

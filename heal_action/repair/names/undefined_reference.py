@@ -4,11 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.analysis.call_binding import mismatch, routine_of
+from heal_action.analysis.callees import mismatch, routine_of
 from heal_action.analysis.inference import Class, Foreign, class_of
 from heal_action.analysis.module_paths import leaf, stem_of
-from heal_action.analysis.scopes import parameters, scopes_of
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import nearest
+from heal_action.analysis.syntax_tree import parameters
 from heal_action.core.records import Explanation, Finding
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.references.faults import UNKNOWN_MODULE, WRONG_CALL

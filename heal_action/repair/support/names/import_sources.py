@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from heal_action.analysis.call_binding import mismatch, routine_of
+from heal_action.analysis.callees import mismatch, routine_of
 from heal_action.analysis.imports import Import
 from heal_action.analysis.inference import Foreign, Meaning, Module
 from heal_action.analysis.module_paths import child, leaf, parent, stem_of

@@ -8,7 +8,8 @@ from heal_action.analysis.import_cycles import first_cycle
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.inference import Symbols
 from heal_action.analysis.module_paths import child, parent, relative_name, stem_of
-from heal_action.analysis.scopes import Function, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function
 from heal_action.core.records import Edit
 from heal_action.diagnose.context import Context
 from heal_action.edits.imports import add_imports

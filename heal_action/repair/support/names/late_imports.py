@@ -7,7 +7,8 @@ from typing import NamedTuple
 from heal_action.analysis.import_cycles import is_type_checking, postpones_annotations
 from heal_action.analysis.imports import Import, ImportStatement
 from heal_action.analysis.references import Form
-from heal_action.analysis.scopes import Function, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function
 from heal_action.core.records import Edit
 from heal_action.diagnose.context import Context
 from heal_action.edits.imports import remove_statement

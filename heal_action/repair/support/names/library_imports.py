@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from heal_action.analysis.imports import Import, origin
-from heal_action.analysis.scopes import last_name
 from heal_action.analysis.spelling import words
+from heal_action.analysis.syntax_tree import last_name
 from heal_action.analysis.vocabulary import standard_stub
 from heal_action.core.records import Confidence
 from heal_action.diagnose.context import Context

@@ -2,8 +2,9 @@
 
 import ast
 
-from heal_action.analysis.scopes import Scopes, last_name
+from heal_action.analysis.scopes import Scopes
 from heal_action.analysis.spelling import is_plural_of
+from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.records import Value
 
 _TAKE_MANY = ("__init__", "extend", "update", "writelines")

@@ -8,7 +8,8 @@ from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.references import Form, Reference, references
-from heal_action.analysis.scopes import last_name, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.records import Edit
 from heal_action.diagnose.context import Context
 from heal_action.edits.imports import remove_import

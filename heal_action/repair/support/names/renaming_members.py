@@ -8,7 +8,8 @@ from heal_action.analysis.changes.removals import Removal
 from heal_action.analysis.definitions import is_delegated, providers
 from heal_action.analysis.inference import Class, class_of
 from heal_action.analysis.references import Form, Reference, references
-from heal_action.analysis.scopes import Function, scopes_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function
 from heal_action.core.records import Edit
 from heal_action.diagnose.context import Context
 from heal_action.project.source import Source

@@ -5,7 +5,7 @@ import builtins
 import re
 from collections.abc import Iterator
 
-from heal_action.analysis.call_binding import mismatch
+from heal_action.analysis.callees import mismatch
 from heal_action.analysis.inference import Class, Instance, Routine, Symbols, assigned
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.spelling import LOOSE, Near, nearest
