@@ -10,6 +10,7 @@ import msgspec
 
 from heal_action.core.errors import HealError
 from heal_action.core.settings import ENGINES, NOT_FROM_FILE, Settings
+from heal_action.project.config_files import read_toml as read_toml
 
 ROOT_MARKERS = ("heal.toml", "pyproject.toml", "setup.py", "setup.cfg")
 
@@ -22,23 +23,6 @@ def find_root(start: Path) -> Path:
         if any((folder / marker).is_file() for marker in ROOT_MARKERS):
             return folder
     return top or folders[0]
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """Empty when there is no such file."""
-    if not path.is_file():
-        return {}
-    import tomllib
-
-    try:
-        data = path.read_bytes()
-        return tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except UnicodeError:
-        raise HealError(f"{path.name} is not UTF-8. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise HealError(f"{path.name} is not valid TOML: {error}. Correct it and run again.") from None
-    except OSError as error:
-        raise HealError(f"{path.name} cannot be read: {error.strerror}. Check its permissions.") from None
 
 
 def locate(root: Path) -> Path:
