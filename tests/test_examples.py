@@ -1,50 +1,135 @@
-"""Runs every repairer's table of examples through the whole product."""
+"""Runs every repairer's table of examples through the whole product. examples/README.md describes the keys."""
 
+import dataclasses
+import os
 import sys
+import time
 import tomllib
 from importlib import import_module
 from pathlib import Path
 
 import catalogue
 import pytest
+from model.scripted import ScriptedServer
 
-TABLES = sorted((Path(__file__).parent / "examples").glob("*/*.toml"))
+from heal_action.core.records import Explanation
+from heal_action.repair import discover
+
+TABLES = {
+    f"{path.parent.name}.{path.stem}": tomllib.loads(path.read_text(encoding="utf-8"))["example"]
+    for path in sorted((Path(__file__).parent / "examples").glob("*/*.toml"))
+}
 EXAMPLES = [
-    pytest.param(table, example, id=f"{table.parent.name}.{table.stem}: {example['name']}")
-    for table in TABLES
-    for example in tomllib.loads(table.read_text(encoding="utf-8"))["example"]
+    pytest.param(table, example, id=f"{table}: {example['name']}") for table in TABLES for example in TABLES[table]
 ]
+RUN_KEYS = {"command", "flags", "change", "ignored"}
+SETUP_KEYS = {"name", "shown", "python", "base", "env", "programs", "replies", "earlier"}
+RESULT_KEYS = {"fixed", "suggested", "action", "explained", "says", "omits", "status"}
 
 
 def encoded(files):
     return {name: None if text is False else text.encode() for name, text in files.items()}
 
 
-@pytest.mark.parametrize(("table", "example"), EXAMPLES)
-def test_example(repo, table, example):
+def decoded(files):
+    return {name: data.decode() for name, data in files.items() if data is not None}
+
+
+@pytest.fixture
+def environment(example, isolated_environment, monkeypatch, tmp_path):
     if sys.version_info < tuple(map(int, example.get("python", "3").split("."))):
         pytest.skip(f"needs Python {example['python']}")
-    repairer = import_module(f"heal_action.repair.{table.parent.name}.{table.stem}").propose.name
+    for name, script in example.get("programs", {}).items():
+        program = tmp_path / "bin" / name
+        program.parent.mkdir(exist_ok=True)
+        program.write_text(script if script.startswith("#!") else f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    for name, value in example.get("env", {}).items():
+        monkeypatch.setenv(name, value)
+    if "replies" not in example:
+        yield
+        return
+    with ScriptedServer() as server:
+        server.answers = example["replies"]
+        monkeypatch.setenv("HEAL_MODEL", "openai:scripted")
+        monkeypatch.setenv("HEAL_MODEL_URL", server.url)
+        yield
+
+
+@pytest.fixture
+def module(table):
+    return import_module(f"heal_action.repair.{table}")
+
+
+@pytest.fixture
+def explanations(module, monkeypatch):
+    """Those that this table's repairer gives, since the report does not say which repairer explained."""
+    seen, repairer = [], module.propose
+
+    def propose(finding, context):
+        for proposal in repairer.propose(finding, context):
+            if isinstance(proposal, Explanation):
+                seen.append(f"{proposal.cause} {proposal.advice} {proposal.evidence}")
+            yield proposal
+
+    monkeypatch.setattr(module, "propose", dataclasses.replace(repairer, propose=propose))
+    return seen
+
+
+def write_files(repo, run):
+    repo.write(encoded(run.get("change", {})))
+    repo.write(encoded(run.get("ignored", {})))
+    for name, text in run.get("ignored", {}).items():
+        with (repo.root / ".git" / "info" / "exclude").open("a") as patterns:
+            patterns.write(f"/{name}\n")
+        if text is not False:
+            os.utime(repo.root / name, (time.time() - 3600,) * 2)
+
+
+def heal(repo, run):
+    command, *arguments = run.get("command", ["fix"])
+    return repo.heal(command, *run.get("flags", ()), *arguments)
+
+
+@pytest.mark.parametrize(("table", "example"), EXAMPLES)
+def test_example(repo, example, environment, module, explanations):
+    assert example.keys() <= RUN_KEYS | SETUP_KEYS | RESULT_KEYS
     repo.commit(encoded(example.get("base", {})))
-    repo.write(encoded(example.get("change", {})))
+    for run in example.get("earlier", ()):
+        write_files(repo, run)
+        heal(repo, run)
+        repo.commit()
+    write_files(repo, example)
     broken = repo.snapshot()
 
-    outcome = repo.heal("fix", *example.get("flags", ()))
+    outcome = heal(repo, example)
 
     for text in example.get("says", ()):
         assert text in outcome.output
+    for text in example.get("omits", ()):
+        assert text not in outcome.output
+    if text := example.get("explained"):
+        assert text in outcome.output
+        assert any(text in explanation for explanation in explanations), outcome.output
     if "suggested" in example:
         assert repo.snapshot() == broken, outcome.output
         assert outcome.report["suggestions"], outcome.output
         outcome = repo.heal("apply")
     edits = example.get("fixed") or example.get("suggested") or {}
-    expected = broken | encoded(edits)
-    actual = repo.snapshot()
-    assert {name: data.decode() for name, data in actual.items()} == {
-        name: data.decode() for name, data in expected.items()
-    }, outcome.output
-    assert outcome.status in ([example["status"]] if "status" in example else [0] if edits else [0, 1]), outcome.output
-    assert not edits or repairer in outcome.fixes, outcome.output
+    assert decoded(repo.snapshot()) == decoded(broken | encoded(edits)), outcome.output
+    repairs = bool(edits) or "action" in example
+    allowed = [example["status"]] if "status" in example else [0] if repairs else [0, 1]
+    assert outcome.status in allowed, outcome.output
+    fixes = outcome.report["fixes_applied"] if outcome.report else []
+    summaries = [fix["summary"] for fix in fixes if fix["repairer"] == module.propose.name]
+    assert any(example.get("action", "") in summary for summary in summaries) == repairs, outcome.output
+
+
+def test_every_repairer_has_a_table_with_a_near_miss():
+    modules = [repairer.propose.__module__.removeprefix("heal_action.repair.") for repairer in discover(bool)]
+    incomplete = [name for name in modules if set(map(catalogue.is_near_miss, TABLES.get(name, ()))) != {True, False}]
+    assert not incomplete, "Each needs an example where it repairs or explains, and a near miss."
 
 
 def test_the_catalogue_is_current():
