@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from heal_action.core.errors import HealError
 from heal_action.core.records import CommandRun, Finding, Severity
-from heal_action.diagnose import formatters, ruff_tool
+from heal_action.diagnose import formatters, mypy_tool, ruff_tool
 from heal_action.execute.session import Session
 
 _CHECKERS = ("ruff", "black", "mypy")
@@ -78,4 +78,7 @@ def _formatter(session: Session, name: str, program: list[str], arguments: list[
 def _mypy(session: Session, output: str) -> Iterator[Finding]:
     for listed, line, message, code in _MYPY_ERROR.findall(output):
         if path := session.project.relative(listed):
-            yield Finding("mypy", code or "mypy", message, Severity.MEDIUM, "types", path, int(line))
+            notes = re.findall(rf"(?m)^{re.escape(listed)}:{line}(?::\d+)*: note: (.*)", output)
+            kind, facts = mypy_tool.classify(code, "\n".join([message, *notes]))
+            finding = Finding("mypy", code or "mypy", message, Severity.MEDIUM, "types", path, int(line))
+            yield replace(finding, kind=kind, facts=facts)

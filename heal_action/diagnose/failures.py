@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import CommandRun, Failure, Family, Finding, Severity
+from heal_action.diagnose import exception_kinds
 from heal_action.execute.runner import display
 from heal_action.execute.session import Session
 
@@ -29,14 +31,22 @@ def _failures(run: CommandRun) -> list[Finding]:
         ending = [line.strip() for line in run.output.strip().splitlines()[-LAST_LINES:]] or [""]
         last_words = next((line for line in reversed(ending) if "error" in line.lower()), ending[-1])[:300]
         message = f"`{display(run.command)}` exited with status {run.status}" + f": {last_words}" * bool(last_words)
-        return [Finding(SOURCE, "CommandFailed", message, Severity.HIGH, "logic", command=run.command)]
+        kind, facts = exception_kinds.classify("CommandFailed", message)
+        finding = Finding(SOURCE, "CommandFailed", message, Severity.HIGH, "logic", command=run.command)
+        return [replace(finding, kind=kind, facts=facts)]
     groups: dict[tuple[str, int], list[tuple[str, Finding]]] = {}
     for test, failure in run.failures.items():
         finding = _finding(run, failure)
         # One assertion that fails for many inputs is one finding.
         key = finding.key if finding.name or not finding.path else f"{finding.code}|{finding.path}"
         groups.setdefault((key, finding.line), []).append((test, finding))
-    return [replace(group[0][1], tests=tuple(test for test, _ in group if test)) for group in groups.values()]
+    return [_classified(group[0][1], tuple(test for test, _ in group if test)) for group in groups.values()]
+
+
+def _classified(finding: Finding, tests: tuple[str, ...]) -> Finding:
+    assert finding.failure
+    failure = exception_kinds.classified(finding.failure)
+    return replace(finding, tests=tests, failure=failure, kind=failure.kind, facts=failure.facts)
 
 
 def _finding(run: CommandRun, failure: Failure) -> Finding:
@@ -69,7 +79,8 @@ def _warnings(session: Session, run: CommandRun) -> Iterator[Finding]:
             and project.readable(path)
             and (project.scope.everything or line in project.changed_lines(path))
         ):
-            family: Family = "drift" if "Deprecat" in warning.category or "Future" in warning.category else "logic"
+            kind, facts = exception_kinds.classify(warning.category, warning.message)
+            family: Family = "drift" if kind is Kind.DEPRECATION else "logic"
             if session.settings.wants(family):
-                category, message = warning.category, warning.message
-                yield Finding(WARNING_SOURCE, category, message, Severity.LOW, family, path, line, command=run.command)
+                finding = Finding(WARNING_SOURCE, warning.category, warning.message, Severity.LOW, family, path, line)
+                yield replace(finding, command=run.command, kind=kind, facts=facts)

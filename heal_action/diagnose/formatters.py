@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from heal_action.core.errors import ToolError
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit, Finding, Severity
 from heal_action.diagnose import ruff_tool
 from heal_action.execute.session import Session
@@ -49,4 +50,15 @@ def edits(session: Session, argv: Sequence[str], source: Source) -> tuple[Edit, 
 def finding(source: Source, formatter: str, fix: Sequence[Edit]) -> Finding:
     message = f"not formatted as {formatter} would"
     line, _ = source.position(fix[0].start)
-    return Finding(CODE, CODE, message, Severity.MEDIUM, "lint", source.path, line, fix=tuple(fix), fix_is_safe=True)
+    return Finding(
+        CODE,
+        CODE,
+        message,
+        Severity.MEDIUM,
+        "lint",
+        source.path,
+        line,
+        fix=tuple(fix),
+        fix_is_safe=True,
+        kind=Kind.UNFORMATTED,
+    )

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from heal_action.core.errors import ToolError
+from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding, Severity
 from heal_action.execute.session import Session, own_tool
 from heal_action.project import globs
@@ -21,6 +22,12 @@ BLOCKED = 2
 MOST_CALLERS = 50
 MOST_SHADOWS = 100
 _UNRESOLVED_IMPORTS = ("import", "import-not-found", "import-untyped")
+_KINDS = {
+    "name-defined": Kind.UNDEFINED_NAME,
+    "attr-defined": Kind.MISSING_ATTRIBUTE,
+    "redundant-cast": Kind.REDUNDANT_CAST,
+    **dict.fromkeys(_UNRESOLVED_IMPORTS, Kind.UNRESOLVED_IMPORT),
+}
 _CLASH = re.compile("Duplicate module|found twice under different module names")
 # The project's settings could otherwise make mypy install packages.
 _FLAGS = ("--output=json", "--follow-imports=silent", "--no-pretty", "--no-install-types", "--interactive")
@@ -159,6 +166,30 @@ def _finding(session: Session, path: str, item: dict[str, Any]) -> Iterator[Find
     code, message = item["code"] or "mypy", "\n".join(filter(None, [item["message"], item["hint"]]))
     if code in _UNRESOLVED_IMPORTS and not session.interpreter.found:
         return
-    quoted = re.search(r'attribute "(\w+)"' if code == "attr-defined" else r'"([\w.]+)"', item["message"])
-    name = quoted[1] if quoted else ""
-    yield Finding("mypy", code, message, Severity.MEDIUM, "types", path, max(item["line"], 1), name=name)
+    kind, facts = classify(code, message)
+    line, name = max(item["line"], 1), _quoted_name(code, item["message"])
+    yield Finding("mypy", code, message, Severity.MEDIUM, "types", path, line, name=name, kind=kind, facts=facts)
+
+
+def _quoted_name(code: str, message: str) -> str:
+    quoted = re.search(r'attribute "(\w+)"' if code == "attr-defined" else r'"([\w.]+)"', message)
+    return quoted[1] if quoted else ""
+
+
+def classify(code: str, message: str) -> tuple[Kind, Facts]:
+    """`message` has mypy's notes on further lines."""
+    headline = message.partition("\n")[0]
+    name = _quoted_name(code, headline)
+    if unused := re.fullmatch(r'Unused "type: ignore(?:\[(.*?)])?" comment', headline):
+        return Kind.UNUSED_IGNORE, Facts(codes=tuple(re.findall(r"[\w-]+", unused[1] or "")))
+    if default := re.search(
+        r'default for \w+ "(\w+)" \(default has type "None"|\(expression has type "None"', headline
+    ):
+        return Kind.IMPLICIT_OPTIONAL, Facts(name=default[1] or "")
+    if "missing a return type annotation" in headline:
+        return Kind.MISSING_RETURN_TYPE, Facts()
+    if headline.startswith("Library stubs not installed"):
+        hint = re.search(r'pip install ([\w.-]+)"', message)
+        return Kind.MISSING_STUBS, Facts(name=name, package=hint[1] if hint else "")
+    suggestions = re.findall(r'"(\w+)"', headline.partition("; maybe ")[2].partition("?")[0])
+    return _KINDS.get(code, Kind.OTHER), Facts(name=name, suggestions=tuple(suggestions))

@@ -7,12 +7,20 @@ from typing import Any
 import msgspec
 
 from heal_action.core.errors import ToolError
+from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Edit, Finding, Severity
 from heal_action.execute.session import Session, own_tool
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
 UNDEFINED_NAMES = ("F821", "F822", "F823")
+KINDS = {
+    "F401": Kind.UNUSED_IMPORT,
+    "F821": Kind.UNDEFINED_NAME,
+    "F822": Kind.UNDEFINED_EXPORT,
+    "F823": Kind.UNBOUND_LOCAL,
+    "invalid-syntax": Kind.SYNTAX_ERROR,
+}
 READ_ONLY = ("--no-fix", "--no-fix-only", "--no-unsafe-fixes", "--no-cache", "--output-format", "json")
 """With `fix` or `fix-only` in the project's settings, a plain check rewrites files."""
 LONGEST_ARGUMENTS = 24_000
@@ -120,4 +128,6 @@ def finding(source: Source, item: dict[str, Any]) -> Finding:
         quoted[1] if quoted else "",
         tuple(edits),
         fix.get("applicability") == "safe",
+        kind=KINDS.get(code, Kind.OTHER),
+        facts=Facts(name=quoted[1] if quoted else ""),
     )

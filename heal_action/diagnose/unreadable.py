@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from heal_action.core.errors import ToolError, UnreadableError
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding, Severity
 from heal_action.execute.session import Session
 from heal_action.project.project import Project
@@ -19,7 +20,7 @@ def finding(session: Session, path: str, error: UnreadableError) -> Finding | No
         is_ours_to_judge = path in project.checked and len(data) <= MAX_FILE_BYTES and not _is_debt(project, path)
         if is_ours_to_judge and session.interpreter.ask("compiler", [data], isolated=True)[0]:
             severity = Severity.CRITICAL if session.settings.wants("syntax") else Severity.LOW
-            return Finding("compiler", CODE, str(error), severity, "syntax", path)
+            return Finding("compiler", CODE, str(error), severity, "syntax", path, kind=Kind.UNDECODABLE_FILE)
     return None
 
 

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from heal_action.core.errors import ToolError
+from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose.checkers import Check
+from heal_action.diagnose.exception_kinds import classify_syntax_error
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
 
@@ -39,10 +41,14 @@ def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
 
 
 def _finding(source: Source, code: str, message: str, line: int, column: int) -> Finding:
+    kind, facts = classify_syntax_error(code, message)
     if conflict := _MARKERS.search(source.text):
         code, message = MERGE_CONFLICT, "the file holds merge conflict markers"
+        kind, facts = Kind.MERGE_CONFLICT, Facts()
         line, column = source.position(conflict.start())
-    return Finding("compiler", code, message, Severity.CRITICAL, "syntax", source.path, line, column)
+    return Finding(
+        "compiler", code, message, Severity.CRITICAL, "syntax", source.path, line, column, kind=kind, facts=facts
+    )
 
 
 CHECK = Check("compiler", ("syntax",), _run)

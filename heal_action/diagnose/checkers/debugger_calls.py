@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose.checkers import Check
 from heal_action.execute.session import Session
@@ -31,7 +32,9 @@ def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
     for source in sources:
         for node in calls(source):
             message = f"`{source.segment(node)}` stops the program in the debugger"
-            yield Finding(CODE, CODE, message, Severity.HIGH, "names", source.path, node.lineno)
+            yield Finding(
+                CODE, CODE, message, Severity.HIGH, "names", source.path, node.lineno, kind=Kind.DEBUGGER_CALL
+            )
 
 
 CHECK = Check(CODE, ("names",), _run)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from heal_action.core.errors import ToolError
+from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import linters, ruff_tool
 from heal_action.diagnose.checkers import Check
@@ -43,7 +44,9 @@ def _findings(session: Session, flake8: str, sources: Sequence[Source]) -> Itera
             raise ToolError(f"flake8 failed, so it was skipped: {' '.join(done.output.split())[-400:]}")
         for name, line, column, code, text in re.findall(r"^(.+)\t(\d+)\t(\d+)\t(\w+)\t(.*?)\r?$", done.output, re.M):
             if (path := session.project.relative(name) or "") in paths and code != "E999":
-                yield Finding("flake8", code, text, Severity.MEDIUM, "lint", path, int(line), int(column) - 1)
+                kind, quoted = ruff_tool.KINDS.get(code, Kind.OTHER), re.search(r"'([\w.]+)", text)
+                finding = Finding("flake8", code, text, Severity.MEDIUM, "lint", path, int(line), int(column) - 1)
+                yield replace(finding, kind=kind, facts=Facts(name=quoted[1] if quoted else ""))
 
 
 def _with_fixes(session: Session, sources: Sequence[Source], findings: list[Finding]) -> list[Finding]:
