@@ -1,4 +1,4 @@
-"""Tries edits against some of the tests without writing them: heal's end of `probe/fork_server.py`."""
+"""Runs tests with edits that are made in memory only. This is the client of `probe/fork_server.py`."""
 
 import marshal
 import os
@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -27,6 +27,14 @@ Lines = dict[str, set[int]]
 STARTS: tuple[Start, ...] = ("collected", "imported", "cold") if hasattr(os, "fork") else ("cold",)
 WAITING_FACTOR = 4
 """A test that is waiting, for a lock or for a core, gets this many times its limit."""
+
+
+def merged(traces: Iterable[Lines]) -> Lines:
+    union: Lines = {}
+    for lines in traces:
+        for path, numbers in lines.items():
+            union.setdefault(path, set()).update(numbers)
+    return union
 
 
 class Job(NamedTuple):
@@ -52,9 +60,9 @@ class TestResult(NamedTuple):
 
 
 @dataclass
-class Screening:
-    ending: Literal["finished", "unfit", "stopped", "died"] = "died"
-    """`unfit`: these edits cannot be made from this start. `stopped`: a limit was reached."""
+class JobResult:
+    ending: Literal["finished", "unsupported", "stopped", "died"] = "died"
+    """`unsupported`: these edits cannot be made from this start. `stopped`: a limit was reached."""
     tests: dict[str, TestResult] = field(default_factory=dict)
     lines: dict[str, Lines] = field(default_factory=dict)
     """By test; under "" are those that ran on import."""
@@ -64,6 +72,10 @@ class Screening:
     @property
     def failed(self) -> list[str]:
         return [test for test, result in self.tests.items() if result.outcome == "failed"]
+
+    @property
+    def passed(self) -> list[str]:
+        return [test for test, result in self.tests.items() if result.outcome == "passed"]
 
 
 class Launch(NamedTuple):
@@ -75,7 +87,7 @@ class Launch(NamedTuple):
     """All that any job may ask for."""
 
 
-class Screen:
+class ForkServer:
     """Starts the command when a job needs it, and again if it has died or been closed."""
 
     def __init__(self, session: Session, launch: Launch, start: Start) -> None:
@@ -85,15 +97,15 @@ class Screen:
         self._is_idle = False
         self._folder = Path()
 
-    def run(self, job: Job, seconds: float) -> Screening:
+    def run(self, job: Job, seconds: float) -> JobResult:
         """Takes at most about `seconds`."""
         deadline = time.monotonic() + seconds
         if not (self._server and self._server.is_alive()):
             self.close()
             self._folder = Path(tempfile.mkdtemp(prefix="heal-")).resolve()
         try:
-            self._post(job)
-            return self._follow(job, deadline)
+            self._submit(job)
+            return self._collect(job, deadline)
         except BaseException:
             self.close()
             raise
@@ -112,7 +124,7 @@ class Screen:
             shutil.rmtree(self._folder, ignore_errors=True)
         self._server, self._folder = None, Path()
 
-    def _post(self, job: Job) -> None:
+    def _submit(self, job: Job) -> None:
         fields = {**job._asdict(), "tests": _listed(job.tests), "sources": dict(job.sources), "limit": None}
         self._is_idle = False
         (self._folder / "results").write_bytes(b"")
@@ -129,13 +141,13 @@ class Screen:
             "start": self._start,
             "heal": os.getpid(),
             "tests": _listed(launch.tests),
-            "excused": list(self._session.settings.known_failing),
+            "known_failing": list(self._session.settings.known_failing),
             "untraced": [path for path in project.python_files if is_test(path)],
-            "foreign": launch.root != project.root,
+            "in_copy": launch.root != project.root,
         }
         request = {"root": str(launch.root.resolve()), "boot": boot, "fork_server": fork_server}
         (self._folder / "request").write_bytes(marshal.dumps(request, 4))
-        # A trial that is killed cannot clear up after itself.
+        # A job that is killed cannot delete its temporary files.
         (self._folder / "tmp").mkdir()
         path = os.pathsep.join(filter(None, [boot, launch.environment.get("PYTHONPATH")]))
         own = {"HEAL_PROBE": str(self._folder), "PYTHONPATH": path, "TMPDIR": str(self._folder / "tmp")}
@@ -147,33 +159,33 @@ class Screen:
         with suppress(ToolError):
             process.run(launch.argv, launch.root / launch.cwd, environment, limits)
 
-    def _follow(self, job: Job, deadline: float) -> Screening:
-        seen, watch, test = Screening(), _Watch(job.limit("")), ""
+    def _collect(self, job: Job, deadline: float) -> JobResult:
+        result, watchdog, test = JobResult(), _Watchdog(job.limit("")), ""
         for kind, *fields in self._records():
             if kind == "ended":
                 self._is_idle = True
-                return seen
+                return result
             if kind == "forked":
-                watch.pid = fields[0]
+                watchdog.pid = fields[0]
             elif kind == "start":
                 test = fields[0]
-                watch.restart(job.limit(test))
+                watchdog.restart(job.limit(test))
             elif kind != "waiting":
-                _note(seen, test, kind, fields)
-            elif seen.ending != "stopped" and (time.monotonic() > deadline or watch.is_overdue()):
-                seen.ending = "stopped"
-                if time.monotonic() <= deadline and test not in seen.tests:
-                    seen.tests[test] = TestResult("failed", watch.limit, "Timeout")
-                if not watch.pid:
+                _record(result, test, kind, fields)
+            elif result.ending != "stopped" and (time.monotonic() > deadline or watchdog.is_overdue()):
+                result.ending = "stopped"
+                if time.monotonic() <= deadline and test not in result.tests:
+                    result.tests[test] = TestResult("failed", watchdog.limit, "Timeout")
+                if not watchdog.pid:
                     break
-                _kill(watch.pid)
-        if seen.ending == "died" and test not in seen.tests:
-            seen.tests[test] = TestResult("failed", 0, "Crash")
+                _kill(watchdog.pid)
+        if result.ending == "died" and test not in result.tests:
+            result.tests[test] = TestResult("failed", 0, "Crash")
         self.close()
-        return seen
+        return result
 
     def _records(self) -> Iterator[tuple[Any, ...]]:
-        """Until the command ends, with ("waiting",) whenever there is no news."""
+        """Until the command ends, with ("waiting",) whenever there is no new record."""
         unread, started = b"", time.monotonic()
         with (self._folder / "results").open("rb", buffering=0) as file:
             while True:
@@ -194,20 +206,20 @@ def _listed(tests: Sequence[str] | None) -> list[str] | None:
     return None if tests is None else list(tests)
 
 
-def _note(seen: Screening, test: str, kind: str, fields: list[Any]) -> None:
+def _record(result: JobResult, test: str, kind: str, fields: list[Any]) -> None:
     if kind == "test":
-        seen.tests[fields[0]] = TestResult(*fields[1:])
+        result.tests[fields[0]] = TestResult(*fields[1:])
     elif kind == "lines":
         for path, lines in fields[0].items():
-            seen.lines.setdefault(test, {}).setdefault(path, set()).update(lines)
+            result.lines.setdefault(test, {}).setdefault(path, set()).update(lines)
     elif kind == "imported":
-        seen.imported = fields[0]
-    elif kind in ("finished", "unfit"):
-        seen.ending = "finished" if kind == "finished" else "unfit"
+        result.imported = fields[0]
+    elif kind in ("finished", "unsupported"):
+        result.ending = "finished" if kind == "finished" else "unsupported"
 
 
-class _Watch:
-    """Tells a test that spins from one that is only slow because the machine is busy."""
+class _Watchdog:
+    """Tells a test in an endless loop from one that is only slow because the machine is busy."""
 
     def __init__(self, limit: float) -> None:
         self.pid = 0

@@ -10,7 +10,7 @@ from heal_action.project import globs
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 
-MOST_CHARACTERS = 24_000
+MAX_CHARACTERS = 24_000
 _HOLDS_SECRETS = re.compile(
     r"(^|/)(\.env[^/]*|[^/]*\.(env|pem|key|p12|pfx|tfvars)|\.(netrc|npmrc|pypirc)|id_[re][a-z0-9]+"
     r"|[^/]*(secret|credential)s?(\.(?!py$)[^/.]*)?)$",
@@ -22,8 +22,8 @@ class Excerpt(NamedTuple):
     source: Source
     lines: frozenset[int]
 
-    def runs(self) -> list[tuple[int, int]]:
-        """The first and last line of each unbroken stretch."""
+    def ranges(self) -> list[tuple[int, int]]:
+        """The first and last line of each contiguous range."""
         ordered = sorted(self.lines)
         firsts = [line for line in ordered if line - 1 not in self.lines]
         return list(zip(firsts, (line for line in ordered if line + 1 not in self.lines), strict=True))
@@ -50,7 +50,7 @@ def sendable(session: Session, path: str) -> Source | None:
 def select(session: Session, spans: Iterable[Span]) -> dict[str, Excerpt]:
     """As many of the spans as fit, in their order."""
     chosen: dict[str, Excerpt] = {}
-    room = MOST_CHARACTERS
+    room = MAX_CHARACTERS
     for span in spans:
         earlier = chosen.get(span.path)
         if not (source := earlier.source if earlier else sendable(session, span.path)):
@@ -67,7 +67,7 @@ def select(session: Session, spans: Iterable[Span]) -> dict[str, Excerpt]:
 def render(excerpt: Excerpt) -> str:
     source, parts = excerpt.source, []
     role = " (a test: right as it is, and not to be edited)" if is_test(source.path) else ""
-    for first, last in excerpt.runs():
+    for first, last in excerpt.ranges():
         where = "" if len(excerpt.lines) == len(source.lines) else f", lines {first} to {last}"
         body = "\n".join(source.line(line) for line in range(first, last + 1))
         parts.append(f"File {source.path}{where}{role}:\n{fenced(body, 'python' if source.is_python else '')}")

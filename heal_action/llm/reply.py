@@ -27,7 +27,7 @@ FORMAT = "\n".join(
         f"Edit only text that you were shown. Never abbreviate code. Leave lines with {MASK} out of your edits.",
     )
 )
-LONGEST_SUMMARY = 100
+MAX_SUMMARY_LENGTH = 100
 
 _OPENING = re.compile(r"^<{5,9} ?SEARCH[ \t]*\n", re.MULTILINE)
 _BLOCK = re.compile(r"(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} ?REPLACE[ \t]*$(.*)", re.MULTILINE | re.DOTALL)
@@ -37,7 +37,7 @@ Shown = Mapping[str, Excerpt]
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-class UnusableError(ToolError):
+class UnusableReplyError(ToolError):
     """This reply cannot be used, though another might. The message completes "The model's answer was unusable:"."""
 
 
@@ -48,31 +48,31 @@ class Answer(NamedTuple):
 
 
 def read(reply: str, shown: Shown) -> Answer:
-    """Raises `UnusableError`."""
+    """Raises `UnusableReplyError`."""
     text = reply.replace("\r\n", "\n")
     text = (text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text).strip("\n")
     if not text.strip():
-        raise UnusableError("it is empty")
+        raise UnusableReplyError("it is empty")
     edits = list(_blocks(text, shown) if _OPENING.search(text) else _functions(text, shown))
     if not edits:
-        raise UnusableError(f"it holds no edit, and says: {' '.join(text.split())[:200]}")
+        raise UnusableReplyError(f"it holds no edit, and says: {' '.join(text.split())[:200]}")
     if any(MASK in edit.text for edit in edits):
-        raise UnusableError(f"it would write {MASK} over a secret")
+        raise UnusableReplyError(f"it would write {MASK} over a secret")
     try:
-        results = [(each.source, each.source.edited(edits)) for each in shown.values()]
+        results = [(excerpt.source, excerpt.source.edited(edits)) for excerpt in shown.values()]
     except UnreadableError as error:
-        raise UnusableError(str(error)) from None
+        raise UnusableReplyError(str(error)) from None
     # Lines that were quoted only as an anchor are no part of the edit.
     smallest = tuple(edit for old, new in results for edit in diffs.edits_between(old, new.text))
     if not smallest:
-        raise UnusableError("it changes nothing")
+        raise UnusableReplyError("it changes nothing")
     return Answer(_summary(text, shown), smallest)
 
 
 def _summary(text: str, shown: Shown) -> str:
     line = text.strip().partition("\n")[0].strip("#* \t").rstrip(".")
     is_sentence = line[:1].isalpha() and " " in line and not line.endswith(":") and line not in shown
-    return textwrap.shorten(line, LONGEST_SUMMARY, placeholder="...") if is_sentence else ""
+    return textwrap.shorten(line, MAX_SUMMARY_LENGTH, placeholder="...") if is_sentence else ""
 
 
 def _blocks(text: str, shown: Shown) -> Iterator[Edit]:
@@ -80,11 +80,11 @@ def _blocks(text: str, shown: Shown) -> Iterator[Edit]:
     path = ""
     for block in blocks:
         if not (parts := _BLOCK.fullmatch(block)):
-            raise UnusableError("an edit is cut off before its REPLACE line")
+            raise UnusableReplyError("an edit is cut off before its REPLACE line")
         path = _path(lead, shown) or path
         old, new, lead = parts.groups()
         if path and path not in shown:
-            raise UnusableError(f"it edits {path[:200]}, which is not among the files that it was shown")
+            raise UnusableReplyError(f"it edits {path[:200]}, which is not among the files that it was shown")
         yield _anchored(old, new, [shown[path]] if path else list(shown.values()))
 
 
@@ -98,7 +98,7 @@ def _path(lead: str, shown: Shown) -> str:
 def _anchored(old: str, new: str, excerpts: list[Excerpt]) -> Edit:
     wanted = [line.rstrip() for line in old.split("\n")[:-1]]
     if not any(wanted):
-        raise UnusableError("a SEARCH part is empty, so the edit has no anchor")
+        raise UnusableReplyError("a SEARCH part is empty, so the edit has no anchor")
     places = [
         (source, first)
         for source, lines in excerpts
@@ -107,8 +107,8 @@ def _anchored(old: str, new: str, excerpts: list[Excerpt]) -> Edit:
     ]
     if len(places) != 1:
         quoted = next(filter(None, wanted)).strip()[:80]
-        problem = f"occurs {len(places)} times" if places else "is not a run of whole lines that it was shown"
-        raise UnusableError(f"the SEARCH part that begins `{quoted}` {problem}")
+        problem = f"occurs {len(places)} times" if places else "does not match whole lines that it was shown"
+        raise UnusableReplyError(f"the SEARCH part that begins `{quoted}` {problem}")
     source, first = places[0]
     last = first + len(wanted) - 1
     ends_bare = source.lines[last - 1] == source.line(last)
@@ -121,9 +121,13 @@ def _functions(text: str, shown: Shown) -> Iterator[Edit]:
         code = textwrap.dedent(block)
         tree, lines = parse(code), code.split("\n")
         for new in (node for node in (tree.body if tree else ()) if isinstance(node, Function)):
-            places = [(each.source, old) for each in shown.values() for old in _shown_functions(each, new.name)]
+            places = [
+                (excerpt.source, old) for excerpt in shown.values() for old in _shown_functions(excerpt, new.name)
+            ]
             if len(places) != 1:
-                raise UnusableError(f"`{new.name}` is not the name of exactly one function that it was shown whole")
+                raise UnusableReplyError(
+                    f"`{new.name}` is not the name of exactly one function that it was shown whole"
+                )
             source, old = places[0]
             indent = source.line(old.lineno)[: old.col_offset]
             body = textwrap.indent("\n".join(lines[new.lineno - 1 : new.end_lineno]), indent)

@@ -1,60 +1,60 @@
-"""What the author wrote about the code at a guess: a docstring, a comment, a changelog, a commit message."""
+"""What the author wrote about the code at a mutant: a docstring, a comment, a changelog, a commit message."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from heal_action.project.project import Project
-from heal_action.search.mutant import Guess, parts, quoted
+from heal_action.search.mutant import Mutant, parts, quoted
 from heal_action.search.outline import is_docstring, lines_of, outline
-from heal_action.search.suspect_change import Change
+from heal_action.search.suspect_change import SuspectChange
 
-COMMENT_REACH = 3
-_TIDYING = re.compile(r"refactor|tid(y|ie)|clean|simplif|renam|reformat|reorgani|restructur|no (\w+ )?change", re.I)
-_DECIDES = re.compile(r"\b(now|no longer|any ?more|instead|deliberate\w*|intentional\w*|on purpose|as of)\b", re.I)
-_DEMANDS = re.compile(r"\b(required?|requires|must|mandatory|no longer|now (takes|expects|raises|needs))\b", re.I)
+MAX_COMMENT_DISTANCE = 3
+_REFACTORING = re.compile(r"refactor|tid(y|ie)|clean|simplif|renam|reformat|reorgani|restructur|no (\w+ )?change", re.I)
+_DECISION = re.compile(r"\b(now|no longer|any ?more|instead|deliberate\w*|intentional\w*|on purpose|as of)\b", re.I)
+_REQUIREMENT = re.compile(r"\b(required?|requires|must|mandatory|no longer|now (takes|expects|raises|needs))\b", re.I)
 _COMMON = parts(
     "the and for not def self test tests return none true false else with from this that now are add get set new "
     "init main src util utils core base value values data change changes update updates fix fixes use make work code"
 )
 
 
-class Remark(NamedTuple):
+class AuthorNote(NamedTuple):
     where: str
     text: str
-    is_pointed: bool
+    is_specific: bool
     """It is about this very line, or announces a decision. Otherwise it may only describe the function."""
 
     @property
-    def makes_a_demand(self) -> bool:
-        """Of callers, so that a crash may be what the author wants."""
-        return bool(_DEMANDS.search(self.text))
+    def states_a_requirement(self) -> bool:
+        """If so, a caller's crash may be what the author wants."""
+        return bool(_REQUIREMENT.search(self.text))
 
     def __str__(self) -> str:
         return f"{self.where} says {quoted(self.text)}"
 
 
-def remarks(project: Project, change: Change, guess: Guess) -> Iterator[Remark]:
-    source, old = project.source(guess.path), change.before.get(guess.path)
-    file, restores = outline(source), guess.kind == "reversal" and guess.edits[0].start == guess.edits[0].end
-    function = (file.function_at(guess.line - 1) if restores else None) or file.function_at(guess.line)
-    topic = _stems(" ".join([source.line(guess.line) * (not restores), *(edit.text for edit in guess.edits)]))
-    for line in lines_of(function) if function else (guess.line - 1, guess.line):
+def author_notes(project: Project, change: SuspectChange, mutant: Mutant) -> Iterator[AuthorNote]:
+    source, old = project.source(mutant.path), change.before.get(mutant.path)
+    file, restores = outline(source), mutant.kind == "revert" and mutant.edits[0].start == mutant.edits[0].end
+    function = (file.function_at(mutant.line - 1) if restores else None) or file.function_at(mutant.line)
+    topic = _stems(" ".join([source.line(mutant.line) * (not restores), *(edit.text for edit in mutant.edits)]))
+    for line in lines_of(function) if function else (mutant.line - 1, mutant.line):
         statement, code = file.statements.get(line), source.line(line)
-        is_comment = "# " in code and abs(line - guess.line) <= COMMENT_REACH
+        is_comment = "# " in code and abs(line - mutant.line) <= MAX_COMMENT_DISTANCE
         text = code.rpartition("# ")[2].strip().strip("\"'")
         if (is_comment or (statement and is_docstring(statement))) and text and old and text not in old.text:
-            yield Remark(f"{guess.path}:{line}", text, bool(_DECIDES.search(text) or topic & _stems(text)))
+            yield AuthorNote(f"{mutant.path}:{line}", text, bool(_DECISION.search(text) or topic & _stems(text)))
     # A commit message names the functions that it touches, whatever it does to them.
     named = _stems(function.name if function else "")
     documents = [(where, text, topic | named) for where, text in change.prose.items()]
     for where, document, subject in (*documents, ("the commit message", change.messages, topic)):
         for text in document.splitlines():
-            decides = _DECIDES.search(text) and named & _stems(text)
-            if (decides or subject & _stems(text)) and not _TIDYING.search(text):
-                yield Remark(where, text.strip(" -*#"), is_pointed=True)
+            decides = _DECISION.search(text) and named & _stems(text)
+            if (decides or subject & _stems(text)) and not _REFACTORING.search(text):
+                yield AuthorNote(where, text.strip(" -*#"), is_specific=True)
 
 
 def _stems(text: str) -> set[str]:
-    telling = (word for word in parts(text) - _COMMON if len(word) > 2 - word[0].isdigit())
-    return {word[:5] if len(word) > 5 else word.removesuffix("s") for word in telling}
+    distinctive = (word for word in parts(text) - _COMMON if len(word) > 2 - word[0].isdigit())
+    return {word[:5] if len(word) > 5 else word.removesuffix("s") for word in distinctive}

@@ -1,27 +1,48 @@
-"""A small edit that is worth a trial."""
+"""A mutant is a candidate patch: a small edit to try against the failing tests. Also, helpers for its text."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from heal_action.core.records import Edit
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
-Kind = Literal["reversal", "oversight", "variation"]
-"""A reversal takes back a part of the change. An oversight, such as a missing `return`, is nobody's decision."""
+MutantKind = Literal["revert", "oversight", "variation"]
+"""A revert takes back a part of the change. An oversight repairs what nobody writes on purpose, such as a missing
+`return`. A variation alters what may have been a decision, such as an operator."""
 
-LONGEST_QUOTE = 60
+MAX_QUOTE_LENGTH = 60
 _TOKEN = re.compile(r"""#[^\r\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\d[\w.]*|\w+|[-+*/<>=!%&|^]+|\S""")
 
 
-class Guess(NamedTuple):
+class Mutant(NamedTuple):
     edits: tuple[Edit, ...]
     summary: str
     cost: float
     """Lower is likelier: each unit makes it about three times less so."""
-    kind: Kind
+    kind: MutantKind
     path: str
     line: int
     evidence: tuple[str, ...] = ()
-    """What speaks for it, other than the tests."""
+    """What supports it, other than the tests."""
+
+    @property
+    def clause(self) -> str:
+        """The summary, for the middle of a sentence."""
+        return self.summary[0].lower() + self.summary[1:]
+
+
+def edited_sources(project: Project, edits: Sequence[Edit]) -> dict[str, Source]:
+    return {path: project.source(path).edited(edits) for path in {edit.path for edit in edits}}
+
+
+def old_and_new_text(source: Source, start: int, end: int, edits: Iterable[Edit]) -> tuple[str, str]:
+    """The text between two offsets, before and after some edits that lie within it."""
+    old = new = source.text[start:end]
+    for edit in sorted(edits, reverse=True):
+        new = new[: edit.start - start] + edit.text + new[edit.end - start :]
+    return old, new
 
 
 def tokens(text: str) -> list[re.Match[str]]:
@@ -40,4 +61,4 @@ def parts(name: str) -> set[str]:
 
 def quoted(code: str) -> str:
     flat = " ".join(code.split())
-    return f"`{flat if len(flat) <= LONGEST_QUOTE else flat[: LONGEST_QUOTE - 3] + '...'}`"
+    return f"`{flat if len(flat) <= MAX_QUOTE_LENGTH else flat[: MAX_QUOTE_LENGTH - 3] + '...'}`"

@@ -1,4 +1,4 @@
-"""Prefers the guess that reads like the rest of the project."""
+"""Prefers the mutant that reads like the rest of the project, by a count of token trigrams."""
 
 import ast
 from collections import Counter
@@ -7,54 +7,50 @@ from math import log
 
 from heal_action.project.project import Project, is_test
 from heal_action.project.source import Source
-from heal_action.search.mutant import Guess, words
+from heal_action.search.mutant import Mutant, old_and_new_text, words
 from heal_action.search.outline import bindings, outline
 
-MOST_CHARACTERS = 200_000
-CONTEXT = 2
+MAX_CHARACTERS = 200_000
 
-Phrase = tuple[str, ...]
+Trigram = tuple[str, ...]
 
 
-def _phrases(text: list[str]) -> list[Phrase]:
+def _trigrams(text: list[str]) -> list[Trigram]:
     return list(zip(text, text[1:], text[2:], strict=False))
 
 
 class Naturalness:
     def __init__(self, project: Project, suspected: Iterable[str]) -> None:
         self._project = project
-        self._seen: Counter[Phrase] = Counter()
-        room = MOST_CHARACTERS
+        self._counts: Counter[Trigram] = Counter()
+        room = MAX_CHARACTERS
         for path in dict.fromkeys([*suspected, *project.python_files]):
             if room > 0 and not is_test(path) and (source := project.readable(path)):
-                self._seen.update(_phrases(words(source.text)))
+                self._counts.update(_trigrams(words(source.text)))
                 room -= len(source.text)
 
-    def weighed(self, guess: Guess) -> Guess:
-        edits = [edit for edit in guess.edits if edit.path == guess.path]
-        source = self._project.source(guess.path)
+    def rescored(self, mutant: Mutant) -> Mutant:
+        edits = [edit for edit in mutant.edits if edit.path == mutant.path]
+        source = self._project.source(mutant.path)
         first, last = source.position(min(e.start for e in edits))[0], source.position(max(e.end for e in edits))[0]
-        start = source.offset(first)
-        before = after = source.text[start : source.offset(last + 1)]
-        for edit in sorted(edits, reverse=True):
-            after = after[: edit.start - start] + edit.text + after[edit.end - start :]
-        old, new = words(before), words(after)
-        signs = [self._idiom(old, new), *_names(source, guess.line, Counter(old), Counter(new))]
-        evidence = tuple(text for weight, text in signs if weight <= -0.3)
-        return guess._replace(cost=guess.cost + sum(weight for weight, _ in signs), evidence=guess.evidence + evidence)
+        old, new = map(words, old_and_new_text(source, source.offset(first), source.offset(last + 1), edits))
+        adjustments = [self._idiom(old, new), *_variable_use(source, mutant.line, Counter(old), Counter(new))]
+        evidence = tuple(text for weight, text in adjustments if weight <= -0.3)
+        cost = mutant.cost + sum(weight for weight, _ in adjustments)
+        return mutant._replace(cost=cost, evidence=mutant.evidence + evidence)
 
     def _idiom(self, old: list[str], new: list[str]) -> tuple[float, str]:
-        was, now = Counter(_phrases(old)), Counter(_phrases(new))
+        was, now = Counter(_trigrams(old)), Counter(_trigrams(new))
 
-        def familiarity(phrases: Counter[Phrase]) -> float:
-            counts = [max(self._seen[phrase] - was[phrase], 0) for phrase in phrases]
+        def familiarity(trigrams: Counter[Trigram]) -> float:
+            counts = [max(self._counts[trigram] - was[trigram], 0) for trigram in trigrams]
             return sum(log(1 + min(count, 6)) for count in counts) / len(counts) if counts else 0.5
 
         gain = familiarity(now - was) - familiarity(was - now)
-        return max(-0.7, min(0.7, -0.5 * gain)), "the project's other code reads this way"
+        return max(-0.7, min(0.7, -0.5 * gain)), "the project has similar code elsewhere"
 
 
-def _names(source: Source, line: int, old: Counter[str], new: Counter[str]) -> Iterable[tuple[float, str]]:
+def _variable_use(source: Source, line: int, old: Counter[str], new: Counter[str]) -> Iterable[tuple[float, str]]:
     file = outline(source)
     if not (function := file.function_at(line)):
         return

@@ -57,7 +57,7 @@ class Outline:
 
     def functions(self, node: ast.AST) -> list[Function]:
         """Those around a node, innermost first."""
-        return [each for each in self.ancestors(node) if isinstance(each, Function)]
+        return [outer for outer in self.ancestors(node) if isinstance(outer, Function)]
 
     def scope(self, node: ast.AST) -> set[str]:
         """The local names at a node."""
@@ -67,7 +67,7 @@ class Outline:
         """The outermost one that holds a line."""
         statement = self.statements.get(line)
         around = [statement, *self.ancestors(statement)] if statement else []
-        return next((each for each in reversed(around) if isinstance(each, Function)), None)
+        return next((node for node in reversed(around) if isinstance(node, Function)), None)
 
     def block(self, statement: ast.stmt) -> list[ast.stmt]:
         """The statements among which this one stands."""
@@ -91,7 +91,7 @@ def outline(source: Source) -> Outline:
 
 
 def lines_of(statement: ast.stmt) -> range:
-    first = min([statement.lineno, *(each.lineno for each in getattr(statement, "decorator_list", ()))])
+    first = min([statement.lineno, *(decorator.lineno for decorator in getattr(statement, "decorator_list", ()))])
     return range(first, (statement.end_lineno or first) + 1)
 
 

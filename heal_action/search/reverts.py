@@ -1,4 +1,4 @@
-"""The parts of a change that could be taken back: a hunk, a lost statement, a line, a few tokens."""
+"""Mutants that revert a part of the change: a hunk, a lost statement, a line, a few tokens."""
 
 import ast
 import re
@@ -8,26 +8,26 @@ from difflib import SequenceMatcher
 from heal_action.core.records import Edit
 from heal_action.project.diffs import Hunk
 from heal_action.project.source import Source
-from heal_action.search.mutant import Guess, quoted, tokens, words
+from heal_action.search.mutant import Mutant, quoted, tokens, words
 from heal_action.search.outline import Function, bindings, is_docstring, lines_of, outline
 
-MOST_LINES = 40
+MAX_LINES = 40
 """Of a hunk that is taken apart."""
 _NOT_RESTORED = Function | ast.ClassDef | ast.Pass | ast.Import | ast.ImportFrom
 
 
-class Reversals:
+class Reverts:
     def __init__(self, old: Source, new: Source, hunks: list[Hunk]) -> None:
         self._old, self._new, self._hunks = old, new, hunks
         self._pairs = {hunk: self._paired(hunk) for hunk in hunks}
         self._renames = self._find_renames()
 
-    def of(self, hunk: Hunk) -> Iterator[Guess]:
+    def of(self, hunk: Hunk) -> Iterator[Mutant]:
         old, new = self._old_text(hunk), "".join(self._new.lines[hunk.new_start : hunk.new_end])
         if _shape(old) == _shape(new):
             return
         size = hunk.old_end - hunk.old_start + hunk.new_end - hunk.new_start
-        if size <= MOST_LINES:
+        if size <= MAX_LINES:
             yield from self._lost_statements(hunk)
             for was, now in self._pairs[hunk]:
                 yield from self._line(was, now)
@@ -36,11 +36,11 @@ class Reversals:
         if not words(new):
             summary, cost = f"Put back {quoted(old)}", 0.2
         else:
-            summary, cost = f"Take back the change to {_lines(hunk)}", 3.2 + min(size, 20) / 20
-        yield self._guess(summary, cost, hunk.new_start + 1, self._undoing(hunk))
+            summary, cost = f"Revert the change to {_lines(hunk)}", 3.2 + min(size, 20) / 20
+        yield self._mutant(summary, cost, hunk.new_start + 1, self._undoing(hunk))
 
-    def _guess(self, summary: str, cost: float, line: int, *edits: Edit) -> Guess:
-        return Guess(edits, summary, cost, "reversal", self._new.path, line)
+    def _mutant(self, summary: str, cost: float, line: int, *edits: Edit) -> Mutant:
+        return Mutant(edits, summary, cost, "revert", self._new.path, line)
 
     def _old_text(self, hunk: Hunk) -> str:
         return self._renamed("".join(self._old.lines[hunk.old_start : hunk.old_end]))
@@ -49,13 +49,13 @@ class Reversals:
         return self._new.replace_lines(hunk.new_start + 1, hunk.new_end, self._old_text(hunk))
 
     def _paired(self, hunk: Hunk) -> list[tuple[int, int]]:
-        """Each new line, after the old line that it was made from."""
+        """Pairs of line numbers: an old line, and the new line that was made from it."""
         olds, news = range(hunk.old_start + 1, hunk.old_end + 1), range(hunk.new_start + 1, hunk.new_end + 1)
         pairs = []
-        for now in news if olds and len(olds) + len(news) <= MOST_LINES else ():
+        for now in news if olds and len(olds) + len(news) <= MAX_LINES else ():
             line = words(self._new.line(now))
-            likeness, was = max((SequenceMatcher(None, words(self._old.line(at)), line).ratio(), at) for at in olds)
-            if line and likeness >= 0.5:
+            similarity, was = max((SequenceMatcher(None, words(self._old.line(at)), line).ratio(), at) for at in olds)
+            if line and similarity >= 0.5:
                 pairs.append((was, now))
         return pairs
 
@@ -73,26 +73,26 @@ class Reversals:
     def _renamed(self, text: str) -> str:
         return re.sub(r"\w+", lambda name: self._renames.get(name[0], name[0]), text) if self._renames else text
 
-    def _lost_statements(self, hunk: Hunk) -> Iterator[Guess]:
-        file, survivors = outline(self._old), {was for was, _ in self._pairs[hunk]}
+    def _lost_statements(self, hunk: Hunk) -> Iterator[Mutant]:
+        file, kept = outline(self._old), {was for was, _ in self._pairs[hunk]}
         for line in range(hunk.old_start + 1, hunk.old_end + 1):
             statement = file.statements.get(line)
             if not statement or statement.lineno != line or isinstance(statement, _NOT_RESTORED):
                 continue
-            if is_docstring(statement) or lines_of(statement)[-1] > hunk.old_end or line in survivors:
+            if is_docstring(statement) or lines_of(statement)[-1] > hunk.old_end or line in kept:
                 continue
             text = self._renamed("".join(self._old.lines[line - 1 : statement.end_lineno]))
             if "NotImplementedError" in text or self._is_superseded(statement, hunk):
                 continue
-            home = max((now for was, now in self._pairs[hunk] if was < line), default=hunk.new_start)
-            places = sorted(range(hunk.new_start, hunk.new_end + 1), key=lambda place: abs(place - home))[:6]
+            nearest = max((now for was, now in self._pairs[hunk] if was < line), default=hunk.new_start)
+            places = sorted(range(hunk.new_start, hunk.new_end + 1), key=lambda place: abs(place - nearest))[:6]
             for rank, place in enumerate(places):
                 cost = (0.8 if hunk.new_end > hunk.new_start else 0.0) + 0.2 * rank
                 edit = self._new.insert(self._new.offset(place + 1), text)
-                yield self._guess(f"Put back {quoted(text)}", cost, place + 1, edit)
+                yield self._mutant(f"Put back {quoted(text)}", cost, place + 1, edit)
 
     def _is_superseded(self, statement: ast.stmt, hunk: Hunk) -> bool:
-        """The change gives the same thing a value in its place, so putting it back would only overrule that."""
+        """The change gives the same thing a value in its place, so putting it back would only overwrite that."""
         if not isinstance(statement, ast.Assign):
             return False
         target = self._renamed(self._old.segment(statement.targets[0]))
@@ -102,33 +102,33 @@ class Reversals:
         )
         return is_reassigned and bool(assignment.match(self._renamed(self._old.line(statement.lineno))))
 
-    def _line(self, was: int, now: int) -> Iterator[Guess]:
+    def _line(self, was: int, now: int) -> Iterator[Mutant]:
         old, new = self._renamed(self._old.line(was)), self._new.line(now)
         before, after, start = tokens(old), tokens(new), self._new.offset(now)
-        matcher = SequenceMatcher(None, [each[0] for each in before], [each[0] for each in after], autojunk=False)
+        matcher = SequenceMatcher(None, [token[0] for token in before], [token[0] for token in after], autojunk=False)
         pieces = [bounds for tag, *bounds in matcher.get_opcodes() if tag != "equal"]
         for old_from, old_to, new_from, new_to in pieces:
             text, (left, right) = old[slice(*_gap(before, old_from, old_to))], _gap(after, new_from, new_to)
             code = new[: after[-1].end()]
             summary = f"Change {quoted(code)} back to {quoted(code[:left] + text + code[right:])}"
             edit = Edit(self._new.path, start + left, start + right, text)
-            yield self._guess(summary, 0.3 + 0.25 * max(old_to - old_from, new_to - new_from), now, edit)
+            yield self._mutant(summary, 0.3 + 0.25 * max(old_to - old_from, new_to - new_from), now, edit)
         if old != new:
             is_rearranged = sorted(words(old)) == sorted(words(new))
             edit = Edit(self._new.path, start, start + len(new), old)
-            yield self._guess(f"Change {quoted(new)} back to {quoted(old)}", 0.6 if is_rearranged else 2.6, now, edit)
+            yield self._mutant(f"Change {quoted(new)} back to {quoted(old)}", 0.6 if is_rearranged else 2.6, now, edit)
 
-    def _moved(self, hunk: Hunk) -> Iterator[Guess]:
-        """Lines that left here and arrived nearby."""
+    def _moved(self, hunk: Hunk) -> Iterator[Mutant]:
+        """Lines that the change moved from this hunk to one nearby."""
         lost = words(self._old_text(hunk))
         for other in self._hunks if lost else ():
             arrived = "".join(self._new.lines[other.new_start : other.new_end])
-            if other != hunk and abs(other.new_start - hunk.new_start) < MOST_LINES and words(arrived) == lost:
+            if other != hunk and abs(other.new_start - hunk.new_start) < MAX_LINES and words(arrived) == lost:
                 summary = f"Move {quoted(arrived)} back"
-                yield self._guess(summary, -0.3, hunk.new_start + 1, self._undoing(hunk), self._undoing(other))
+                yield self._mutant(summary, -0.3, hunk.new_start + 1, self._undoing(hunk), self._undoing(other))
 
-    def _added_statements(self, hunk: Hunk) -> Iterator[Guess]:
-        """Seldom fit to suggest, but they narrow the culprit to a line."""
+    def _added_statements(self, hunk: Hunk) -> Iterator[Mutant]:
+        """Removing one is seldom suggested, but it narrows the fault down to a line."""
         file, edited = outline(self._new), {now for _, now in self._pairs[hunk]}
         for line in range(hunk.new_start + 1, hunk.new_end + 1):
             statement = file.statements.get(line)
@@ -138,7 +138,7 @@ class Reversals:
             if len(block) > 1 and not is_docstring(statement) and lines_of(statement)[-1] <= hunk.new_end:
                 edit = self._new.replace_lines(line, lines_of(statement)[-1], "")
                 cost = 0.5 if is_leftover(self._new, statement) else 3.0
-                yield self._guess(f"Remove {quoted(self._new.segment(statement))}", cost, line, edit)
+                yield self._mutant(f"Remove {quoted(self._new.segment(statement))}", cost, line, edit)
 
 
 def is_leftover(source: Source, statement: ast.stmt) -> bool:

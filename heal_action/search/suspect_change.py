@@ -1,4 +1,4 @@
-"""The change that is under suspicion: the author's diff, or on a red main the commit that broke it."""
+"""The change that is under suspicion: the author's diff, or the earlier commit that broke the tests."""
 
 import re
 from collections.abc import Mapping
@@ -12,11 +12,11 @@ from heal_action.project.project import Project, is_test
 from heal_action.project.source import Source
 from heal_action.search.outline import lines_of, outline
 
-MOST_FILES = 300
+MAX_FILES = 300
 _PROSE = re.compile(r"\.(md|rst|txt|adoc)$|(^|/)(CHANGE|NEWS|HISTORY|RELEASE|README)[^/.]*$", re.IGNORECASE)
 
 
-class Change:
+class SuspectChange:
     def __init__(
         self, project: Project, before: Mapping[str, Source | None], messages: str = "", commit: str = ""
     ) -> None:
@@ -29,8 +29,8 @@ class Change:
         self._hunks: dict[str, list[Hunk]] = {}
 
     @classmethod
-    def of(cls, project: Project) -> "Change":
-        paths = [change.new for change in project.changes if change.new and is_relevant(change.new)][:MOST_FILES]
+    def of(cls, project: Project) -> "SuspectChange":
+        paths = [change.new for change in project.changes if change.new and is_relevant(change.new)][:MAX_FILES]
         messages, history = "", project.git_changes
         if project.git and history and history.base != history.head:
             with suppress(GitError):
@@ -67,7 +67,9 @@ class Change:
         """Whether the change wrote or edited the test with this id."""
         path, _, name = test.partition("[")[0].replace("::", "\0", 1).partition("\0")
         if not name:  # unittest's ids are dotted.
-            modules = {each.removesuffix(".py").rpartition("/")[2]: each for each in self.before if is_test(each)}
+            modules = {
+                changed.removesuffix(".py").rpartition("/")[2]: changed for changed in self.before if is_test(changed)
+            }
             path, name = next((modules[part] for part in test.split(".") if part in modules), path), test
         if path not in self.before:
             return False

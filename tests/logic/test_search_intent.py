@@ -1,7 +1,7 @@
 """The culprit is taken back, and a deliberate change never is: not even under --apply-suggestions."""
 
 import pytest
-from test_search_edits import suite, version
+from test_mutation_operators import suite, version
 
 OTHER_WORK = {"extra.py": "def describe(n):\n    return str(n)\n"}
 
@@ -53,7 +53,7 @@ def test_what_is_put_back_uses_the_new_names(repo):
     assert "    result = result.strip()\n    return result.upper()" in repo.read("app.py"), outcome.output
 
 
-def test_a_slip_in_a_rewrite_is_mended_and_the_rewrite_stays(repo):
+def test_a_mistake_in_a_rewrite_is_repaired_and_the_rewrite_stays(repo):
     code = """
     def span(values):
     «    ordered = sorted(values)
@@ -76,7 +76,7 @@ def test_an_old_caller_is_brought_in_line_rather_than_the_change_taken_back(repo
     assert "tags(post) or []" in repo.read("app.py")
 
 
-def test_a_new_test_vouches_for_a_guess_in_new_behaviour(repo):
+def test_a_new_test_supports_a_mutant_in_new_behaviour(repo):
     code = '''
     def order(items«→, backwards=False»):
     «→    """Can go backwards now."""
@@ -137,7 +137,7 @@ def test_leaves_a_deliberate_change_alone(repo, name):
     outcome = heal(repo, code, check, others=others)
     assert repo.read("app.py") == version(code, 2), outcome.output
     assert outcome.status == 1
-    assert "is what the tests object to" in outcome.output
+    assert "makes the tests fail" in outcome.output
 
 
 def test_never_puts_a_placeholder_back(repo):
@@ -160,11 +160,11 @@ def red_main(repo, message="Tidy up"):
 
 
 def test_bisects_a_red_main_without_touching_git(repo, monkeypatch):
-    culprit, mended = red_main(repo)
+    culprit, repaired = red_main(repo)
     monkeypatch.setenv("PYTHONPATH", str(repo.root / "src"))  # As an editable install does.
     state = [(repo.root / ".git" / name).read_bytes() for name in ("HEAD", "index", "logs/HEAD")]
     outcome = repo.heal("fix", "--all", "--only", "logic", "--apply-suggestions", "--run", "python -m unittest")
-    assert repo.read("src/app.py") == mended, outcome.output
+    assert repo.read("src/app.py") == repaired, outcome.output
     assert f"first fail at commit {culprit} (Tidy up)" in outcome.output
     assert state == [(repo.root / ".git" / name).read_bytes() for name in ("HEAD", "index", "logs/HEAD")]
 

@@ -50,7 +50,7 @@ class ScriptedServer(HTTPServer):
 
     @property
     def prompts(self):
-        return [each.body["messages"][-1]["content"] for each in self.received]
+        return [request.body["messages"][-1]["content"] for request in self.received]
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""Runs a screening job's tests under pytest, in the job's order and in one process.
+"""Runs a job's tests under pytest, in the job's order and in one process.
 
 PYTEST_DONT_REWRITE
 """
@@ -18,7 +18,7 @@ os.environ["PYTEST_PLUGINS"] = ",".join(name for name in os.environ["PYTEST_PLUG
 fork_server.before_imports()
 
 _uncollected: dict[str, BaseException | None] = {}
-_seen: dict[str, Any] = {}
+_current: dict[str, Any] = {}
 """The outcome and the error of the test that is running."""
 
 
@@ -63,8 +63,8 @@ def pytest_make_collect_report(collector: Any) -> Generator[None, Any, None]:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(call: Any) -> Generator[None, Any, None]:
     report = (yield).get_result()
-    if not report.passed and _seen["outcome"] != "failed":
-        _seen.update(outcome=report.outcome, error=call.excinfo.value if call.excinfo and report.failed else None)
+    if not report.passed and _current["outcome"] != "failed":
+        _current.update(outcome=report.outcome, error=call.excinfo.value if call.excinfo and report.failed else None)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -78,7 +78,7 @@ def pytest_runtestloop(session: Any) -> None:
     wanted = fork_server.job["tests"]
     asked = {name for test in wanted or () for name in (test, test.partition("::")[0])}
     for name, error in _uncollected.items():
-        counts = (wanted is None or name in asked) and not fork_server.is_excused(name)
+        counts = (wanted is None or name in asked) and not fork_server.is_known_failing(name)
         if counts and not fork_server.test_ends(name, "failed", error):
             fork_server.finish()
     _run(_chosen(items, wanted))
@@ -101,13 +101,13 @@ def _chosen(items: dict[str, Any], wanted: list[str] | None) -> list[tuple[str, 
             names.append(test)
         elif "::" not in test:
             names += [name for name in items if name.startswith((f"{test}::", f"{test}/"))]
-    return [(name, items[name]) for name in dict.fromkeys(names) if not fork_server.is_excused(name)]
+    return [(name, items[name]) for name in dict.fromkeys(names) if not fork_server.is_known_failing(name)]
 
 
 def _run(tests: list[tuple[str, Any]]) -> None:
     for at, (name, item) in enumerate(tests):
-        _seen.update(outcome="passed", error=None)
+        _current.update(outcome="passed", error=None)
         fork_server.test_starts(name)
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=tests[at + 1][1] if at + 1 < len(tests) else None)
-        if not fork_server.test_ends(name, _seen["outcome"], _seen["error"]):
+        if not fork_server.test_ends(name, _current["outcome"], _current["error"]):
             return

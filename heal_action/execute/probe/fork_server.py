@@ -69,7 +69,7 @@ def before_imports() -> None:
     if request["start"] == "imported" and not job:
         _serve()
         if overlay.is_too_late(job["sources"]):
-            finish("unfit")
+            finish("unsupported")
     elif not job:
         tracer.start_with_imports()
 
@@ -82,7 +82,7 @@ def before_tests() -> None:
         overlay.find_functions()
         _serve()
         if not overlay.swap(job["functions"]):
-            finish("unfit")
+            finish("unsupported")
     if job["trace"]:
         _send_lines()
 
@@ -127,17 +127,17 @@ def _pauses(child: int = 0) -> Iterator[None]:
             _exit(0)
 
 
-def _leave(set_up_the_runner: bool) -> None:
+def _leave(runner_has_set_up: bool) -> None:
     """pytest must write no report and no cache. A runner such as Django's must drop the database that it made."""
-    if set_up_the_runner and "_pytest" not in sys.modules:
+    if runner_has_set_up and "_pytest" not in sys.modules:
         sys.exit(0)
     _exit(0)
 
 
-def is_excused(test: str) -> bool:
+def is_known_failing(test: str) -> bool:
     return any(
         test == pattern or test.startswith((f"{pattern}::", f"{pattern}[")) or fnmatchcase(test, pattern)
-        for pattern in request["excused"]
+        for pattern in request["known_failing"]
     )
 
 
@@ -161,7 +161,7 @@ def test_ends(test: str, outcome: str, error: BaseException | None) -> bool:
 
 
 def finish(how: str = "finished") -> None:
-    if how == "finished" and request["foreign"]:
+    if how == "finished" and request["in_copy"]:
         files = [str(vars(module).get("__file__")) for module in list(sys.modules.values()) if type(module) is type(os)]
         send("imported", [os.path.realpath(file) for file in files if os.path.isabs(file)])
     send(how)

@@ -1,4 +1,4 @@
-"""Runs a screening job's tests under unittest, and under the runners built on it, such as Django's."""
+"""Runs a job's tests under unittest, and under the runners built on it, such as Django's."""
 
 from __future__ import annotations
 
@@ -22,7 +22,9 @@ def attach() -> None:
             connections.close_all()  # Forks cannot share a socket.
         fork_server.before_tests()
         wanted = tests if fork_server.job["tests"] is None else fork_server.job["tests"]
-        suite([tests[name] for name in wanted if name in tests and not fork_server.is_excused(name)]).run(_recorder())
+        suite([tests[name] for name in wanted if name in tests and not fork_server.is_known_failing(name)]).run(
+            _recorder()
+        )
         return fork_server.finish()
 
     suite.run = run

@@ -68,12 +68,14 @@ def _inner(code: CodeType) -> list[CodeType]:
 def _pairs(old: CodeType, new: CodeType | None) -> Iterator[tuple[CodeType, CodeType | None]]:
     left = _inner(new) if new else []
     for inner in _inner(old):
-        at = next((at for at, each in enumerate(left) if each.co_name == inner.co_name), None)
-        twin = None if at is None else left.pop(at)
-        yield inner, twin
-        yield from _pairs(inner, twin)
+        at = next((at for at, code in enumerate(left) if code.co_name == inner.co_name), None)
+        counterpart = None if at is None else left.pop(at)
+        yield inner, counterpart
+        yield from _pairs(inner, counterpart)
 
 
 def _in_file(code: CodeType, filename: str) -> CodeType:
-    constants = tuple(_in_file(each, filename) if isinstance(each, CodeType) else each for each in code.co_consts)
+    constants = tuple(
+        _in_file(constant, filename) if isinstance(constant, CodeType) else constant for constant in code.co_consts
+    )
     return code.replace(co_filename=filename, co_consts=constants)

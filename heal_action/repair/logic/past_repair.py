@@ -10,24 +10,26 @@ from heal_action.diagnose.context import Context
 from heal_action.project.source import Source
 from heal_action.repair import Stage, Tier, repairer
 
-MOST_READ = 50
-MOST_OFFERED = 3
-_LEAD = "This edit was verified against the same failure on "
+MAX_RECORDS_READ = 50
+MAX_OFFERED = 3
+_PREFIX = "This edit was verified against the same failure on "
 
 
 @repairer("logic.remembered", Stage.SEARCH, tier=Tier.KNOWN)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     offered: set[tuple[Edit, ...]] = set()
-    for report, record in islice(context.history.known_fixes(finding), MOST_READ):
+    for report, record in islice(context.history.known_fixes(finding), MAX_RECORDS_READ):
         edits = _edits(record, context)
-        if edits and edits not in offered and len(offered) < MOST_OFFERED:
+        if edits and edits not in offered and len(offered) < MAX_OFFERED:
             offered.add(edits)
-            origin = f"{_LEAD}{report.started_at[:10]}, when {record.repairer} proposed it. {record.reason}"
-            yield Repair(record.summary, record.reason if _LEAD in record.reason else origin, Confidence.GUESS, edits)
+            origin = f"{_PREFIX}{report.started_at[:10]}, when {record.repairer} proposed it. {record.reason}"
+            yield Repair(
+                record.summary, record.reason if _PREFIX in record.reason else origin, Confidence.GUESS, edits
+            )
 
 
 def _edits(record: RepairRecord, context: Context) -> tuple[Edit, ...]:
-    """Empty unless every change still finds its place."""
+    """Empty unless every change still applies."""
     edits = []
     for change in record.changes:
         inside = context.project.relative(change.path) == change.path
@@ -40,7 +42,7 @@ def _edits(record: RepairRecord, context: Context) -> tuple[Edit, ...]:
 
 
 def _place(change: Change, record: RepairRecord, source: Source) -> int | None:
-    """Where the old lines stand now: the nearest of the places that match. An insertion follows its old neighbour."""
+    """Where the old lines stand now: the nearest of the places that match. An insertion follows the line that it followed before."""
     lead = () if change.old else _line_before(change, record)
     if not change.old and not lead:
         return change.line if change.line <= len(source.lines) + 1 else None
@@ -61,7 +63,7 @@ def _line_before(change: Change, record: RepairRecord) -> tuple[str, ...]:
 
 
 def _text(change: Change, source: Source, line: int) -> str:
-    text = "".join(f"{each}\n" for each in change.new)
+    text = "".join(f"{added}\n" for added in change.new)
     if line + len(change.old) <= len(source.lines) or source.text.endswith(("\n", "\r")) or not source.text:
         return text
     return text.removesuffix("\n") if change.old else "\n" + text.removesuffix("\n")

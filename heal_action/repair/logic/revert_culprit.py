@@ -1,13 +1,13 @@
-"""Suggests taking back the one part of a change that turned the tests red."""
+"""Suggests reverting the one part of a change that broke the tests."""
 
 from collections.abc import Iterator
 
 from heal_action.core.records import Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.repair import Stage, Tier, repairer
-from heal_action.search.suspects import survivors
+from heal_action.search.entry_points import suggestions
 
 
 @repairer("logic.culprit", Stage.SEARCH, tier=Tier.CHANGE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    return survivors(finding, context, reversals_only=True)
+    return suggestions(finding, context, reverts_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from heal_action.core.records import Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.repair import Stage, repairer
-from heal_action.search.suspects import failed_run, inquiry_into, survivors
+from heal_action.search.entry_points import failed_run, search_for, suggestions
 
 
 @repairer("logic.search", Stage.SEARCH)
@@ -14,9 +14,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         return
     from heal_action.search import explanation
 
-    yield from survivors(finding, context)
-    inquiry = inquiry_into(run, context)
-    # The same words under each of forty findings would bury them.
-    if not inquiry.is_explained or inquiry.sieve.is_settled:
-        inquiry.is_explained = True
-        yield explanation.explanation(inquiry, context.project)
+    yield from suggestions(finding, context)
+    search = search_for(run, context)
+    # One explanation is enough for all the findings of a command.
+    if not search.is_explained or search.validator.change_is_deliberate:
+        search.is_explained = True
+        yield explanation.explanation(search, context.project)

@@ -1,29 +1,31 @@
 """Asks the model for a repair, and again with the judge's objection, up to `max-attempts` times for a failure."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
+from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.execute.session import Session
 from heal_action.llm import excerpts, request
-from heal_action.llm.reply import Answer, UnusableError
+from heal_action.llm.reply import Answer, UnusableReplyError
 from heal_action.project import diffs
 from heal_action.project.project import is_test
 from heal_action.repair import Stage, repairer
 from heal_action.repair.support import prompt
 
-LONGEST_QUOTE = 1500
+MAX_QUOTE_LENGTH = 1500
 
-_earlier: WeakKeyDictionary[Session, dict[str, list[str]]] = WeakKeyDictionary()
-"""By finding: what became of each call. It outlives a round, as the limit must."""
+
+@memoize
+def _feedback(session: Session, finding_key: str) -> list[str]:
+    """What became of each call about a finding. It lasts the whole run, as the limit on attempts does."""
+    return []
 
 
 @repairer("model.ask", Stage.MODEL)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     session = context.session
-    earlier = _earlier.setdefault(session, defaultdict(list))[finding.key]
+    earlier = _feedback(session, finding.key)
     if not _may_ask(earlier, context) or not _provable(finding, context):
         return
     shown = excerpts.select(session, prompt.spans(finding, context))
@@ -36,15 +38,15 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         earlier.append("")
         try:
             answer = request.ask(session, instruction, shown)
-        except UnusableError as problem:
+        except UnusableReplyError as problem:
             earlier[-1] = f"An earlier answer of yours was unusable: {problem}."
             session.log.note("repair", f"The model's answer to {finding.code} was unusable: {problem}.")
             continue
         if answer:
-            heard = len(context.tried(finding))
+            rejected = len(context.tried(finding))
             yield _repair(answer, finding, context)
-            # The judge does not hear the same edit twice.
-            verdicts = [attempt.objection for attempt in context.tried(finding)[heard:]] or ["it was tried before"]
+            # An edit that was tried before is not verified again, so it has no new verdict.
+            verdicts = [attempt.objection for attempt in context.tried(finding)[rejected:]] or ["it was tried before"]
             earlier[-1] = f"This earlier edit was rejected, because {verdicts[0]}:\n{_quoted(answer, context)}"
 
 
@@ -53,7 +55,7 @@ def _may_ask(earlier: list[str], context: Context) -> bool:
 
 
 def _provable(finding: Finding, context: Context) -> bool:
-    """An answer that the judge may not run would be paid for in vain."""
+    """An answer that the judge cannot verify would be wasted."""
     if not finding.command or finding.source != "run":
         return True
     reruns_left = finding.command.repeatable or context.runner.reruns < context.settings.max_attempts
@@ -62,11 +64,13 @@ def _provable(finding: Finding, context: Context) -> bool:
 
 def _repair(answer: Answer, finding: Finding, context: Context) -> Repair:
     summary = answer.summary or f"Repair {finding.code} in {answer.edits[0].path}"
-    reason = f"The model {context.settings.model} wrote it, and only the checks speak for it."
+    reason = (
+        f"The model {context.settings.model} wrote it. It passes the checks, but nothing else shows that it is right."
+    )
     return Repair(summary, reason, Confidence.GUESS, answer.edits)
 
 
 def _quoted(answer: Answer, context: Context) -> str:
     sources = map(context.project.source, dict.fromkeys(edit.path for edit in answer.edits))
     patch = b"".join(diffs.patch(old.path, old.data, old.edited(answer.edits).data, context=0) for old in sources)
-    return excerpts.fenced(context.session.redact(patch.decode(errors="replace"))[:LONGEST_QUOTE].rstrip(), "diff")
+    return excerpts.fenced(context.session.redact(patch.decode(errors="replace"))[:MAX_QUOTE_LENGTH].rstrip(), "diff")

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from heal_action.analysis import syntax_tree
 from heal_action.core.records import Failure, Finding, Span
@@ -11,23 +12,24 @@ from heal_action.llm import excerpts
 from heal_action.project import diffs
 from heal_action.project.project import Project, is_test
 from heal_action.project.source import Source
-from heal_action.search.suspects import suspicious_lines
+from heal_action.search.entry_points import suspicious_lines
 from heal_action.state import patterns, statistics
 
 NEARBY_LINES = 15
 HEAD_LINES = 30
-LONGEST_FUNCTION = 150
-MOST_PLACES = 8
-MOST_FRAMES = 8
-MOST_FILES = 20
-MOST_PATTERNS = 3
-LONGEST_OUTPUT = 3000
-LONGEST_DIFF = 6000
+MAX_FUNCTION_LINES = 150
+MAX_PLACES = 8
+MAX_FRAMES = 8
+MAX_FILES = 20
+MAX_PATTERNS = 3
+MAX_VALUES = 10
+MAX_OUTPUT_LENGTH = 3000
+MAX_DIFF_LENGTH = 6000
 _CODE = ("module", "type", "function", "method", "builtin_function_or_method")
 
 
 def spans(finding: Finding, context: Context) -> Iterator[Span]:
-    """Most telling first: the functions around each place, then their files' imports, then the files whole."""
+    """Most relevant first: the functions around each place, then their files' imports, then the files whole."""
     project = context.project
     places = list(dict.fromkeys(_places(finding, context)))
     sources = {path: source for path, _ in places if (source := project.readable(path))}
@@ -43,28 +45,28 @@ def _places(finding: Finding, context: Context) -> Iterator[tuple[str, int]]:
     if not finding.command:
         return
     frames = [frame for frame in reversed(finding.failure.frames if finding.failure else ()) if frame.in_project]
-    yield from ((frame.path, frame.line) for frame in frames[:MOST_FRAMES])
-    yield from ((path, line) for path, line, _ in suspicious_lines(context)[:MOST_PLACES])
+    yield from ((frame.path, frame.line) for frame in frames[:MAX_FRAMES])
+    yield from suspicious_lines(context)[:MAX_PLACES]
     yield from _named_in_output(finding, context)
     yield from _definitions_used(finding, context)
     for path in _changed_files(project):
         if not is_test(path) and (source := excerpts.sendable(context.session, path)) and source.is_python:
             yield from ((path, line) for line in _starts(project.changed_lines(path)))
-    yield from ((path, 1) for path in _changed_files(project) if not is_test(path) and _is_evidence(project, path))
+    yield from ((path, 1) for path in _changed_files(project) if not is_test(path) and _may_be_shown(project, path))
 
 
 def _changed_files(project: Project) -> list[str]:
     paths = [change.new for change in project.changes if change.new]
-    return sorted(paths, key=lambda path: not path.endswith(".py"))[:MOST_FILES]
+    return sorted(paths, key=lambda path: not path.endswith(".py"))[:MAX_FILES]
 
 
-def _is_evidence(project: Project, path: str) -> bool:
+def _may_be_shown(project: Project, path: str) -> bool:
     """An untracked file that is not code may be anything, such as private notes."""
     return path.endswith(".py") or any(change.new == path and change.tracked for change in project.changes)
 
 
 def _starts(lines: set[int]) -> list[int]:
-    return sorted(line for line in lines if line - 1 not in lines)[:MOST_PLACES]
+    return sorted(line for line in lines if line - 1 not in lines)[:MAX_PLACES]
 
 
 def _named_in_output(finding: Finding, context: Context) -> list[tuple[str, int]]:
@@ -73,7 +75,7 @@ def _named_in_output(finding: Finding, context: Context) -> list[tuple[str, int]
     found = re.findall(r"([\w./\\-]{1,300}\.\w+)(?:(?::|\", line |: line |: )(\d{1,7}))?", text)
     places = ((context.project.relative(name), int(line or 1)) for name, line in dict.fromkeys(found))
     files = set(context.project.files)
-    return [(path, line) for path, line in places if path and path in files][:MOST_PLACES]
+    return [(path, line) for path, line in places if path and path in files][:MAX_PLACES]
 
 
 def _definitions_used(finding: Finding, context: Context) -> Iterator[tuple[str, int]]:
@@ -85,19 +87,19 @@ def _definitions_used(finding: Finding, context: Context) -> Iterator[tuple[str,
     text = "".join([source.line(finding.line), *source.lines[span.first - 1 : span.last]])
     places = (
         (other.path, other.position(definition.start())[0])
-        for name in list(dict.fromkeys(re.findall(r"\b(\w+)\(", text)))[:MOST_PLACES]
+        for name in list(dict.fromkeys(re.findall(r"\b(\w+)\(", text)))[:MAX_PLACES]
         for other in context.project.mentioning(name)
         if not is_test(other.path)
         for definition in re.finditer(rf"\b(?:def|class) {name}\b", other.text)
     )
-    yield from (place for _, place in zip(range(MOST_PLACES), places, strict=False))
+    yield from islice(places, MAX_PLACES)
 
 
 def _around(source: Source, line: int) -> Span:
     for node in syntax_tree.enclosing(source, line) if source.is_python else ():
         last = node.end_lineno or node.lineno
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and last - node.lineno < LONGEST_FUNCTION:
-            return Span(source.path, min(each.lineno for each in (node, *node.decorator_list)), last)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and last - node.lineno < MAX_FUNCTION_LINES:
+            return Span(source.path, min(part.lineno for part in (node, *node.decorator_list)), last)
     return Span(source.path, line - NEARBY_LINES, line + NEARBY_LINES)
 
 
@@ -106,11 +108,11 @@ def describe(finding: Finding, context: Context) -> str:
     what = f"The test {finding.tests[0]} fails" if finding.tests else "This is wrong"
     # Each part is redacted before it is cut, since half a secret is no longer recognised.
     redact = context.session.redact
-    failure = [f"{finding.code}: {redact(finding.message)[:LONGEST_OUTPUT]}", *_trace(finding.failure)]
+    failure = [f"{finding.code}: {redact(finding.message)[:MAX_OUTPUT_LENGTH]}", *_trace(finding.failure)]
     sections = {
         "Faults that this project has had before": _past(context),
         "The author's latest change, whose intent must be kept": _diff(context),
-        f"{what}{place}": "\n".join(failure)[: 2 * LONGEST_OUTPUT],
+        f"{what}{place}": "\n".join(failure)[: 2 * MAX_OUTPUT_LENGTH],
         "The end of its output": _output(finding, context),
     }
     return "\n\n".join(f"{title}:\n{excerpts.fenced(body)}" for title, body in sections.items() if body)
@@ -118,25 +120,26 @@ def describe(finding: Finding, context: Context) -> str:
 
 def _past(context: Context) -> str:
     history = context.history
-    seen = [each for each in statistics.occurrences(history.reports, history.undone_runs) if each.repaired]
-    kinds = ((patterns.KINDS[pattern.key], pattern.frequency) for pattern in patterns.of(seen)[:MOST_PATTERNS])
+    seen = [
+        occurrence for occurrence in statistics.occurrences(history.reports, history.undone_runs) if occurrence.repaired
+    ]
+    kinds = ((patterns.KINDS[pattern.key], pattern.frequency) for pattern in patterns.of(seen)[:MAX_PATTERNS])
     return "\n".join(f"{kind.pattern} {kind.solution} (Seen: {frequency})" for kind, frequency in kinds)
 
 
 def _trace(failure: Failure | None) -> Iterator[str]:
-    frames = [frame for frame in failure.frames if frame.in_project][-MOST_FRAMES:] if failure else []
+    frames = [frame for frame in failure.frames if frame.in_project][-MAX_FRAMES:] if failure else []
     yield from (f"  in {frame.function}, {frame.path}:{frame.line}" for frame in frames)
     values = frames[-1].values.items() if frames else ()
-    yield from [f"  where {name} = {value.text}" for name, value in values if value.text and value.type not in _CODE][
-        :10
-    ]
+    data = [f"  where {name} = {value.text}" for name, value in values if value.text and value.type not in _CODE]
+    yield from data[:MAX_VALUES]
 
 
 def _output(finding: Finding, context: Context) -> str:
     run = context.diagnosis.run_of(finding.command)
     if not run or (finding.failure and finding.failure.place):
         return ""
-    return context.session.redact(run.output.strip())[-LONGEST_OUTPUT:]
+    return context.session.redact(run.output.strip())[-MAX_OUTPUT_LENGTH:]
 
 
 def _diff(context: Context) -> str:
@@ -146,7 +149,7 @@ def _diff(context: Context) -> str:
         if (source := excerpts.sendable(context.session, path)) and (base := project.base_source(path)):
             redact.learn(base.text)
             redact.learn(source.text)
-            old, new = (redact(each.text).encode() for each in (base, source))
+            old, new = (redact(version.text).encode() for version in (base, source))
             patches.append(diffs.patch(path, old, new, context=2).decode().partition("\n")[2])
     text = "".join(patches)
-    return text.rstrip() if len(text) <= LONGEST_DIFF else text[:LONGEST_DIFF].rpartition("\n")[0] + "\n[cut]"
+    return text.rstrip() if len(text) <= MAX_DIFF_LENGTH else text[:MAX_DIFF_LENGTH].rpartition("\n")[0] + "\n[cut]"

@@ -1,11 +1,11 @@
-"""The small edits that the search tries at a suspicious statement. None deletes a statement or names a test's input.
+"""Mutation operators: the small edits tried at a suspicious statement. None deletes one or uses a test's input.
 
-A mutator takes a `Site` and yields guesses. Its costs say how common that mistake is among real fixes.
+An operator takes a `Site` and yields mutants. Its costs say how common that mistake is among real fixes.
 """
 
 from collections.abc import Iterator
 
-from heal_action.search.mutant import Guess
+from heal_action.search.mutant import Mutant
 from heal_action.search.mutations import (
     arguments,
     calls,
@@ -19,7 +19,7 @@ from heal_action.search.mutations import (
 from heal_action.search.mutations.site import Site
 
 
-def at(site: Site) -> Iterator[Guess]:
+def at(site: Site) -> Iterator[Mutant]:
     for module in (names, operators, calls, arguments, missing_values, conversions, common_mistakes, flow):
-        for mutator in module.MUTATORS:
-            yield from mutator(site)
+        for operator in module.OPERATORS:
+            yield from operator(site)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from heal_action.core.records import Edit
-from heal_action.search.mutant import Guess, quoted
+from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.other_call_sites import everywhere, kind_of
 from heal_action.search.mutations.site import Site
 from heal_action.search.outline import Outline, last_name
@@ -14,23 +14,23 @@ _CALLABLES = ("function", "method", "builtin_function_or_method")
 _PLAIN_METHODS = frozenset(name for kind in (str, dict, list) for name in dir(kind))
 
 
-def missing_return(site: Site) -> Iterator[Guess]:
+def missing_return(site: Site) -> Iterator[Mutant]:
     statement, function = site.statement, site.function
     if not function or function.name == "__init__" or site.file.block(statement)[-1] is not statement:
         return
     if isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Yield | ast.YieldFrom):
         # In a loop, or with more to come, it would cut other work short.
-        around = [each for each in site.file.ancestors(statement) if isinstance(each, ast.stmt)]
+        around = [outer for outer in site.file.ancestors(statement) if isinstance(outer, ast.stmt)]
         inside = around[: around.index(function)]
         is_last = all(
-            site.file.block(each)[-1] is each and not isinstance(each, ast.For | ast.While) for each in inside
+            site.file.block(outer)[-1] is outer and not isinstance(outer, ast.For | ast.While) for outer in inside
         )
         edit = site.source.insert(site.source.offset(statement.lineno) + len(site.file.indent(statement)), "return ")
         cost = (0.9 if is_last else 1.6) - 0.6 * site.mentions("None")
-        yield site.guess(f"Return {quoted(site.text(statement))}", cost, edit, kind="oversight")
+        yield site.mutant(f"Return {quoted(site.text(statement))}", cost, edit, kind="oversight")
 
 
-def unreturned_variable(site: Site) -> Iterator[Guess]:
+def unreturned_variable(site: Site) -> Iterator[Mutant]:
     """The function ends without `return`, or with a bare one."""
     statement, function = site.statement, site.function
     if not function or function.name == "__init__":
@@ -42,7 +42,7 @@ def unreturned_variable(site: Site) -> Iterator[Guess]:
         text, cost = f"return {name}", 1.6 + 0.02 * age + (not site.mentions("None"))
         indented = site.file.indent(statement) + text
         edit = site.source.replace(statement, text) if is_bare else site.line_after(statement, indented)
-        yield site.guess(f"Return `{name}` from `{function.name}`", cost, edit, kind="oversight")
+        yield site.mutant(f"Return `{name}` from `{function.name}`", cost, edit, kind="oversight")
 
 
 def _call_of(file: Outline, use: ast.expr) -> ast.Call | None:
@@ -68,7 +68,7 @@ def _awaiting(file: Outline, use: ast.expr) -> Edit | None:
     return None if isinstance(parent, ast.Await) else file.source.replace(call, f"({text})" if leads else text)
 
 
-def missing_call(site: Site) -> Iterator[Guess]:
+def missing_call(site: Site) -> Iterator[Mutant]:
     hinted = site.mentions("function", "method")
     for node in site.read():
         if not isinstance(node, ast.Name | ast.Attribute) or not (edit := _calling(site.file, node)):
@@ -84,25 +84,25 @@ def missing_call(site: Site) -> Iterator[Guess]:
         yield from everywhere(site, site.within(node, cost, edit, kind="oversight"), name, _calling)
 
 
-def needless_call(site: Site) -> Iterator[Guess]:
+def needless_call(site: Site) -> Iterator[Mutant]:
     if any("is not callable" in error.message for error in site.errors):
-        for call in site.each(ast.Call):
+        for call in site.find(ast.Call):
             if edit := _not_calling(site.file, call.func):
-                guess = site.within(call, 1.0, edit, kind="oversight")
-                yield from everywhere(site, guess, last_name(call.func), _not_calling)
+                mutant = site.within(call, 1.0, edit, kind="oversight")
+                yield from everywhere(site, mutant, last_name(call.func), _not_calling)
             elif len(call.args) == 1 and not call.keywords:
                 yield site.replace(call, f"{site.text(call.func)}[{site.text(call.args[0])}]", 1.4, kind="oversight")
 
 
-def missing_await(site: Site) -> Iterator[Guess]:
-    for call in site.each(ast.Call):
+def missing_await(site: Site) -> Iterator[Mutant]:
+    for call in site.find(ast.Call):
         if edit := _awaiting(site.file, call.func):
             name = last_name(call.func)
             cost = (0.3 if kind_of(site.file, name) == "coroutine" else 2.0) - 0.8 * site.mentions("coroutine")
             yield from everywhere(site, site.within(call, cost, edit, kind="oversight"), name, _awaiting)
 
 
-def discarded_result(site: Site) -> Iterator[Guess]:
+def discarded_result(site: Site) -> Iterator[Mutant]:
     """`text.strip()` for `text = text.strip()`, and `items = items.sort()` for `items.sort()`."""
     statement, start = site.statement, site.source.start(site.statement)
     match statement:
@@ -119,21 +119,21 @@ def discarded_result(site: Site) -> Iterator[Guess]:
             edit = Edit(site.source.path, start, site.source.start(call), "")
             if site.mentions("None"):
                 yield site.within(statement, 1.4, edit, kind="oversight")
-    for call in site.each(ast.Call):
+    for call in site.find(ast.Call):
         if isinstance(call.func, ast.Attribute) and call.func.attr == "sort" and not isinstance(statement, ast.Expr):
             arguments = ", ".join([site.text(call.func.value), *map(site.text, call.keywords)])
             yield site.replace(call, f"sorted({arguments})", 1.2, kind="oversight")
 
 
-def missing_f(site: Site) -> Iterator[Guess]:
-    for node in site.each(ast.Constant):
+def missing_f(site: Site) -> Iterator[Mutant]:
+    for node in site.find(ast.Constant):
         if isinstance(node.value, str) and not isinstance(site.parent(node), ast.JoinedStr | ast.Attribute):
             names = re.findall(r"\{([A-Za-z_]\w*)", node.value)
             if names and set(names) & set(site.variables):
                 yield site.replace(node, f"f{site.text(node)}", 0.8, kind="oversight")
 
 
-MUTATORS = (
+OPERATORS = (
     missing_return,
     unreturned_variable,
     missing_call,

@@ -1,9 +1,9 @@
-"""Slips of habit that the error itself gives away: another language's method, the wrong brackets, text for bytes."""
+"""Mistakes that the error itself points to: another language's method, the wrong brackets, text for bytes."""
 
 import ast
 from collections.abc import Iterator
 
-from heal_action.search.mutant import Guess
+from heal_action.search.mutant import Mutant
 from heal_action.search.mutations.site import Site
 
 _FOREIGN_METHODS = {
@@ -23,8 +23,8 @@ def _raises(site: Site, *phrases: str) -> bool:
     return any(phrase in error.message for error in site.errors for phrase in phrases)
 
 
-def foreign_member(site: Site) -> Iterator[Guess]:
-    for node in site.each(ast.Attribute):
+def foreign_member(site: Site) -> Iterator[Mutant]:
+    for node in site.find(ast.Attribute):
         if _raises(site, f"has no attribute '{node.attr}'"):
             for name in _FOREIGN_METHODS.get(node.attr, "").split():
                 yield site.replace(node, f"{site.atom(node.value)}.{name}", 0.6, kind="oversight")
@@ -34,13 +34,13 @@ def foreign_member(site: Site) -> Iterator[Guess]:
                 yield site.replace(whole, f"len({site.text(node.value)})", 0.6, kind="oversight")
 
 
-def subscripted_function(site: Site) -> Iterator[Guess]:
+def subscripted_function(site: Site) -> Iterator[Mutant]:
     if _raises(site, "method' object is not subscriptable", "function' object is not subscriptable"):
-        for node in site.each(ast.Subscript):
+        for node in site.find(ast.Subscript):
             yield site.replace(node, f"{site.text(node.value)}({site.text(node.slice)})", 1.0, kind="oversight")
 
 
-def text_and_bytes(site: Site) -> Iterator[Guess]:
+def text_and_bytes(site: Site) -> Iterator[Mutant]:
     if _raises(site, "bytes", "must be encoded"):
         for node in site.read():
             value = site.values.get(site.text(node))
@@ -49,24 +49,24 @@ def text_and_bytes(site: Site) -> Iterator[Guess]:
                 yield site.replace(node, f"{site.text(node)}.{method}()", 1.4, kind="oversight")
 
 
-def format_arguments(site: Site) -> Iterator[Guess]:
+def format_arguments(site: Site) -> Iterator[Mutant]:
     """`"%s %s" % a, b` formats `a` alone."""
     for node in site.nodes if _raises(site, "not enough arguments for format") else ():
         members = node.args if isinstance(node, ast.Call) else node.elts if isinstance(node, ast.Tuple) else []
-        for at, each in enumerate(members[:-1]):
-            if isinstance(each, ast.BinOp) and isinstance(each.op, ast.Mod) and isinstance(node, ast.expr):
+        for at, member in enumerate(members[:-1]):
+            if isinstance(member, ast.BinOp) and isinstance(member.op, ast.Mod) and isinstance(node, ast.expr):
                 for last in members[at + 1 :]:
-                    opening = site.source.insert(site.source.start(each.right), "(")
+                    opening = site.source.insert(site.source.start(member.right), "(")
                     closing = site.source.insert(site.source.end(last), ")")
                     yield site.within(node, 0.6, opening, closing, kind="oversight")
 
 
-def receiver_passed_again(site: Site) -> Iterator[Guess]:
-    for call in site.each(ast.Call) if _raises(site, "positional argument", "multiple values") else ():
+def receiver_passed_again(site: Site) -> Iterator[Mutant]:
+    for call in site.find(ast.Call) if _raises(site, "positional argument", "multiple values") else ():
         match call:
             case ast.Call(ast.Attribute(owner), [ast.Name("self"), *rest]) if site.text(owner) in ("self", "super()"):
                 arguments = ", ".join([*map(site.text, rest), *map(site.text, call.keywords)])
                 yield site.replace(call, f"{site.text(call.func)}({arguments})", 0.3, kind="oversight")
 
 
-MUTATORS = (foreign_member, subscripted_function, text_and_bytes, format_arguments, receiver_passed_again)
+OPERATORS = (foreign_member, subscripted_function, text_and_bytes, format_arguments, receiver_passed_again)

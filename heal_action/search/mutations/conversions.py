@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 
 from heal_action.project.source import parse
-from heal_action.search.mutant import Guess, quoted
+from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.site import Site
 from heal_action.search.outline import Function, is_docstring, last_name, lines_of
 
 _STRING = re.compile(r"""(?<!["'])(["'])(?!\1)(?:\\.|(?!\1).)*\1(?!["'])""")
 
 
-def iterated(site: Site) -> Iterator[Guess]:
+def iterated(site: Site) -> Iterator[Mutant]:
     for loop in (node for node in site.nodes if isinstance(node, ast.For | ast.comprehension)):
         if isinstance(loop.target, ast.Tuple):
             cost = 1.0 if site.mentions("unpack") else 2.6
@@ -22,7 +22,7 @@ def iterated(site: Site) -> Iterator[Guess]:
             yield site.replace(loop.iter, f"{site.atom(loop.iter)}.values()", 3.0)
 
 
-def conversion(site: Site) -> Iterator[Guess]:
+def conversion(site: Site) -> Iterator[Mutant]:
     if not any(error.exception == "TypeError" and "str" in error.message for error in site.errors):
         return
     for node in site.read():
@@ -35,7 +35,7 @@ def conversion(site: Site) -> Iterator[Guess]:
                 yield site.replace(node, f"{name}({site.text(node)})", cost + 0.3 * is_unknown)
 
 
-def unpacking(site: Site) -> Iterator[Guess]:
+def unpacking(site: Site) -> Iterator[Mutant]:
     """Another caller takes the result apart."""
     match site.statement:
         case ast.Assign([ast.Name() as target], ast.Call(function)):
@@ -47,7 +47,7 @@ def unpacking(site: Site) -> Iterator[Guess]:
                     yield site.replace(target, text, 1.0 if last_name(member) == target.id else 1.6, why=why)
 
 
-def grown_result(site: Site) -> Iterator[Guess]:
+def tuple_result(site: Site) -> Iterator[Mutant]:
     """What is called now returns a tuple, of which this caller wants one member."""
     match site.statement:
         case ast.Assign([ast.Name() as target], ast.Call()) if live := site.values.get(target.id):
@@ -64,23 +64,26 @@ def _members(text: str) -> list[ast.expr]:
     return []
 
 
-def commas(site: Site) -> Iterator[Guess]:
+def commas(site: Site) -> Iterator[Mutant]:
     """A stray one makes a tuple, and a missing one joins two strings."""
     value = getattr(site.statement, "value", None)
     if isinstance(value, ast.Tuple) and len(value.elts) == 1 and site.text(value).endswith(","):
         yield site.replace(value, site.text(value).removesuffix(",").rstrip(), 0.3, kind="oversight")
-    for node in site.each(ast.Constant):
+    for node in site.find(ast.Constant):
         if isinstance(node.value, str) and isinstance(site.parent(node), ast.List | ast.Tuple | ast.Set | ast.Call):
             for part in list(_STRING.finditer(site.text(node)))[:-1]:
                 edit = site.source.insert(site.source.start(node) + part.end(), ",")
-                yield site.guess(f"Put a comma after {quoted(part[0])}", 0.8, edit, kind="oversight")
+                yield site.mutant(f"Put a comma after {quoted(part[0])}", 0.8, edit, kind="oversight")
 
 
-def shared_default(site: Site) -> Iterator[Guess]:
+def mutable_default(site: Site) -> Iterator[Mutant]:
     function = site.statement
     if not isinstance(function, Function) or function.body[0].lineno == function.lineno:
         return
-    signature, top = function.args, next((each for each in function.body if not is_docstring(each)), function)
+    signature, top = (
+        function.args,
+        next((statement for statement in function.body if not is_docstring(statement)), function),
+    )
     defaults = [
         *zip(reversed(signature.args), reversed(signature.defaults), strict=False),
         *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
@@ -94,7 +97,7 @@ def shared_default(site: Site) -> Iterator[Guess]:
                 site.source.replace(default, "None"),
                 site.source.insert(site.source.offset(lines_of(top)[0]), fresh),
             )
-            yield site.guess(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
+            yield site.mutant(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
 
 
-MUTATORS = (iterated, conversion, unpacking, grown_result, commas, shared_default)
+OPERATORS = (iterated, conversion, unpacking, tuple_result, commas, mutable_default)

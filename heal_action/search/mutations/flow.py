@@ -3,16 +3,16 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.search.mutant import Guess, quoted
+from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.site import Site
 from heal_action.search.outline import bindings, last_name
 
-_CHANGES = ("remove", "pop", "append", "insert", "add", "discard", "clear", "update", "popitem", "extend")
-_LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+_MUTATING_METHODS = ("remove", "pop", "append", "insert", "add", "discard", "clear", "update", "popitem", "extend")
+_JUMPS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _Block = ast.For | ast.While | ast.If | ast.With
 
 
-def changed_while_iterated(site: Site) -> Iterator[Guess]:
+def changed_while_iterated(site: Site) -> Iterator[Mutant]:
     loop = site.statement
     if not isinstance(loop, ast.For) or last_name(getattr(loop.iter, "func", loop)) in ("list", "range", "sorted"):
         return
@@ -21,37 +21,43 @@ def changed_while_iterated(site: Site) -> Iterator[Guess]:
         last_name(node.value) in iterated
         for statement in loop.body
         for node in ast.walk(statement)
-        if (isinstance(node, ast.Attribute) and node.attr in _CHANGES)
+        if (isinstance(node, ast.Attribute) and node.attr in _MUTATING_METHODS)
         or (isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load))
     )
     cost = 0.0 if site.mentions("during iteration") else 0.6 if changes else 3.4
     yield site.replace(loop.iter, f"list({site.text(loop.iter)})", cost, kind="oversight")
 
 
-def after_a_handler(site: Site) -> Iterator[Guess]:
+def after_a_handler(site: Site) -> Iterator[Mutant]:
     """What follows a `try` uses a value that the handler has not set."""
     statement = site.statement
     if not isinstance(statement, ast.Try) or statement.orelse or statement.finalbody:
         return
     block = site.file.block(statement)
     following = block[block.index(statement) + 1 :]
-    handlers = [handler for handler in statement.handlers if not isinstance(handler.body[-1], _LEAVES)]
-    unset = {name for each in statement.body for name in bindings(each)}
+    handlers = [handler for handler in statement.handlers if not isinstance(handler.body[-1], _JUMPS)]
+    unset = {name for tried in statement.body for name in bindings(tried)}
     unset -= set.intersection(*(set(bindings(handler)) for handler in handlers)) if handlers else unset
     users = []
-    for at, each in enumerate(following):
-        if unset & set(site.file.reads(each)):
+    for at, later in enumerate(following):
+        if unset & set(site.file.reads(later)):
             users.append(at)
-            unset |= set(bindings(each))
+            unset |= set(bindings(later))
     if not users:
         return
     moved, indent = following[: users[-1] + 1], site.file.indent(statement)
     edit = site.rewrite(moved, f"{indent}else:\n{site.lines(moved, site.file.indent(statement.body[0]))}")
     summary = f"Run {quoted(site.text(moved[0]))} only when the `try` succeeds"
-    yield site.guess(summary, 0.2, edit, kind="oversight", why="the handler leaves unset what follows it reads")
+    yield site.mutant(
+        summary,
+        0.2,
+        edit,
+        kind="oversight",
+        why="the code after the `try` reads a variable that the handler does not set",
+    )
 
 
-def indented_too_far(site: Site) -> Iterator[Guess]:
+def indented_too_far(site: Site) -> Iterator[Mutant]:
     statement, parent = site.statement, site.parent(site.statement)
     if not isinstance(parent, _Block) or parent.end_lineno != statement.end_lineno:
         return
@@ -59,22 +65,22 @@ def indented_too_far(site: Site) -> Iterator[Guess]:
         ends_the_loop = isinstance(statement, ast.Return) and isinstance(parent, ast.For | ast.While)
         edit = site.rewrite([statement], site.lines([statement], site.file.indent(parent)))
         summary = f"Move {quoted(site.text(statement))} out of the block at line {parent.lineno}"
-        yield site.guess(summary, 0.5 if ends_the_loop else 2.6, edit)
+        yield site.mutant(summary, 0.5 if ends_the_loop else 2.6, edit)
 
 
-def indented_too_little(site: Site) -> Iterator[Guess]:
+def indented_too_little(site: Site) -> Iterator[Mutant]:
     statement, block = site.statement, site.file.block(site.statement)
     previous = block[max(block.index(statement) - 1, 0)]
     if previous is statement or not isinstance(previous, _Block) or getattr(previous, "orelse", None):
         return
-    if not isinstance(previous.body[-1], _LEAVES) and not isinstance(statement, ast.Return):
+    if not isinstance(previous.body[-1], _JUMPS) and not isinstance(statement, ast.Return):
         edit = site.rewrite([statement], site.lines([statement], site.file.indent(previous.body[0])))
         needs_it = set(bindings(previous)) & set(site.file.reads(statement))
         summary = f"Move {quoted(site.text(statement))} into the block at line {previous.lineno}"
-        yield site.guess(summary, 2.2 if needs_it else 3.0, edit)
+        yield site.mutant(summary, 2.2 if needs_it else 3.0, edit)
 
 
-def statement_order(site: Site) -> Iterator[Guess]:
+def statement_order(site: Site) -> Iterator[Mutant]:
     statement, block = site.statement, site.file.block(site.statement)
     following = block[block.index(statement) + 1 :][:1]
     simple = ast.Assign | ast.AugAssign | ast.Expr | ast.Delete
@@ -84,7 +90,7 @@ def statement_order(site: Site) -> Iterator[Guess]:
             site.rewrite([statement], site.lines(following, indent)),
             site.rewrite(following, site.lines([statement], indent)),
         )
-        yield site.guess(f"Swap lines {statement.lineno} and {following[0].lineno}", 3.2, *edits)
+        yield site.mutant(f"Swap lines {statement.lineno} and {following[0].lineno}", 3.2, *edits)
 
 
-MUTATORS = (changed_while_iterated, after_a_handler, indented_too_far, indented_too_little, statement_order)
+OPERATORS = (changed_while_iterated, after_a_handler, indented_too_far, indented_too_little, statement_order)

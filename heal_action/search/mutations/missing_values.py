@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.search.mutant import Guess, quoted
+from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.site import Site
 from heal_action.search.outline import Function, is_docstring, last_name, lines_of
 
@@ -31,41 +31,41 @@ def _empties(site: Site, node: ast.expr) -> dict[str, float]:
     return {text: 0.1 * at for at, text in enumerate(fitting)}
 
 
-def none(site: Site) -> Iterator[Guess]:
-    """No guess here returns early, which would skip the rest of the function's work."""
+def none(site: Site) -> Iterator[Mutant]:
+    """No mutant here returns early, which would skip the rest of the function's work."""
     if not any("NoneType" in error.message for error in site.errors):
         return
     for node in site.read():
         text, value = site.text(node), site.values.get(site.text(node))
         if (value.type != "NoneType" if value else site.is_called(node)) or isinstance(site.parent(node), ast.Expr):
             continue
-        # A guard may hide a fault further up, so it comes after the edits that would mend one.
+        # A guard may hide a fault further up, so it comes after the edits that would repair one.
         cost = 2.6 if value else 2.8
         for empty, extra in _empties(site, node).items() if not site.is_called(node) else ():
-            yield site.replace(node, site.loosely(node, f"{text} or {empty}"), cost + extra)
+            yield site.replace(node, site.parenthesised(node, f"{text} or {empty}"), cost + extra)
         yield from _guards(site, node, cost)
 
 
-def _guards(site: Site, node: ast.expr, cost: float) -> Iterator[Guess]:
+def _guards(site: Site, node: ast.expr, cost: float) -> Iterator[Mutant]:
     statement, check = site.statement, f"{site.text(node)} is not None"
     if isinstance(node, ast.Call) and last_name(node.func) != "get":
         return  # It would be called twice.
-    above = [each for each in site.file.ancestors(node) if isinstance(each, ast.expr)]
+    above = [outer for outer in site.file.ancestors(node) if isinstance(outer, ast.expr)]
     for condition in filter(site.is_condition, above):
         guarded = f"{check} and {site.atom(condition) if isinstance(condition, ast.BoolOp) else site.text(condition)}"
         parent = site.parent(condition)
         is_conjunct = isinstance(parent, ast.BoolOp) and isinstance(parent.op, ast.And)
-        yield site.replace(condition, guarded if is_conjunct else site.loosely(condition, guarded), cost - 0.1)
+        yield site.replace(condition, guarded if is_conjunct else site.parenthesised(condition, guarded), cost - 0.1)
         alternative = f"{site.text(node)} is None or {site.text(condition)}"
-        yield site.replace(condition, site.loosely(condition, alternative), cost + 0.2)
+        yield site.replace(condition, site.parenthesised(condition, alternative), cost + 0.2)
     for outer in above:
         if isinstance(outer, ast.Call | ast.Attribute | ast.Subscript) and not site.is_called(outer):
-            yield site.replace(outer, site.loosely(outer, f"{site.text(outer)} if {check} else None"), cost + 0.7)
+            yield site.replace(outer, site.parenthesised(outer, f"{site.text(outer)} if {check} else None"), cost + 0.7)
     if isinstance(statement, ast.Expr | ast.AugAssign | ast.Assign):
         indent = site.file.indent(statement)
         text = f"{indent}if {check}:\n{site.lines([statement], indent + site.step)}"
         summary = f"Run line {statement.lineno} only if {quoted(check)}"
-        yield site.guess(summary, cost + 0.4, site.rewrite([statement], text))
+        yield site.mutant(summary, cost + 0.4, site.rewrite([statement], text))
 
 
 def _is_optional(site: Site, node: ast.expr) -> bool:
@@ -73,7 +73,7 @@ def _is_optional(site: Site, node: ast.expr) -> bool:
     return bool(re.search(rf"\b{last_name(node)}(: [^=]*)?=None", signature))
 
 
-def falsy(site: Site) -> Iterator[Guess]:
+def falsy(site: Site) -> Iterator[Mutant]:
     """`if limit:` takes 0 for no limit, and `is None` lets an empty value through."""
     for node in site.nodes:
         match node:
@@ -86,14 +86,14 @@ def falsy(site: Site) -> Iterator[Guess]:
                 yield site.replace(node, "not " * isinstance(operator, ast.Is) + site.atom(subject), 2.6)
             case ast.BoolOp(ast.Or(), [ast.Name() as subject, default]) if not site.is_condition(node):
                 text = f"{site.text(default)} if {subject.id} is None else {subject.id}"
-                yield site.replace(node, site.loosely(node, text), 2.6)
+                yield site.replace(node, site.parenthesised(node, text), 2.6)
 
 
-def missing_key(site: Site) -> Iterator[Guess]:
+def missing_key(site: Site) -> Iterator[Mutant]:
     if not any(error.exception == "KeyError" for error in site.errors):
         return
     statement = site.statement
-    for node in site.each(ast.Subscript):
+    for node in site.find(ast.Subscript):
         owner, key, parent = site.text(node.value), site.text(node.slice), site.parent(node)
         if isinstance(statement, ast.AugAssign) and node is statement.target and isinstance(statement.op, ast.Add):
             text = f"{site.text(node)} = {owner}.get({key}, 0) + {site.atom(statement.value)}"
@@ -126,37 +126,41 @@ def _first_values(site: Site, scope: ast.AST, name: str) -> dict[str, float]:
     return found
 
 
-def unset_attribute(site: Site) -> Iterator[Guess]:
+def unset_attribute(site: Site) -> Iterator[Mutant]:
     missing = {error.name for error in site.errors if error.exception == "AttributeError"}
-    for node in site.each(ast.Attribute):
+    for node in site.find(ast.Attribute):
         if node.attr not in missing:
             continue
         owner = site.owner if last_name(node.value) == "self" else _class_of(site, node)
-        methods = {each.name: each for each in owner.body if isinstance(each, Function)} if owner else {}
+        methods = {member.name: member for member in owner.body if isinstance(member, Function)} if owner else {}
         if not owner or not (start := methods.get("__init__") or methods.get("__post_init__")):
             continue
         if owner.bases and f".{start.name}(" not in site.text(start):
             yield from _base_initialisers(site, start)
-        values = {name: -0.5 for name in (each.arg for each in start.args.args) if name == node.attr.lstrip("_")}
-        uses = [each for each in site.file.nodes if isinstance(each, ast.Attribute) and each.attr == node.attr]
+        values = {
+            name: -0.5 for name in (parameter.arg for parameter in start.args.args) if name == node.attr.lstrip("_")
+        }
+        uses = [use for use in site.file.nodes if isinstance(use, ast.Attribute) and use.attr == node.attr]
         # An attribute that nothing ever fills is a misspelling, or work that is still to be written.
         if any(_fills(site, use) for use in uses):
             values |= _first_values(site, site.file.tree, node.attr)
-        anchor = next((each for each in reversed(start.body) if isinstance(each, ast.Assign | ast.AnnAssign)), None)
+        anchor = next(
+            (statement for statement in reversed(start.body) if isinstance(statement, ast.Assign | ast.AnnAssign)), None
+        )
         for after in dict.fromkeys([anchor or start.body[-1], start.body[-1]]):
             for value, cost in values.items():
                 line = f"self.{node.attr} = {value}"
                 edit = site.line_after(after, site.file.indent(after) + line)
-                yield site.guess(f"Set `{line}` in `{owner.name}.{start.name}`", cost + 1.0, edit, kind="oversight")
+                yield site.mutant(f"Set `{line}` in `{owner.name}.{start.name}`", cost + 1.0, edit, kind="oversight")
 
 
-def _base_initialisers(site: Site, start: Function) -> Iterator[Guess]:
-    top = next((each for each in start.body if not is_docstring(each)), start.body[0])
-    parameters = [each.arg for each in start.args.args[1:]]
+def _base_initialisers(site: Site, start: Function) -> Iterator[Mutant]:
+    top = next((statement for statement in start.body if not is_docstring(statement)), start.body[0])
+    parameters = [parameter.arg for parameter in start.args.args[1:]]
     for count in range(len(parameters) + 1):
         call = f"super().{start.name}({', '.join(parameters[:count])})"
         edit = site.source.insert(site.source.offset(lines_of(top)[0]), f"{site.file.indent(top)}{call}\n")
-        yield site.guess(f"Call `{call}`", 0.3 - 0.01 * count, edit, kind="oversight")
+        yield site.mutant(f"Call `{call}`", 0.3 - 0.01 * count, edit, kind="oversight")
 
 
 def _class_of(site: Site, node: ast.Attribute) -> ast.ClassDef | None:
@@ -168,41 +172,43 @@ def _class_of(site: Site, node: ast.Attribute) -> ast.ClassDef | None:
 def _fills(site: Site, use: ast.Attribute) -> bool:
     parent = site.parent(use)
     grows = isinstance(parent, ast.Attribute) and parent.attr in ("append", "extend", "add", "update", "setdefault")
-    return grows or any(isinstance(getattr(each, "ctx", None), ast.Store) for each in (use, parent))
+    return grows or any(isinstance(getattr(node, "ctx", None), ast.Store) for node in (use, parent))
 
 
-def unbound_local(site: Site) -> Iterator[Guess]:
+def unbound_local(site: Site) -> Iterator[Mutant]:
     function = site.function
     for name in {error.name for error in site.errors if error.exception == "UnboundLocalError"} if function else ():
         assert function
         stores = [n for n in ast.walk(function) if isinstance(n, ast.Name) and n.id == name]
-        first = min((each.lineno for each in stores), default=site.statement.lineno)
+        first = min((store.lineno for store in stores), default=site.statement.lineno)
         # In the block that holds both lines, so that no item of a loop gets the value of the one before.
-        around = [each for each in (site.statement, *site.file.ancestors(site.statement)) if isinstance(each, ast.stmt)]
-        starts = [
-            each
-            for statement in around[: around.index(function)]
-            for each in site.file.block(statement)
-            if first in lines_of(each) and not site.text(each).startswith("elif")
+        around = [
+            outer for outer in (site.statement, *site.file.ancestors(site.statement)) if isinstance(outer, ast.stmt)
         ]
-        accumulates = any(isinstance(site.parent(each), ast.AugAssign) for each in stores)
+        starts = [
+            sibling
+            for statement in around[: around.index(function)]
+            for sibling in site.file.block(statement)
+            if first in lines_of(sibling) and not site.text(sibling).startswith("elif")
+        ]
+        accumulates = any(isinstance(site.parent(store), ast.AugAssign) for store in stores)
         for start in starts if accumulates else starts[:1]:
             for value, cost in _first_values(site, function, name).items():
                 edit = site.source.insert(
                     site.source.offset(start.lineno), f"{site.file.indent(start)}{name} = {value}\n"
                 )
-                yield site.guess(f"Start with `{name} = {value}`", cost + 2.0, edit)
+                yield site.mutant(f"Start with `{name} = {value}`", cost + 2.0, edit)
         yield from _declarations(site, function, name)
 
 
-def _declarations(site: Site, function: Function, name: str) -> Iterator[Guess]:
-    top = next(each for each in function.body if not is_docstring(each))
+def _declarations(site: Site, function: Function, name: str) -> Iterator[Mutant]:
+    top = next(statement for statement in function.body if not is_docstring(statement))
     outer = {"nonlocal": site.functions[1].body if site.functions[1:] else [], "global": site.file.tree.body}
     for word, body in outer.items():
-        targets = (getattr(each, "targets", [getattr(each, "target", each)]) for each in body)
+        targets = (getattr(statement, "targets", [getattr(statement, "target", statement)]) for statement in body)
         if any(last_name(target) == name for group in targets for target in group):
             edit = site.source.insert(site.source.offset(lines_of(top)[0]), f"{site.file.indent(top)}{word} {name}\n")
-            yield site.guess(f"Declare `{word} {name}`", 0.5, edit, kind="oversight")
+            yield site.mutant(f"Declare `{word} {name}`", 0.5, edit, kind="oversight")
 
 
-MUTATORS = (none, falsy, missing_key, unset_attribute, unbound_local)
+OPERATORS = (none, falsy, missing_key, unset_attribute, unbound_local)

@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from heal_action.core.records import Edit
-from heal_action.search.mutant import Guess, parts
+from heal_action.search.mutant import Mutant, parts
 from heal_action.search.mutations.site import Site
 from heal_action.search.outline import Function, bindings, last_name
 
-MOST_ALTERNATIVES = 12
+MAX_ALTERNATIVES = 12
 _RELATED = (
     "min max sum|any all|sorted reversed|int float round|list set tuple|str repr|floor ceil|isinstance issubclass"
     "|append extend|add update|keys values items|startswith endswith|strip lstrip rstrip|lower upper title capitalize"
@@ -33,10 +33,10 @@ def _nearest(site: Site, name: str, others: Iterable[str]) -> list[tuple[str, fl
         for other in dict.fromkeys(others)
         if other != name
     ]
-    return sorted(scored, key=lambda pair: -pair[1])[:MOST_ALTERNATIVES]
+    return sorted(scored, key=lambda pair: -pair[1])[:MAX_ALTERNATIVES]
 
 
-def _pasted(site: Site) -> float:
+def _copy_paste_discount(site: Site) -> float:
     """A discount for a statement that computes just what a neighbour does."""
     if not (value := getattr(site.statement, "value", None)) or isinstance(value, ast.Constant):
         return 0
@@ -44,26 +44,23 @@ def _pasted(site: Site) -> float:
     return 0.8 * any(other and site.text(other) == site.text(value) for other in others)
 
 
-def _repeated(site: Site, node: ast.expr) -> float:
-    """Of two alike in one statement, the second is the copy."""
+def _repetition_discount(site: Site, node: ast.expr) -> float:
+    """Of two equal expressions in one statement, the second is likelier to be wrong."""
     text, start = site.text(node), site.source.start(node)
-    return 0.2 * any(site.text(each) == text and site.source.start(each) < start for each in site.each(type(node)))
+    return 0.2 * any(site.text(other) == text and site.source.start(other) < start for other in site.find(type(node)))
 
 
-def variable(site: Site) -> Iterator[Guess]:
+def variable(site: Site) -> Iterator[Mutant]:
     known = {name for function in site.functions for name in bindings(function)} | set(site.variables)
-    parameters = {node.arg for each in site.functions for node in ast.walk(each.args) if isinstance(node, ast.arg)}
-    pasted = _pasted(site)
-    for node in site.each(ast.Name):
+    parameters = {
+        node.arg for function in site.functions for node in ast.walk(function.args) if isinstance(node, ast.arg)
+    }
+    pasted = _copy_paste_discount(site)
+    for node in site.find(ast.Name):
         if node.id not in known:
             continue
-        base = (
-            2.0
-            - pasted
-            - _repeated(site, node)
-            + 1.5 * (node.id in ("self", "cls"))
-            + 1.2 * isinstance(node.ctx, ast.Store)
-        )
+        base = 2.0 - pasted - _repetition_discount(site, node)
+        base += 1.5 * (node.id in ("self", "cls")) + 1.2 * isinstance(node.ctx, ast.Store)
         for other, discount in _nearest(site, node.id, reversed(site.variables)):
             unlike = 0.4 * ((other in parameters) != (node.id in parameters)) + (other in ("self", "cls"))
             edit = site.source.replace(node, other)
@@ -76,7 +73,7 @@ def _shown(site: Site, node: ast.expr) -> ast.expr:
     return parent if isinstance(parent, ast.expr) and len(site.text(parent)) < 50 else node
 
 
-def member_or_local(site: Site) -> Iterator[Guess]:
+def member_or_local(site: Site) -> Iterator[Mutant]:
     """`self.size` for `size`, and the other way round."""
     members = site.file.attributes.get("self", set()) if "self" in site.variables else set()
     for node in site.nodes:
@@ -88,23 +85,23 @@ def member_or_local(site: Site) -> Iterator[Guess]:
                 yield site.replace(node, name, 2.2)
 
 
-def module_name(site: Site) -> Iterator[Guess]:
+def module_name(site: Site) -> Iterator[Mutant]:
     """Another function, class or constant of the module, or a related built-in."""
     body = site.file.tree.body
     kinds = [
-        [each.name for each in body if isinstance(each, Function)],
-        [each.name for each in body if isinstance(each, ast.ClassDef)],
-        [name for each in body if isinstance(each, ast.Assign | ast.AnnAssign) for name in bindings(each)],
+        [node.name for node in body if isinstance(node, Function)],
+        [node.name for node in body if isinstance(node, ast.ClassDef)],
+        [name for node in body if isinstance(node, ast.Assign | ast.AnnAssign) for name in bindings(node)],
         [
             alias.asname or alias.name
-            for each in body
-            if isinstance(each, ast.ImportFrom) and each.module != "__future__"
-            for alias in each.names
+            for node in body
+            if isinstance(node, ast.ImportFrom) and node.module != "__future__"
+            for alias in node.names
             if alias.name != "*"
         ],
     ]
     own = {function.name for function in site.functions}
-    for node in site.each(ast.Name):
+    for node in site.find(ast.Name):
         if node.id in site.variables or not isinstance(node.ctx, ast.Load):
             continue
         for other in _related(node.id):
@@ -114,13 +111,13 @@ def module_name(site: Site) -> Iterator[Guess]:
             yield site.replace(node, other, 3.4 - 2 * discount - 0.6 * (not site.file.reads(site.file.tree)[other]))
 
 
-def attribute(site: Site) -> Iterator[Guess]:
-    pasted = _pasted(site)
-    for node in site.each(ast.Attribute):
+def attribute(site: Site) -> Iterator[Mutant]:
+    pasted = _copy_paste_discount(site)
+    for node in site.find(ast.Attribute):
         end = site.source.end(node)
         if site.source.text[end - len(node.attr) : end] != node.attr:
             continue
-        peers, repeated = _nearest(site, node.attr, _peers(site, node)), _repeated(site, node)
+        peers, repeated = _nearest(site, node.attr, _peers(site, node)), _repetition_discount(site, node)
         alternatives = [(other, 2.0) for other in _related(node.attr)]
         alternatives += [(other, 2.9 - pasted - 1.5 * discount) for other, discount in peers]
         for other, cost in alternatives:
@@ -132,10 +129,10 @@ def _peers(site: Site, node: ast.Attribute) -> list[str]:
     """The owner's other attributes: those that the file uses, and those of any class that has this one."""
     owner = last_name(node.value)
     found = set() if owner in ("self", "cls", "") else set(site.file.attributes.get(owner, ()))
-    classes = [each for each in site.file.definitions.values() if isinstance(each, ast.ClassDef)]
-    for each in [site.owner] if site.owner and owner in ("self", "cls") else classes:
-        methods, fields = _members(each)
-        if each is site.owner or node.attr in methods | fields:
+    classes = [node for node in site.file.definitions.values() if isinstance(node, ast.ClassDef)]
+    for definition in [site.owner] if site.owner and owner in ("self", "cls") else classes:
+        methods, fields = _members(definition)
+        if definition is site.owner or node.attr in methods | fields:
             found |= methods if site.is_called(node) else fields
     if (value := site.values.get(site.text(node.value))) and value.module != "builtins":
         found.update(name for name in value.attributes if name[0] != "_" or owner == "self")
@@ -143,17 +140,19 @@ def _peers(site: Site, node: ast.Attribute) -> list[str]:
 
 
 def _members(owner: ast.ClassDef) -> tuple[set[str], set[str]]:
-    functions = [each for each in owner.body if isinstance(each, Function)]
+    functions = [member for member in owner.body if isinstance(member, Function)]
     properties = {f.name for f in functions if any("property" in last_name(d) for d in f.decorator_list)}
-    fields = {name for each in owner.body if isinstance(each, ast.Assign | ast.AnnAssign) for name in bindings(each)}
+    fields = {
+        name for member in owner.body if isinstance(member, ast.Assign | ast.AnnAssign) for name in bindings(member)
+    }
     stores = (node for node in ast.walk(owner) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
     fields.update(node.attr for node in stores if last_name(node.value) == "self")
-    return {each.name for each in functions} - properties, fields | properties
+    return {function.name for function in functions} - properties, fields | properties
 
 
-def key(site: Site) -> Iterator[Guess]:
+def key(site: Site) -> Iterator[Mutant]:
     """Another key that the file uses. Keys that only a test names are never tried."""
-    mine = [node for node in site.each(ast.Constant) if _is_key(site, node)]
+    mine = [node for node in site.find(ast.Constant) if _is_key(site, node)]
     keys = [node for node in site.file.nodes if isinstance(node, ast.Constant) and _is_key(site, node)] if mine else []
     texts = {str(node.value): site.text(node) for node in keys}
     for node in mine:
@@ -162,7 +161,7 @@ def key(site: Site) -> Iterator[Guess]:
             texts.setdefault(name, site.text(node).replace(str(node.value), name))
         for other, discount in _nearest(site, str(node.value), texts):
             edit = site.source.replace(node, texts[other])
-            yield site.within(_shown(site, node), 2.8 - _pasted(site) - 1.5 * discount, edit)
+            yield site.within(_shown(site, node), 2.8 - _copy_paste_discount(site) - 1.5 * discount, edit)
 
 
 def _is_key(site: Site, node: ast.Constant) -> bool:
@@ -172,4 +171,4 @@ def _is_key(site: Site, node: ast.Constant) -> bool:
     return isinstance(node.value, str) and (fetched or listed or isinstance(parent, ast.Subscript))
 
 
-MUTATORS = (variable, member_or_local, module_name, attribute, key)
+OPERATORS = (variable, member_or_local, module_name, attribute, key)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from heal_action.core.records import Edit
-from heal_action.search.mutant import Guess, tokens
+from heal_action.search.mutant import Mutant, tokens
 from heal_action.search.mutations.site import Site
 from heal_action.search.outline import last_name
 
-_INSTEAD = {
+_REPLACEMENTS = {
     "<": {"<=": 1.0, ">": 1.6, ">=": 2.0, "!=": 3.2, "==": 3.0},
     "<=": {"<": 1.0, ">=": 1.6, ">": 2.0, "==": 3.0},
     ">": {">=": 1.0, "<": 1.6, "<=": 2.0, "!=": 3.2, "==": 3.0},
@@ -60,19 +60,19 @@ def _operands(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def operator(site: Site) -> Iterator[Guess]:
+def operator(site: Site) -> Iterator[Mutant]:
     source = site.source
     for node in site.nodes:
         for left, right in pairwise(_operands(node)):
             start = source.end(left)
-            between = [each for each in tokens(source.text[start : source.start(right)]) if each[0] not in "()\\"]
-            for other, cost in _INSTEAD.get(" ".join(each[0] for each in between), {}).items():
+            between = [token for token in tokens(source.text[start : source.start(right)]) if token[0] not in "()\\"]
+            for other, cost in _REPLACEMENTS.get(" ".join(token[0] for token in between), {}).items():
                 assert isinstance(node, ast.expr | ast.stmt)
                 edit = Edit(source.path, start + between[0].start(), start + between[-1].end(), other)
                 yield site.within(node, cost, edit)
 
 
-def operand_order(site: Site) -> Iterator[Guess]:
+def operand_order(site: Site) -> Iterator[Mutant]:
     for node in site.nodes:
         match node:
             case ast.BinOp(left, op, right) if not isinstance(op, ast.Mult | ast.BitAnd):
@@ -92,10 +92,10 @@ def swapped(site: Site, first: ast.expr, second: ast.expr) -> tuple[Edit, Edit]:
     return site.source.replace(first, site.text(second)), site.source.replace(second, site.text(first))
 
 
-def brackets(site: Site) -> Iterator[Guess]:
+def brackets(site: Site) -> Iterator[Mutant]:
     """`a + b / 2` for `(a + b) / 2`, and `a or b and c` for `(a or b) and c`."""
     source = site.source
-    for node in (each for each in site.nodes if isinstance(each, ast.BinOp | ast.BoolOp)):
+    for node in (node for node in site.nodes if isinstance(node, ast.BinOp | ast.BoolOp)):
         outer = _operands(node)
         for at, inner in enumerate(outer):
             if type(inner) is not type(node) or type(getattr(inner, "op", None)) is type(node.op):
@@ -107,9 +107,9 @@ def brackets(site: Site) -> Iterator[Guess]:
                 yield site.within(node, 2.2, opening, closing)
 
 
-def negation(site: Site) -> Iterator[Guess]:
+def negation(site: Site) -> Iterator[Mutant]:
     source = site.source
-    for node in site.each(ast.expr):
+    for node in site.find(ast.expr):
         start, parent = source.start(node), site.parent(node)
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not | ast.USub):
             rest = site.text(node).removeprefix("not" if isinstance(node.op, ast.Not) else "-").lstrip()
@@ -125,13 +125,13 @@ def negation(site: Site) -> Iterator[Guess]:
                 # Brackets that nothing needs were probably written for a `not`.
                 opening = source.text.rindex("(", 0, start)
                 summary = site.replace(node, f"not ({site.text(node)})", cost).summary
-                yield site.guess(summary, cost - 0.3, source.insert(opening, "not "))
+                yield site.mutant(summary, cost - 0.3, source.insert(opening, "not "))
             if not isinstance(node, ast.Compare) or len(node.ops) > 1:
                 yield site.replace(node, f"not {site.atom(node)}", cost + 0.6 * isinstance(node, ast.BoolOp))
 
 
-def constant(site: Site) -> Iterator[Guess]:
-    for node in site.each(ast.Constant):
+def constant(site: Site) -> Iterator[Mutant]:
+    for node in site.find(ast.Constant):
         parent = site.parent(node)
         if isinstance(node.value, bool):
             yield site.replace(node, str(not node.value), 1.7)
@@ -150,9 +150,9 @@ def constant(site: Site) -> Iterator[Guess]:
                     yield site.within(shown, cost, site.source.replace(whole, str(other)))
 
 
-def bound(site: Site) -> Iterator[Guess]:
+def bound(site: Site) -> Iterator[Mutant]:
     """One more or one less, where a count or a position is wanted."""
-    for node in site.each(ast.expr):
+    for node in site.find(ast.expr):
         parent = site.parent(node)
         counts = isinstance(parent, ast.Call) and last_name(parent.func) in ("range", "islice") and node in parent.args
         is_index = isinstance(parent, ast.Subscript) and parent.slice is node and isinstance(node, ast.Name | ast.BinOp)
@@ -165,15 +165,15 @@ def bound(site: Site) -> Iterator[Guess]:
             case _ if counts or is_index or is_length or isinstance(parent, ast.Slice):
                 cost = 1.8 if counts or isinstance(parent, ast.Slice) else 2.4
                 for sign in "+-":
-                    yield site.replace(node, site.loosely(node, f"{site.text(node)} {sign} 1"), cost)
-    for call in site.each(ast.Call):
+                    yield site.replace(node, site.parenthesised(node, f"{site.text(node)} {sign} 1"), cost)
+    for call in site.find(ast.Call):
         if last_name(call.func) == "enumerate" and len(call.args) == 1 and not call.keywords:
             yield site.within(call, 2.2, site.source.insert(site.source.end(call.args[0]), ", 1"))
 
 
-def keyword(site: Site) -> Iterator[Guess]:
+def keyword(site: Site) -> Iterator[Mutant]:
     if isinstance(site.statement, ast.Break | ast.Continue):
         yield site.replace(site.statement, "break" if isinstance(site.statement, ast.Continue) else "continue", 1.6)
 
 
-MUTATORS = (operator, operand_order, brackets, negation, constant, bound, keyword)
+OPERATORS = (operator, operand_order, brackets, negation, constant, bound, keyword)

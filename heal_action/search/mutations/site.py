@@ -1,4 +1,4 @@
-"""A suspicious statement, with what a mutator needs to know about it."""
+"""A suspicious statement, with what a mutation operator needs to know about it."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import TypeVar
 from heal_action.core.records import Edit, Failure, Value
 from heal_action.project.project import Project
 from heal_action.project.source import Located
-from heal_action.search.mutant import Guess, Kind, quoted
+from heal_action.search.mutant import Mutant, MutantKind, old_and_new_text, quoted
 from heal_action.search.outline import Function, Outline, bindings
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -23,7 +23,7 @@ class Site:
         self.source = file.source
         self.functions = file.functions(statement)
         self.function: Function | None = self.functions[0] if self.functions else None
-        self.owner = next((each for each in file.ancestors(statement) if isinstance(each, ast.ClassDef)), None)
+        self.owner = next((outer for outer in file.ancestors(statement) if isinstance(outer, ast.ClassDef)), None)
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -39,7 +39,7 @@ class Site:
         # Before Python 3.12 the positions inside an f-string can be wrong.
         return [node for node in found if not isinstance(node, ast.Name) or self.text(node) == node.id]
 
-    def each(self, kind: type[Node]) -> Iterator[Node]:
+    def find(self, kind: type[Node]) -> Iterator[Node]:
         return (node for node in self.nodes if isinstance(node, kind))
 
     def read(self) -> Iterator[ast.Name | ast.Attribute | ast.Subscript | ast.Call]:
@@ -66,13 +66,13 @@ class Site:
     @cached_property
     def variables(self) -> list[str]:
         """The local names that may be bound by the time the statement runs."""
-        loops = [each for each in self.file.ancestors(self.statement) if isinstance(each, ast.For | ast.While)]
-        horizon = max(each.end_lineno or 0 for each in (self.statement, *loops))
+        loops = [outer for outer in self.file.ancestors(self.statement) if isinstance(outer, ast.For | ast.While)]
+        last_line = max(node.end_lineno or 0 for node in (self.statement, *loops))
         found = [
             name
             for function in self.functions
             for name, line in bindings(function).items()
-            if line <= horizon or function is not self.function
+            if line <= last_line or function is not self.function
         ]
         return list(dict.fromkeys(found or bindings(self.statement)))
 
@@ -109,25 +109,25 @@ class Site:
         """Its text, safe beside any operator."""
         return self.text(node) if isinstance(node, _ATOMS) else f"({self.text(node)})"
 
-    def loosely(self, node: ast.expr, text: str) -> str:
-        """`text`, which holds an operator, fit to stand in the node's place."""
+    def parenthesised(self, node: ast.expr, text: str) -> str:
+        """`text`, which holds an operator, in brackets if it needs them in the node's place."""
         parent = self.parent(node)
         leads = node in (getattr(parent, "func", None), isinstance(parent, ast.Subscript) and parent.value)
         return f"({text})" if leads or isinstance(parent, _BINDS_TIGHTLY) else text
 
-    def guess(self, summary: str, cost: float, *edits: Edit, kind: Kind = "variation", why: str = "") -> Guess:
-        return Guess(edits, summary, cost, kind, self.source.path, self.statement.lineno, (why,) if why else ())
+    def mutant(self, summary: str, cost: float, *edits: Edit, kind: MutantKind = "variation", why: str = "") -> Mutant:
+        return Mutant(edits, summary, cost, kind, self.source.path, self.statement.lineno, (why,) if why else ())
 
-    def replace(self, node: Located, text: str, cost: float, *, kind: Kind = "variation", why: str = "") -> Guess:
+    def replace(
+        self, node: Located, text: str, cost: float, *, kind: MutantKind = "variation", why: str = ""
+    ) -> Mutant:
         summary = f"Change {quoted(self.text(node))} to {quoted(text)}"
-        return self.guess(summary, cost, self.source.replace(node, text), kind=kind, why=why)
+        return self.mutant(summary, cost, self.source.replace(node, text), kind=kind, why=why)
 
-    def within(self, node: Located, cost: float, *edits: Edit, kind: Kind = "variation") -> Guess:
+    def within(self, node: Located, cost: float, *edits: Edit, kind: MutantKind = "variation") -> Mutant:
         """Edits inside a node, described by what becomes of the node."""
-        start, text = self.source.start(node), self.text(node)
-        for edit in sorted(edits, reverse=True):
-            text = text[: edit.start - start] + edit.text + text[edit.end - start :]
-        return self.guess(f"Change {quoted(self.text(node))} to {quoted(text)}", cost, *edits, kind=kind)
+        old, new = old_and_new_text(self.source, self.source.start(node), self.source.end(node), edits)
+        return self.mutant(f"Change {quoted(old)} to {quoted(new)}", cost, *edits, kind=kind)
 
     def line_after(self, statement: ast.stmt, text: str) -> Edit:
         last = statement.end_lineno or statement.lineno

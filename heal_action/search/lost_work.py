@@ -1,4 +1,4 @@
-"""What a guess would take away from the author's change, whatever the tests say."""
+"""What a mutant would take away from the author's change, whatever the tests say."""
 
 import ast
 import re
@@ -7,61 +7,60 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from heal_action.project.project import Project
 from heal_action.project.source import Source
-from heal_action.search.mutant import Guess, words
+from heal_action.search.mutant import Mutant, edited_sources, words
 from heal_action.search.outline import Function, bindings, is_docstring, outline
 from heal_action.search.reverts import is_leftover
-from heal_action.search.suspect_change import Change
+from heal_action.search.suspect_change import SuspectChange
 
 _STRAY_TOKENS = (["not"], ["(", ")"], ["*"], ["**"])
 _OFF_BY_ONE = (["+", "1"], ["-", "1"])
 
 
-def losses(project: Project, change: Change, guess: Guess) -> Iterator[str]:
-    edited = {edit.path: project.source(edit.path).edited(guess.edits) for edit in guess.edits}
+def lost_work(project: Project, change: SuspectChange, mutant: Mutant) -> Iterator[str]:
+    edited = edited_sources(project, mutant.edits)
     if _undoes_everything(project, change, edited):
         yield "it would undo the whole change"
     if any(_unreachable(new) > _unreachable(project.source(path)) for path, new in edited.items()):
         yield "it would leave code that never runs"
-    if guess.kind == "reversal":
-        yield from _of_a_reversal(project, change, guess, edited[guess.path])
+    if mutant.kind == "revert":
+        yield from _lost_by_revert(project, change, mutant, edited[mutant.path])
 
 
-def exchanged(project: Project, guess: Guess) -> tuple[list[str], list[str]]:
-    """The tokens that a guess removes, and those that it puts in."""
-    removed = [word for each in guess.edits for word in words(project.source(each.path).text[each.start : each.end])]
-    return removed, [word for each in guess.edits for word in words(each.text)]
+def changed_tokens(project: Project, mutant: Mutant) -> tuple[list[str], list[str]]:
+    """The tokens that a mutant removes, and those that it puts in."""
+    removed = [word for edit in mutant.edits for word in words(project.source(edit.path).text[edit.start : edit.end])]
+    return removed, [word for edit in mutant.edits for word in words(edit.text)]
 
 
-def is_within(few: Sequence[str], many: Sequence[str]) -> bool:
-    """Whether `many` is `few` with more put in."""
+def is_subsequence(few: Sequence[str], many: Sequence[str]) -> bool:
     remaining = iter(many)
     return all(word in remaining for word in few)
 
 
-def _undoes_everything(project: Project, change: Change, edited: Mapping[str, Source]) -> bool:
+def _undoes_everything(project: Project, change: SuspectChange, edited: Mapping[str, Source]) -> bool:
     return not edited.keys().isdisjoint(change.code) and all(
-        _essence(edited.get(path) or project.source(path)) == _essence(change.before[path]) for path in change.code
+        _behaviour(edited.get(path) or project.source(path)) == _behaviour(change.before[path]) for path in change.code
     )
 
 
-def _of_a_reversal(project: Project, change: Change, guess: Guess, result: Source) -> Iterator[str]:
-    source = project.source(guess.path)
-    removed, added = exchanged(project, guess)
+def _lost_by_revert(project: Project, change: SuspectChange, mutant: Mutant, result: Source) -> Iterator[str]:
+    source = project.source(mutant.path)
+    removed, added = changed_tokens(project, mutant)
     extra = list((Counter(removed) - Counter(added)).elements())
     if _signatures(source) != _signatures(result):
-        yield "it would take back a definition or a signature"
+        yield "it would revert a definition or a signature"
     if "NotImplementedError" in added or (added in (["pass"], [".", ".", "."]) and removed):
         yield "it would put a placeholder back"
-    statement = outline(source).statements.get(guess.line)
+    statement = outline(source).statements.get(mutant.line)
     is_stray = (
         extra in _STRAY_TOKENS
-        or (extra in _OFF_BY_ONE and re.search(r"\b(range|len)\(|\w\[", source.line(guess.line)))
+        or (extra in _OFF_BY_ONE and re.search(r"\b(range|len)\(|\w\[", source.line(mutant.line)))
         or (statement and words(source.segment(statement)) == removed and is_leftover(source, statement))
     )
-    if extra and is_within(added, removed) and not is_stray:
+    if extra and is_subsequence(added, removed) and not is_stray:
         yield "it would delete behaviour that the change added"
     after = outline(result)
-    for name in sorted((_names(result) - _names(change.before.get(guess.path) or source)).intersection(extra)):
+    for name in sorted((_names(result) - _names(change.before.get(mutant.path) or source)).intersection(extra)):
         if not after.reads(after.tree)[name]:
             yield f"it would leave the change's `{name}` unused"
 
@@ -73,15 +72,15 @@ def _names(source: Source) -> set[str]:
 def _unreachable(source: Source) -> int:
     file = outline(source)
     exits = (node for node in file.nodes if isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue))
-    return sum(file.block(each)[-1] is not each for each in exits)
+    return sum(file.block(jump)[-1] is not jump for jump in exits)
 
 
 def _signatures(source: Source) -> list[tuple[str, list[str]]]:
     definitions = (node for node in outline(source).nodes if isinstance(node, Function | ast.ClassDef))
-    return sorted((each.name, list(bindings(each.args)) if isinstance(each, Function) else []) for each in definitions)
+    return sorted((node.name, list(bindings(node.args)) if isinstance(node, Function) else []) for node in definitions)
 
 
-def _essence(source: Source | None) -> list[object]:
+def _behaviour(source: Source | None) -> list[object]:
     """What a file does, without its comments, docstrings, imports and layout."""
     found: list[object] = []
     queue: list[ast.AST] = [source.tree] if source and source.tree else []

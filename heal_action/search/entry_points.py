@@ -1,26 +1,28 @@
-"""The inquiries into one state of the tree, and the lines that they suspect."""
+"""What repairers ask of the search. The rest of it is imported only when a command has failed."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
+from heal_action.core.memo import memoize
 from heal_action.core.records import Command, CommandRun, Finding, Repair
 from heal_action.diagnose.context import Context
 
 if TYPE_CHECKING:
     from heal_action.search.fault_search import FaultSearch
 
-_inquiries: "WeakKeyDictionary[Context, dict[Command, FaultSearch]]" = WeakKeyDictionary()
+
+@memoize
+def _searches(context: Context) -> "dict[Command, FaultSearch]":
+    return {}
 
 
-def inquiry_into(run: CommandRun, context: Context) -> "FaultSearch":
+def search_for(run: CommandRun, context: Context) -> "FaultSearch":
     """One bug usually shows as several findings, so they share this."""
     from heal_action.search.fault_search import FaultSearch
 
-    known = _inquiries.setdefault(context, {})
+    known = _searches(context)
     if run.command not in known:
-        known[run.command] = FaultSearch(replace(context), run)  # A copy, or the value would keep its key alive.
+        known[run.command] = FaultSearch(context, run)
     return known[run.command]
 
 
@@ -31,17 +33,17 @@ def failed_run(finding: Finding, context: Context) -> CommandRun | None:
     return run if run and not run.ok and is_failure and finding.family != "syntax" else None
 
 
-def survivors(finding: Finding, context: Context, *, reversals_only: bool = False) -> Iterator[Repair]:
-    """Each is offered once, for whichever finding asks first. With `reversals_only` it stops at any other."""
+def suggestions(finding: Finding, context: Context, *, reverts_only: bool = False) -> Iterator[Repair]:
+    """Each is offered once, for whichever finding asks first. With `reverts_only` it stops at any other."""
     run = failed_run(finding, context)
     if not run or not _may_search(run, context):
         return
     from heal_action.search import explanation
 
-    inquiry = inquiry_into(run, context)
-    while (survivor := inquiry.peek()) and (survivor.guess.kind == "reversal" or not reversals_only):
-        inquiry.take()
-        yield explanation.repair(inquiry, survivor)
+    search = search_for(run, context)
+    while (patch := search.peek()) and (patch.mutant.kind == "revert" or not reverts_only):
+        search.take()
+        yield explanation.repair(search, patch)
 
 
 def _may_search(run: CommandRun, context: Context) -> bool:
@@ -50,10 +52,10 @@ def _may_search(run: CommandRun, context: Context) -> bool:
     return context.policy.may_search and not is_script and not context.diagnosis.stale
 
 
-def suspicious_lines(context: Context) -> list[tuple[str, int, float]]:
-    """Each path, line and score, from 1 down. It runs nothing: with no search, the diff and the tracebacks decide."""
+def suspicious_lines(context: Context) -> list[tuple[str, int]]:
+    """Paths and lines, most suspicious first. It runs nothing: with no search, the diff and the tracebacks decide."""
     failed = [run for run in context.diagnosis.runs if not run.ok]
     scores: dict[tuple[str, int], float] = {}
-    for path, line, score in (each for run in failed for each in inquiry_into(run, context).suspects()):
+    for path, line, score in (suspect for run in failed for suspect in search_for(run, context).suspects()):
         scores[path, line] = max(score, scores.get((path, line), 0))
-    return sorted(((*place, score) for place, score in scores.items()), key=lambda each: -each[2])
+    return sorted(scores, key=lambda place: -scores[place])

@@ -1,11 +1,11 @@
-"""Each kind of edit, through the whole product. In a slip, «wrong→right» marks what must change."""
+"""Each mutation operator, through the whole product. In a mistake, «wrong→right» marks what must change."""
 
 import re
 import textwrap
 
 import pytest
 
-SLIPS = {
+MISTAKES = {
     "variable": ("def area(width, height):\n    return width * «width→height»", "area(2, 3) == 6"),
     "attribute": (
         """
@@ -324,9 +324,9 @@ def search(repo, code, *checks):
     return repo.heal("fix", "--only", "logic", "--apply-suggestions", "--run", "python -m unittest")
 
 
-@pytest.mark.parametrize("name", SLIPS)
+@pytest.mark.parametrize("name", MISTAKES)
 def test_finds_the_edit(repo, name):
-    code, check = SLIPS[name]
+    code, check = MISTAKES[name]
     outcome = search(repo, code, check)
     assert repo.read("app.py") == version(code, 2), outcome.output
     assert outcome.status == 0
@@ -355,27 +355,27 @@ def test_uses_that_no_test_reaches_follow_an_altered_definition(repo, definition
     assert repo.read("app.py") == version(uses, 2), outcome.output
 
 
-def test_two_faults_are_mended_together(repo):
+def test_two_faults_are_repaired_together(repo):
     code = "def add(a, b):\n    return a «-→+» b\n\n\ndef shout(text):\n    «→return »text.upper()"
     outcome = search(repo, code, "add(2, 3) == 5", "shout('a') == 'A'")
     assert repo.read("app.py") == version(code, 2), outcome.output
 
 
-def test_a_guess_that_leaves_the_suite_red_is_only_mentioned(repo):
+def test_a_mutant_that_leaves_the_suite_red_is_only_mentioned(repo):
     code = "def add(a, b):\n    return a «-→+» b\n\n\ndef name():\n    return 'this'"
     outcome = search(repo, code, "add(2, 3) == 5", "name() == 'that'")
     assert repo.read("app.py") == version(code, 1)
     assert "makes some of the failing tests pass" in outcome.output
 
 
-def test_other_survivors_are_named(repo):
+def test_other_plausible_patches_are_named(repo):
     code = "def area(width, height):\n    return width * «width→height»"
     outcome = search(repo, code, "area(2, 1) < 4")
     assert repo.read("app.py") != version(code, 1)
     assert "the failing tests too" in outcome.output
 
 
-def test_a_guess_that_loses_a_passing_test_gives_way_to_the_next(repo):
+def test_a_mutant_that_loses_a_passing_test_gives_way_to_the_next(repo):
     code = "def clamp(n, top):\n    return top if n > top else «top→n»"
     outcome = search(repo, code, "clamp(1, 5) == 1", "clamp(9, 5) == 5")
     assert repo.read("app.py") == version(code, 2), outcome.output

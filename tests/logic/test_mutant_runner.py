@@ -1,9 +1,9 @@
-"""How guesses are run: under each runner, within the limits, and never on disk."""
+"""How mutants are run: under each runner, within the limits, and never on disk."""
 
 import pytest
-from test_search_edits import suite, version
+from test_mutation_operators import suite, version
 
-from heal_action.search import trials
+from heal_action.search import mutant_runner
 
 ADD = "def add(a, b):\n    return a «-→+» b"
 TEST_ADD = "from app import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
@@ -15,23 +15,23 @@ def heal(repo, code, files, *flags, run="python -m pytest -q"):
     return repo.heal("fix", "--only", "logic", "--apply-suggestions", "--run", run, *flags)
 
 
-def mends(repo, code, files, *flags, **named):
+def repairs(repo, code, files, *flags, **named):
     outcome = heal(repo, code, files, *flags, **named)
     assert repo.read("app.py") == version(code, 2), outcome.output
 
 
 def test_under_xdist(repo):
-    mends(repo, ADD, {"test_app.py": TEST_ADD}, run="python -m pytest -p xdist.plugin -n 1")
+    repairs(repo, ADD, {"test_app.py": TEST_ADD}, run="python -m pytest -p xdist.plugin -n 1")
 
 
 def test_without_fork(repo, monkeypatch):
-    monkeypatch.setattr(trials, "STARTS", ("cold",))
-    mends(repo, ADD, {"test_app.py": suite("add(2, 3) == 5")}, run="python -m unittest")
+    monkeypatch.setattr(mutant_runner, "STARTS", ("cold",))
+    repairs(repo, ADD, {"test_app.py": suite("add(2, 3) == 5")}, run="python -m unittest")
 
 
 def test_when_conftest_cannot_be_imported(repo):
     code = "def split(total, size):\n    return divmod(«size, total→total, size»)\n\nNONE = split(0, 4)"
-    mends(repo, code, {"conftest.py": "import app\n", "test_app.py": "def test_nothing():\n    assert 1\n"})
+    repairs(repo, code, {"conftest.py": "import app\n", "test_app.py": "def test_nothing():\n    assert 1\n"})
 
 
 def test_when_a_test_needs_the_one_before_it(repo):
@@ -46,20 +46,20 @@ def test_when_a_test_needs_the_one_before_it(repo):
         def test_add():
             assert add(*numbers) == 5
     """
-    mends(repo, ADD, {"test_app.py": tests})
+    repairs(repo, ADD, {"test_app.py": tests})
 
 
 def test_when_the_tests_start_a_subprocess(repo):
     started = "__import__('subprocess').check_output(['python', '-c', 'import app; print(app.add(2, 3))']) == b'5\\n'"
-    mends(repo, ADD, {"test_app.py": suite(started)}, run="python -m unittest")
+    repairs(repo, ADD, {"test_app.py": suite(started)}, run="python -m unittest")
 
 
-def test_a_known_failure_need_not_be_mended(repo):
+def test_a_known_failure_need_not_be_repaired(repo):
     files = {"test_app.py": suite("add(2, 3) == 5", "False"), "heal.toml": 'known-failing = ["*test_1"]\n'}
-    mends(repo, ADD, files, run="python -m unittest")
+    repairs(repo, ADD, files, run="python -m unittest")
 
 
-def test_guesses_that_hang_or_exit_are_passed_over(repo):
+def test_mutants_that_hang_or_exit_are_passed_over(repo):
     code = """
     import os
 
@@ -72,10 +72,10 @@ def test_guesses_that_hang_or_exit_are_passed_over(repo):
             count «=→+=» 5
         return count
     """
-    mends(repo, code, {"test_app.py": suite("steps(4) == 10", "steps(6) == 15")}, run="python -m unittest")
+    repairs(repo, code, {"test_app.py": suite("steps(4) == 10", "steps(6) == 15")}, run="python -m unittest")
 
 
-def test_a_guess_that_balloons_is_passed_over(repo):
+def test_a_mutant_that_exhausts_memory_is_passed_over(repo):
     code = """
     def steps(n):
         if n == 99:
@@ -86,15 +86,15 @@ def test_a_guess_that_balloons_is_passed_over(repo):
         return n «+→*» 3
     """
     files = {"test_app.py": suite("steps(4) == 12", "steps(5) == 15"), "heal.toml": "max-memory = 150\n"}
-    mends(repo, code, files, run="python -m unittest")
+    repairs(repo, code, files, run="python -m unittest")
 
 
 def test_the_fault_itself_may_hang(repo):
     code = "def steps(n):\n    while n > 0:\n        n «+=→-=» 2\n    return n"
-    mends(repo, code, {"test_app.py": suite("steps(4) == 0")}, "--timeout", "3", run="python -m unittest")
+    repairs(repo, code, {"test_app.py": suite("steps(4) == 0")}, "--timeout", "3", run="python -m unittest")
 
 
-def test_no_guess_reaches_the_disk_and_fixtures_are_torn_down(repo, tmp_path):
+def test_no_mutant_reaches_the_disk_and_fixtures_are_torn_down(repo, tmp_path):
     log = tmp_path / "log"
     tests = f"""
         import pathlib
@@ -150,7 +150,7 @@ def test_passing_tests_clear_the_lines_that_they_share(repo):
     assert "Most suspicious lines:\n      app.py:5  return 'none'" in outcome.output
 
 
-def test_a_test_that_passes_by_chance_gets_no_guess(repo, tmp_path):
+def test_a_test_that_passes_by_chance_gets_no_mutant(repo, tmp_path):
     counter = tmp_path / "runs"
     counter.touch()
     count = f"(open({str(counter)!r}, 'a').write('x'), len(open({str(counter)!r}).read()))[1]"
@@ -170,4 +170,4 @@ def test_a_runner_gets_to_clear_up_what_it_made(repo, tmp_path):
         finally:
             os.rmdir({str(tmp_path / "database")!r})
     """
-    mends(repo, ADD, {"test_app.py": suite("add(2, 3) == 5"), "manage.py": runner}, run="python manage.py")
+    repairs(repo, ADD, {"test_app.py": suite("add(2, 3) == 5"), "manage.py": runner}, run="python manage.py")

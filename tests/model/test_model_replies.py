@@ -9,9 +9,9 @@ import pytest
 from heal_action.core.records import Span
 from heal_action.core.settings import Scope, Settings
 from heal_action.execute.session import Session
-from heal_action.llm import reply as answer
 from heal_action.llm import request
 from heal_action.llm.excerpts import Excerpt
+from heal_action.llm.reply import UnusableReplyError, read
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 from heal_action.state.folder import State
@@ -24,7 +24,7 @@ OLD, NEW = "    def f(self):\n        return 1", "    def f(self):\n        retu
 
 def applied(reply, text=TEXT, lines=range(1, 8)):
     source = Source("a.py", text.encode())
-    return source.edited(answer.read(reply, {"a.py": Excerpt(source, frozenset(lines))}).edits).text
+    return source.edited(read(reply, {"a.py": Excerpt(source, frozenset(lines))}).edits).text
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_several_edits_and_a_last_line_without_an_ending():
         (edit("a.py", OLD, NEW)[:-12], "cut off"),
         (edit("a.py", OLD, NEW) + edit("a.py", "class A:", "class B:")[:30], "cut off"),
         (edit("a.py", "        return 1", "        return 3"), "occurs 2 times"),
-        (edit("a.py", "return 7", "return 3"), "not a run of whole lines"),
+        (edit("a.py", "return 7", "return 3"), "does not match whole lines"),
         (edit("a.py", "hidden = 2", "hidden = 3"), "that it was shown"),
         (edit("a.py", "", "import os"), "no anchor"),
         (edit("b.py", OLD, NEW), "not among the files"),
@@ -68,7 +68,7 @@ def test_several_edits_and_a_last_line_without_an_ending():
     ],
 )
 def test_an_unusable_reply(reply, why):
-    with pytest.raises(answer.UnusableError, match=why):
+    with pytest.raises(UnusableReplyError, match=why):
         applied(reply)
 
 
@@ -97,7 +97,7 @@ def test_any_reply_is_refused_or_edits_only_what_was_shown():
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(pieces) + 1)
             pieces[at : at + rng.randint(0, 2)] = rng.sample(strays, rng.randint(0, 2))
-        with contextlib.suppress(answer.UnusableError):
+        with contextlib.suppress(UnusableReplyError):
             assert applied("".join(pieces)).endswith("\n\nhidden = 2")
             used += 1
     assert used > 100

@@ -1,0 +1,196 @@
+"""Runs mutants against the tests of one failing command, as cheaply as the suite allows."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from heal_action.core.errors import UnreadableError
+from heal_action.core.records import CommandRun, Edit
+from heal_action.diagnose.context import Context
+from heal_action.execute.fork_server import STARTS, ForkServer, Job, JobResult, Launch, Start
+from heal_action.search.clock import SearchClock
+from heal_action.search.function_swap import compiles, edited_functions
+from heal_action.search.mutant import edited_sources
+
+MAX_TRACED_TESTS = 20
+MIN_TIMEOUT = 0.5
+SLOW_SUITE_SECONDS = 20
+MAX_FILES_OF_A_SLOW_SUITE = 10
+_KILLED = {"Timeout", "MemoryLimit", "MemoryError", "Crash"}
+
+
+class MutantRunner:
+    def __init__(self, context: Context, run: CommandRun) -> None:
+        self.session, self.failed_run = context.session, run
+        self.clock = SearchClock(self.session, reserve=0 if run.killed else 2 * run.seconds)
+        self._commands, self._failures = context.runner, run.failures
+        self._servers: dict[Start, ForkServer] = {}
+        self._starts = STARTS
+        self._durations: dict[str, float] = {}
+        self._reliable: set[str] = set()
+        self.all_tests = self._runnable_tests()
+        """In the suite's own order; None if the tests could not be collected."""
+        self.failing: list[str] | None = None
+        """The tests that a mutant must pass first."""
+        self._in_order = False
+        self.baseline = JobResult()
+        """The failing tests, traced, with no edit."""
+
+    def _runnable_tests(self) -> list[str] | None:
+        run = self.failed_run
+        if not run.outcomes or "" in run.failures or any("._FailedTest." in test for test in run.failures):
+            return None
+        files = list(dict.fromkeys(map(_file, [*run.failures, *run.outcomes])))
+        if run.seconds > SLOW_SUITE_SECONDS and not run.killed:
+            files = files[: max(MAX_FILES_OF_A_SLOW_SUITE, len(set(map(_file, run.failures))))]
+        kept = set(files)
+        return [test for test, outcome in run.outcomes.items() if outcome != "skipped" and _file(test) in kept]
+
+    @property
+    def passing(self) -> list[str]:
+        return [test for test in self.all_tests or () if test not in self._failures]
+
+    @property
+    def fails_on_import(self) -> bool:
+        return self.all_tests is None or any(test.endswith(".py") and "::" not in test for test in self._failures)
+
+    @property
+    def tests_in_failing_files(self) -> list[str]:
+        files = set(map(_file, self._failures))
+        return [test for test in self.all_tests or () if _file(test) in files]
+
+    def launch(self) -> Launch:
+        session, command = self.session, self.failed_run.command
+        argv, environment = self._commands.resolved(command), session.interpreter.environment
+        return Launch(argv, session.project.root, command.cwd, environment, self.all_tests)
+
+    def reproduce(self) -> bool:
+        """Finds the cheapest way in which the tests fail as they did: alone, with their files, or after all others."""
+        starts = STARTS[self.fails_on_import :] or STARTS
+        selections = [None] if self.all_tests is None else [self._sample(), self.tests_in_failing_files, self.all_tests]
+        strategies = [(starts, tests) for tests in selections]
+        strategies += [(starts[at:], self.all_tests) for at in range(1, len(starts))]
+        for number, strategy in enumerate(strategies):
+            if strategy in strategies[:number]:
+                continue
+            self._starts, tests = strategy
+            self.baseline = self.trace(tests, self.clock.left())
+            if reproduced := list(filter(self._fails_as_before, self.baseline.failed)):
+                self._durations = {test: self.baseline.tests[test].seconds for test in reproduced}
+                self._in_order = number > 0 or self.fails_on_import
+                fastest_first = sorted(reproduced, key=self._durations.__getitem__)
+                untried = [test for test in self._failures if test not in self.baseline.tests]
+                self.failing = tests if self._in_order else [*fastest_first, *untried]
+                return True
+        return False
+
+    def _sample(self) -> list[str]:
+        """Some failing tests for each exception and place."""
+        groups: dict[object, list[str]] = {}
+        for test, failure in self._failures.items():
+            place = failure.place
+            groups.setdefault((failure.exception, place and (place.path, place.line)), []).append(test)
+        chosen = set([test for row in zip_longest(*groups.values()) for test in row if test][:MAX_TRACED_TESTS])
+        return [test for test in self._failures if test in chosen]
+
+    def _fails_as_before(self, test: str) -> bool:
+        failure, result = self._failures.get(test), self.baseline.tests[test]
+        if failure is None:
+            return False
+        exceptions = {failure.exception, result.exception}
+        return len(exceptions) == 1 or exceptions <= _KILLED or not result.exception or self.all_tests is None
+
+    def trace(self, tests: Sequence[str] | None, seconds: float) -> JobResult:
+        job = Job(tests, self._long_timeout, trace=True, exhaustive=True)
+        return self._server(self._starts[0]).run(job, min(seconds, self.clock.left()))
+
+    def _long_timeout(self, test: str) -> float:
+        failure = self._failures.get(test)
+        if failure and failure.exception in _KILLED:
+            return 2 * MIN_TIMEOUT
+        return max(3.0, 0 if self.failed_run.killed and test else 3 * self.failed_run.seconds)
+
+    def _timeout(self, test: str) -> float:
+        if test not in self._durations:
+            return self._long_timeout(test)
+        if self._failures[test].exception in _KILLED:
+            return MIN_TIMEOUT
+        # Whichever test comes first pays for the fixtures that they share.
+        first = next(iter(self.baseline.tests.values())).seconds
+        return max(MIN_TIMEOUT, 4 * (self._durations[test] + first))
+
+    def run(
+        self,
+        edits: Sequence[Edit],
+        tests: Sequence[str] | None,
+        *,
+        on_import: bool = False,
+        long_timeout: bool = False,
+        trace: bool = False,
+    ) -> JobResult | None:
+        """None if the edited code does not compile. With `on_import` the project is imported anew."""
+        project = self.session.project
+        try:
+            edited = edited_sources(project, edits)
+        except UnreadableError:
+            return None
+        functions = None if on_import else edited_functions(project, edits)
+        sources = {path: source.text for path, source in edited.items()}
+        if not all(map(compiles, [new for _, _, new in functions] if functions else sources.values())):
+            return None
+        job = Job(tests, self._long_timeout if long_timeout else self._timeout, sources, functions or (), trace)
+        result = JobResult()
+        for start in self._starts:
+            if start != "collected" or functions:
+                result = self._server(start).run(job, self.clock.left())
+                if result.ending != "unsupported":
+                    break
+        self.clock.left()  # A result that the time limit cut short means nothing.
+        return result
+
+    def fails_again(self) -> bool:
+        result = self._server(self._starts[0]).run(Job(self.failing, self._timeout), self.clock.left())
+        return not all_passed(result)
+
+    def needs_only_a_fork(self, edits: Sequence[Edit]) -> bool:
+        return self._starts[0] == "collected" and bool(edited_functions(self.session.project, edits))
+
+    def is_unreliable(self, failed: Sequence[str], tests: Sequence[str]) -> bool:
+        """Whether tests that passed for the user fail here even with no edit. They are not run again."""
+        suspected = [test for test in failed if test and test not in self._failures and test not in self._reliable]
+        if not suspected:
+            return False
+        job = Job(tests, self._long_timeout, exhaustive=True)
+        result = self._server(self._starts[0]).run(job, self.clock.left())
+        self._reliable.update(result.passed)
+        broken = set(result.failed) - self._failures.keys()
+        self.all_tests = [test for test in self.all_tests or () if test not in broken]
+        return not broken.isdisjoint(suspected)
+
+    def failing_at(self, path: str, line: int) -> list[str] | None:
+        """The failing tests, led by one that runs this line, so that a partial repair is noticed."""
+        if self._in_order or not self.failing:
+            return self.failing
+        lead = next((test for test in self.failing if line in self.baseline.lines.get(test, {}).get(path, ())), None)
+        return list(dict.fromkeys([lead or self.failing[0], *self.failing]))
+
+    def reorder_tests(self, result: JobResult) -> None:
+        """The test that killed one mutant is the likeliest to kill the next, so it goes first."""
+        if self.failing and not self._in_order and result.failed and result.failed[0] in self.failing:
+            self.failing.insert(0, self.failing.pop(self.failing.index(result.failed[0])))
+
+    def _server(self, start: Start) -> ForkServer:
+        if start not in self._servers:
+            self._servers[start] = ForkServer(self.session, self.launch(), start)
+        return self._servers[start]
+
+    def close(self) -> None:
+        for server in self._servers.values():
+            server.close()
+
+
+def all_passed(result: JobResult | None) -> bool:
+    return bool(result and result.ending == "finished" and result.passed and not result.failed)
+
+
+def _file(test: str) -> str:
+    return test.partition("::")[0] if "::" in test or test.endswith(".py") else test.rsplit(".", 2)[0]
