@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from heal_action.analysis.syntax_tree import Function
 from heal_action.core.errors import ToolError, UnreadableError
 from heal_action.core.records import Edit
 from heal_action.core.redaction import MASK
@@ -34,7 +35,6 @@ _BLOCK = re.compile(r"(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} ?REPLACE[ \t]*$(.*)", re.
 _FENCED = re.compile(r"^[ \t]*```\w*\n(.*?)^[ \t]*```", re.MULTILINE | re.DOTALL)
 
 Shown = Mapping[str, Excerpt]
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class UnusableReplyError(ToolError):

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import log
 
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    line_range,
+)
 from heal_action.core.records import Edit, Failure
 from heal_action.project.project import Project, is_test
 from heal_action.search import mutations
 from heal_action.search.localization import Suspect
+from heal_action.search.lookups import function_at
 from heal_action.search.mutant import Mutant
 from heal_action.search.mutations.site import Site
 from heal_action.search.naturalness import Naturalness
-from heal_action.search.outline import lines_of, outline
 from heal_action.search.reverts import Reverts
 from heal_action.search.suspect_change import SuspectChange, lines_at
 
@@ -41,8 +45,8 @@ class MutantGenerator:
     def _at(self, suspect: Suspect, naturalness: Naturalness) -> list[Mutant]:
         place = suspect.path, suspect.line
         if place not in self._mutations:
-            file = outline(self._project.source(suspect.path))
-            site = Site(self._project, file, file.statements[suspect.line], self._failures)
+            source = self._project.source(suspect.path)
+            site = Site(self._project, source, scopes_of(source).statements[suspect.line], self._failures)
             self._mutations[place] = [naturalness.rescored(mutant) for mutant in mutations.at(site)]
         return self._mutations[place]
 
@@ -53,17 +57,18 @@ class MutantGenerator:
         if not (old := self._change.before[path]):
             return
         source, hunks = self._project.source(path), self._change.hunks(path)
-        file, reverts = outline(source), Reverts(old, source, hunks)
+        statements, reverts = scopes_of(source).statements, Reverts(old, source, hunks)
         scores = {suspect.line: suspect.score for suspect in suspects if suspect.path == path}
         ranked = []
         for hunk in hunks:
-            here = {file.statements[line].lineno for line in lines_at(hunk) if line in file.statements}
+            here = {statements[line].lineno for line in lines_at(hunk) if line in statements}
             # The function above may have lost its last lines to whatever follows it now.
             above = [hunk.new_start] * (hunk.old_end > hunk.old_start)
-            functions = list(filter(None, map(file.function_at, [*above, *lines_at(hunk)])))
-            around = {line for function in set(functions) for line in lines_of(function)}
+            functions = {function_at(source, line) for line in (*above, *lines_at(hunk))}
+            around = {line for function in functions if function for line in line_range(function)}
             # Coverage says nothing about a deletion, or about code outside functions.
-            floor = 0.1 if not any(map(file.function_at, lines_at(hunk))) or hunk.new_start == hunk.new_end else 0
+            in_function = any(function_at(source, line) for line in lines_at(hunk))
+            floor = 0.1 if not in_function or hunk.new_start == hunk.new_end else 0
             score = max([floor, *(scores.get(line, 0) for line in here), *(scores.get(at, 0) / 2 for at in around)])
             if score > 0:
                 ranked.append((score, hunk))

@@ -4,9 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    is_docstring,
+    line_range,
+)
 from heal_action.project.project import Project
+from heal_action.search.lookups import function_at
 from heal_action.search.mutant import Mutant, parts, quoted
-from heal_action.search.outline import is_docstring, lines_of, outline
 from heal_action.search.suspect_change import SuspectChange
 
 MAX_COMMENT_DISTANCE = 3
@@ -36,11 +41,11 @@ class AuthorNote(NamedTuple):
 
 def author_notes(project: Project, change: SuspectChange, mutant: Mutant) -> Iterator[AuthorNote]:
     source, old = project.source(mutant.path), change.before.get(mutant.path)
-    file, restores = outline(source), mutant.kind == "revert" and mutant.edits[0].start == mutant.edits[0].end
-    function = (file.function_at(mutant.line - 1) if restores else None) or file.function_at(mutant.line)
+    restores = mutant.kind == "revert" and mutant.edits[0].start == mutant.edits[0].end
+    function = (function_at(source, mutant.line - 1) if restores else None) or function_at(source, mutant.line)
     topic = _stems(" ".join([source.line(mutant.line) * (not restores), *(edit.text for edit in mutant.edits)]))
-    for line in lines_of(function) if function else (mutant.line - 1, mutant.line):
-        statement, code = file.statements.get(line), source.line(line)
+    for line in line_range(function) if function else (mutant.line - 1, mutant.line):
+        statement, code = scopes_of(source).statements.get(line), source.line(line)
         is_comment = "# " in code and abs(line - mutant.line) <= MAX_COMMENT_DISTANCE
         text = code.rpartition("# ")[2].strip().strip("\"'")
         if (is_comment or (statement and is_docstring(statement))) and text and old and text not in old.text:

@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from heal_action.analysis.syntax_tree import (
+    line_range,
+)
 from heal_action.core.records import CommandRun
 from heal_action.diagnose.context import Context
+from heal_action.diagnose.exception_kinds import classified
 from heal_action.execute.fork_server import merged
 from heal_action.project.project import is_test
 from heal_action.search import bisection
@@ -12,9 +16,9 @@ from heal_action.search.candidates import MutantGenerator
 from heal_action.search.clock import OutOfTimeError
 from heal_action.search.intent import Intent
 from heal_action.search.localization import Coverage, Suspect, rank
+from heal_action.search.lookups import function_at
 from heal_action.search.mutant import Mutant
 from heal_action.search.mutant_runner import MutantRunner
-from heal_action.search.outline import lines_of, outline
 from heal_action.search.suspect_change import SuspectChange
 from heal_action.search.validation import FlakyTestError, PlausiblePatch, Validator
 
@@ -27,7 +31,7 @@ MAX_UNVALIDATED = 3
 class FaultSearch:
     def __init__(self, context: Context, run: CommandRun) -> None:
         self._session, self._project, self._run = context.session, context.project, run
-        self._failures = list(run.failures.values())
+        self._failures = list(map(classified, run.failures.values()))
         self._runner = MutantRunner(context, run)
         self._coverage = Coverage()
         self._patches = self._search()
@@ -113,7 +117,7 @@ class FaultSearch:
             self._coverage = self._coverage._replace(passing=[lines for test, lines in result.lines.items() if test])
 
     def _runs_on_import(self, mutant: Mutant) -> bool:
-        function = outline(self._project.source(mutant.path)).function_at(mutant.line)
-        body = range(function.body[0].lineno, lines_of(function).stop) if function else ()
+        function = function_at(self._project.source(mutant.path), mutant.line)
+        body = range(function.body[0].lineno, line_range(function).stop) if function else ()
         imported = self._coverage.on_import.get(mutant.path, set())
         return not self._runner.fails_on_import and not imported.isdisjoint(body)

@@ -5,15 +5,19 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    line_range,
+)
 from heal_action.core.records import Failure
 from heal_action.execute.fork_server import Lines, merged
 from heal_action.project import diffs
 from heal_action.project.project import is_test
 from heal_action.search.documented_intent import author_notes
+from heal_action.search.lookups import function_at
 from heal_action.search.lost_work import changed_tokens, is_subsequence, lost_work
 from heal_action.search.mutant import Mutant, words
 from heal_action.search.mutant_runner import MutantRunner, all_passed
-from heal_action.search.outline import lines_of, outline
 from heal_action.search.suspect_change import SuspectChange, lines_at
 
 _NEVER_INTENDED = ("NameError", "UnboundLocalError", "Timeout", "RecursionError")
@@ -70,15 +74,15 @@ class Intent:
         place = failure.place
         if not place or is_test(place.path) or not (source := self._project.readable(place.path)):
             return True
-        is_check = isinstance(outline(source).statements.get(place.line), ast.Raise | ast.Assert)
+        is_check = isinstance(scopes_of(source).statements.get(place.line), ast.Raise | ast.Assert)
         return is_check and place.line in self._change.written(place.path)
 
     def _is_contested(self, mutant: Mutant) -> bool:
         """Whether the change is what fails the tests, and none of its new tests supports the mutant."""
         if mutant.kind != "revert" and not self._passed_before_the_change:
             return False
-        function = outline(self._project.source(mutant.path)).function_at(mutant.line)
-        lines = lines_of(function) if function else [mutant.line]
+        function = function_at(self._project.source(mutant.path), mutant.line)
+        lines = line_range(function) if function else [mutant.line]
         has_new_test = not self._new_coverage.get(mutant.path, set()).isdisjoint(lines)
         # A new test may well run the function and say nothing about the line that the old test disputes.
         return mutant.kind == "revert" or not has_new_test or self._is_at_replaced_token(mutant)

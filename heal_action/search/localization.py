@@ -6,10 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import sqrt
 from typing import NamedTuple
 
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    Function,
+    identifier,
+    is_docstring,
+    line_range,
+)
 from heal_action.core.records import Failure, Frame
 from heal_action.execute.fork_server import Lines
 from heal_action.project.project import Project, is_test
-from heal_action.search.outline import Function, Outline, bindings, is_docstring, lines_of, outline
+from heal_action.project.source import Source
+from heal_action.search.lookups import function_at, names_bound
 from heal_action.search.suspect_change import SuspectChange
 
 CHANGED_LINE, CHANGED_FUNCTION, UNCHANGED = 1.0, 0.3, 0.06
@@ -45,15 +53,15 @@ def rank(project: Project, change: SuspectChange, failures: Sequence[Failure], c
     for path in covered[:MAX_FILES]:
         if is_test(path) or project.excludes(path) or not (source := project.readable(path)):
             continue
-        file = outline(source)
-        failed, passed = _counts(file, failing), _counts(file, coverage.passing)
-        written = _statements(file, change.written(path))
-        edited = {function for statement in written for function in file.functions(statement)}
-        shares = dict.fromkeys(_used_on_import(file, coverage, failed, written), ON_IMPORT * len(failing)) | failed
-        weights = {file.statements.get(line): weight for (at, line), weight in stack_weights.items() if at == path}
+        scopes = scopes_of(source)
+        failed, passed = _counts(source, failing), _counts(source, coverage.passing)
+        written = _statements(source, change.written(path))
+        edited = {function for statement in written for function in scopes.functions_around(statement)}
+        shares = dict.fromkeys(_used_on_import(source, coverage, failed, written), ON_IMPORT * len(failing)) | failed
+        weights = {scopes.statements.get(line): weight for (at, line), weight in stack_weights.items() if at == path}
         for statement, count in shares.items():
             if not _has_nothing_to_mutate(statement):
-                near = CHANGED_FUNCTION if edited.intersection(file.functions(statement)) else UNCHANGED
+                near = CHANGED_FUNCTION if edited.intersection(scopes.functions_around(statement)) else UNCHANGED
                 ochiai = count / sqrt(len(failing) * (count + passed.get(statement, 0)))
                 nearness = (
                     CHANGED_LINE
@@ -70,34 +78,34 @@ def _assumed_coverage(project: Project, change: SuspectChange, frames: Iterable[
     lines = {path: change.written(path) for path in change.code}
     for frame in (frame for stack in frames for frame in stack):
         if source := project.readable(frame.path):
-            function = outline(source).function_at(frame.line)
-            lines.setdefault(frame.path, set()).update(lines_of(function) if function else [frame.line])
+            function = function_at(source, frame.line)
+            lines.setdefault(frame.path, set()).update(line_range(function) if function else [frame.line])
     return lines
 
 
-def _statements(file: Outline, lines: Iterable[int]) -> dict[ast.stmt, None]:
-    return dict.fromkeys(file.statements[line] for line in sorted(lines) if line in file.statements)
+def _statements(source: Source, lines: Iterable[int]) -> dict[ast.stmt, None]:
+    statements = scopes_of(source).statements
+    return dict.fromkeys(statements[line] for line in sorted(lines) if line in statements)
 
 
-def _counts(file: Outline, tests: Sequence[Lines]) -> dict[ast.stmt, float]:
-    return dict(
-        Counter(statement for lines in tests for statement in _statements(file, lines.get(file.source.path, ())))
-    )
+def _counts(source: Source, tests: Sequence[Lines]) -> dict[ast.stmt, float]:
+    return dict(Counter(statement for lines in tests for statement in _statements(source, lines.get(source.path, ()))))
 
 
 def _used_on_import(
-    file: Outline, coverage: Coverage, failed: Iterable[ast.stmt], written: Mapping[ast.stmt, None]
+    source: Source, coverage: Coverage, failed: Iterable[ast.stmt], written: Mapping[ast.stmt, None]
 ) -> Iterator[ast.stmt]:
     """What ran on import and was just written, and the constants that the failing tests read."""
-    functions = {function for statement in failed for function in file.functions(statement)}
-    read = {getattr(node, "id", getattr(node, "attr", "")) for function in functions for node in ast.walk(function)}
-    for statement in _statements(file, coverage.on_import.get(file.source.path, ())):
-        is_constant = isinstance(statement, ast.Assign | ast.AnnAssign) and not file.functions(statement)
+    scopes = scopes_of(source)
+    functions = {function for statement in failed for function in scopes.functions_around(statement)}
+    read = {identifier(node) for function in functions for node in ast.walk(function)}
+    for statement in _statements(source, coverage.on_import.get(source.path, ())):
+        is_constant = isinstance(statement, ast.Assign | ast.AnnAssign) and not scopes.functions_around(statement)
         if isinstance(statement, Function):
             # The body of one that was called, but never awaited, does not run.
             if statement in written and (statement in functions or statement.name in read):
                 yield statement
-        elif statement in written or (is_constant and read.intersection(bindings(statement))):
+        elif statement in written or (is_constant and read.intersection(names_bound(statement))):
             yield statement
 
 

@@ -5,10 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    Function,
+    is_docstring,
+)
 from heal_action.project.project import Project
 from heal_action.project.source import Source
+from heal_action.search.lookups import definitions, names_bound, names_read
 from heal_action.search.mutant import Mutant, edited_sources, words
-from heal_action.search.outline import Function, bindings, is_docstring, outline
 from heal_action.search.reverts import is_leftover
 from heal_action.search.suspect_change import SuspectChange
 
@@ -51,7 +56,7 @@ def _lost_by_revert(project: Project, change: SuspectChange, mutant: Mutant, res
         yield "it would revert a definition or a signature"
     if "NotImplementedError" in added or (added in (["pass"], [".", ".", "."]) and removed):
         yield "it would put a placeholder back"
-    statement = outline(source).statements.get(mutant.line)
+    statement = scopes_of(source).statements.get(mutant.line)
     is_stray = (
         extra in _STRAY_TOKENS
         or (extra in _OFF_BY_ONE and re.search(r"\b(range|len)\(|\w\[", source.line(mutant.line)))
@@ -59,25 +64,24 @@ def _lost_by_revert(project: Project, change: SuspectChange, mutant: Mutant, res
     )
     if extra and is_subsequence(added, removed) and not is_stray:
         yield "it would delete behaviour that the change added"
-    after = outline(result)
     for name in sorted((_names(result) - _names(change.before.get(mutant.path) or source)).intersection(extra)):
-        if not after.reads(after.tree)[name]:
+        if not names_read(scopes_of(result).tree)[name]:
             yield f"it would leave the change's `{name}` unused"
 
 
 def _names(source: Source) -> set[str]:
-    return {*bindings(outline(source).tree), *outline(source).definitions}
+    return {*names_bound(scopes_of(source).tree), *definitions(source)}
 
 
 def _unreachable(source: Source) -> int:
-    file = outline(source)
-    exits = (node for node in file.nodes if isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue))
-    return sum(file.block(jump)[-1] is not jump for jump in exits)
+    scopes = scopes_of(source)
+    exits = (node for node in scopes.nodes if isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue))
+    return sum(scopes.block(jump)[-1] is not jump for jump in exits)
 
 
 def _signatures(source: Source) -> list[tuple[str, list[str]]]:
-    definitions = (node for node in outline(source).nodes if isinstance(node, Function | ast.ClassDef))
-    return sorted((node.name, list(bindings(node.args)) if isinstance(node, Function) else []) for node in definitions)
+    defined = (node for node in scopes_of(source).nodes if isinstance(node, Function | ast.ClassDef))
+    return sorted((node.name, list(names_bound(node.args)) if isinstance(node, Function) else []) for node in defined)
 
 
 def _behaviour(source: Source | None) -> list[object]:

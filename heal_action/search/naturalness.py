@@ -7,8 +7,8 @@ from math import log
 
 from heal_action.project.project import Project, is_test
 from heal_action.project.source import Source
+from heal_action.search.lookups import function_at, names_bound, names_read
 from heal_action.search.mutant import Mutant, old_and_new_text, words
-from heal_action.search.outline import bindings, outline
 
 MAX_CHARACTERS = 200_000
 
@@ -51,10 +51,9 @@ class Naturalness:
 
 
 def _variable_use(source: Source, line: int, old: Counter[str], new: Counter[str]) -> Iterable[tuple[float, str]]:
-    file = outline(source)
-    if not (function := file.function_at(line)):
+    if not (function := function_at(source, line)):
         return
-    reads, bound = file.reads(function), bindings(function)
+    reads, bound = names_read(function), names_bound(function)
     documented = set(words(ast.get_docstring(function, clean=False) or ""))
     for name in new - old:
         if name in bound and not reads[name] and name not in ("self", "cls") and name[0] != "_":

@@ -5,11 +5,17 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    Function,
+    is_docstring,
+    line_range,
+)
 from heal_action.core.records import Edit
 from heal_action.project.diffs import Hunk
 from heal_action.project.source import Source
+from heal_action.search.lookups import function_at, names_bound
 from heal_action.search.mutant import Mutant, quoted, tokens, words
-from heal_action.search.outline import Function, bindings, is_docstring, lines_of, outline
 
 MAX_LINES = 40
 """Of a hunk that is taken apart."""
@@ -74,12 +80,12 @@ class Reverts:
         return re.sub(r"\w+", lambda name: self._renames.get(name[0], name[0]), text) if self._renames else text
 
     def _lost_statements(self, hunk: Hunk) -> Iterator[Mutant]:
-        file, kept = outline(self._old), {was for was, _ in self._pairs[hunk]}
+        statements, kept = scopes_of(self._old).statements, {was for was, _ in self._pairs[hunk]}
         for line in range(hunk.old_start + 1, hunk.old_end + 1):
-            statement = file.statements.get(line)
+            statement = statements.get(line)
             if not statement or statement.lineno != line or isinstance(statement, _NOT_RESTORED):
                 continue
-            if is_docstring(statement) or lines_of(statement)[-1] > hunk.old_end or line in kept:
+            if is_docstring(statement) or line_range(statement)[-1] > hunk.old_end or line in kept:
                 continue
             text = self._renamed("".join(self._old.lines[line - 1 : statement.end_lineno]))
             if "NotImplementedError" in text or self._is_superseded(statement, hunk):
@@ -129,21 +135,21 @@ class Reverts:
 
     def _added_statements(self, hunk: Hunk) -> Iterator[Mutant]:
         """Removing one is seldom suggested, but it narrows the fault down to a line."""
-        file, edited = outline(self._new), {now for _, now in self._pairs[hunk]}
+        statements, edited = scopes_of(self._new).statements, {now for _, now in self._pairs[hunk]}
         for line in range(hunk.new_start + 1, hunk.new_end + 1):
-            statement = file.statements.get(line)
+            statement = statements.get(line)
             if not statement or statement.lineno != line or line in edited or isinstance(statement, _NOT_RESTORED):
                 continue
-            block = file.block(statement)
-            if len(block) > 1 and not is_docstring(statement) and lines_of(statement)[-1] <= hunk.new_end:
-                edit = self._new.replace_lines(line, lines_of(statement)[-1], "")
+            block = scopes_of(self._new).block(statement)
+            if len(block) > 1 and not is_docstring(statement) and line_range(statement)[-1] <= hunk.new_end:
+                edit = self._new.replace_lines(line, line_range(statement)[-1], "")
                 cost = 0.5 if is_leftover(self._new, statement) else 3.0
                 yield self._mutant(f"Remove {quoted(self._new.segment(statement))}", cost, line, edit)
 
 
 def is_leftover(source: Source, statement: ast.stmt) -> bool:
     """What a merge or a debugging session leaves: a line twice, or an exit with live code behind it."""
-    block = outline(source).block(statement)
+    block = scopes_of(source).block(statement)
     at = block.index(statement)
     twice = any(ast.dump(other) == ast.dump(statement) for other in (*block[:at][-1:], *block[at + 1 : at + 2]))
     exits = re.match(r"(return|raise|break|continue|assert False|(sys\.)?exit)\b", source.segment(statement))
@@ -151,8 +157,8 @@ def is_leftover(source: Source, statement: ast.stmt) -> bool:
 
 
 def _is_parameter(source: Source, line: int, name: str) -> bool:
-    function = outline(source).function_at(line)
-    return function is not None and name in bindings(function.args)
+    function = function_at(source, line)
+    return function is not None and name in names_bound(function.args)
 
 
 def _gap(line: list[re.Match[str]], first: int, stop: int) -> tuple[int, int]:

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
+from heal_action.analysis.syntax_tree import (
+    line_range,
+)
 from heal_action.project import diffs
 from heal_action.project.diffs import Hunk
 from heal_action.project.git import GitError
 from heal_action.project.project import Project, is_test
 from heal_action.project.source import Source
-from heal_action.search.outline import lines_of, outline
+from heal_action.search.lookups import definitions
 
 MAX_FILES = 300
 _PROSE = re.compile(r"\.(md|rst|txt|adoc)$|(^|/)(CHANGE|NEWS|HISTORY|RELEASE|README)[^/.]*$", re.IGNORECASE)
@@ -73,9 +76,9 @@ class SuspectChange:
             path, name = next((modules[part] for part in test.split(".") if part in modules), path), test
         if path not in self.before:
             return False
-        definition = outline(self._project.source(path)).definitions.get(re.split(r"::|\.", name)[-1])
+        definition = definitions(self._project.source(path)).get(re.split(r"::|\.", name)[-1])
         added = {line for hunk in self.hunks(path) for line in range(hunk.new_start + 1, hunk.new_end + 1)}
-        return not definition or not added.isdisjoint(lines_of(definition))
+        return not definition or not added.isdisjoint(line_range(definition))
 
 
 def is_relevant(path: str) -> bool:

@@ -135,7 +135,7 @@ def test_a_script_is_never_searched(repo):
     assert (outcome.status, repo.read("runs")) == (1, "x")
 
 
-def test_a_command_that_is_no_test_runner_still_gets_its_culprit(repo):
+def test_a_command_that_is_no_test_runner_still_gets_a_revert(repo):
     code = "def tidy(text):\n«    text = text.strip()\n→»    return text.upper()"
     repo.commit({"app.py": version(code, 1), "check.py": "import app\n\nassert app.tidy(' a') == 'A'\n"})
     repo.write({"app.py": version(code, 2), "extra.py": "WORK = 1\n"})

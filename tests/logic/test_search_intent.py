@@ -1,4 +1,4 @@
-"""The culprit is taken back, and a deliberate change never is: not even under --apply-suggestions."""
+"""An accident is reverted, and a deliberate change never is: not even under --apply-suggestions."""
 
 import pytest
 from test_mutation_operators import suite, version
@@ -34,14 +34,14 @@ ACCIDENTS = {
 
 
 @pytest.mark.parametrize("name", ACCIDENTS)
-def test_takes_back_the_culprit_and_keeps_the_rest(repo, name):
+def test_reverts_the_fault_and_keeps_the_rest(repo, name):
     code, check = ACCIDENTS[name]
     outcome = heal(repo, code, check)
     assert repo.read("app.py") == version(code, 1), outcome.output
     assert outcome.fixes == ["logic.culprit"]
 
 
-def test_takes_back_a_token_and_keeps_the_rest_of_its_line(repo):
+def test_reverts_a_token_and_keeps_the_rest_of_its_line(repo):
     code = "def cost(n, «→tax=0, »fee=3):\n    return n «+→-» fee«→ + tax»"
     outcome = heal(repo, code, "cost(5) == 8", others={})
     assert repo.read("app.py").endswith("return n + fee + tax\n"), outcome.output
@@ -63,7 +63,7 @@ def test_a_mistake_in_a_rewrite_is_repaired_and_the_rewrite_stays(repo):
     assert "return max(values) - min(values)" in repo.read("app.py"), outcome.output
 
 
-def test_an_old_caller_is_brought_in_line_rather_than_the_change_taken_back(repo):
+def test_an_old_caller_is_brought_in_line_rather_than_the_change_reverted(repo):
     code = """
     def tags(post):
         return post.get("tags", «[]→None»)
@@ -147,7 +147,7 @@ def test_never_puts_a_placeholder_back(repo):
     assert repo.read("app.py") == version(code, 2), outcome.output
 
 
-def red_main(repo, message="Tidy up"):
+def broken_main(repo, message="Tidy up"):
     code = "def tidy(text):\n«    text = text.strip()\n→»    return text.upper()"
     repo.commit({"src/app.py": version(code, 1), "test_app.py": suite("tidy(' a') == 'A'")})
     repo.commit({"a.txt": "1"})
@@ -159,8 +159,8 @@ def red_main(repo, message="Tidy up"):
     return culprit, "LATER = 1\n\n\n" + version(code, 1)
 
 
-def test_bisects_a_red_main_without_touching_git(repo, monkeypatch):
-    culprit, repaired = red_main(repo)
+def test_bisects_a_broken_main_without_touching_git(repo, monkeypatch):
+    culprit, repaired = broken_main(repo)
     monkeypatch.setenv("PYTHONPATH", str(repo.root / "src"))  # As an editable install does.
     state = [(repo.root / ".git" / name).read_bytes() for name in ("HEAD", "index", "logs/HEAD")]
     outcome = repo.heal("fix", "--all", "--only", "logic", "--apply-suggestions", "--run", "python -m unittest")
@@ -170,7 +170,7 @@ def test_bisects_a_red_main_without_touching_git(repo, monkeypatch):
 
 
 def test_the_message_of_the_breaking_commit_can_show_intent(repo, monkeypatch):
-    red_main(repo, "Stop stripping the text")
+    broken_main(repo, "Stop stripping the text")
     monkeypatch.setenv("PYTHONPATH", str(repo.root / "src"))
     outcome = repo.heal("fix", "--all", "--only", "logic", "--apply-suggestions", "--run", "python -m unittest")
     assert not repo.git("status", "--porcelain")
@@ -178,7 +178,7 @@ def test_the_message_of_the_breaking_commit_can_show_intent(repo, monkeypatch):
 
 
 def test_a_copy_that_imports_the_original_blames_no_commit(repo):
-    red_main(repo)
+    broken_main(repo)
     pinned = f"import sys\n\nsys.path.insert(0, {str(repo.root / 'src')!r})\n"
     repo.commit({"test_app.py": pinned + repo.read("test_app.py")})
     outcome = repo.heal("fix", "--all", "--only", "logic", "--run", "python -m unittest")

@@ -24,8 +24,8 @@ def test_a_repair_is_suggested_and_its_tokens_are_reported(shop, server):
     (suggestion,) = outcome.report["suggestions"]
     assert (suggestion["repairer"], suggestion["summary"]) == ("model.ask", "Add the prices up")
     assert "openai:scripted: 1 call, 1000 tokens in, 50 out" in outcome.output
-    for told in ("test_shop.py::test_total", "assert 22 == 42", BODY, "-    raise NotImplementedError"):
-        assert told in server.prompts[0]
+    for sent in ("test_shop.py::test_total", "assert 22 == 42", BODY, "-    raise NotImplementedError"):
+        assert sent in server.prompts[0]
 
     assert shop.heal("apply").status == 0
     assert (shop.read("shop.py"), len(server.received)) == (GOOD, 1)

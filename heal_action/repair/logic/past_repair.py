@@ -23,9 +23,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         if edits and edits not in offered and len(offered) < MAX_OFFERED:
             offered.add(edits)
             origin = f"{_PREFIX}{report.started_at[:10]}, when {record.repairer} proposed it. {record.reason}"
-            yield Repair(
-                record.summary, record.reason if _PREFIX in record.reason else origin, Confidence.GUESS, edits
-            )
+            yield Repair(record.summary, record.reason if _PREFIX in record.reason else origin, Confidence.GUESS, edits)
 
 
 def _edits(record: RepairRecord, context: Context) -> tuple[Edit, ...]:
@@ -42,7 +40,7 @@ def _edits(record: RepairRecord, context: Context) -> tuple[Edit, ...]:
 
 
 def _place(change: Change, record: RepairRecord, source: Source) -> int | None:
-    """Where the old lines stand now: the nearest of the places that match. An insertion follows the line that it followed before."""
+    """Where the old lines are now: the nearest match. An insertion is found by the line before it."""
     lead = () if change.old else _line_before(change, record)
     if not change.old and not lead:
         return change.line if change.line <= len(source.lines) + 1 else None

@@ -1,6 +1,5 @@
 """What a model is told about a finding: the code most likely at fault, the failure, the change and the past."""
 
-import ast
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -97,9 +96,9 @@ def _definitions_used(finding: Finding, context: Context) -> Iterator[tuple[str,
 
 def _around(source: Source, line: int) -> Span:
     for node in syntax_tree.enclosing(source, line) if source.is_python else ():
-        last = node.end_lineno or node.lineno
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and last - node.lineno < MAX_FUNCTION_LINES:
-            return Span(source.path, min(part.lineno for part in (node, *node.decorator_list)), last)
+        lines = syntax_tree.line_range(node)
+        if isinstance(node, syntax_tree.Function) and lines[-1] - node.lineno < MAX_FUNCTION_LINES:
+            return Span(source.path, lines[0], lines[-1])
     return Span(source.path, line - NEARBY_LINES, line + NEARBY_LINES)
 
 

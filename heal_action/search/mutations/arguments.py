@@ -6,15 +6,23 @@ from collections.abc import Iterator
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
+from heal_action.analysis.call_binding import Signature, bind
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    Function,
+    identifier,
+    parameters,
+)
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit
+from heal_action.project.source import Source
+from heal_action.search.lookups import definitions, names_read, used_attributes
 from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.operators import swapped
 from heal_action.search.mutations.other_call_sites import files_with
 from heal_action.search.mutations.site import Site
-from heal_action.search.outline import Function, Outline, last_name
 
 MAX_SWAPPED = 6
-_MISSING = re.compile(r"(?<![\w.<>])([\w.<>]+)\(\) missing \d required [\w-]+ arguments?: (.*)")
 
 
 def order(site: Site) -> Iterator[Mutant]:
@@ -44,18 +52,17 @@ def stars(site: Site) -> Iterator[Mutant]:
                     fits = packed.get(site.text(value)) == prefix
                     edit = site.source.replace(argument, text)
                     yield site.within(call, 0.8 if fits else cost, edit, kind="oversight" if fits else "variation")
-        used = {last_name(node) for node in ast.walk(call)}
+        used = {identifier(node) for node in ast.walk(call)}
         for name, prefix in packed.items():
             if name not in used:
-                yield site.within(call, 3.0, _appended(site.file, call, prefix + name))
+                yield site.within(call, 3.0, _appended(site.source, call, prefix + name))
 
 
 def _given(call: ast.Call) -> list[ast.expr | ast.keyword]:
     return [*call.args, *call.keywords]
 
 
-def _appended(file: Outline, call: ast.Call, argument: str) -> Edit:
-    source = file.source
+def _appended(source: Source, call: ast.Call, argument: str) -> Edit:
     last = max(_given(call), key=source.end, default=None)
     if last is None:
         return source.insert(source.end(call) - 1, argument)
@@ -67,27 +74,19 @@ def _appended(file: Outline, call: ast.Call, argument: str) -> Edit:
 
 class _Callee(NamedTuple):
     name: str
-    positional: list[str]
-    """Without `self`."""
-    named: list[str]
-    calls: list[tuple[Outline, ast.Call]]
-
-    def argument(self, call: ast.Call, parameter: str) -> ast.expr | None:
-        by_position = dict(zip(self.positional, call.args, strict=False))
-        return by_position.get(parameter) or next(
-            (keyword.value for keyword in call.keywords if keyword.arg == parameter), None
-        )
+    signature: Signature
+    calls: list[tuple[Source, ast.Call]]
 
     def lacks(self, call: ast.Call, parameter: str) -> bool:
-        unpacks = any(isinstance(given, ast.Starred) for given in call.args) or any(not k.arg for k in call.keywords)
-        return not unpacks and not self.argument(call, parameter)
+        bound = bind(self.signature, call)
+        return not bound.unpacks and parameter not in bound.arguments
 
-    def passing(self, file: Outline, call: ast.Call, values: dict[str, str]) -> list[Edit]:
-        """By position where that is possible, and else by name."""
-        source, given, edits = file.source, list(call.args), []
+    def passing(self, source: Source, call: ast.Call, values: dict[str, str]) -> list[Edit]:
+        """Edits that add the values to a call: by position where that is possible, and else by name."""
+        given, edits = list(call.args), []
         waiting: list[str] = []
         named = dict(values)
-        for parameter in self.positional:
+        for parameter in self.signature.positional:
             if parameter in values and (given or not call.keywords):
                 waiting.append(named.pop(parameter))
             elif given:
@@ -97,25 +96,23 @@ class _Callee(NamedTuple):
             else:
                 break
         waiting += [f"{parameter}={value}" for parameter, value in named.items()]
-        return [*edits, _appended(file, call, ", ".join(waiting))] if waiting else edits
+        return [*edits, _appended(source, call, ", ".join(waiting))] if waiting else edits
 
 
-def _callee(site: Site, name: str, files: list[Outline]) -> _Callee:
-    calls = [(file, call) for file in files for call in file.calls if last_name(call.func) == name]
-    definition = next((file.definitions[name] for file in files if name in file.definitions), None)
+def _callee(name: str, sources: list[Source]) -> _Callee:
+    every_call = ((source, call) for source in sources for call in scopes_of(source).all(ast.Call))
+    calls = [(source, call) for source, call in every_call if identifier(call.func) == name]
+    definition = next(filter(None, (definitions(source).get(name) for source in sources)), None)
     if isinstance(definition, ast.ClassDef):
-        fields = [last_name(field.target) for field in definition.body if isinstance(field, ast.AnnAssign)]
+        fields = tuple(identifier(field.target) for field in definition.body if isinstance(field, ast.AnnAssign))
         definition = next((f for f in definition.body if isinstance(f, Function) and f.name == "__init__"), None)
         if not definition:
-            return _Callee(name, fields, fields, calls)
+            return _Callee(name, Signature(fields), calls)
     if not definition:
         named = dict.fromkeys(keyword.arg for _, call in calls for keyword in call.keywords if keyword.arg)
-        return _Callee(name, [], list(named), calls)
-    arguments = definition.args
-    positional = [
-        parameter.arg for parameter in (*arguments.posonlyargs, *arguments.args) if parameter.arg not in ("self", "cls")
-    ]
-    return _Callee(name, positional, [*positional, *(parameter.arg for parameter in arguments.kwonlyargs)], calls)
+        return _Callee(name, Signature(keyword_only=tuple(named)), calls)
+    is_method = any(first.arg in ("self", "cls") for first in parameters(definition)[:1])
+    return _Callee(name, Signature.of_function(definition, is_method), calls)
 
 
 def _values(site: Site, callee: _Callee, parameter: str) -> dict[str, tuple[float, str]]:
@@ -125,28 +122,27 @@ def _values(site: Site, callee: _Callee, parameter: str) -> dict[str, tuple[floa
         if parameter in value.attributes and value.module != "builtins":
             found[f"{owner}.{parameter}"] = 1.0, f"`{owner}` has a `{parameter}`"
     if "self" in site.variables:
-        for member in sorted(site.file.attributes.get("self", set()) & {parameter, f"_{parameter}"}):
+        for member in sorted(used_attributes(site.source, "self") & {parameter, f"_{parameter}"}):
             found[f"self.{member}"] = 0.6, f"the object has a `{member}`"
-    for file, call in callee.calls:
-        if given := callee.argument(call, parameter):
-            local = set(file.reads(given)) & file.scope(call)
+    for source, call in callee.calls:
+        if given := bind(callee.signature, call).arguments.get(parameter):
+            local = set(names_read(given)) & scopes_of(source).local_names(call)
             if local and local <= set(site.variables):
-                found[file.source.segment(given)] = 0.0, f"{file.source.path}:{call.lineno} passes the same"
+                found[source.segment(given)] = 0.0, f"{source.path}:{call.lineno} passes the same value"
     if parameter in site.variables:
         found[parameter] = 0.0, f"`{parameter}` is in scope"
     return found
 
 
 def required(site: Site) -> Iterator[Mutant]:
-    """They are passed by every caller that lacks them and can, since tests seldom reach them all."""
-    for function, listed in {found.groups() for error in site.errors if (found := _MISSING.match(error.message))}:
-        called = [last_name(call.func) for call in site.find(ast.Call)]
+    """Passes missing arguments in every call that lacks them and can, since tests seldom reach them all."""
+    for function, reported in {(facts.function, facts.parameters) for facts in site.raised(Kind.MISSING_ARGUMENT)}:
+        called = [identifier(call.func) for call in site.find(ast.Call)]
         names = [name for name in called if name in function.split(".")] or called * function.endswith("__init__")
-        for callee in (_callee(site, name, files_with(site, name)) for name in dict.fromkeys(names)):
-            reported = re.findall(r"'(\w+)'", listed)
+        for callee in (_callee(name, files_with(site, name)) for name in dict.fromkeys(names)):
             # Python names the last parameters, though it may be an earlier one that is new.
-            others = combinations(callee.positional[:MAX_SWAPPED], len(reported))
-            for missing in dict.fromkeys([tuple(reported), *others]):
+            others = combinations(callee.signature.positional[:MAX_SWAPPED], len(reported))
+            for missing in dict.fromkeys([reported, *others]):
                 choices = [_values(site, callee, parameter).items() for parameter in missing]
                 for chosen in islice(product(*choices), MAX_SWAPPED):
                     yield from _passing(site, callee, reported[-1], dict(zip(missing, chosen, strict=True)))
@@ -159,10 +155,10 @@ def _passing(
     cost, why = max(evidence for _, evidence in chosen.values())
     needed = set(re.findall(r"(?<![.\w])\w+", " ".join(values.values()))) & set(site.variables)
     edits = {
-        call: callee.passing(file, call, values)
-        for file, call in callee.calls
-        if callee.lacks(call, last) and needed <= file.scope(call)
-        if set(values.values()).isdisjoint(map(file.source.segment, call.args))
+        call: callee.passing(source, call, values)
+        for source, call in callee.calls
+        if callee.lacks(call, last) and needed <= scopes_of(source).local_names(call)
+        if set(values.values()).isdisjoint(map(source.segment, call.args))
     }
     summary = f"Pass {' and '.join(map(quoted, values.values()))} to `{callee.name}`"
     if len(edits) > 1:
@@ -173,20 +169,20 @@ def _passing(
 
 
 def optional(site: Site) -> Iterator[Mutant]:
-    """One that has a default, so that leaving it out raises nothing."""
-    unread = [name for name in site.variables if site.function and not site.file.reads(site.function)[name]]
+    """An argument that has a default, so that leaving it out raises nothing."""
+    unread = [name for name in site.variables if site.function and not names_read(site.function)[name]]
     for call in site.find(ast.Call):
-        callee = _callee(site, last_name(call.func), [site.file])
-        for parameter in callee.named:
+        callee = _callee(identifier(call.func), [site.source])
+        for parameter in callee.signature.keywords:
             if callee.lacks(call, parameter):
                 for value, (cost, why) in _values(site, callee, parameter).items():
-                    edit = _appended(site.file, call, f"{parameter}={value}")
+                    edit = _appended(site.source, call, f"{parameter}={value}")
                     yield site.mutant(f"Pass {quoted(value)} to `{callee.name}`", cost + 2.0, edit, why=why)
         # The definition may be in another file, or in a library.
         for name in unread:
-            if name not in ("self", "cls", "_") and name not in callee.named:
+            if name not in ("self", "cls", "_") and name not in callee.signature.names:
                 for argument in (f"{name}={name}", name):
-                    yield site.within(call, 3.2, _appended(site.file, call, argument))
+                    yield site.within(call, 3.2, _appended(site.source, call, argument))
 
 
 OPERATORS = (order, stars, required, optional)

@@ -4,11 +4,16 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    identifier,
+)
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit
+from heal_action.project.source import Source
 from heal_action.search.mutant import Mutant, quoted
-from heal_action.search.mutations.other_call_sites import everywhere, kind_of
+from heal_action.search.mutations.other_call_sites import kind_of, with_other_uses
 from heal_action.search.mutations.site import Site
-from heal_action.search.outline import Outline, last_name
 
 _CALLABLES = ("function", "method", "builtin_function_or_method")
 _PLAIN_METHODS = frozenset(name for kind in (str, dict, list) for name in dir(kind))
@@ -16,17 +21,17 @@ _PLAIN_METHODS = frozenset(name for kind in (str, dict, list) for name in dir(ki
 
 def missing_return(site: Site) -> Iterator[Mutant]:
     statement, function = site.statement, site.function
-    if not function or function.name == "__init__" or site.file.block(statement)[-1] is not statement:
+    if not function or function.name == "__init__" or site.scopes.block(statement)[-1] is not statement:
         return
     if isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Yield | ast.YieldFrom):
         # In a loop, or with more to come, it would cut other work short.
-        around = [outer for outer in site.file.ancestors(statement) if isinstance(outer, ast.stmt)]
+        around = [outer for outer in site.scopes.ancestors(statement) if isinstance(outer, ast.stmt)]
         inside = around[: around.index(function)]
         is_last = all(
-            site.file.block(outer)[-1] is outer and not isinstance(outer, ast.For | ast.While) for outer in inside
+            site.scopes.block(outer)[-1] is outer and not isinstance(outer, ast.For | ast.While) for outer in inside
         )
-        edit = site.source.insert(site.source.offset(statement.lineno) + len(site.file.indent(statement)), "return ")
-        cost = (0.9 if is_last else 1.6) - 0.6 * site.mentions("None")
+        edit = site.source.insert(site.source.offset(statement.lineno) + len(site.indent(statement)), "return ")
+        cost = (0.9 if is_last else 1.6) - 0.6 * site.mentions("NoneType")
         yield site.mutant(f"Return {quoted(site.text(statement))}", cost, edit, kind="oversight")
 
 
@@ -39,67 +44,66 @@ def unreturned_variable(site: Site) -> Iterator[Mutant]:
     if not is_bare and (function.body[-1] is not statement or isinstance(statement, ast.Return | ast.Raise)):
         return
     for age, name in enumerate(reversed(site.variables[-10:])):
-        text, cost = f"return {name}", 1.6 + 0.02 * age + (not site.mentions("None"))
-        indented = site.file.indent(statement) + text
-        edit = site.source.replace(statement, text) if is_bare else site.line_after(statement, indented)
+        text, cost = f"return {name}", 1.6 + 0.02 * age + (not site.mentions("NoneType"))
+        edit = site.source.replace(statement, text) if is_bare else site.line_after(statement, text)
         yield site.mutant(f"Return `{name}` from `{function.name}`", cost, edit, kind="oversight")
 
 
-def _call_of(file: Outline, use: ast.expr) -> ast.Call | None:
-    parent = file.parents[use]
+def _call_of(source: Source, use: ast.expr) -> ast.Call | None:
+    parent = scopes_of(source).parents[use]
     return parent if isinstance(parent, ast.Call) and parent.func is use else None
 
 
-def _calling(file: Outline, use: ast.expr) -> Edit | None:
-    return None if _call_of(file, use) else file.source.replace(use, f"{file.source.segment(use)}()")
+def _calling(source: Source, use: ast.expr) -> Edit | None:
+    return None if _call_of(source, use) else source.replace(use, f"{source.segment(use)}()")
 
 
-def _not_calling(file: Outline, use: ast.expr) -> Edit | None:
-    call = _call_of(file, use)
-    return file.source.replace(call, file.source.segment(use)) if call and not call.args and not call.keywords else None
+def _not_calling(source: Source, use: ast.expr) -> Edit | None:
+    call = _call_of(source, use)
+    return source.replace(call, source.segment(use)) if call and not call.args and not call.keywords else None
 
 
-def _awaiting(file: Outline, use: ast.expr) -> Edit | None:
-    call = _call_of(file, use)
-    if not call or not isinstance(next(iter(file.functions(call)), None), ast.AsyncFunctionDef):
+def _awaiting(source: Source, use: ast.expr) -> Edit | None:
+    call = _call_of(source, use)
+    if not call or not isinstance(next(iter(scopes_of(source).functions_around(call)), None), ast.AsyncFunctionDef):
         return None
-    parent, text = file.parents[call], f"await {file.source.segment(call)}"
-    leads = isinstance(parent, ast.Attribute | ast.Subscript) or _call_of(file, call)
-    return None if isinstance(parent, ast.Await) else file.source.replace(call, f"({text})" if leads else text)
+    parent, text = scopes_of(source).parents[call], f"await {source.segment(call)}"
+    leads = isinstance(parent, ast.Attribute | ast.Subscript) or _call_of(source, call)
+    return None if isinstance(parent, ast.Await) else source.replace(call, f"({text})" if leads else text)
 
 
 def missing_call(site: Site) -> Iterator[Mutant]:
-    hinted = site.mentions("function", "method")
+    hinted = site.mentions("function")
     for node in site.read():
-        if not isinstance(node, ast.Name | ast.Attribute) or not (edit := _calling(site.file, node)):
+        if not isinstance(node, ast.Name | ast.Attribute) or not (edit := _calling(site.source, node)):
             continue
-        name, value = last_name(node), site.values.get(site.text(node))
+        name, value = identifier(node), site.values.get(site.text(node))
         is_method = isinstance(node, ast.Attribute) and name in _PLAIN_METHODS
-        if kind_of(site.file, name) != "value" or is_method or (value and value.type in _CALLABLES):
+        if kind_of(site.source, name) != "value" or is_method or (value and value.type in _CALLABLES):
             cost = 1.0 if hinted else 1.7
         elif name not in ("self", "cls") and (hinted or isinstance(node, ast.Attribute) or name not in site.variables):
             cost = 2.2 if hinted else 3.4
         else:
             continue
-        yield from everywhere(site, site.within(node, cost, edit, kind="oversight"), name, _calling)
+        yield from with_other_uses(site, site.within(node, cost, edit, kind="oversight"), name, _calling)
 
 
 def needless_call(site: Site) -> Iterator[Mutant]:
-    if any("is not callable" in error.message for error in site.errors):
+    if site.raised(Kind.NOT_CALLABLE):
         for call in site.find(ast.Call):
-            if edit := _not_calling(site.file, call.func):
+            if edit := _not_calling(site.source, call.func):
                 mutant = site.within(call, 1.0, edit, kind="oversight")
-                yield from everywhere(site, mutant, last_name(call.func), _not_calling)
+                yield from with_other_uses(site, mutant, identifier(call.func), _not_calling)
             elif len(call.args) == 1 and not call.keywords:
                 yield site.replace(call, f"{site.text(call.func)}[{site.text(call.args[0])}]", 1.4, kind="oversight")
 
 
 def missing_await(site: Site) -> Iterator[Mutant]:
     for call in site.find(ast.Call):
-        if edit := _awaiting(site.file, call.func):
-            name = last_name(call.func)
-            cost = (0.3 if kind_of(site.file, name) == "coroutine" else 2.0) - 0.8 * site.mentions("coroutine")
-            yield from everywhere(site, site.within(call, cost, edit, kind="oversight"), name, _awaiting)
+        if edit := _awaiting(site.source, call.func):
+            name = identifier(call.func)
+            cost = (0.3 if kind_of(site.source, name) == "coroutine" else 2.0) - 0.8 * site.mentions("coroutine")
+            yield from with_other_uses(site, site.within(call, cost, edit, kind="oversight"), name, _awaiting)
 
 
 def discarded_result(site: Site) -> Iterator[Mutant]:
@@ -108,16 +112,16 @@ def discarded_result(site: Site) -> Iterator[Mutant]:
     match statement:
         case ast.Expr(ast.Call(func, args)):
             for subject in (getattr(func, "value", None), *args[:1]):
-                if isinstance(subject, ast.Name | ast.Attribute) and last_name(subject) != "self":
+                if isinstance(subject, ast.Name | ast.Attribute) and identifier(subject) != "self":
                     edit = site.source.insert(start, f"{site.text(subject)} = ")
                     yield site.within(statement, 2.2, edit, kind="oversight")
-            if last_name(func).endswith(("Error", "Exception")):
+            if identifier(func).endswith(("Error", "Exception")):
                 yield site.within(statement, 0.5, site.source.insert(start, "raise "), kind="oversight")
         case ast.Expr(ast.Compare(left, [ast.Eq()], [right])):
             yield site.replace(statement, f"{site.text(left)} = {site.text(right)}", 0.5, kind="oversight")
         case ast.Assign([target], ast.Call(ast.Attribute(owner)) as call) if site.text(target) == site.text(owner):
             edit = Edit(site.source.path, start, site.source.start(call), "")
-            if site.mentions("None"):
+            if site.mentions("NoneType"):
                 yield site.within(statement, 1.4, edit, kind="oversight")
     for call in site.find(ast.Call):
         if isinstance(call.func, ast.Attribute) and call.func.attr == "sort" and not isinstance(statement, ast.Expr):

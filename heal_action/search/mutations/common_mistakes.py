@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.core.kinds import CALL_KINDS, Kind
 from heal_action.search.mutant import Mutant
 from heal_action.search.mutations.site import Site
 
@@ -19,13 +20,10 @@ _FOREIGN_METHODS = {
 }
 
 
-def _raises(site: Site, *phrases: str) -> bool:
-    return any(phrase in error.message for error in site.errors for phrase in phrases)
-
-
 def foreign_member(site: Site) -> Iterator[Mutant]:
+    missing = {facts.name for facts in site.raised(Kind.MISSING_ATTRIBUTE)}
     for node in site.find(ast.Attribute):
-        if _raises(site, f"has no attribute '{node.attr}'"):
+        if node.attr in missing:
             for name in _FOREIGN_METHODS.get(node.attr, "").split():
                 yield site.replace(node, f"{site.atom(node.value)}.{name}", 0.6, kind="oversight")
             if node.attr in ("length", "size", "len"):
@@ -35,13 +33,13 @@ def foreign_member(site: Site) -> Iterator[Mutant]:
 
 
 def subscripted_function(site: Site) -> Iterator[Mutant]:
-    if _raises(site, "method' object is not subscriptable", "function' object is not subscriptable"):
+    if any(facts.type.endswith(("method", "function")) for facts in site.raised(Kind.NOT_SUBSCRIPTABLE)):
         for node in site.find(ast.Subscript):
             yield site.replace(node, f"{site.text(node.value)}({site.text(node.slice)})", 1.0, kind="oversight")
 
 
 def text_and_bytes(site: Site) -> Iterator[Mutant]:
-    if _raises(site, "bytes", "must be encoded"):
+    if site.raised_about("bytes"):
         for node in site.read():
             value = site.values.get(site.text(node))
             if value and value.type in ("str", "bytes") and not isinstance(site.parent(node), ast.Attribute):
@@ -51,7 +49,7 @@ def text_and_bytes(site: Site) -> Iterator[Mutant]:
 
 def format_arguments(site: Site) -> Iterator[Mutant]:
     """`"%s %s" % a, b` formats `a` alone."""
-    for node in site.nodes if _raises(site, "not enough arguments for format") else ():
+    for node in site.nodes if site.raised(Kind.TOO_FEW_FORMAT_ARGUMENTS) else ():
         members = node.args if isinstance(node, ast.Call) else node.elts if isinstance(node, ast.Tuple) else []
         for at, member in enumerate(members[:-1]):
             if isinstance(member, ast.BinOp) and isinstance(member.op, ast.Mod) and isinstance(node, ast.expr):
@@ -62,7 +60,7 @@ def format_arguments(site: Site) -> Iterator[Mutant]:
 
 
 def receiver_passed_again(site: Site) -> Iterator[Mutant]:
-    for call in site.find(ast.Call) if _raises(site, "positional argument", "multiple values") else ():
+    for call in site.find(ast.Call) if site.raised(*CALL_KINDS) else ():
         match call:
             case ast.Call(ast.Attribute(owner), [ast.Name("self"), *rest]) if site.text(owner) in ("self", "super()"):
                 arguments = ", ".join([*map(site.text, rest), *map(site.text, call.keywords)])

@@ -4,10 +4,15 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.analysis.syntax_tree import (
+    Function,
+    identifier,
+    is_docstring,
+)
+from heal_action.core.kinds import Kind
 from heal_action.project.source import parse
 from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.site import Site
-from heal_action.search.outline import Function, is_docstring, last_name, lines_of
 
 _STRING = re.compile(r"""(?<!["'])(["'])(?!\1)(?:\\.|(?!\1).)*\1(?!["'])""")
 
@@ -15,7 +20,7 @@ _STRING = re.compile(r"""(?<!["'])(["'])(?!\1)(?:\\.|(?!\1).)*\1(?!["'])""")
 def iterated(site: Site) -> Iterator[Mutant]:
     for loop in (node for node in site.nodes if isinstance(node, ast.For | ast.comprehension)):
         if isinstance(loop.target, ast.Tuple):
-            cost = 1.0 if site.mentions("unpack") else 2.6
+            cost = 1.0 if site.fails_with(Kind.TOO_MANY_TO_UNPACK, Kind.CANNOT_UNPACK) else 2.6
             yield site.replace(loop.iter, f"{site.atom(loop.iter)}.items()", cost, kind="oversight")
             yield site.replace(loop.iter, f"enumerate({site.text(loop.iter)})", cost + 0.2, kind="oversight")
         elif not isinstance(loop.iter, ast.Call):
@@ -23,11 +28,12 @@ def iterated(site: Site) -> Iterator[Mutant]:
 
 
 def conversion(site: Site) -> Iterator[Mutant]:
-    if not any(error.exception == "TypeError" and "str" in error.message for error in site.errors):
+    if not any(error.exception == "TypeError" for error in site.raised_about("str")):
         return
+    has_none = any("NoneType" in failure.facts.words for failure in site.failures)
     for node in site.read():
         value = site.values.get(site.text(node))
-        if site.is_called(node) or isinstance(site.parent(node), ast.Attribute) or site.mentions("NoneType"):
+        if site.is_called(node) or isinstance(site.parent(node), ast.Attribute) or has_none:
             continue
         is_text, is_unknown = bool(value and value.type == "str"), not value
         for name, cost in (("str", 2.2), ("int", 2.3), ("float", 2.5)):
@@ -39,12 +45,12 @@ def unpacking(site: Site) -> Iterator[Mutant]:
     """Another caller takes the result apart."""
     match site.statement:
         case ast.Assign([ast.Name() as target], ast.Call(function)):
-            for call in site.file.calls:
+            for call in site.scopes.all(ast.Call):
                 members = getattr(getattr(site.parent(call), "targets", [None])[0], "elts", [])
-                for at, member in enumerate(members if last_name(call.func) == last_name(function) else ()):
+                for at, member in enumerate(members if identifier(call.func) == identifier(function) else ()):
                     text = ", ".join(target.id if other == at else "_" for other in range(len(members)))
                     why = f"line {call.lineno} unpacks the same call"
-                    yield site.replace(target, text, 1.0 if last_name(member) == target.id else 1.6, why=why)
+                    yield site.replace(target, text, 1.0 if identifier(member) == target.id else 1.6, why=why)
 
 
 def tuple_result(site: Site) -> Iterator[Mutant]:
@@ -90,13 +96,10 @@ def mutable_default(site: Site) -> Iterator[Mutant]:
     ]
     for parameter, default in defaults:
         if default and site.text(default) in ("[]", "{}", "set()"):
-            name, indent = parameter.arg, site.file.indent(top)
-            step = indent.removeprefix(site.file.indent(function))
-            fresh = f"{indent}if {name} is None:\n{indent}{step}{name} = {site.text(default)}\n"
-            edits = (
-                site.source.replace(default, "None"),
-                site.source.insert(site.source.offset(lines_of(top)[0]), fresh),
-            )
+            name, indent = parameter.arg, site.indent(top)
+            step = indent.removeprefix(site.indent(function))
+            fresh = f"if {name} is None:\n{indent}{step}{name} = {site.text(default)}"
+            edits = site.source.replace(default, "None"), site.line_before(top, fresh)
             yield site.mutant(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
 
 

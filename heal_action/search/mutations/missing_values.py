@@ -4,9 +4,16 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.analysis.syntax_tree import (
+    Function,
+    identifier,
+    is_docstring,
+    line_range,
+)
+from heal_action.core.kinds import Kind
+from heal_action.search.lookups import definitions
 from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.site import Site
-from heal_action.search.outline import Function, is_docstring, last_name, lines_of
 
 _EMPTY = {"[]": list, '""': str, "{}": dict, "0": int, "set()": set}
 
@@ -33,7 +40,7 @@ def _empties(site: Site, node: ast.expr) -> dict[str, float]:
 
 def none(site: Site) -> Iterator[Mutant]:
     """No mutant here returns early, which would skip the rest of the function's work."""
-    if not any("NoneType" in error.message for error in site.errors):
+    if not any("NoneType" in error.facts.words for error in site.errors):
         return
     for node in site.read():
         text, value = site.text(node), site.values.get(site.text(node))
@@ -48,9 +55,9 @@ def none(site: Site) -> Iterator[Mutant]:
 
 def _guards(site: Site, node: ast.expr, cost: float) -> Iterator[Mutant]:
     statement, check = site.statement, f"{site.text(node)} is not None"
-    if isinstance(node, ast.Call) and last_name(node.func) != "get":
+    if isinstance(node, ast.Call) and identifier(node.func) != "get":
         return  # It would be called twice.
-    above = [outer for outer in site.file.ancestors(node) if isinstance(outer, ast.expr)]
+    above = [outer for outer in site.scopes.ancestors(node) if isinstance(outer, ast.expr)]
     for condition in filter(site.is_condition, above):
         guarded = f"{check} and {site.atom(condition) if isinstance(condition, ast.BoolOp) else site.text(condition)}"
         parent = site.parent(condition)
@@ -62,7 +69,7 @@ def _guards(site: Site, node: ast.expr, cost: float) -> Iterator[Mutant]:
         if isinstance(outer, ast.Call | ast.Attribute | ast.Subscript) and not site.is_called(outer):
             yield site.replace(outer, site.parenthesised(outer, f"{site.text(outer)} if {check} else None"), cost + 0.7)
     if isinstance(statement, ast.Expr | ast.AugAssign | ast.Assign):
-        indent = site.file.indent(statement)
+        indent = site.indent(statement)
         text = f"{indent}if {check}:\n{site.lines([statement], indent + site.step)}"
         summary = f"Run line {statement.lineno} only if {quoted(check)}"
         yield site.mutant(summary, cost + 0.4, site.rewrite([statement], text))
@@ -70,7 +77,7 @@ def _guards(site: Site, node: ast.expr, cost: float) -> Iterator[Mutant]:
 
 def _is_optional(site: Site, node: ast.expr) -> bool:
     signature = ast.unparse(site.function.args) if site.function else ""
-    return bool(re.search(rf"\b{last_name(node)}(: [^=]*)?=None", signature))
+    return bool(re.search(rf"\b{identifier(node)}(: [^=]*)?=None", signature))
 
 
 def falsy(site: Site) -> Iterator[Mutant]:
@@ -90,7 +97,7 @@ def falsy(site: Site) -> Iterator[Mutant]:
 
 
 def missing_key(site: Site) -> Iterator[Mutant]:
-    if not any(error.exception == "KeyError" for error in site.errors):
+    if not site.raised(Kind.MISSING_KEY):
         return
     statement = site.statement
     for node in site.find(ast.Subscript):
@@ -110,7 +117,7 @@ def _first_values(site: Site, scope: ast.AST, name: str) -> dict[str, float]:
     """What a variable or an attribute might start as, going by how it is used."""
     found = {"None": 0.8, "False": 1.0, "0": 1.1, "[]": 1.2, "{}": 1.3, '""': 1.4, "set()": 1.5, "True": 1.6}
     for node in ast.walk(scope):
-        if not isinstance(node, ast.Name | ast.Attribute) or last_name(node) != name:
+        if not isinstance(node, ast.Name | ast.Attribute) or identifier(node) != name:
             continue
         hints: dict[str, float] = {}
         match site.parent(node):
@@ -127,11 +134,11 @@ def _first_values(site: Site, scope: ast.AST, name: str) -> dict[str, float]:
 
 
 def unset_attribute(site: Site) -> Iterator[Mutant]:
-    missing = {error.name for error in site.errors if error.exception == "AttributeError"}
+    missing = {facts.name for facts in site.raised(Kind.MISSING_ATTRIBUTE)}
     for node in site.find(ast.Attribute):
         if node.attr not in missing:
             continue
-        owner = site.owner if last_name(node.value) == "self" else _class_of(site, node)
+        owner = site.owner if identifier(node.value) == "self" else _class_of(site, node)
         methods = {member.name: member for member in owner.body if isinstance(member, Function)} if owner else {}
         if not owner or not (start := methods.get("__init__") or methods.get("__post_init__")):
             continue
@@ -140,32 +147,32 @@ def unset_attribute(site: Site) -> Iterator[Mutant]:
         values = {
             name: -0.5 for name in (parameter.arg for parameter in start.args.args) if name == node.attr.lstrip("_")
         }
-        uses = [use for use in site.file.nodes if isinstance(use, ast.Attribute) and use.attr == node.attr]
+        uses = [use for use in site.scopes.all(ast.Attribute) if use.attr == node.attr]
         # An attribute that nothing ever fills is a misspelling, or work that is still to be written.
         if any(_fills(site, use) for use in uses):
-            values |= _first_values(site, site.file.tree, node.attr)
+            values |= _first_values(site, site.scopes.tree, node.attr)
         anchor = next(
             (statement for statement in reversed(start.body) if isinstance(statement, ast.Assign | ast.AnnAssign)), None
         )
         for after in dict.fromkeys([anchor or start.body[-1], start.body[-1]]):
             for value, cost in values.items():
                 line = f"self.{node.attr} = {value}"
-                edit = site.line_after(after, site.file.indent(after) + line)
+                edit = site.line_after(after, line)
                 yield site.mutant(f"Set `{line}` in `{owner.name}.{start.name}`", cost + 1.0, edit, kind="oversight")
 
 
 def _base_initialisers(site: Site, start: Function) -> Iterator[Mutant]:
     top = next((statement for statement in start.body if not is_docstring(statement)), start.body[0])
-    parameters = [parameter.arg for parameter in start.args.args[1:]]
-    for count in range(len(parameters) + 1):
-        call = f"super().{start.name}({', '.join(parameters[:count])})"
-        edit = site.source.insert(site.source.offset(lines_of(top)[0]), f"{site.file.indent(top)}{call}\n")
+    names = [parameter.arg for parameter in start.args.args[1:]]
+    for count in range(len(names) + 1):
+        call = f"super().{start.name}({', '.join(names[:count])})"
+        edit = site.line_before(top, call)
         yield site.mutant(f"Call `{call}`", 0.3 - 0.01 * count, edit, kind="oversight")
 
 
 def _class_of(site: Site, node: ast.Attribute) -> ast.ClassDef | None:
     value = site.values.get(site.text(node.value))
-    definition = site.file.definitions.get(value.type) if value else None
+    definition = definitions(site.source).get(value.type) if value else None
     return definition if isinstance(definition, ast.ClassDef) else None
 
 
@@ -176,38 +183,36 @@ def _fills(site: Site, use: ast.Attribute) -> bool:
 
 
 def unbound_local(site: Site) -> Iterator[Mutant]:
-    function = site.function
-    for name in {error.name for error in site.errors if error.exception == "UnboundLocalError"} if function else ():
-        assert function
+    if not (function := site.function):
+        return
+    for name in {facts.name for facts in site.raised(Kind.UNBOUND_LOCAL)}:
         stores = [n for n in ast.walk(function) if isinstance(n, ast.Name) and n.id == name]
         first = min((store.lineno for store in stores), default=site.statement.lineno)
         # In the block that holds both lines, so that no item of a loop gets the value of the one before.
         around = [
-            outer for outer in (site.statement, *site.file.ancestors(site.statement)) if isinstance(outer, ast.stmt)
+            outer for outer in (site.statement, *site.scopes.ancestors(site.statement)) if isinstance(outer, ast.stmt)
         ]
         starts = [
             sibling
             for statement in around[: around.index(function)]
-            for sibling in site.file.block(statement)
-            if first in lines_of(sibling) and not site.text(sibling).startswith("elif")
+            for sibling in site.scopes.block(statement)
+            if first in line_range(sibling) and not site.text(sibling).startswith("elif")
         ]
         accumulates = any(isinstance(site.parent(store), ast.AugAssign) for store in stores)
         for start in starts if accumulates else starts[:1]:
             for value, cost in _first_values(site, function, name).items():
-                edit = site.source.insert(
-                    site.source.offset(start.lineno), f"{site.file.indent(start)}{name} = {value}\n"
-                )
+                edit = site.line_before(start, f"{name} = {value}")
                 yield site.mutant(f"Start with `{name} = {value}`", cost + 2.0, edit)
         yield from _declarations(site, function, name)
 
 
 def _declarations(site: Site, function: Function, name: str) -> Iterator[Mutant]:
     top = next(statement for statement in function.body if not is_docstring(statement))
-    outer = {"nonlocal": site.functions[1].body if site.functions[1:] else [], "global": site.file.tree.body}
+    outer = {"nonlocal": site.functions[1].body if site.functions[1:] else [], "global": site.scopes.tree.body}
     for word, body in outer.items():
         targets = (getattr(statement, "targets", [getattr(statement, "target", statement)]) for statement in body)
-        if any(last_name(target) == name for group in targets for target in group):
-            edit = site.source.insert(site.source.offset(lines_of(top)[0]), f"{site.file.indent(top)}{word} {name}\n")
+        if any(identifier(target) == name for group in targets for target in group):
+            edit = site.line_before(top, f"{word} {name}")
             yield site.mutant(f"Declare `{word} {name}`", 0.5, edit, kind="oversight")
 
 

@@ -3,10 +3,16 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from heal_action.analysis.syntax_tree import (
+    Function,
+    identifier,
+    parameters,
+)
 from heal_action.core.records import Edit
+from heal_action.search.lookups import definitions, names_bound, names_read, used_attributes
 from heal_action.search.mutant import Mutant, parts
+from heal_action.search.mutations.other_call_sites import is_property
 from heal_action.search.mutations.site import Site
-from heal_action.search.outline import Function, bindings, last_name
 
 MAX_ALTERNATIVES = 12
 _RELATED = (
@@ -27,7 +33,7 @@ def _related(name: str) -> list[str]:
 def _nearest(site: Site, name: str, others: Iterable[str]) -> list[tuple[str, float]]:
     """Alternatives to a name, each with a discount for the words that it shares with the name or the target."""
     targets = [node for node in site.nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
-    assigned = {part for target in targets for part in parts(last_name(target))} - parts(name)
+    assigned = {part for target in targets for part in parts(identifier(target))} - parts(name)
     scored = [
         (other, 0.4 * bool(parts(other) & parts(name)) + 0.5 * bool(parts(other) & assigned))
         for other in dict.fromkeys(others)
@@ -40,7 +46,9 @@ def _copy_paste_discount(site: Site) -> float:
     """A discount for a statement that computes just what a neighbour does."""
     if not (value := getattr(site.statement, "value", None)) or isinstance(value, ast.Constant):
         return 0
-    others = (getattr(other, "value", None) for other in site.file.block(site.statement) if other is not site.statement)
+    others = (
+        getattr(other, "value", None) for other in site.scopes.block(site.statement) if other is not site.statement
+    )
     return 0.8 * any(other and site.text(other) == site.text(value) for other in others)
 
 
@@ -51,10 +59,8 @@ def _repetition_discount(site: Site, node: ast.expr) -> float:
 
 
 def variable(site: Site) -> Iterator[Mutant]:
-    known = {name for function in site.functions for name in bindings(function)} | set(site.variables)
-    parameters = {
-        node.arg for function in site.functions for node in ast.walk(function.args) if isinstance(node, ast.arg)
-    }
+    known = {name for function in site.functions for name in names_bound(function)} | set(site.variables)
+    passed = {parameter.arg for function in site.functions for parameter in parameters(function)}
     pasted = _copy_paste_discount(site)
     for node in site.find(ast.Name):
         if node.id not in known:
@@ -62,7 +68,7 @@ def variable(site: Site) -> Iterator[Mutant]:
         base = 2.0 - pasted - _repetition_discount(site, node)
         base += 1.5 * (node.id in ("self", "cls")) + 1.2 * isinstance(node.ctx, ast.Store)
         for other, discount in _nearest(site, node.id, reversed(site.variables)):
-            unlike = 0.4 * ((other in parameters) != (node.id in parameters)) + (other in ("self", "cls"))
+            unlike = 0.4 * ((other in passed) != (node.id in passed)) + (other in ("self", "cls"))
             edit = site.source.replace(node, other)
             yield site.within(_shown(site, node), base + unlike - discount, edit)
 
@@ -75,30 +81,25 @@ def _shown(site: Site, node: ast.expr) -> ast.expr:
 
 def member_or_local(site: Site) -> Iterator[Mutant]:
     """`self.size` for `size`, and the other way round."""
-    members = site.file.attributes.get("self", set()) if "self" in site.variables else set()
+    members = used_attributes(site.source, "self") if "self" in site.variables else set()
     for node in site.nodes:
         if isinstance(node, ast.Name) and node.id in site.variables:
             for member in sorted(members & {node.id, f"_{node.id}", f"__{node.id}"}):
                 yield site.replace(node, f"self.{member}", 1.8)
-        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load) and last_name(node.value) == "self":
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load) and identifier(node.value) == "self":
             for name in {node.attr.lstrip("_")}.intersection(site.variables):
                 yield site.replace(node, name, 2.2)
 
 
 def module_name(site: Site) -> Iterator[Mutant]:
     """Another function, class or constant of the module, or a related built-in."""
-    body = site.file.tree.body
+    body = site.scopes.tree.body
+    imports = [node for node in body if isinstance(node, ast.ImportFrom) and node.module != "__future__"]
     kinds = [
         [node.name for node in body if isinstance(node, Function)],
         [node.name for node in body if isinstance(node, ast.ClassDef)],
-        [name for node in body if isinstance(node, ast.Assign | ast.AnnAssign) for name in bindings(node)],
-        [
-            alias.asname or alias.name
-            for node in body
-            if isinstance(node, ast.ImportFrom) and node.module != "__future__"
-            for alias in node.names
-            if alias.name != "*"
-        ],
+        [name for node in body if isinstance(node, ast.Assign | ast.AnnAssign) for name in names_bound(node)],
+        [alias.asname or alias.name for node in imports for alias in node.names if alias.name != "*"],
     ]
     own = {function.name for function in site.functions}
     for node in site.find(ast.Name):
@@ -108,7 +109,7 @@ def module_name(site: Site) -> Iterator[Mutant]:
             yield site.replace(node, other, 2.0)
         peers = [name for kind in kinds if node.id in kind for name in kind if name not in own]
         for other, discount in _nearest(site, node.id, peers):
-            yield site.replace(node, other, 3.4 - 2 * discount - 0.6 * (not site.file.reads(site.file.tree)[other]))
+            yield site.replace(node, other, 3.4 - 2 * discount - 0.6 * (not names_read(site.scopes.tree)[other]))
 
 
 def attribute(site: Site) -> Iterator[Mutant]:
@@ -127,9 +128,9 @@ def attribute(site: Site) -> Iterator[Mutant]:
 
 def _peers(site: Site, node: ast.Attribute) -> list[str]:
     """The owner's other attributes: those that the file uses, and those of any class that has this one."""
-    owner = last_name(node.value)
-    found = set() if owner in ("self", "cls", "") else set(site.file.attributes.get(owner, ()))
-    classes = [node for node in site.file.definitions.values() if isinstance(node, ast.ClassDef)]
+    owner = identifier(node.value)
+    found = set() if owner in ("self", "cls", "") else set(used_attributes(site.source, owner))
+    classes = [node for node in definitions(site.source).values() if isinstance(node, ast.ClassDef)]
     for definition in [site.owner] if site.owner and owner in ("self", "cls") else classes:
         methods, fields = _members(definition)
         if definition is site.owner or node.attr in methods | fields:
@@ -141,23 +142,25 @@ def _peers(site: Site, node: ast.Attribute) -> list[str]:
 
 def _members(owner: ast.ClassDef) -> tuple[set[str], set[str]]:
     functions = [member for member in owner.body if isinstance(member, Function)]
-    properties = {f.name for f in functions if any("property" in last_name(d) for d in f.decorator_list)}
+    properties = {function.name for function in functions if is_property(function)}
     fields = {
-        name for member in owner.body if isinstance(member, ast.Assign | ast.AnnAssign) for name in bindings(member)
+        name for member in owner.body if isinstance(member, ast.Assign | ast.AnnAssign) for name in names_bound(member)
     }
     stores = (node for node in ast.walk(owner) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
-    fields.update(node.attr for node in stores if last_name(node.value) == "self")
+    fields.update(node.attr for node in stores if identifier(node.value) == "self")
     return {function.name for function in functions} - properties, fields | properties
 
 
 def key(site: Site) -> Iterator[Mutant]:
     """Another key that the file uses. Keys that only a test names are never tried."""
     mine = [node for node in site.find(ast.Constant) if _is_key(site, node)]
-    keys = [node for node in site.file.nodes if isinstance(node, ast.Constant) and _is_key(site, node)] if mine else []
+    keys = (
+        [node for node in site.scopes.nodes if isinstance(node, ast.Constant) and _is_key(site, node)] if mine else []
+    )
     texts = {str(node.value): site.text(node) for node in keys}
     for node in mine:
         # A field is often read into a variable of its own name.
-        for name in bindings(site.statement):
+        for name in names_bound(site.statement):
             texts.setdefault(name, site.text(node).replace(str(node.value), name))
         for other, discount in _nearest(site, str(node.value), texts):
             edit = site.source.replace(node, texts[other])
@@ -166,7 +169,7 @@ def key(site: Site) -> Iterator[Mutant]:
 
 def _is_key(site: Site, node: ast.Constant) -> bool:
     parent = site.parent(node)
-    fetched = isinstance(parent, ast.Call) and last_name(parent.func) in ("get", "pop") and parent.args[:1] == [node]
+    fetched = isinstance(parent, ast.Call) and identifier(parent.func) in ("get", "pop") and parent.args[:1] == [node]
     listed = isinstance(parent, ast.Dict) and node in parent.keys
     return isinstance(node.value, str) and (fetched or listed or isinstance(parent, ast.Subscript))
 

@@ -4,10 +4,12 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
+from heal_action.analysis.syntax_tree import (
+    identifier,
+)
 from heal_action.core.records import Edit
 from heal_action.search.mutant import Mutant, tokens
 from heal_action.search.mutations.site import Site
-from heal_action.search.outline import last_name
 
 _REPLACEMENTS = {
     "<": {"<=": 1.0, ">": 1.6, ">=": 2.0, "!=": 3.2, "==": 3.0},
@@ -154,9 +156,9 @@ def bound(site: Site) -> Iterator[Mutant]:
     """One more or one less, where a count or a position is wanted."""
     for node in site.find(ast.expr):
         parent = site.parent(node)
-        counts = isinstance(parent, ast.Call) and last_name(parent.func) in ("range", "islice") and node in parent.args
+        counts = isinstance(parent, ast.Call) and identifier(parent.func) in ("range", "islice") and node in parent.args
         is_index = isinstance(parent, ast.Subscript) and parent.slice is node and isinstance(node, ast.Name | ast.BinOp)
-        is_length = isinstance(node, ast.Call) and last_name(node.func) in ("len", "index", "find")
+        is_length = isinstance(node, ast.Call) and identifier(node.func) in ("len", "index", "find")
         match node:
             case ast.BinOp(left, ast.Add() | ast.Sub(), ast.Constant(1)):
                 yield site.replace(node, site.text(left), 1.7)
@@ -167,7 +169,7 @@ def bound(site: Site) -> Iterator[Mutant]:
                 for sign in "+-":
                     yield site.replace(node, site.parenthesised(node, f"{site.text(node)} {sign} 1"), cost)
     for call in site.find(ast.Call):
-        if last_name(call.func) == "enumerate" and len(call.args) == 1 and not call.keywords:
+        if identifier(call.func) == "enumerate" and len(call.args) == 1 and not call.keywords:
             yield site.within(call, 2.2, site.source.insert(site.source.end(call.args[0]), ", 1"))
 
 

@@ -5,11 +5,18 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import (
+    Function,
+    indentation,
+    line_range,
+)
+from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Edit, Failure, Value
 from heal_action.project.project import Project
-from heal_action.project.source import Located
+from heal_action.project.source import Located, Source
+from heal_action.search.lookups import names_bound
 from heal_action.search.mutant import Mutant, MutantKind, old_and_new_text, quoted
-from heal_action.search.outline import Function, Outline, bindings
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -18,12 +25,14 @@ _BINDS_TIGHTLY = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Attribute
 
 
 class Site:
-    def __init__(self, project: Project, file: Outline, statement: ast.stmt, failures: Sequence[Failure]) -> None:
-        self.project, self.file, self.statement, self.failures = project, file, statement, failures
-        self.source = file.source
-        self.functions = file.functions(statement)
+    def __init__(self, project: Project, source: Source, statement: ast.stmt, failures: Sequence[Failure]) -> None:
+        self.project, self.source, self.statement, self.failures = project, source, statement, failures
+        self.scopes = scopes_of(source)
+        self.functions = self.scopes.functions_around(statement)
         self.function: Function | None = self.functions[0] if self.functions else None
-        self.owner = next((outer for outer in file.ancestors(statement) if isinstance(outer, ast.ClassDef)), None)
+        self.owner = next(
+            (outer for outer in self.scopes.ancestors(statement) if isinstance(outer, ast.ClassDef)), None
+        )
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -51,7 +60,7 @@ class Site:
                 yield node
 
     def parent(self, node: ast.AST) -> ast.AST:
-        return self.file.parents[node]
+        return self.scopes.parents[node]
 
     def is_called(self, node: ast.AST) -> bool:
         return getattr(self.parent(node), "func", None) is node
@@ -66,15 +75,16 @@ class Site:
     @cached_property
     def variables(self) -> list[str]:
         """The local names that may be bound by the time the statement runs."""
-        loops = [outer for outer in self.file.ancestors(self.statement) if isinstance(outer, ast.For | ast.While)]
+        loops = [outer for outer in self.scopes.ancestors(self.statement) if isinstance(outer, ast.For | ast.While)]
         last_line = max(node.end_lineno or 0 for node in (self.statement, *loops))
-        found = [
+        visible = [
             name
             for function in self.functions
-            for name, line in bindings(function).items()
-            if line <= last_line or function is not self.function
+            for name, (first, *_) in self.scopes.bindings(function).items()
+            if not isinstance(first, ast.alias)
+            if getattr(first, "lineno", 0) <= last_line or function is not self.function
         ]
-        return list(dict.fromkeys(found or bindings(self.statement)))
+        return list(dict.fromkeys([*visible, *names_bound(self.statement)]))
 
     @cached_property
     def errors(self) -> list[Failure]:
@@ -84,7 +94,7 @@ class Site:
             for failure in self.failures
             if (place := failure.place)
             and place.path == self.source.path
-            and self.file.statements.get(place.line) is self.statement
+            and self.scopes.statements.get(place.line) is self.statement
         ]
 
     @cached_property
@@ -98,9 +108,23 @@ class Site:
             for name, value in frame.values.items()
         }
 
-    def mentions(self, *phrases: str) -> bool:
-        """Whether any failure's message holds one of the phrases."""
-        return any(phrase in failure.message for failure in self.failures for phrase in phrases)
+    def raised(self, *kinds: Kind) -> list[Facts]:
+        """The facts of this statement's errors of these kinds."""
+        return [error.facts for error in self.errors if error.kind in kinds]
+
+    def raised_about(self, type_name: str) -> list[Failure]:
+        return [error for error in self.errors if type_name in error.facts.mentioned_types]
+
+    def fails_with(self, *kinds: Kind) -> bool:
+        """Whether any failure is of these kinds, wherever it was raised."""
+        return any(failure.kind in kinds for failure in self.failures)
+
+    def mentions(self, type_name: str) -> bool:
+        """Whether any failure names this type, wherever it was raised."""
+        return any(type_name in failure.facts.mentioned_types for failure in self.failures)
+
+    def indent(self, statement: ast.stmt) -> str:
+        return indentation(self.source, statement)
 
     def text(self, node: Located) -> str:
         return self.source.segment(node)
@@ -129,14 +153,17 @@ class Site:
         old, new = old_and_new_text(self.source, self.source.start(node), self.source.end(node), edits)
         return self.mutant(f"Change {quoted(old)} to {quoted(new)}", cost, *edits, kind=kind)
 
+    def line_before(self, statement: ast.stmt, text: str) -> Edit:
+        return self.source.insert(self.source.offset(line_range(statement)[0]), f"{self.indent(statement)}{text}\n")
+
     def line_after(self, statement: ast.stmt, text: str) -> Edit:
         last = statement.end_lineno or statement.lineno
         unended = self.source.line(last) == self.source.lines[last - 1]
-        return self.source.insert(self.source.offset(last + 1), "\n" * unended + text + "\n")
+        return self.source.insert(self.source.offset(last + 1), "\n" * unended + self.indent(statement) + text + "\n")
 
     def lines(self, statements: Sequence[ast.stmt], indent: str) -> str:
         """Whole lines, moved to another indentation."""
-        old = self.file.indent(statements[0])
+        old = self.indent(statements[0])
         numbers = range(statements[0].lineno, (statements[-1].end_lineno or 0) + 1)
         lines = map(self.source.line, numbers)
         return "".join((indent + line.removeprefix(old) if line.strip() else "") + "\n" for line in lines)
@@ -149,4 +176,4 @@ class Site:
         """One level of indentation."""
         if not self.function:
             return "    "
-        return self.file.indent(self.function.body[0]).removeprefix(self.file.indent(self.function)) or "    "
+        return self.indent(self.function.body[0]).removeprefix(self.indent(self.function)) or "    "
