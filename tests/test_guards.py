@@ -4,11 +4,12 @@ import textwrap
 
 import pytest
 
-from heal_action.core.records import Confidence, Edit, Failure, Finding, Repair, Severity
+from heal_action.core.records import Confidence, Edit, Failure, Finding, Repair, Severity, Trait
 from heal_action.core.settings import Scope, Settings
 from heal_action.execute.session import Session
 from heal_action.project import diffs
 from heal_action.project.project import Project
+from heal_action.repair import Repairer
 from heal_action.state.folder import State
 from heal_action.verify import guards
 from heal_action.verify.trial import Candidate
@@ -120,7 +121,14 @@ def verdict(root, path, old, new, *, family="model", finding=WRONG_VALUE, **sett
     assert source.text.count(old) == 1
     repair = Repair("Edit", "", Confidence.GUESS, diffs.edits_between(source, source.text.replace(old, new)))
     mechanical = family in ("names", "syntax", "drift", "lint")
-    candidate = Candidate(finding, repair, f"{family}.any", family, mechanical, {path: source})
+    candidate = Candidate(
+        finding,
+        repair,
+        f"{family}.any",
+        family,
+        Repairer("", family, None, mechanical=mechanical).traits,
+        {path: source},
+    )
     return guards.objection(Session(project, Settings(**settings), State(root.parent), root.parent), candidate)
 
 
@@ -391,7 +399,7 @@ def test_nothing_is_written_outside_the_project(repo, path):
     path = str(beside) if path == "absolute" else path
     project = Project(repo.root, Scope())
     repair = Repair("Edit", "", Confidence.SURE, (Edit(path, 0, 0, "\n"),))
-    candidate = Candidate(WRONG_VALUE, repair, "names.any", "names", True, {path: project.source(path)})
+    candidate = Candidate(WRONG_VALUE, repair, "names.any", "names", {Trait.MECHANICAL}, {path: project.source(path)})
     assert "outside the project" in guards.objection(
         Session(project, Settings(), State(repo.root.parent), repo.root.parent), candidate
     )

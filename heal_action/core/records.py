@@ -28,20 +28,49 @@ class Severity(IntEnum):
 
 class Confidence(StrEnum):
     SURE = "sure"
-    """Evidence other than a green run leaves one reading."""
+    """Evidence other than a green run leaves one possible repair."""
     LIKELY = "likely"
-    """Such evidence clearly favours one reading. It is applied unless it uncovers failures that stay."""
+    """Such evidence clearly favours one repair. It is applied unless it uncovers failures that stay."""
     GUESS = "guess"
     """Only a green run speaks for it, so it is suggested."""
 
 
-class Edit(Struct, frozen=True, order=True):
-    """Replaces `text[start:end]` of a file. A bare line feed in `text` becomes the file's own newline."""
+class Trait(StrEnum):
+    """What a repairer declares about its repairs. The judge and its guards go by these."""
+
+    MECHANICAL = "mechanical"
+    """It keeps what the code is meant to do, so it may edit tests."""
+    SYNTAX = "syntax"
+    """It only makes a file compile, so the faults that then show are not its doing."""
+    CLEANUP = "cleanup"
+    """It may remove what a checker finds useless, and must leave no style finding."""
+    REFACTORING = "refactoring"
+    """It may remove an unused private definition, and must not slow the tests."""
+    REVERT = "revert"
+    """It may take back part of the author's change."""
+    MIGRATION = "migration"
+    """It may replace an option's value with the one that the library's message names."""
+    GENERATOR = "generator"
+    """It may write generated files."""
+
+
+class Edit(Struct, frozen=True, order=True, omit_defaults=True):
+    """Replaces `text[start:end]` of a file. A bare line feed in `text` becomes the file's own newline.
+
+    The other operations are on the whole file. `Source` has a method that builds each.
+    """
 
     path: str
     start: int
     end: int
     text: str
+    operation: Literal["replace", "write", "delete", "rename"] = "replace"
+    """`write` creates or overwrites the file with `data`; `rename` moves it to the path in `text`."""
+    data: bytes = b""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, self.text) if self.operation == "rename" else (self.path,)
 
 
 class Span(Struct, frozen=True, order=True):
@@ -185,17 +214,48 @@ class Finding(Struct, frozen=True):
     def blocking(self) -> bool:
         return self.severity < Severity.LOW
 
+    @property
+    def is_syntax_error(self) -> bool:
+        return self.family == "syntax"
+
+    @property
+    def is_style(self) -> bool:
+        return self.family == "lint"
+
+    @property
+    def is_type_error(self) -> bool:
+        return self.family == "types"
+
+    @property
+    def is_bad_name(self) -> bool:
+        """A name, attribute, import or keyword that does not resolve."""
+        return self.family == "names"
+
+    @property
+    def is_removed_api(self) -> bool:
+        return self.family == "drift"
+
+    @property
+    def is_wrong_behaviour(self) -> bool:
+        return self.family == "logic"
+
 
 class Action(Struct, frozen=True):
-    """A repair that cannot be taken back, such as an install. It raises `ToolError` when it fails."""
+    """A repair that cannot be undone, such as an install. It raises `ToolError` when it fails."""
 
     perform: Callable[[], object]
-    writes: tuple[str, ...] = ()
-    """Project files that it may change; these are journalled first."""
+
+
+class Fixer(Struct, frozen=True):
+    """An outside program that edits the tree. What it writes is captured as edits. It raises `ToolError` on failure."""
+
+    run: Callable[[], object]
+    outputs: tuple[str, ...] = ()
+    """Patterns for the files that it writes, which are watched even if git ignores them."""
 
 
 class Repair(Struct, frozen=True):
-    """A candidate: either edits to the files as they stand, or an action."""
+    """A candidate: edits to the files as they stand, a fixer that gives them, or an action."""
 
     summary: str
     """What it does, as an imperative: "Import `os`"."""
@@ -208,6 +268,7 @@ class Repair(Struct, frozen=True):
     """For an edit that the commands cannot show to work, such as a pin: what was checked instead."""
     doubt: str = ""
     """Set by the review: it passed the judge, but left something behind that makes it a guess."""
+    fixer: Fixer | None = None
 
 
 class Explanation(Struct, frozen=True):

@@ -30,18 +30,18 @@ class Diagnosis:
         """Worst first. A fault that both a check and a command saw is one finding, with the evidence of both."""
         merged = list(self.static)
         places: dict[tuple[str, int], list[int]] = {}
-        for at, finding in enumerate(merged):
+        for index, finding in enumerate(merged):
             if finding.blocking:
-                places.setdefault(_place(finding), []).append(at)
+                places.setdefault(_place(finding), []).append(index)
         for seen in self.dynamic:
-            twins = [at for at in places.get(_place(seen), ()) if _same_fault(merged[at], seen)]
-            for at in twins:
-                twin = merged[at]
-                tests = (*twin.tests, *seen.tests)
-                merged[at] = replace(twin, failure=twin.failure or seen.failure, tests=tests, command=seen.command)
-            if not twins:
+            duplicates = [index for index in places.get(_place(seen), ()) if _same_fault(merged[index], seen)]
+            for index in duplicates:
+                known = merged[index]
+                tests = (*known.tests, *seen.tests)
+                merged[index] = replace(known, failure=known.failure or seen.failure, tests=tests, command=seen.command)
+            if not duplicates:
                 merged.append(seen)
-        return tuple(sorted(merged, key=lambda each: (each.severity, each.path, each.line, each.column)))
+        return tuple(sorted(merged, key=lambda finding: (finding.severity, finding.path, finding.line, finding.column)))
 
     @property
     def blocking(self) -> tuple[Finding, ...]:
@@ -65,12 +65,12 @@ class Diagnosis:
 
 
 def _place(finding: Finding) -> tuple[str, int]:
-    return finding.path, 0 if finding.family == "syntax" else finding.line
+    return finding.path, 0 if finding.is_syntax_error else finding.line
 
 
 def _same_fault(static: Finding, seen: Finding) -> bool:
-    if static.family == seen.family == "syntax":
+    if static.is_syntax_error and seen.is_syntax_error:
         return True
     if seen.source != failures.SOURCE:
         return (static.source, static.code, static.column) == (seen.source, seen.code, seen.column)
-    return static.family in ("names", "drift") and bool(seen.name) and static.name == seen.name
+    return (static.is_bad_name or static.is_removed_api) and bool(seen.name) and static.name == seen.name

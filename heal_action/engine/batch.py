@@ -8,10 +8,10 @@ from heal_action.project.diffs import overlap
 from heal_action.verify.trial import Candidate
 
 
-def gather(candidates: Iterable[Candidate], *, alone: bool) -> dict[Candidate, list[Candidate]]:
+def next_batch(candidates: Iterable[Candidate], *, alone: bool) -> dict[Candidate, list[Candidate]]:
     """Those that collide with no earlier one; an action goes by itself, as does anything with `alone`.
 
-    One rename answers many findings of a kind, so each candidate comes with the twins that share its verdict.
+    One rename answers many findings of a kind, so each candidate comes with the duplicates that share its verdict.
     """
     batch: dict[Candidate, list[Candidate]] = {}
     firsts: dict[object, Candidate] = {}
@@ -23,8 +23,9 @@ def gather(candidates: Iterable[Candidate], *, alone: bool) -> dict[Candidate, l
         kind = edits, candidate.repairer, finding.source, finding.code, finding.command
         if kind in firsts:
             batch[firsts[kind]].append(candidate)
-        elif not any(overlap(edit, rival) for edit in edits for rival in taken[edit.path]):
+        elif not any(overlap(edit, rival) for edit in edits for path in edit.paths for rival in taken[path]):
             batch[candidate], firsts[kind] = [], candidate
             for edit in edits:
-                taken[edit.path].add(edit)
+                for path in edit.paths:
+                    taken[path].add(edit)
     return batch

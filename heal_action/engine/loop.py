@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from heal_action.core.errors import StopError
 from heal_action.core.records import Confidence, Finding, Severity
-from heal_action.engine.batch import gather
+from heal_action.engine.batch import next_batch
 from heal_action.engine.queue import ProposalQueue
 from heal_action.repair import Stage
 from heal_action.verify.judge import REPEATED_STATE, Judge
 from heal_action.verify.review import Review
 from heal_action.verify.trial import Candidate
 
-BREAKAGES = (Severity.CRITICAL, Severity.HIGH)
+ERRORS = (Severity.CRITICAL, Severity.HIGH)
 STYLE = (Severity.MEDIUM,)
-BLOCKING = (*BREAKAGES, *STYLE)
+BLOCKING = (*ERRORS, *STYLE)
 ADVICE = (Severity.LOW,)
 
 
@@ -25,16 +25,16 @@ class Phase(NamedTuple):
     """With a confidence, its candidates are verified as one batch. Without, one at a time."""
 
 
-FIRM_PHASES = (
+CERTAIN_PHASES = (
     Phase(Stage.ENVIRONMENT, BLOCKING),
-    Phase(Stage.RULE, BREAKAGES, Confidence.SURE),
-    Phase(Stage.RULE, BREAKAGES, Confidence.LIKELY),
+    Phase(Stage.RULE, ERRORS, Confidence.SURE),
+    Phase(Stage.RULE, ERRORS, Confidence.LIKELY),
     Phase(Stage.RULE, STYLE, Confidence.SURE),
     Phase(Stage.RULE, STYLE, Confidence.LIKELY),
     Phase(Stage.IMPROVE, ADVICE, Confidence.SURE),
 )
 GUESSING_PHASES = (
-    Phase(Stage.RERUN, BREAKAGES),
+    Phase(Stage.RERUN, ERRORS),
     Phase(Stage.RULE, BLOCKING, Confidence.GUESS),
     Phase(Stage.SEARCH, BLOCKING),
     Phase(Stage.MODEL, BLOCKING),
@@ -55,40 +55,38 @@ class Loop:
         try:
             while self.rounds < judge.session.settings.max_rounds:
                 if not self._round():
-                    return "green" if judge.diagnosis.green else self._why_stuck()
+                    return "green" if judge.steps.diagnosis.green else self._why_stuck()
                 self.rounds += 1
             while self._review.changes_anything():
                 pass
-            return "green" if judge.diagnosis.green else "max rounds"
+            return "green" if judge.steps.diagnosis.green else "max rounds"
         except StopError as stop:
             if stop.reason not in ("max time", "max attempts"):
                 raise
             judge.session.log.note("repair", str(stop))
-            judge.rewind(self._review.standing())
+            self._review.roll_back_unreviewed()
             return stop.reason
 
     def _round(self) -> bool:
         """Ends with the first phase that changes the diagnosis. Nothing is guessed on top of unconfirmed steps."""
-        self._queue.open(self._judge.diagnosis)
-        if any(map(self._take, FIRM_PHASES)) or self._review.changes_anything():
+        self._queue.start_round(self._judge.steps.diagnosis)
+        if any(map(self._run_phase, CERTAIN_PHASES)) or self._review.changes_anything():
             return True
-        self._queue.open(self._judge.diagnosis)  # The review may have run the whole suite.
-        return any(map(self._take, GUESSING_PHASES))
+        self._queue.start_round(self._judge.steps.diagnosis)  # The review may have run the whole suite.
+        return any(map(self._run_phase, GUESSING_PHASES))
 
-    def _take(self, phase: Phase) -> bool:
+    def _run_phase(self, phase: Phase) -> bool:
         judge, queue = self._judge, self._queue
-        if phase.stage is Stage.IMPROVE and not (judge.diagnosis.green and judge.session.policy.may_improve):
+        if phase.stage is Stage.IMPROVE and not (judge.steps.diagnosis.green and judge.session.policy.may_improve):
             return False
-        findings = [finding for finding in judge.diagnosis.findings if finding.severity in phase.severities]
-        while batch := gather(self._best(findings, phase), alone=phase.confidence is None):
+        findings = [finding for finding in judge.steps.diagnosis.findings if finding.severity in phase.severities]
+        while batch := next_batch(self._best(findings, phase), alone=phase.confidence is None):
             rejected = judge.verify_batch(list(batch))
             for candidate, objection in rejected.items():
-                for each in (candidate, *batch[candidate]):
-                    queue.turn_down(each, objection)
+                for duplicate in (candidate, *batch[candidate]):
+                    queue.reject(duplicate, objection)
             # The commands cannot clear such a finding, so it would be repaired for ever.
-            queue.retired.update(
-                each.finding.key for each in batch if each.repair.outside_proof and each not in rejected
-            )
+            queue.closed.update(one.finding.key for one in batch if one.repair.outside_proof and one not in rejected)
             if len(rejected) < len(batch):
                 return True
         return False
@@ -101,4 +99,8 @@ class Loop:
 
     def _why_stuck(self) -> str:
         objections = (attempt.objection for attempts in self._queue.attempts.values() for attempt in attempts)
-        return "repeated state" if REPEATED_STATE in objections or self._judge.forbidden_lint else "no progress"
+        return (
+            "repeated state"
+            if REPEATED_STATE in objections or self._review.constraints.forbidden_lint
+            else "no progress"
+        )

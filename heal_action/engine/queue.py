@@ -8,8 +8,8 @@ from functools import cached_property
 
 from msgspec import structs
 
-from heal_action.core.errors import HealError, StopError, UnreadableError
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.core.errors import HealError, StopError, ToolError, UnreadableError
+from heal_action.core.records import Confidence, Edit, Explanation, Finding, Fixer, Repair
 from heal_action.core.report import Attempt
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.diagnosis import Diagnosis
@@ -18,8 +18,9 @@ from heal_action.execute.session import Session
 from heal_action.repair import Repairer, Stage, discover
 from heal_action.state.repair_history import RepairHistory
 from heal_action.verify.trial import Candidate
+from heal_action.verify.working_tree import WorkingTree
 
-MOST_PROPOSALS = 50
+MAX_PROPOSALS = 50
 """From one repairer for one finding, in one round."""
 
 
@@ -29,39 +30,45 @@ class ProposalQueue:
         session: Session,
         runner: Runner,
         history: RepairHistory,
-        doubted: Mapping[str, str],
+        doubts: Mapping[str, str],
+        working_tree: WorkingTree,
         repairers: Sequence[Repairer] | None = None,
     ) -> None:
-        self._session, self._runner, self._history, self._doubted = session, runner, history, doubted
+        self._session, self._runner, self._history, self._doubts = session, runner, history, doubts
+        self._working_tree = working_tree
         self._given = repairers
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
         self.explanations: dict[str, list[Explanation]] = defaultdict(list)
         """These two are by the finding's key."""
-        self.retired: set[str] = set()
+        self.closed: set[str] = set()
+        """Keys of the findings for which no more proposals are taken."""
         self._rejected: set[tuple[str, str, Confidence]] = set()
-        self._spent: set[tuple[str, str]] = set()
+        self._exhausted: set[tuple[str, str]] = set()
         self._streams: dict[tuple[int, Repairer], tuple[Iterator[Candidate], deque[Candidate]]] = {}
+        self._fixer_results: dict[str, tuple[Edit, ...] | HealError] = {}
         self._context = self._context_for(Diagnosis())
 
     @cached_property
     def _repairers(self) -> dict[Stage, list[Repairer]]:
         found = discover(self._session.settings.wants) if self._given is None else self._given
-        ranked = sorted(found, key=lambda each: (each.tier, -self._history.successes[each.name]))
-        return {stage: [each for each in ranked if each.stage is stage] for stage in Stage}
+        ranked = sorted(found, key=lambda repairer: (repairer.tier, -self._history.successes[repairer.name]))
+        return {stage: [repairer for repairer in ranked if repairer.stage is stage] for stage in Stage}
 
     def _context_for(self, diagnosis: Diagnosis) -> Context:
-        return Context(self._session, self._runner, diagnosis, self._history, lambda each: self.attempts[each.key])
+        return Context(
+            self._session, self._runner, diagnosis, self._history, lambda finding: self.attempts[finding.key]
+        )
 
-    def open(self, diagnosis: Diagnosis) -> None:
+    def start_round(self, diagnosis: Diagnosis) -> None:
         """Edits hold only for the text that they were made for, so a new diagnosis starts all proposals afresh."""
         if diagnosis is not self._context.diagnosis:
-            self._streams = {}
+            self._streams, self._fixer_results = {}, {}
             self._context = self._context_for(diagnosis)
 
     def peek(self, finding: Finding, stage: Stage, confidence: Confidence | None) -> Candidate | None:
-        """The best candidate that has not been turned down, if it has this confidence."""
+        """The best candidate that has not been rejected, if it has this confidence."""
         for repairer in self._repairers[stage]:
-            if finding.key in self.retired:
+            if finding.key in self.closed:
                 break
             if (id(finding), repairer) not in self._streams:
                 self._streams[id(finding), repairer] = self._candidates(finding, repairer), deque()
@@ -75,7 +82,7 @@ class ProposalQueue:
                 return held[0]
         return None
 
-    def turn_down(self, candidate: Candidate, objection: str) -> None:
+    def reject(self, candidate: Candidate, objection: str) -> None:
         self._rejected.add(self._verdict_key(candidate))
         self.attempts[candidate.finding.key].append(Attempt(candidate.repairer, candidate.repair.summary, objection))
         self._session.log.write("verify", "rejected", f"{candidate.repair.summary}: {objection}")
@@ -85,32 +92,47 @@ class ProposalQueue:
         return candidate.finding.key, candidate.id, candidate.confidence
 
     def _candidates(self, finding: Finding, repairer: Repairer) -> Iterator[Candidate]:
-        if (finding.key, repairer.name) in self._spent:
+        if (finding.key, repairer.name) in self._exhausted:
             return
         demoted = []
         for repair in self._repairs(finding, repairer):
             try:
-                sources = {edit.path: self._session.project.source(edit.path) for edit in repair.edits}
-            except UnreadableError as error:
+                if repair.fixer:
+                    repair = structs.replace(repair, edits=self._captured(repair.summary, repair.fixer))
+                sources = {path: self._session.project.version(path) for edit in repair.edits for path in edit.paths}
+            except (ToolError, UnreadableError) as error:
                 self.attempts[finding.key].append(Attempt(repairer.name, repair.summary, str(error)))
                 continue
-            candidate = Candidate(finding, repair, repairer.name, repairer.family, repairer.mechanical, sources)
+            candidate = Candidate(finding, repair, repairer.name, repairer.family, repairer.traits, sources)
             if self._given is None and self._history.was_undone(candidate.id, sources, repair.edits):
                 if self._verdict_key(candidate) not in self._rejected:
-                    self.turn_down(candidate, "you undid this repair before")
-            elif candidate.id in self._doubted:
-                demoted.append(replace(candidate, repair=structs.replace(repair, doubt=self._doubted[candidate.id])))
+                    self.reject(candidate, "you undid this repair before")
+            elif candidate.id in self._doubts:
+                demoted.append(replace(candidate, repair=structs.replace(repair, doubt=self._doubts[candidate.id])))
             else:
                 yield candidate
         yield from demoted
         # A rule may find new evidence after any repair; the later stages cost too much to ask twice.
         if repairer.stage not in (Stage.RULE, Stage.IMPROVE):
-            self._spent.add((finding.key, repairer.name))
+            self._exhausted.add((finding.key, repairer.name))
+
+    def _captured(self, name: str, fixer: Fixer) -> tuple[Edit, ...]:
+        """A fixer runs once for a state of the tree, however many findings it answers."""
+        from heal_action.verify import capture
+
+        if name not in self._fixer_results:
+            try:
+                self._fixer_results[name] = capture.edits_of(fixer, self._working_tree)
+            except (ToolError, UnreadableError) as error:
+                self._fixer_results[name] = error
+        if isinstance(result := self._fixer_results[name], HealError):
+            raise result
+        return result
 
     def _repairs(self, finding: Finding, repairer: Repairer) -> Iterator[Repair]:
         log = self._session.log
         try:
-            for _, proposal in zip(range(MOST_PROPOSALS), repairer.propose(finding, self._context), strict=False):
+            for _, proposal in zip(range(MAX_PROPOSALS), repairer.propose(finding, self._context), strict=False):
                 if isinstance(proposal, Repair):
                     log.write("repair", repairer.name, f"{proposal.confidence}: {proposal.summary}")
                     yield proposal
@@ -130,5 +152,5 @@ class ProposalQueue:
         if explanation not in self.explanations[finding.key]:
             self.explanations[finding.key].append(explanation)
         if explanation.final:
-            self.retired.add(finding.key)
+            self.closed.add(finding.key)
         return explanation.final

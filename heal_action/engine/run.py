@@ -1,12 +1,9 @@
-"""One run from start to end: take the lock, diagnose, go round the loop, settle the tree, and record it."""
+"""One run from start to end: take the lock, diagnose, go round the loop, leave the proved edits, and record it."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from heal_action.core.errors import HealError, StopError
 from heal_action.core.records import Command
@@ -26,8 +23,10 @@ from heal_action.state import healing_log
 from heal_action.state.folder import State
 from heal_action.state.journal import Journal, recover
 from heal_action.state.repair_history import RepairHistory
+from heal_action.verify.constraints import Constraints
 from heal_action.verify.judge import Judge
 from heal_action.verify.review import Review
+from heal_action.verify.steps import Steps
 from heal_action.verify.working_tree import WorkingTree
 
 
@@ -63,14 +62,14 @@ def heal(
         try:
             session.log.write("scope", "files", ", ".join(project.checked[:200]) or "none")
             runner = Runner(session, plan(session) if plan else test_plan.plan(session, project.touched))
-            result = _mend(session, runner, journal, repairers)
+            result = _repair(session, runner, journal, repairers)
             if not settings.dry_run:
                 journal.keep()
         except BaseException as error:
             process.kill_all()
             problems = journal.take_back()
             if isinstance(error, StopError):
-                raise HealError(" ".join([str(error), *(problems or ["No edit of heal's remains."])])) from None
+                raise HealError(" ".join([str(error), *(problems or ["All of heal's edits were undone."])])) from None
             raise
         if settings.dry_run and (problems := journal.take_back()):
             raise HealError(" ".join(problems))
@@ -78,40 +77,27 @@ def heal(
         return result
 
 
-def _mend(session: Session, runner: Runner, journal: Journal, repairers: Sequence[Repairer] | None) -> Result:
-    project, settings = session.project, session.settings
-    diagnoser = Diagnoser(session, runner)
-    judge = Judge(session, diagnoser, WorkingTree(session, journal), diagnoser.first())
-    review = Review(judge)
-    history = RepairHistory(session.state, project.git_changes.prefix if project.git_changes else "")
-    queue = ProposalQueue(session, runner, history, review.doubted, repairers)
-    loop = Loop(judge, review, queue)
-    stop_reason = "diagnosis only" if settings.no_healing else loop.run()
+def _repair(session: Session, runner: Runner, journal: Journal, repairers: Sequence[Repairer] | None) -> Result:
+    project = session.project
+    diagnoser, working_tree, constraints = Diagnoser(session, runner), WorkingTree(session, journal), Constraints()
+    steps = Steps(working_tree, diagnoser.first())
+    judge = Judge(session, diagnoser, steps, constraints)
+    history = RepairHistory(session.state, project.prefix)
+    queue = ProposalQueue(session, runner, history, constraints.doubts, working_tree, repairers)
+    loop = Loop(judge, Review(judge, constraints), queue)
+    stop_reason = "diagnosis only" if session.settings.no_healing else loop.run()
 
-    kept = len(judge.steps) if settings.apply_suggestions else judge.firm_steps
-    tree = judge.steps[kept - 1].tree if kept else {}
-    judge.working_tree.write(tree)
-    if kept < len(judge.steps):
-        _store_suggestions(judge, kept)
+    kept = len(steps) if session.policy.keeps_guesses else steps.before_first_guess
+    tree = steps.tree_after(kept)
+    working_tree.write(tree)
+    if kept < len(steps):
+        from heal_action.engine import suggestions
+
+        suggestions.save(session, runner.commands if session.policy.runs_script else (), steps.candidates(kept))
     if tree:
         from heal_action.engine.reporting import metrics
 
-        metrics.measure(session, runner, tree, sum(run.seconds for run in judge.diagnosis.runs))
+        metrics.measure(session, runner, tree, sum(run.seconds for run in steps.diagnosis.runs))
     report = assemble.report(judge, queue, kept, stop_reason, loop.rounds)
-    patches = assemble.patch(project, {}, tree), assemble.patch(project, tree, judge.tree)
+    patches = assemble.patch(project, {}, tree), assemble.patch(project, tree, steps.tree)
     return Result(report, project.root, session.folder, *patches)
-
-
-def _store_suggestions(judge: Judge, kept: int) -> None:
-    from heal_action.engine import suggestions as stored
-
-    session, project = judge.session, judge.session.project
-    base = project.git_changes.base if project.git_changes and project.scope.since else ""
-    scope = replace(project.scope, paths=tuple(map(os.path.abspath, project.scope.paths)), since=base)
-    flags = {name: getattr(session.settings, name) for name in stored.FLAGS}
-    scripts = judge.diagnoser.runner.commands if session.policy.runs_script else ()
-    candidates = [candidate for step in judge.steps[kept:] for candidate in step.candidates]
-    suggestions = tuple(map(stored.suggestion, candidates))
-    directory = project.git_changes.prefix if project.git_changes else ""
-    record = stored.Stored(directory=directory, scope=scope, flags=flags, commands=scripts, suggestions=suggestions)
-    stored.save(session.folder, record)

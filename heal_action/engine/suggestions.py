@@ -1,16 +1,19 @@
-"""A run's suggestions, kept in its folder so that they can be put before the judge again."""
+"""A run's suggestions, kept in its folder so that they can be verified again by `heal apply`."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from heal_action.core.errors import HealError
-from heal_action.core.records import Command, Confidence, Edit, Family, Finding, Repair
+from heal_action.core.records import Command, Confidence, Edit, Family, Finding, Repair, Trait
 from heal_action.core.settings import Scope
 from heal_action.diagnose.context import Context
+from heal_action.execute.session import Session
 from heal_action.project.files import digest, write_atomically
 from heal_action.repair import Repairer, Stage
 from heal_action.verify.trial import Candidate
@@ -37,6 +40,7 @@ class Suggestion(msgspec.Struct, frozen=True):
     doubt: str = ""
     position: tuple[int, int] | None = None
     """Its finding's line and column, if it edits that file: a file may have several findings of one kind."""
+    traits: tuple[Trait, ...] = ()
 
 
 class Stored(msgspec.Struct, frozen=True, kw_only=True):
@@ -50,11 +54,11 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True):
     suggestions: tuple[Suggestion, ...]
 
 
-def suggestion(candidate: Candidate) -> Suggestion:
+def _suggestion(candidate: Candidate) -> Suggestion:
     finding, repair = candidate.finding, candidate.repair
     return Suggestion(
         candidate.repairer,
-        candidate.family,
+        cast(Family, candidate.family),
         candidate.mechanical,
         (finding.source, finding.code, finding.path),
         not finding.blocking,
@@ -66,11 +70,21 @@ def suggestion(candidate: Candidate) -> Suggestion:
         repair.outside_proof,
         repair.doubt,
         (finding.line, finding.column) if finding.path in candidate.sources else None,
+        tuple(sorted(candidate.traits)),
     )
 
 
-def save(folder: Path, stored: Stored) -> None:
-    write_atomically(folder / FILE, msgspec.json.encode(stored), durable=False)
+def save(session: Session, commands: tuple[Command, ...], candidates: Sequence[Candidate]) -> None:
+    project = session.project
+    base = project.git_changes.base if project.git_changes and project.scope.since else ""
+    stored = Stored(
+        directory=project.prefix,
+        scope=replace(project.scope, paths=tuple(map(os.path.abspath, project.scope.paths)), since=base),
+        flags={name: getattr(session.settings, name) for name in FLAGS},
+        commands=commands,
+        suggestions=tuple(map(_suggestion, candidates)),
+    )
+    write_atomically(session.folder / FILE, msgspec.json.encode(stored), durable=False)
 
 
 def load(folder: Path) -> Stored | None:
@@ -85,21 +99,24 @@ def load(folder: Path) -> Stored | None:
 
 def repairers(suggestions: Sequence[Suggestion]) -> list[Repairer]:
     return [
-        Repairer(each.repairer, each.family, partial(propose, each), _stage(each), mechanical=each.mechanical)
-        for each in suggestions
+        Repairer(
+            stored.repairer,
+            stored.family,
+            partial(propose, stored),
+            Stage.IMPROVE if stored.is_advice else Stage.RULE,
+            mechanical=stored.mechanical,
+            extra_traits=stored.traits,
+        )
+        for stored in suggestions
     ]
-
-
-def _stage(suggestion: Suggestion) -> Stage:
-    return Stage.IMPROVE if suggestion.is_advice else Stage.RULE
 
 
 def propose(stored: Suggestion, finding: Finding, context: Context) -> Iterator[Repair]:
     """The stored repair, if this is its finding and its files are as they were."""
     is_there = stored.position in (None, (finding.line, finding.column))
-    if is_there and (finding.source, finding.code, finding.path) == stored.target:
-        sources = {path: context.project.readable(path) for path in stored.digests}
-        if all(source and digest(source.data) == stored.digests[path] for path, source in sources.items()):
-            yield Repair(
-                stored.summary, stored.reason, stored.confidence, stored.edits, None, stored.outside_proof, stored.doubt
-            )
+    if not is_there or (finding.source, finding.code, finding.path) != stored.target:
+        return
+    if all(digest(context.project.version(path).data) == expected for path, expected in stored.digests.items()):
+        yield Repair(
+            stored.summary, stored.reason, stored.confidence, stored.edits, None, stored.outside_proof, stored.doubt
+        )

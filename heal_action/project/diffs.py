@@ -24,8 +24,8 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
 
     # Matching is quadratic at worst, and a repair leaves nearly all of a file alone.
     shortest = min(len(old), len(new))
-    head = next((at for at in range(shortest) if old[at] != new[at]), shortest)
-    tail = next((at for at in range(shortest - head) if old[-1 - at] != new[-1 - at]), shortest - head)
+    head = next((index for index in range(shortest) if old[index] != new[index]), shortest)
+    tail = next((index for index in range(shortest - head) if old[-1 - index] != new[-1 - index]), shortest - head)
     old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
     matcher = SequenceMatcher(None, old_middle, new_middle, autojunk=len(new_middle) > 2000)
     return [Hunk(*(head + bound for bound in bounds)) for tag, *bounds in matcher.get_opcodes() if tag != "equal"]
@@ -67,20 +67,28 @@ def edits_between(source: Source, text: str) -> tuple[Edit, ...]:
 
 def overlap(first: Edit, second: Edit) -> bool:
     """Whether two edits cannot both be made. Equal edits are one edit."""
-    return first != second and first.path == second.path and first.start < second.end and second.start < first.end
+    if first == second or set(first.paths).isdisjoint(second.paths):
+        return False
+    is_on_whole_file = first.operation != "replace" or second.operation != "replace"
+    return is_on_whole_file or (first.start < second.end and second.start < first.end)
 
 
-def patch(path: str, old: bytes, new: bytes, context: int = CONTEXT) -> bytes:
-    """A unified diff that `git apply` takes."""
-    before, after = (_git_lines(data) for data in (old, new))
-    body = [line for group in _grouped(hunks(before, after), context) for line in _body(group, before, after, context)]
-    if not body:
+def patch(path: str, old: bytes | None, new: bytes | None, context: int = CONTEXT, mode: int | None = None) -> bytes:
+    """A unified diff that `git apply` takes. None stands for no file; `mode` is that of one created or deleted."""
+    if old == new:
         return b""
+    before, after = (_git_lines(data or b"") for data in (old, new))
+    body = [line for group in _grouped(hunks(before, after), context) for line in _body(group, before, after, context)]
     source, target = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     end = "\t\n" if " " in path else "\n"
-    header = os.fsencode(f"diff --git {source} {target}\n--- {source}{end}+++ {target}{end}")
-    marked = (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in body)
-    return header + "".join(marked).encode("latin-1")
+    header = f"diff --git {source} {target}\n"
+    if old is None or new is None:
+        header += f"{'new' if old is None else 'deleted'} file mode 100{'755' if (mode or 0) & 0o100 else '644'}\n"
+    if body:
+        header += "--- /dev/null\n" if old is None else f"--- {source}{end}"
+        header += "+++ /dev/null\n" if new is None else f"+++ {target}{end}"
+    marked = (line if line.endswith("\n") else f"{line}\n\\ No newline index end of file\n" for line in body)
+    return os.fsencode(header) + "".join(marked).encode("latin-1")
 
 
 def _git_lines(data: bytes) -> list[str]:

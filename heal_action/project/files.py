@@ -46,8 +46,8 @@ def _inherit(path: Path, scratch: Path) -> None:
 
 
 def rewrite_source(path: Path, data: bytes) -> None:
-    """Python and mypy trust their caches while a file's size and whole second stand, so each write gets a new one."""
-    earlier = int(path.stat().st_mtime)
+    """Python and mypy trust their caches while a file's size and mtime second are the same, so this changes it."""
+    earlier = int(path.stat().st_mtime) if path.exists() else 0
     write_atomically(path, data)
     with suppress(OSError):
         moment = max(time.time(), earlier + 1)

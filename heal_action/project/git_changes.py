@@ -1,6 +1,7 @@
 """What differs between a base commit and the working tree."""
 
 import os
+from collections.abc import Collection
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
@@ -11,7 +12,7 @@ from heal_action.core.errors import HealError
 from heal_action.project.git import DIFF, Git, GitError
 from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES
 
-MOST_PAIRS_COMPARED = 2500
+MAX_PAIRS_COMPARED = 2500
 FEW_FILES = 8
 """Up to here, a git process for each file costs little."""
 
@@ -59,17 +60,43 @@ class Changes:
         names = self._git.names(*arguments, "-z", "--", self.prefix or ".")
         return [name.removeprefix(self.prefix) for name in names]
 
+    def list_files(self) -> list[str]:
+        """The tracked and untracked files, read afresh."""
+        return [*self._listing("ls-files"), *self._untracked()]
+
+    def same_as_index(self) -> set[str]:
+        """The files of which git has an exact copy, read afresh. It does not look at those marked as unchanged."""
+        entries = self._git.names("ls-files", "-v", "-z", "--", self.prefix or ".")
+        watched = {entry[2:].removeprefix(self.prefix) for entry in entries if entry.startswith("H ")}
+        return watched - set(self._listing("diff-files", "--name-only"))
+
+    def index_bytes(self, path: str) -> bytes:
+        return self._git.run("cat-file", "--filters", f":0:{self.prefix}{path}")
+
     @cached_property
     def tracked(self) -> list[str]:
         return list(dict.fromkeys(self._listing("ls-files")))
 
     @cached_property
     def untracked(self) -> list[str]:
+        return self._untracked()
+
+    def _untracked(self) -> list[str]:
         names = self._listing("ls-files", "--others", "--exclude-standard")
         # A virtual environment that nobody thought to ignore is still not the project.
         environments = tuple(name.removesuffix("pyvenv.cfg") for name in names if name.endswith("/pyvenv.cfg"))
         caches = {"__pycache__", "node_modules"}
         return [name for name in names if not name.startswith(environments) and caches.isdisjoint(name.split("/"))]
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        if not paths or not (unlisted := set(paths) - {*self.tracked, *self.untracked}):
+            return set()
+        names = b"\0".join(os.fsencode(self.prefix + path) for path in unlisted)
+        try:
+            found = self._git.run("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=names)
+        except GitError:  # It fails when none is ignored.
+            return set()
+        return {name.removeprefix(self.prefix) for name in os.fsdecode(found).split("\0") if name}
 
     def staged(self) -> set[str]:
         return set(self._listing(*DIFF, "--cached", "--name-only", "--no-renames"))
@@ -99,15 +126,15 @@ class Changes:
         deleted = [change.old for change in changes if change.old and not change.new and change.old.endswith(".py")]
         arrived = [path for path in self.untracked if path.endswith(PYTHON_SUFFIXES)]
         origins: dict[str, str] = {}
-        if len(deleted) * len(arrived) <= MOST_PAIRS_COMPARED:
-            pairs = [(self._likeness(old, new), old, new) for old in deleted for new in arrived]
-            for likeness, old, new in sorted(pairs, reverse=True):
-                if likeness >= 0.5 and new not in origins and old not in origins.values():
+        if len(deleted) * len(arrived) <= MAX_PAIRS_COMPARED:
+            pairs = [(self._similarity(old, new), old, new) for old in deleted for new in arrived]
+            for similarity, old, new in sorted(pairs, reverse=True):
+                if similarity >= 0.5 and new not in origins and old not in origins.values():
                     origins[new] = old
         kept = [change for change in changes if change.new or change.old not in origins.values()]
         return (*kept, *(FileChange(origins.get(path), path, tracked=False) for path in self.untracked))
 
-    def _likeness(self, old: str, new: str) -> float:
+    def _similarity(self, old: str, new: str) -> float:
         try:
             with (self._root / new).open("rb") as file:
                 after = set(file.read(MAX_FILE_BYTES).splitlines()) - {b""}
@@ -133,8 +160,8 @@ class Changes:
     @cached_property
     def _plain_blobs(self) -> dict[str, bytes]:
         """The base of a large change in one call. A batch cannot convert newlines, so such files are left out."""
-        paths = [each.old for each in self.files if each.old and each.old == each.new and "\n" not in each.old]
-        paths = [path for path in paths if path.endswith(PYTHON_SUFFIXES) and self._is_plain(path)]
+        paths = [change.old for change in self.files if change.old and change.old == change.new]
+        paths = [path for path in paths if path.endswith(PYTHON_SUFFIXES) and "\n" not in path and self._is_plain(path)]
         if len(paths) <= FEW_FILES:
             return {}
         wanted = b"".join(os.fsencode(f"{self.base}:{self.prefix}{path}\n") for path in paths)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +34,8 @@ class Project:
         if not self.git and (scope.staged or scope.since):
             raise HealError("--staged and --since need a git repository. Name the paths instead, or pass --all.")
         self.git_changes = Changes(self.git, root, scope.since) if self.git else None
+        self.prefix = self.git_changes.prefix if self.git_changes else ""
+        """The root's path within its repository, with a final slash."""
         self._originals: dict[str, Source] = {}
         self._edited: dict[str, Source] = {}
         self._bases: dict[str, Source | None] = {}
@@ -49,11 +52,17 @@ class Project:
 
     @cached_property
     def files(self) -> list[str]:
-        """Every file that git tracks or would offer to track."""
+        """Every file that git tracks or would offer to track, and those that repairs have created."""
         if not self.git_changes:
-            return list(self._walk(self.root))
+            return self.list_files()
         deleted = {change.old for change in self.changes} - self._change_by_path.keys()
-        return [path for path in (*self.git_changes.tracked, *self.git_changes.untracked) if path not in deleted]
+        exists = {path: path not in deleted for path in (*self.git_changes.tracked, *self.git_changes.untracked)}
+        exists |= {path: source.exists for path, source in self._edited.items()}
+        return [path for path in exists if exists[path]]
+
+    def list_files(self) -> list[str]:
+        """Read afresh, for when another program may have changed the tree."""
+        return self.git_changes.list_files() if self.git_changes else list(self._walk(self.root))
 
     @cached_property
     def python_files(self) -> list[str]:
@@ -135,15 +144,25 @@ class Project:
             try:
                 with (self.root / path).open("rb") as file:
                     data = file.read(MAX_FILE_BYTES + 1)
+                    mode = stat.S_IMODE(os.fstat(file.fileno()).st_mode)
             except OSError as error:
                 raise UnreadableError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
             if len(data) > MAX_FILE_BYTES:
                 raise UnreadableError(too_large(path))
-            self._originals.setdefault(path, Source(path, data))
+            self._originals.setdefault(path, Source(path, data, mode))
         return self._originals[path]
 
     def source(self, path: str) -> Source:
         """A file as it stands, repairs included. Raises `UnreadableError`."""
+        source = self._edited.get(path) or self.original(path)
+        if not source.exists:
+            raise UnreadableError(f"{path} does not exist.")
+        return source
+
+    def version(self, path: str) -> Source:
+        """Like `source`, but also for a file that does not exist, which an edit may create."""
+        if path not in self._originals and not os.path.lexists(self.root / path):
+            self._originals[path] = Source(path, None)
         return self._edited.get(path) or self.original(path)
 
     def readable(self, path: str) -> Source | None:
@@ -154,6 +173,9 @@ class Project:
 
     def was_written(self, source: Source) -> None:
         """For the judge alone: the file on disk now holds `source`."""
+        if source.exists != self.version(source.path).exists:
+            for listing in ("files", "python_files", "checked"):
+                vars(self).pop(listing, None)
         self._edited[source.path] = source
 
     def base_source(self, path: str) -> Source | None:

@@ -5,7 +5,7 @@ import re
 import threading
 import warnings
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Protocol
 
@@ -54,9 +54,13 @@ def parse(text: str) -> ast.Module | None:
 class Source:
     """One version of a file. `text` keeps the file's own newlines and leaves out its BOM."""
 
-    def __init__(self, path: str, data: bytes) -> None:
+    def __init__(self, path: str, content: bytes | None, mode: int | None = None) -> None:
         self.path = path
-        self.data = data
+        self.content = content
+        """None for a file that does not exist, which otherwise reads as empty."""
+        self.data = data = content or b""
+        self.mode = mode
+        """Its permissions, with which it is created if it was deleted or renamed."""
         if len(data) > MAX_FILE_BYTES:
             raise UnreadableError(too_large(path))
         self._bom = _BOM if data.startswith(_BOM) else b""
@@ -79,6 +83,10 @@ class Source:
         raise UnreadableError(
             f"{self.path} is not valid {self._encoding}. Save it as UTF-8, or name its encoding in a coding line."
         )
+
+    @property
+    def exists(self) -> bool:
+        return self.content is not None
 
     @property
     def is_python(self) -> bool:
@@ -140,12 +148,36 @@ class Source:
     def replace_lines(self, first: int, last: int, text: str) -> Edit:
         return Edit(self.path, self.offset(first), self.offset(last + 1), text)
 
+    def overwrite(self, data: bytes) -> Edit:
+        """Creates the file if it does not exist."""
+        return Edit(self.path, 0, len(self.text), "", "write", data)
+
+    def delete(self) -> Edit:
+        return Edit(self.path, 0, len(self.text), "", "delete")
+
+    def rename(self, path: str) -> Edit:
+        """Other edits to this file go with it."""
+        return Edit(self.path, 0, 0, path, "rename")
+
     def edited(self, edits: Iterable[Edit]) -> "Source":
         """The file with its share of `edits` made. Raises `UnreadableError` if they overlap or cannot be encoded."""
+        mine = list(dict.fromkeys(edit for edit in edits if edit.path == self.path))
+        whole = [edit for edit in mine if edit.operation != "replace"]
+        if not self.exists and [edit.operation for edit in mine] not in ([], ["write"]):
+            raise UnreadableError(f"{self.path} does not exist")
+        match whole:
+            case []:
+                return Source(self.path, self._replaced(mine) if self.exists else None, self.mode)
+            case [Edit(operation="rename") as rename]:
+                return Source(rename.text, self._replaced([edit for edit in mine if edit != rename]), self.mode)
+            case [edit] if len(mine) == 1:
+                return Source(self.path, edit.data if edit.operation == "write" else None, self.mode)
+        raise UnreadableError(f"the edits to {self.path} overlap or lie outside it")
+
+    def _replaced(self, edits: Iterable[Edit]) -> bytes:
         pieces, done = [], 0
-        mine = dict.fromkeys(edit for edit in edits if edit.path == self.path)
         # The sort is stable, so insertions at one place keep their order.
-        for edit in sorted(mine, key=lambda edit: (edit.start, edit.end)):
+        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
             if not done <= edit.start <= edit.end <= len(self.text):
                 raise UnreadableError(f"the edits to {self.path} overlap or lie outside it")
             pieces += [self.text[done : edit.start], self._with_own_newlines(edit)]
@@ -154,10 +186,24 @@ class Source:
             body = "".join([*pieces, self.text[done:]]).encode(self._encoding, self._errors)
         except UnicodeError:
             raise UnreadableError(f"the new text cannot be written in {self._encoding}, as {self.path} is") from None
-        return Source(self.path, self._bom + body)
+        return self._bom + body
 
     def _with_own_newlines(self, edit: Edit) -> str:
         return edit.text if self.newline == "\n" else _BARE_LINE_FEED.sub(self.newline, edit.text)
+
+
+def apply_edits(sources: Mapping[str, Source], edits: Iterable[Edit]) -> dict[str, Source]:
+    """The new version of each file that `edits` name; `sources` holds the present ones. Raises `UnreadableError`."""
+    by_path: dict[str, list[Edit]] = {}
+    for edit in edits:
+        by_path.setdefault(edit.path, []).append(edit)
+    result: dict[str, Source] = {}
+    for path, own in by_path.items():
+        new = sources[path].edited(own)
+        if new.path != path and (sources[new.path].exists or new.path in by_path or new.path in result):
+            raise UnreadableError(f"{path} cannot be renamed, because {new.path} exists")
+        result |= {path: Source(path, None), new.path: new}
+    return result
 
 
 def too_large(path: str) -> str:

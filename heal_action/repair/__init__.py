@@ -4,10 +4,11 @@ import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from importlib import import_module
 from typing import cast, get_args
 
-from heal_action.core.records import Explanation, Family, Finding, Repair
+from heal_action.core.records import Explanation, Family, Finding, Repair, Trait
 from heal_action.diagnose.context import Context
 
 
@@ -44,6 +45,14 @@ class Tier(IntEnum):
     FALLBACK = 5
 
 
+_FAMILY_TRAITS: dict[Family, tuple[Trait, ...]] = {
+    "syntax": (Trait.SYNTAX,),
+    "lint": (Trait.CLEANUP,),
+    "drift": (Trait.MIGRATION,),
+    "logic": (Trait.REVERT,),
+    "refactor": (Trait.CLEANUP, Trait.REFACTORING),
+}
+
 Propose = Callable[[Finding, Context], Iterable[Repair | Explanation]]
 
 
@@ -56,10 +65,22 @@ class Repairer:
     stage: Stage = Stage.RULE
     tier: Tier = Tier.INFERRED
     mechanical: bool = False
+    extra_traits: tuple[Trait, ...] = ()
+
+    @cached_property
+    def traits(self) -> frozenset[Trait]:
+        return frozenset(
+            {*_FAMILY_TRAITS.get(self.family, ()), *self.extra_traits, *[Trait.MECHANICAL] * self.mechanical}
+        )
 
 
 def repairer(
-    name: str, stage: Stage = Stage.RULE, *, tier: Tier = Tier.INFERRED, mechanical: bool = False
+    name: str,
+    stage: Stage = Stage.RULE,
+    *,
+    tier: Tier = Tier.INFERRED,
+    mechanical: bool = False,
+    traits: tuple[Trait, ...] = (),
 ) -> Callable[[Propose], Repairer]:
     """Makes a module's `propose` its repairer. It is offered every finding, and yields candidates best first.
 
@@ -67,7 +88,7 @@ def repairer(
     """
 
     def register(propose: Propose) -> Repairer:
-        return Repairer(name, cast(Family, name.partition(".")[0]), propose, stage, tier, mechanical)
+        return Repairer(name, cast(Family, name.partition(".")[0]), propose, stage, tier, mechanical, traits)
 
     return register
 

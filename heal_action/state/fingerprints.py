@@ -32,7 +32,7 @@ def effect(versions: Iterable[tuple[Source, Source]]) -> str:
 
 
 def _lines(source: Source, start: int, end: int) -> list[str]:
-    return [source.line(at + 1) for at in range(start, end)]
+    return [source.line(index + 1) for index in range(start, end)]
 
 
 def _effect(changes: Iterable[tuple[str, Sequence[str], Sequence[str]]]) -> str:

@@ -24,9 +24,9 @@ else:
 
 
 @contextmanager
-def locked(path: Path, patience: float, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+def locked(path: Path, timeout: float, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """The system releases the lock when its holder dies, so it cannot go stale."""
-    deadline, waited = time.monotonic() + patience, False
+    deadline, waited = time.monotonic() + timeout, False
     with path.open("ab") as file:
         while True:
             try:
@@ -34,7 +34,7 @@ def locked(path: Path, patience: float, on_wait: Callable[[], None] = lambda: No
                 break
             except (BlockingIOError, PermissionError):
                 if time.monotonic() > deadline:
-                    raise HealError("Another heal run is still at work here. Let it finish, or stop it.") from None
+                    raise HealError("Another heal run is still running here. Let it finish, or stop it.") from None
             if not waited:
                 waited = True
                 on_wait()
@@ -59,14 +59,14 @@ class State:
         return cls(Path(home, "heal", f"{root.name}-{digest(os.fsencode(root))[:12]}"))
 
     @contextmanager
-    def lock(self, patience: float, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    def lock(self, timeout: float, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Runs in one working tree take turns."""
         try:
             for folder in (self.runs, self.cache, self.pending):
                 folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise HealError(f"heal cannot keep its journal in {self.folder}: {error.strerror}.") from None
-        with locked(self.folder / "lock", patience, on_wait):
+        with locked(self.folder / "lock", timeout, on_wait):
             yield
 
     def cache_for(self, root: Path) -> Path:

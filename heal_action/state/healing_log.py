@@ -15,8 +15,8 @@ from heal_action.state.folder import State, locked
 
 VERSION = 1
 MOST_BYTES = 10 * 2**20
-MOST_UNDONE_CARRIED = 20_000
-PATIENCE_SECONDS = 30
+MAX_UNDONE_CARRIED = 20_000
+LOCK_TIMEOUT = 30
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True):
@@ -40,7 +40,7 @@ def record_undo(state: State, run_id: str) -> None:
 
 
 def entries(state: State) -> Iterator[Entry]:
-    """Oldest first. A line that is torn, or in a later format, costs only itself."""
+    """Oldest first. A line that is cut short, or in a later format, costs only itself."""
     decoder = msgspec.json.Decoder(Entry)
     for path in (_rotated(state), state.log):
         with suppress(FileNotFoundError), path.open("rb") as file:
@@ -69,15 +69,15 @@ def _rotated(state: State) -> Path:
 
 
 def _append(state: State, entry: Entry) -> None:
-    with locked(state.log.with_suffix(".lock"), PATIENCE_SECONDS):
+    with locked(state.log.with_suffix(".lock"), LOCK_TIMEOUT):
         lines = [entry]
         if state.log.exists() and state.log.stat().st_size >= MOST_BYTES:
             # What the user took back must stay so after the line that says it is gone.
-            marks = tuple(undone(entries(state)))[-MOST_UNDONE_CARRIED:]
+            marks = tuple(undone(entries(state)))[-MAX_UNDONE_CARRIED:]
             lines[:0] = [Entry(event="undo", run_id="", repairs=marks)] if marks else []
             with suppress(PermissionError):  # Windows will not move a file that is being read.
                 os.replace(state.log, _rotated(state))
         with state.log.open("a+b") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
-            after_torn_line = b"" if file.read(1) in (b"", b"\n") else b"\n"
-            file.write(after_torn_line + msgspec.json.Encoder().encode_lines(lines))
+            separator = b"" if file.read(1) in (b"", b"\n") else b"\n"
+            file.write(separator + msgspec.json.Encoder().encode_lines(lines))

@@ -1,21 +1,27 @@
-"""The record of a run's writes, from which any of them can be taken back.
+"""The record of a run's writes, from which any of them can be undone.
 
-`journal.jsonl` is only ever appended to. Its first line is `{"version": 1, "root": ...}`; then come
-`{"path", "original"}` before a file's first write, `{"path", "wrote"}` before each write, and `{"status"}` when the
-run is `kept` or `undone`. Contents are in `backups/`, named by their SHA-256.
+`journal.jsonl` is only ever appended to. Its first line is `{"version": 2, "root": ...}`; then come
+`{"path", "original", "mode"}` before a file's first write, `{"path", "wrote"}` before each write, `{"folder"}` before
+one is made, and `{"status"}` when the run is `kept` or `undone`. Contents are in `backups/`, named by their SHA-256;
+an empty name stands for no file. Version 1 is the same without modes, folders and empty names.
 """
 
 import json
 import os
+import shutil
+import stat
 import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from heal_action.core.errors import HealError, StopError
-from heal_action.project.files import digest, rewrite_source, scratch_name, write_atomically
+from heal_action.project.files import digest, drop_stale_bytecode, rewrite_source, scratch_name, write_atomically
 from heal_action.state.folder import State
 
-VERSION = 1
+VERSION = 2
+NO_FILE = ""
 
 
 class Journal:
@@ -26,19 +32,21 @@ class Journal:
         self._file = folder / "journal.jsonl"
         self._marker = state.pending / folder.name
         self._originals: dict[str, str] = {}
+        self._modes: dict[str, int | None] = {}
         self._written: dict[str, list[str]] = {}
+        self._new_folders: set[str] = set()
 
     @classmethod
     def open(cls, state: State, folder: Path) -> "Journal":
         journal = cls(state, folder, folder)
         lines = journal._file.read_bytes().splitlines() if journal._file.exists() else []
         for line in lines:
-            # A torn line was never acted on.
+            # A partly written line was never acted on.
             with suppress(ValueError):
-                journal._absorb(json.loads(line))
+                journal._load_entry(json.loads(line))
         return journal
 
-    def _absorb(self, entry: dict[str, str]) -> None:
+    def _load_entry(self, entry: dict[str, Any]) -> None:
         if "version" in entry:
             if int(entry["version"]) > VERSION:
                 raise HealError(f"Run {self.folder.name} was journalled by a newer heal. Upgrade heal.")
@@ -46,19 +54,22 @@ class Journal:
             self.root = (self.folder / entry["root"]).resolve()
         elif "original" in entry:
             self._originals[entry["path"]] = entry["original"]
+            self._modes[entry["path"]] = entry.get("mode")
+        elif "folder" in entry:
+            self._new_folders.add(entry["folder"])
         elif "wrote" in entry:
             self._written.setdefault(entry["path"], []).append(entry["wrote"])
         else:
             self.status = entry["status"]
 
-    def _append(self, entry: dict[str, str]) -> None:
+    def _append(self, entry: dict[str, Any]) -> None:
         with self._file.open("ab") as file:
             header = [] if self._originals else [{"version": VERSION, "root": self._root_as_stored()}]
-            # The leading newline ends any line that a full disk tore.
+            # The leading newline ends any line that a full disk cut short.
             file.write("".join(f"\n{json.dumps(line)}" for line in (*header, entry)).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
-        self._absorb(entry)
+        self._load_entry(entry)
 
     def _root_as_stored(self) -> str:
         try:
@@ -69,7 +80,9 @@ class Journal:
     def _backup(self, name: str) -> Path:
         return self.folder / "backups" / name
 
-    def _store(self, data: bytes) -> str:
+    def _store(self, data: bytes | None) -> str:
+        if data is None:
+            return NO_FILE
         backup = self._backup(digest(data))
         if not backup.exists():
             backup.parent.mkdir(exist_ok=True)
@@ -82,36 +95,71 @@ class Journal:
         return [path for path, written in self._written.items() if written[-1] != self._originals[path]]
 
     def backup_of(self, path: str) -> Path | None:
-        return self._backup(self._originals[path]) if path in self._originals else None
+        return self._backup(self._originals[path]) if self._originals.get(path) else None
 
     def versions(self, path: str) -> list[Path]:
         """The backups of what the run left in a file, and of what it found there."""
         names = (self._written[path][-1], self._originals[path]) if path in self._written else ()
-        return [self._backup(name) for name in names]
+        return [self._backup(name) for name in names if name]
 
-    def protect(self, path: str, original: bytes) -> None:
-        if path not in self._originals:
+    def protect(self, path: str, original: bytes | None, mode: int | None = None) -> None:
+        """Backs up what a file holds before its first write."""
+        if path not in self._written:
             self._marker.touch()
-            self._append({"path": path, "original": self._store(original)})
+            if mode is None and original is not None:
+                mode = stat.S_IMODE((self.root / path).stat().st_mode)
+            self._append({"path": path, "original": self._store(original), "mode": mode})
 
-    def record(self, path: str, data: bytes) -> None:
-        self._append({"path": path, "wrote": self._store(data)})
+    def adopt(self, path: str, before: bytes | None, after: bytes | None, mode: int | None = None) -> None:
+        """Records a write as heal's own."""
+        self.protect(path, before, mode)
+        self._append({"path": path, "wrote": self._store(after)})
 
-    def write(self, path: str, expected: bytes, data: bytes) -> None:
-        """Replaces a file that still holds `expected`. Raises `StopError` if it does not, or on a disk error."""
-        target = self.root / path
+    def adopt_folders(self, folders: Iterable[Path]) -> None:
+        """They are removed with their last file."""
+        for folder in folders:
+            self._append({"folder": folder.as_posix()})
+
+    def write(self, path: str, expected: bytes | None, data: bytes | None, mode: int | None = None) -> None:
+        """Replaces a file that still holds `expected`; None stands for no file, and `mode` is for a new one.
+
+        Raises `StopError` if the file holds something else, or on a disk error.
+        """
         try:
             self._expect(path, expected)
-            self.protect(path, expected)
-            self.record(path, data)
+            self.adopt(path, expected, data)
+            self.adopt_folders(folder for folder in Path(path).parents if not (self.root / folder).exists())
             self._expect(path, expected)  # Again, since syncing the journal takes a while.
-            rewrite_source(target, data)
+            self._put(path, data, mode)
         except OSError as error:
             raise StopError("write failed", f"{path} could not be written: {error.strerror}.") from None
 
-    def _expect(self, path: str, expected: bytes) -> None:
-        if (self.root / path).read_bytes() != expected:
+    def _read(self, path: str) -> bytes | None:
+        return (self.root / path).read_bytes() if (self.root / path).exists() else None
+
+    def _expect(self, path: str, expected: bytes | None) -> None:
+        if self._read(path) != expected:
             raise StopError("edited meanwhile", f"{path} was edited while heal ran, so heal stopped. Run it again.")
+
+    def _put(self, path: str, data: bytes | None, mode: int | None) -> None:
+        target = self.root / path
+        if data is None:
+            target.unlink()
+            self._remove_new_folders(path)
+            return
+        if is_new := not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+        rewrite_source(target, data)
+        if is_new:
+            drop_stale_bytecode(target)
+            if mode is not None:
+                target.chmod(mode)
+
+    def _remove_new_folders(self, path: str) -> None:
+        """An empty folder would still be importable."""
+        for folder in (self.root / name for name in Path(path).parents if name.as_posix() in self._new_folders):
+            if folder.is_dir() and {child.name for child in folder.iterdir()} <= {"__pycache__"}:
+                shutil.rmtree(folder)
 
     def keep(self) -> None:
         """The edits are no longer provisional."""
@@ -127,7 +175,7 @@ class Journal:
                 problems += self._restore(path)
             except OSError as error:
                 retry = True
-                problems.append(f"{path} could not be restored: {error.strerror}. {self._whereabouts(path)}")
+                problems.append(f"{path} could not be restored: {error.strerror}. {self._backup_hint(path)}")
         if not retry:
             with suppress(OSError):
                 if self._originals and (not problems or self.status == "provisional"):
@@ -138,24 +186,25 @@ class Journal:
     def _restore(self, path: str) -> list[str]:
         target, original, written = self.root / path, self._originals[path], self._written[path]
         scratch_name(target.resolve()).unlink(missing_ok=True)
-        if not target.exists():
-            return [f"{path} is gone, so heal's edit to it was not taken back. {self._whereabouts(path)}"]
-        current = target.read_bytes()
+        current = NO_FILE if (data := self._read(path)) is None else digest(data)
         # Of a finished run only the last write stands; a match with an earlier one is someone else's doing.
         ours = written if self.status == "provisional" else written[-1:]
-        if digest(current) == original:
-            return []
-        if digest(current) in ours:
-            rewrite_source(target, self._backup(original).read_bytes())
+        if current == original:
+            self._remove_new_folders(path)
+        elif current in ours:
+            self._put(path, self._backup(original).read_bytes() if original else None, self._modes[path])
+        elif current == NO_FILE:
+            return [f"{path} is gone, so heal's edit to it was not undone. {self._backup_hint(path)}"]
         elif written[-1] != original:
-            merged = _merge(target, self._backup(written[-1]), self._backup(original))
+            can_merge = NO_FILE not in (original, written[-1])
+            merged = _merge(target, self._backup(written[-1]), self._backup(original)) if can_merge else None
             if merged is None:
-                return [f"{path} was edited where heal wrote, so it was left as it is. {self._whereabouts(path)}"]
+                return [f"{path} was edited where heal wrote, so it was left as it is. {self._backup_hint(path)}"]
             rewrite_source(target, merged)
         return []
 
-    def _whereabouts(self, path: str) -> str:
-        return f"The original is {self.backup_of(path)}"
+    def _backup_hint(self, path: str) -> str:
+        return f"The original is {backup}" if (backup := self.backup_of(path)) else "heal created it."
 
 
 def _merge(current: Path, written: Path, original: Path) -> bytes | None:

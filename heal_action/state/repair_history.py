@@ -1,4 +1,4 @@
-"""What earlier runs in this project teach the present one."""
+"""What earlier runs in this project repaired, and what the user undid."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

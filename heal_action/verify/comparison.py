@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from heal_action.core.records import CommandRun, Confidence, Failure, Finding, Severity
+from heal_action.core.records import CommandRun, Confidence, Failure, Finding, Severity, Trait
 from heal_action.diagnose import failures
 from heal_action.execute.runner import display
 from heal_action.verify.trial import Candidate, Trial
@@ -23,54 +23,57 @@ class Objection(NamedTuple):
 def static_objections(trial: Trial, forbidden_lint: Collection[str]) -> Iterator[Objection]:
     before, after = trial.before.static, trial.after.static
     for finding in after:
-        if finding.source == "compiler" and (authors := [c for c in trial.candidates if finding.path in c.sources]):
+        if finding.source == "compiler" and (
+            authors := [one for one in trial.candidates if finding.path in one.sources]
+        ):
             yield Objection(f"{finding.path} would not compile: {finding.message}", authors)
-    yield from _survivors(trial, before, after)
-    yield from _newcomers(trial, before, after, forbidden_lint)
+    yield from _unrepaired(trial, before, after)
+    yield from _new_findings(trial, before, after, forbidden_lint)
 
 
 def dynamic_objections(trial: Trial, forbidden_lint: Collection[str]) -> Iterator[Objection]:
-    before, after = ([f for f in each.dynamic if f.source != failures.SOURCE] for each in (trial.before, trial.after))
-    yield from _survivors(trial, before, after)
-    yield from _newcomers(trial, before, after, forbidden_lint)
+    before, after = (
+        [finding for finding in diagnosis.dynamic if finding.source != failures.SOURCE]
+        for diagnosis in (trial.before, trial.after)
+    )
+    yield from _unrepaired(trial, before, after)
+    yield from _new_findings(trial, before, after, forbidden_lint)
     for candidate in trial.candidates:
         if not candidate.repair.outside_proof and (text := _target_objection(trial, candidate)):
             yield Objection(text, [candidate])
     for old, new in zip(trial.before.runs, trial.after.runs, strict=True):
         if lost := lost_tests(old, new):
-            yield Objection(f"it loses {describe_tests(lost)}, which passed before", trial.candidates)
+            yield Objection(f"it breaks {describe_tests(lost)}, which passed before", trial.candidates)
         elif old.ok and any(finding.command == new.command for finding in trial.after.failures):
             yield Objection(f"`{display(new.command)}` passed before and would fail", trial.candidates)
     for finding in uncovered(trial.before.failures, trial.after.failures):
-        if guesses := [
-            c for c in trial.candidates if c.repair.confidence is Confidence.GUESS and casts_doubt(finding, c)
-        ]:
-            yield Objection(f"then {_headline(finding)}", guesses)
+        guesses = [candidate for candidate in trial.candidates if candidate.repair.confidence is Confidence.GUESS]
+        if suspects := [candidate for candidate in guesses if casts_doubt(finding, candidate)]:
+            yield Objection(f"it is followed by {_headline(finding)}", suspects)
 
 
-def _survivors(trial: Trial, before: Sequence[Finding], after: Sequence[Finding]) -> Iterator[Objection]:
+def _unrepaired(trial: Trial, before: Sequence[Finding], after: Sequence[Finding]) -> Iterator[Objection]:
     """Findings are told apart by counting, since their lines move."""
     had = Counter(finding.key for finding in before)
     cleared = had - Counter(finding.key for finding in after)
-    aiming: dict[str, list[Candidate]] = {}
+    by_target: dict[str, list[Candidate]] = {}
     for candidate in trial.candidates:
         if candidate.finding.key in had and not candidate.repair.outside_proof:
-            aiming.setdefault(candidate.finding.key, []).append(candidate)
-    for key, candidates in aiming.items():
+            by_target.setdefault(candidate.finding.key, []).append(candidate)
+    for key, candidates in by_target.items():
         if cleared[key] < min(len(candidates), had[key]):
-            yield Objection("the same finding follows it", candidates)
+            yield Objection("the finding remains", candidates)
 
 
-def _newcomers(
+def _new_findings(
     trial: Trial, before: Sequence[Finding], after: Sequence[Finding], forbidden_lint: Collection[str]
 ) -> Iterator[Objection]:
-    excess = Counter(each.key for each in after if each.blocking) - Counter(
-        each.key for each in before if each.blocking
-    )
+    excess = Counter(finding.key for finding in after if finding.blocking)
+    excess -= Counter(finding.key for finding in before if finding.blocking)
     for finding in after:
         if not finding.blocking or finding.key not in excess or _unmasked(trial, finding):
             continue
-        if finding.family == "lint" and finding.key not in forbidden_lint:
+        if finding.is_style and finding.key not in forbidden_lint:
             trial.tolerated.append(finding)
         else:
             yield Objection(f"it causes {_headline(finding)}", trial.suspects(finding))
@@ -79,15 +82,18 @@ def _newcomers(
 def _unmasked(trial: Trial, finding: Finding) -> bool:
     """Whether the checker could not have seen this before."""
     authors = trial.authors(finding.path, finding.line)
-    if any(each.family == "syntax" for each in trial.candidates) and all(each.family == "syntax" for each in authors):
+    if any(map(_repairs_syntax, trial.candidates)) and all(map(_repairs_syntax, authors)):
         return True
-    if not any(
-        each.finding.severity < Severity.MEDIUM and each.confidence is not Confidence.GUESS for each in trial.candidates
-    ):
+    certain = (candidate for candidate in trial.candidates if candidate.confidence is not Confidence.GUESS)
+    if not any(candidate.finding.severity < Severity.MEDIUM for candidate in certain):
         return False
     # What an unknown name stood for had no type and no members.
-    about_another_name = bool(authors and finding.name) and not any(_wrote(each, finding.name) for each in authors)
-    return finding.family == "types" or (finding.family == "names" and about_another_name)
+    about_another_name = bool(authors and finding.name) and not any(_wrote(author, finding.name) for author in authors)
+    return finding.is_type_error or (finding.is_bad_name and about_another_name)
+
+
+def _repairs_syntax(candidate: Candidate) -> bool:
+    return Trait.SYNTAX in candidate.traits
 
 
 def _wrote(candidate: Candidate, name: str) -> bool:
@@ -107,9 +113,9 @@ def _target_objection(trial: Trial, candidate: Candidate) -> str | None:
     if not old or not new or new.ok or not (finding.failure or finding.source == failures.SOURCE):
         return _skipped_target(finding, new) if new else None
     if not finding.failure:
-        # With only its output to go by, other last words are progress for an action, but prove nothing of an edit.
-        again = (each for each in trial.after.failures if each.command == finding.command)
-        alike = (each.key == finding.key if candidate.repair.action else each.code == finding.code for each in again)
+        # With only its output to go by, a different output is progress for an action, but prove nothing of an edit.
+        again = (other for other in trial.after.failures if other.command == finding.command)
+        alike = (other.key == finding.key if candidate.repair.action else other.code == finding.code for other in again)
         return "the command still fails" if any(alike) else None
     for test in finding.tests or ("",):
         if failure := new.failures.get(test):
@@ -123,7 +129,7 @@ def _target_objection(trial: Trial, candidate: Candidate) -> str | None:
 def _skipped_target(finding: Finding, run: CommandRun) -> str | None:
     """A failing test must not be skipped instead, unless a bad name had kept it from reaching its skip."""
     skipped = [test for test in finding.tests if run.outcomes.get(test) == "skipped"]
-    return f"it makes {describe_tests(skipped)} skip" if skipped and finding.family == "logic" else None
+    return f"it makes {describe_tests(skipped)} skip" if skipped and finding.is_wrong_behaviour else None
 
 
 def _still_failing(trial: Trial, candidate: Candidate, test: str, old: Failure, new: Failure) -> str | None:
@@ -137,11 +143,11 @@ def _still_failing(trial: Trial, candidate: Candidate, test: str, old: Failure, 
         return f"{what}: it hangs"
     if same_place and _signature(old) == _signature(new):
         return f"{what} in the same way"
-    if candidate.repair.confidence is Confidence.GUESS and candidate.family != "syntax" and "::" in test:
+    if candidate.repair.confidence is Confidence.GUESS and not _repairs_syntax(candidate) and "::" in test:
         return f"{what}: {new.exception}"
     on_its_line = now is not None and candidate in trial.authors(now.path, now.line)
     blamed = new.exception in _BLAMES_ITS_LINE and (not new.name or _wrote(candidate, new.name))
-    if on_its_line and blamed and candidate.family != "syntax":
+    if on_its_line and blamed and not _repairs_syntax(candidate):
         return f"{what} on the repaired line: {new.exception}: {new.message[:200]}"
     return None
 

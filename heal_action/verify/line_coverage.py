@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from heal_action.analysis.syntax_tree import statement_lines
-from heal_action.core.records import CommandRun, Span
+from heal_action.core.records import CommandRun, Span, Trait
 from heal_action.verify.trial import Candidate, Tree, Trial
 
-MOST_SPANS = 2000
+MAX_SPANS = 2000
 
 
-class Reach:
+class LineCoverage:
     def __init__(self) -> None:
         self._seen: dict[Candidate, bool] = {}
         self._watched: dict[Candidate, list[Span]] = {}
 
-    def of(self, candidate: Candidate) -> bool | None:
+    def reached(self, candidate: Candidate) -> bool | None:
         return self._seen.get(candidate)
 
     def watch(self, trials: Sequence[Trial], tree: Tree) -> list[Span]:
@@ -28,14 +28,20 @@ class Reach:
                 elif not self._seen.get(candidate) and all(tree[span.path] is trial.tree[span.path] for span in spans):
                     written = zip(spans, candidate.repair.edits, strict=True)
                     # Dead code that a refactoring removed leaves no line to run.
-                    left = [span for span, edit in written if edit.text.strip() or candidate.family != "refactor"]
-                    self._watched[candidate] = [_runnable(tree, span) for span in left if tree[span.path].is_python]
+                    left = [
+                        span for span, edit in written if edit.text.strip() or Trait.REFACTORING not in candidate.traits
+                    ]
+                    self._watched[candidate] = [
+                        _whole_statement(tree, span)
+                        for span in left
+                        if tree[span.path].exists and tree[span.path].is_python
+                    ]
         spans = sorted({span for spans in self._watched.values() for span in spans})
-        if len(spans) > MOST_SPANS:
+        if len(spans) > MAX_SPANS:
             self._watched, spans = {}, []
         return spans
 
-    def learn(self, runs: Sequence[CommandRun]) -> None:
+    def record(self, runs: Sequence[CommandRun]) -> None:
         reached = {span for run in runs for span in run.reached or ()}
         conclusive = all(run.ok and not run.partial for run in runs) and any(run.reached is not None for run in runs)
         for candidate, spans in self._watched.items():
@@ -52,6 +58,6 @@ def _failed_there(candidate: Candidate) -> bool:
     return any((frame.path, frame.line) in lines for frame in frames)
 
 
-def _runnable(tree: Tree, span: Span) -> Span:
+def _whole_statement(tree: Tree, span: Span) -> Span:
     first, last = statement_lines(tree[span.path], span.first)
     return Span(span.path, first, max(last, span.last))

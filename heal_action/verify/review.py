@@ -1,89 +1,87 @@
-"""The judge's second look at its provisional steps. It gives the last word to the whole commands."""
+"""A second look at the judge's provisional steps, in which the whole commands decide."""
 
 from collections.abc import Iterator
 
-from heal_action.core.records import Confidence
+from heal_action.core.records import Confidence, Trait
 from heal_action.diagnose import test_plan
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import CannotRunError
 from heal_action.verify import comparison, speed
+from heal_action.verify.constraints import Constraints
 from heal_action.verify.judge import Judge
-from heal_action.verify.trial import Candidate
+from heal_action.verify.trial import Trial
 
 
 class Review:
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self.doubted: dict[str, str] = {}
-        """By candidate id: why it can be no more than a suggestion."""
+    def __init__(self, judge: Judge, constraints: Constraints) -> None:
+        self._session, self._diagnoser, self._steps = judge.session, judge.diagnoser, judge.steps
+        self._coverage = judge.coverage
+        self.constraints = constraints
 
     def changes_anything(self) -> bool:
-        """Confirms the steps, or takes some back and makes sure that they go differently next time.
+        """Confirms the steps, or rolls some back and adds a constraint, so that they go differently next time.
 
         True means that the diagnosis is new, so the loop has work again.
         """
-        judge = self._judge
-        if judge.confirmed == len(judge.steps):
+        if self._steps.confirmed == len(self._steps):
             return False
-        if self._widens() or self._whole_suite_disagrees() or self._style_left_behind() or self._doubts():
+        checks = (self._needs_more_tests, self._whole_suite_disagrees, self._leaves_lint, self._doubts, self._slows)
+        if any(check() for check in checks):
             return True
-        if judge.session.settings.refactor and speed.demotes(judge, self.doubted):
-            return True
-        judge.confirmed = len(judge.steps)
+        self._steps.confirm()
         return False
 
-    def standing(self) -> int:
-        """How many steps may stay when there is no time for a review: those that it could not object to."""
-        judge = self._judge
-        for at, step in enumerate(judge.steps[judge.confirmed :], judge.confirmed):
+    def roll_back_unreviewed(self) -> None:
+        """When there is no time for a review, only the steps that it could not object to stay."""
+        steps = self._steps
+        for index, step in enumerate(steps.between(steps.confirmed), steps.confirmed):
             sure = all(candidate.confidence is Confidence.SURE for candidate in step.candidates)
             if step.after.partial or step.tolerated or not (sure or step.after.green):
-                return at
-        return len(judge.steps)
+                return steps.roll_back(index)
+        return steps.restore_tree()
 
-    def _widens(self) -> bool:
-        """A repair outside the scope answers to the tests of the files that it edited, which need a baseline too."""
-        judge = self._judge
-        session, runner = judge.session, judge.diagnoser.runner
-        if not any(command.discovered for command in runner.commands) or judge.diagnosis.stale:
+    def _needs_more_tests(self) -> bool:
+        """A repair outside the scope must pass the tests of the files that it edited, which need a baseline too."""
+        steps, runner, touched = self._steps, self._diagnoser.runner, self._session.project.touched
+        if not any(command.discovered for command in runner.commands) or steps.diagnosis.stale:
             return False
-        if set(judge.tree) <= set(session.project.touched):
+        if set(steps.tree) <= set(touched):
             return False
-        wider = test_plan.plan(session, {*session.project.touched, *runner.answers_for, *judge.tree})
-        runner.answers_for.update(judge.tree)
+        wider = test_plan.plan(self._session, {*touched, *runner.answers_for, *steps.tree})
+        runner.answers_for.update(steps.tree)
         if wider == runner.commands:
             return False
-        judge.rewind(0)
+        steps.roll_back(0)
         runner.commands = wider
-        judge.start = judge.diagnoser.first()
+        steps.rediagnose(self._diagnoser.first())
         return True
 
     def _whole_suite_disagrees(self) -> bool:
-        judge = self._judge
-        narrow, step = judge.diagnosis, judge.steps[-1]
+        steps, constraints = self._steps, self.constraints
+        narrow = steps.diagnosis
         if not narrow.partial:
             return False
         try:
-            watch = judge.reach.watch(judge.steps, judge.tree)
-            risky = any(each.confidence is not Confidence.SURE for step in judge.steps for each in step.candidates)
-            runs = judge.diagnoser.rerun(narrow.runs, {}, watch, trial=risky)
+            watch = self._coverage.watch(list(steps), steps.tree)
+            risky = any(candidate.confidence is not Confidence.SURE for candidate in steps.candidates())
+            runs = self._diagnoser.rerun(narrow.runs, {}, watch, trial=risky)
         except CannotRunError:
-            step.after = Diagnosis(narrow.static, narrow.runs, narrow.dynamic, stale=True)
+            steps.rediagnose(Diagnosis(narrow.static, narrow.runs, narrow.dynamic, stale=True))
             return False
-        judge.reach.learn(runs)
-        step.after = judge.diagnoser.diagnosis(narrow.static, runs)
+        self._coverage.record(runs)
+        whole = self._diagnoser.diagnosis(narrow.static, runs)
+        steps.rediagnose(whole)
         lost = {test for old, new in zip(narrow.runs, runs, strict=True) for test in comparison.lost_tests(old, new)}
         if lost:
             # If running them in every trial was not enough, they depend on the tests before them.
-            judge.thorough = bool(judge.fragile)
-            judge.fragile |= lost
-            judge.rewind(judge.confirmed)
-        return bool(lost or comparison.uncovered(narrow.failures, step.after.failures))
+            constraints.whole_suite = bool(constraints.required_tests)
+            constraints.required_tests |= lost
+            steps.roll_back(steps.confirmed)
+        return bool(lost or comparison.uncovered(narrow.failures, whole.failures))
 
-    def _style_left_behind(self) -> bool:
-        judge = self._judge
-        remaining = {finding.key for finding in judge.diagnosis.blocking}
-        for at, step in enumerate(judge.steps):
+    def _leaves_lint(self) -> bool:
+        remaining = {finding.key for finding in self._steps.diagnosis.blocking}
+        for index, step in enumerate(self._steps):
             blamed = [
                 (finding, candidate)
                 for finding in step.tolerated
@@ -92,27 +90,39 @@ class Review:
                 if not candidate.demoted
             ]
             for finding, candidate in blamed:
-                if candidate.family in ("lint", "refactor") or candidate.confidence is Confidence.GUESS:
-                    judge.forbidden_lint.add(finding.key)
+                if Trait.CLEANUP in candidate.traits or candidate.confidence is Confidence.GUESS:
+                    self.constraints.forbidden_lint.add(finding.key)
                 else:
-                    self.doubted[candidate.id] = f"it leaves {finding.code}: {finding.message}"
+                    self.constraints.doubts[candidate.id] = f"it leaves {finding.code}: {finding.message}"
             if blamed:
-                judge.rewind(at)
+                self._steps.roll_back(index)
                 return True
         return False
 
     def _doubts(self) -> bool:
-        """A likely reading stands only if it uncovers no failure that stays."""
-        judge = self._judge
-        for at, step in enumerate(judge.steps):
-            if doubted := dict(self._doubted_in(step.candidates, step.before)):
-                self.doubted |= doubted
-                judge.rewind(at)
+        """A likely repair stays only if it uncovers no failure that remains."""
+        for index, step in enumerate(self._steps):
+            if doubts := dict(self._doubts_about(step)):
+                self.constraints.doubts |= doubts
+                self._steps.roll_back(index)
                 return True
         return False
 
-    def _doubted_in(self, candidates: tuple[Candidate, ...], before: Diagnosis) -> Iterator[tuple[str, str]]:
-        for failure in comparison.uncovered(before.failures, self._judge.diagnosis.failures):
-            for candidate in candidates:
+    def _doubts_about(self, step: Trial) -> Iterator[tuple[str, str]]:
+        for failure in comparison.uncovered(step.before.failures, self._steps.diagnosis.failures):
+            for candidate in step.candidates:
                 if candidate.confidence is Confidence.LIKELY and comparison.casts_doubt(failure, candidate):
-                    yield candidate.id, f"another reading is possible, and {failure.code} remains after this one"
+                    yield candidate.id, f"another repair is possible, and {failure.code} remains after this one"
+
+    def _slows(self) -> bool:
+        """Refactorings that make the tests measurably slower are only suggested."""
+        steps = self._steps
+        first = next(
+            (index for index, step in enumerate(steps) if Trait.REFACTORING in step.candidates[0].traits), None
+        )
+        if first is None or not (reason := speed.slowdown(self._session, self._diagnoser.runner, steps, first)):
+            return False
+        refactorings = (candidate for candidate in steps.candidates(first) if Trait.REFACTORING in candidate.traits)
+        self.constraints.doubts |= {candidate.id: reason for candidate in refactorings}
+        steps.roll_back(first)
+        return True

@@ -1,81 +1,67 @@
-"""Times the commands with and without the refactorings. Those that make them measurably slower are only suggested."""
+"""Times the commands with and without the refactorings."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from heal_action.core.records import CommandRun
 from heal_action.core.report import Metric
 from heal_action.execute.process import MEGABYTE
-from heal_action.execute.runner import CannotRunError
-from heal_action.verify.judge import Judge
-from heal_action.verify.trial import Tree
+from heal_action.execute.runner import CannotRunError, Runner
+from heal_action.execute.session import Session
+from heal_action.verify.steps import Steps
 
 TEST_TIME, PEAK_MEMORY = "Test time", "Peak memory"
 NOISE = 0.2
 """The share by which two runs of the same code may differ."""
-LEAST_SECONDS = 0.2
-LEAST_MEGABYTES = 10
+MIN_SECONDS = 0.2
+MIN_MEGABYTES = 10
 QUICK_SECONDS = 15
 """A slower suite is run again only if the runs made so far make it look slower."""
-MOST_PAIRS = 4
+MAX_PAIRS = 4
 
 
-class Sample(NamedTuple):
-    seconds: float
-    megabytes: float
+class Samples:
+    def __init__(self) -> None:
+        self.seconds: list[float] = []
+        self.megabytes: list[float] = []
+
+    def add(self, runs: Sequence[CommandRun]) -> "Samples":
+        self.seconds.append(sum(run.seconds for run in runs))
+        self.megabytes.append(max((run.peak_memory for run in runs), default=0) / MEGABYTE)
+        return self
 
 
-def demotes(judge: Judge, doubted: dict[str, str]) -> bool:
-    """True if it took the refactorings back; `doubted` then says why."""
-    steps = judge.steps
-    at = next((at for at, step in enumerate(steps) if step.candidates[0].family == "refactor"), len(steps))
-    if at == len(steps) or judge.firm_steps < len(steps) or judge.diagnosis.stale or not judge.diagnosis.runs:
-        return False
+def slowdown(session: Session, runner: Runner, steps: Steps, first: int) -> str:
+    """Says how much slower the steps from `first` on make the tests. If they do not, the figures go in the report."""
+    if steps.before_first_guess < len(steps) or steps.diagnosis.stale or not steps.diagnosis.runs:
+        return ""
     try:
-        before, after = _samples(judge, at)
+        before, after = _samples(session, runner, steps, first)
     except CannotRunError:
-        return False
+        return ""
     finally:
-        judge.working_tree.write(judge.tree)
-    metrics = judge.session.metrics
-    metrics[:] = [metric for metric in metrics if metric.name not in (TEST_TIME, PEAK_MEMORY)]
-    time = _metric(TEST_TIME, "s", [each.seconds for each in before], [each.seconds for each in after], LEAST_SECONDS)
+        steps.restore_tree()
+    session.metrics[:] = [metric for metric in session.metrics if metric.name not in (TEST_TIME, PEAK_MEMORY)]
+    time = _metric(TEST_TIME, "s", before.seconds, after.seconds, MIN_SECONDS)
     if time.significant and time.after > time.before:
-        reason = f"with this run's refactorings the tests took {time.after:.1f} s instead of {time.before:.1f} s"
-        doubted.update(
-            (each.id, reason) for step in steps[at:] for each in step.candidates if each.family == "refactor"
-        )
-        judge.rewind(at)
-        return True
-    sizes = [each.megabytes for each in before], [each.megabytes for each in after]
-    metrics += [time, _metric(PEAK_MEMORY, "MB", *sizes, LEAST_MEGABYTES)]
-    return False
+        return f"with this run's refactorings the tests took {time.after:.1f} s instead of {time.before:.1f} s"
+    session.metrics += [time, _metric(PEAK_MEMORY, "MB", before.megabytes, after.megabytes, MIN_MEGABYTES)]
+    return ""
 
 
-def _samples(judge: Judge, at: int) -> tuple[list[Sample], list[Sample]]:
+def _samples(session: Session, runner: Runner, steps: Steps, first: int) -> tuple[Samples, Samples]:
     """Runs both versions in turn for as long as they seem to differ, since noise seldom repeats itself."""
-    old, new = _sample(judge.steps[at].before.runs), _sample(judge.diagnosis.runs)
-    is_quick = min(old.seconds, new.seconds) < QUICK_SECONDS  # A first run also fills the caches.
-    before, after = [], []
-    pairs = MOST_PAIRS if is_quick else 2 if differ([old.seconds], [new.seconds], LEAST_SECONDS) > 0 else 0
-    for _ in range(pairs):
-        if judge.session.budget.remaining < 3 * (old.seconds + new.seconds):
+    old, new = Samples().add(steps.diagnosis_after(first).runs), Samples().add(steps.diagnosis.runs)
+    is_quick = min(*old.seconds, *new.seconds) < QUICK_SECONDS  # A first run also fills the caches.
+    before, after = Samples(), Samples()
+    for _ in range(MAX_PAIRS if is_quick else 2 if differ(old.seconds, new.seconds, MIN_SECONDS) > 0 else 0):
+        if session.budget.remaining < 3 * sum(old.seconds + new.seconds):
             break
-        before.append(_run(judge, judge.steps[at - 1].tree if at else {}))
-        after.append(_run(judge, judge.tree))
-        if not differ([each.seconds for each in before], [each.seconds for each in after], LEAST_SECONDS):
+        for samples, tree in ((before, steps.tree_after(first)), (after, steps.tree)):
+            steps.working_tree.write(tree)
+            samples.add([runner.run(command) for command in runner.commands if command.repeatable])
+        if not differ(before.seconds, after.seconds, MIN_SECONDS):
             break
-    return before or [old], after or [new]
-
-
-def _run(judge: Judge, tree: Tree) -> Sample:
-    judge.working_tree.write(tree)
-    runner = judge.diagnoser.runner
-    return _sample([runner.run(command) for command in runner.commands if command.repeatable])
-
-
-def _sample(runs: Sequence[CommandRun]) -> Sample:
-    return Sample(sum(run.seconds for run in runs), max((run.peak_memory for run in runs), default=0) / MEGABYTE)
+    return (before, after) if before.seconds else (old, new)
 
 
 def differ(before: Sequence[float], after: Sequence[float], least: float) -> int:

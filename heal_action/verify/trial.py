@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from heal_action.core.records import Confidence, Edit, Family, Finding, Repair, Span
+from heal_action.core.records import Confidence, Edit, Finding, Repair, Span, Trait
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.project.files import digest
-from heal_action.project.source import Source
+from heal_action.project.source import Source, apply_edits
 
 Tree = Mapping[str, Source]
 """The files that differ from how the run found them."""
@@ -21,9 +21,14 @@ class Candidate:
     finding: Finding
     repair: Repair
     repairer: str
-    family: Family
-    mechanical: bool
+    family: str
+    """For the report."""
+    traits: frozenset[Trait]
     sources: Tree
+
+    @property
+    def mechanical(self) -> bool:
+        return Trait.MECHANICAL in self.traits
 
     @property
     def demoted(self) -> bool:
@@ -40,8 +45,9 @@ class Candidate:
         for edit in sorted(self.repair.edits):
             source = self.sources[edit.path]
             (first, column), (last, _) = source.position(edit.start), source.position(edit.end)
-            parts += [edit.path, str(column), *(source.line(at) for at in range(first, last + 1)), edit.text]
+            parts += [edit.path, str(column), *(source.line(line) for line in range(first, last + 1)), edit.text]
             parts.append(str(edit.end - edit.start))
+            parts += [edit.operation, digest(edit.data)] if edit.operation != "replace" else []
         return digest("\0".join(parts).encode(errors="replace"))[:16]
 
     @property
@@ -52,7 +58,7 @@ class Candidate:
 
 @lru_cache(maxsize=2)  # A batch of thousands must not hold a parsed file for each.
 def _result(candidate: Candidate) -> dict[str, Source]:
-    return {path: source.edited(candidate.repair.edits) for path, source in candidate.sources.items()}
+    return apply_edits(candidate.sources, candidate.repair.edits)
 
 
 @dataclass(eq=False)
@@ -73,7 +79,7 @@ class Trial:
         return {candidate: [moved[edit] for edit in candidate.repair.edits] for candidate in self.candidates}
 
     def authors(self, path: str, line: int) -> list[Candidate]:
-        return [each for each, spans in self.spans.items() if any(span.holds(path, line) for span in spans)]
+        return [candidate for candidate, spans in self.spans.items() if any(span.holds(path, line) for span in spans)]
 
     def suspects(self, finding: Finding) -> list[Candidate]:
         """Those that wrote its line, else its file, else all."""
@@ -83,12 +89,15 @@ class Trial:
     def line_now(self, path: str, line: int) -> int:
         """Where a line from before the trial stands after it."""
         edits = {
-            edit: each.sources[path] for each in self.candidates for edit in each.repair.edits if edit.path == path
+            edit: candidate.sources[path]
+            for candidate in self.candidates
+            for edit in candidate.repair.edits
+            if edit.path == path
         }
         return line + sum(_growth(source, edit) for edit, source in edits.items() if edit.end <= source.offset(line))
 
 
-def edits_by_path(candidates: Iterable[Candidate]) -> dict[str, list[Edit]]:
+def _edits_by_path(candidates: Iterable[Candidate]) -> dict[str, list[Edit]]:
     grouped: dict[str, dict[Edit, None]] = defaultdict(dict)
     for candidate in candidates:
         for edit in candidate.repair.edits:
@@ -107,10 +116,10 @@ def _newlines(text: str) -> int:
 def _new_spans(candidates: Sequence[Candidate]) -> dict[Edit, Span]:
     sources = {path: source for candidate in candidates for path, source in candidate.sources.items()}
     spans = {}
-    for path, edits in edits_by_path(candidates).items():
+    for path, edits in _edits_by_path(candidates).items():
         shift = 0
         for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
             first = sources[path].position(edit.start)[0] + shift
-            spans[edit] = Span(path, first, first + _newlines(edit.text.rstrip("\r\n")))
+            spans[edit] = Span(path, first, first + _newlines(edit.text.rstrip("\r\n")) + edit.data.count(b"\n"))
             shift += _growth(sources[path], edit)
     return spans

@@ -70,7 +70,7 @@ def test_a_repair_that_loses_a_passing_test_is_taken_back(shop):
     report = heal(shop, swapping((("shop.py", "x * 3", "x * 2"), ("shop.py", "x / 2", "x / 4"))))
 
     assert shop.snapshot() == before
-    assert objections(report) == ["it loses test_shop.py::test_half, which passed before"]
+    assert objections(report) == ["it breaks test_shop.py::test_half, which passed before"]
     assert (report.final_status, report.stop_reason) == ("failed_unfixable", "no progress")
 
 
@@ -208,7 +208,7 @@ def test_the_one_lint_fix_that_breaks_a_test_is_dropped_and_the_rest_kept(repo):
     outcome = repo.heal("--skip", "logic")
 
     assert (repo.read("a.py"), repo.read("b.py")) == ("import json\n", "\nB = 'b'\n")
-    assert "loses test_a.py::test_a" in outcome.remaining[0]["tried"][0]["objection"]
+    assert "breaks test_a.py::test_a" in outcome.remaining[0]["tried"][0]["objection"]
 
 
 def test_two_fixes_that_feed_each_other_leave_nothing_behind(repo):

@@ -19,7 +19,7 @@ from heal_action.project.project import Project
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Tree
 
-MOST_ADVICE = 2000
+MAX_ADVICE = 2000
 _IDENTIFIERS = frozenset(
     {"run_id", "started_at", "use", "head", "final_status", "stop_reason", "packages", "id", "error_id", "level"}
     | {"directory", "repairer", "family", "confidence", "severity", "source", "heal_version"}
@@ -29,15 +29,18 @@ _IDENTIFIERS = frozenset(
 def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, rounds: int) -> Report:
     """The first `kept` steps stay; the others are suggestions. The tree must show the last step that stays."""
     session, project, settings = judge.session, judge.session.project, judge.session.settings
-    final = judge.steps[kept - 1].after if kept else judge.start
+    steps = judge.steps
+    final = steps.diagnosis_after(kept)
     green = final.green
     fixes = repairs.records(judge, 0, kept)
-    classified = errors.classified(project, judge.steps[:kept], final, queue)
-    advice = [errors.remaining(project, each, final, queue) for each in analysis.findings(session, judge.start, final)]
-    if len(advice) > MOST_ADVICE:
-        session.log.note("diagnose", f"Only the first {MOST_ADVICE} of {len(advice)} pieces of advice are listed.")
-    suggestions = repairs.records(judge, kept, len(judge.steps))
-    paths = {error.path for error in classified} | set(judge.tree)
+    classified = errors.classified(project, steps.between(0, kept), final, queue)
+    advice = [
+        errors.remaining(project, finding, final, queue) for finding in analysis.findings(session, steps.start, final)
+    ]
+    if len(advice) > MAX_ADVICE:
+        session.log.note("diagnose", f"Only the first {MAX_ADVICE} of {len(advice)} pieces of advice are listed.")
+    suggestions = repairs.records(judge, kept, len(steps))
+    paths = {error.path for error in classified} | set(steps.tree)
     for source in filter(None, map(project.readable, filter(None, paths))):
         session.redact.learn(source.text)
     at_limit = stop_reason.startswith("max ")
@@ -49,10 +52,10 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
         seconds=round(session.budget.elapsed, 3),
         heal_version=__version__,
         use=settings.mode.value,
-        directory=project.git_changes.prefix if project.git_changes else "",
+        directory=project.prefix,
         head=project.git_changes.head if project.git_changes else "",
         dry_run=settings.dry_run,
-        healed=green and not judge.start.green,
+        healed=green and not steps.start.green,
         attempts=judge.diagnoser.runner.reruns if session.policy.runs_script else rounds,
         final_status=status,
         stop_reason="green" if green else "no progress" if stop_reason == "green" else stop_reason,
@@ -60,11 +63,11 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
         errors_classified=tuple(classified),
         fixes_applied=tuple(fixes),
         suggestions=tuple(suggestions),
-        suggestions_heal=bool(suggestions) and judge.diagnosis.green,
+        suggestions_heal=bool(suggestions) and steps.diagnosis.green,
         recommendations=tuple(prevention.recommendations(session, fixes, classified)) if fixes else (),
-        advice=tuple(advice[:MOST_ADVICE]),
+        advice=tuple(advice[:MAX_ADVICE]),
         notes=tuple(session.log.notes),
-        commands=tuple(_command(run, final if kept and not final.stale else None) for run in judge.start.runs),
+        commands=tuple(_command(run, final if kept and not final.stale else None) for run in steps.start.runs),
         metrics=tuple(session.metrics),
         model_usage=session.model_usage,
         packages=session.interpreter.packages() if final.runs and not session.policy.in_hook else {},
@@ -91,13 +94,14 @@ def _redacted(value: Any, redact: Redactor) -> Any:
 
 
 def patch(project: Project, before: Tree, after: Tree) -> bytes:
-    """Exact, and so not redacted. Its paths start at the top of the repository, as `git apply` expects."""
-    prefix = project.git_changes.prefix if project.git_changes else ""
-    return b"".join(
-        diffs.patch(
-            prefix + (project.relative((project.root / path).resolve()) or path),
-            (before.get(path) or project.original(path)).data,
-            source.data,
-        )
-        for path, source in sorted(after.items())
-    )
+    """Exact, and so not redacted. Its paths start at the top of the repository, as `git apply` expects.
+
+    Files that git ignores are left out: they belong in no commit.
+    """
+    ignored = project.git_changes.ignored(after) if project.git_changes else set()
+    patches = []
+    for path in sorted(after.keys() - ignored):
+        old, new = before.get(path) or project.original(path), after[path]
+        real_path = project.prefix + (project.relative((project.root / path).resolve()) or path)
+        patches.append(diffs.patch(real_path, old.content, new.content, mode=new.mode or old.mode))
+    return b"".join(patches)

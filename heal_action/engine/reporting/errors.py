@@ -7,14 +7,14 @@ from heal_action.core.records import Explanation, Failure, Finding
 from heal_action.core.report import Attempt, ErrorRecord
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.engine.queue import ProposalQueue
-from heal_action.engine.reporting.repairs import MOST_TESTS_NAMED
+from heal_action.engine.reporting.repairs import MAX_TESTS_NAMED
 from heal_action.project.project import Project
 from heal_action.state.fingerprints import error_id
 from heal_action.verify.trial import Trial
 
-MOST_FRAMES = 6
-MOST_VALUES = 8
-MOST_ATTEMPTS = 8
+MAX_FRAMES = 6
+MAX_VALUES = 8
+MAX_ATTEMPTS = 8
 OUTPUT_LINES = 20
 
 
@@ -55,9 +55,9 @@ def _record(
     tried: Sequence[Attempt] = (),
     trace: str = "",
 ) -> ErrorRecord:
-    ranked = sorted(explanations, key=lambda each: not each.final)
+    ranked = sorted(explanations, key=lambda explanation: not explanation.final)
     return ErrorRecord(
-        next((each.error_type for each in ranked if each.error_type), finding.code),
+        next((known.error_type for known in ranked if known.error_type), finding.code),
         finding.message[:2000],
         repaired or bool(tried),
         repaired,
@@ -67,12 +67,12 @@ def _record(
         finding.severity.name.lower(),
         finding.path,
         finding.line,
-        finding.tests[:MOST_TESTS_NAMED],
-        "" if repaired else next((each.cause for each in ranked if each.cause), ""),
-        "" if repaired else next((each.advice for each in ranked if each.advice), _fallback_advice(finding)),
-        "" if repaired else "\n\n".join(dict.fromkeys(each.evidence for each in ranked if each.evidence)),
+        finding.tests[:MAX_TESTS_NAMED],
+        "" if repaired else next((known.cause for known in ranked if known.cause), ""),
+        "" if repaired else next((known.advice for known in ranked if known.advice), _fallback_advice(finding)),
+        "" if repaired else "\n\n".join(dict.fromkeys(known.evidence for known in ranked if known.evidence)),
         trace,
-        tuple(tried[:MOST_ATTEMPTS]),
+        tuple(tried[:MAX_ATTEMPTS]),
     )
 
 
@@ -80,20 +80,20 @@ def _fallback_advice(finding: Finding) -> str:
     if not finding.blocking:
         return ""
     place = f"{finding.path}:{finding.line}" if finding.path else "the command's output"
-    return f"No repair is certain enough, so this needs a person. Start at {place}."
+    return f"heal found no repair that it could prove. Start at {place}."
 
 
 def _traceback(project: Project, failure: Failure) -> str:
     """The project's own frames, and the values at the innermost."""
     frames = [frame for frame in failure.frames if frame.in_project] or list(failure.frames)
     lines = []
-    for frame in frames[-MOST_FRAMES:]:
+    for frame in frames[-MAX_FRAMES:]:
         lines.append(f"{frame.path}:{frame.line}" + (f" in {frame.function}" if frame.function != "<compile>" else ""))
         if frame.in_project and (source := project.readable(frame.path)):
             lines.append(f"    {source.line(frame.line).strip()[:300]}")
     data = [(name, value) for name, value in frames[-1].values.items() if value.module == "builtins" and value.text]
     shown = [f"{name} = {value.text}" for name, value in data if value.parameters is None and value.type not in _CODE]
-    return "\n".join([*lines, *(f"    where {each}" for each in shown[:MOST_VALUES])])
+    return "\n".join([*lines, *(f"    where {value}" for value in shown[:MAX_VALUES])])
 
 
 _CODE = ("module", "type", "function", "method", "builtin_function_or_method", "method_descriptor")

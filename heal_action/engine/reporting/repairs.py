@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from heal_action.core.records import Trait
 from heal_action.core.report import Change, Proof, RepairRecord
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import display
@@ -10,31 +11,28 @@ from heal_action.project.project import Project
 from heal_action.project.source import Source
 from heal_action.state.fingerprints import error_id
 from heal_action.verify.judge import Judge
-from heal_action.verify.trial import Candidate, Tree, Trial
+from heal_action.verify.trial import Candidate, Trial
 
-MOST_TESTS_NAMED = 10
-LONGEST_DIFF = 20_000
+MAX_TESTS_NAMED = 10
+MAX_DIFF_LENGTH = 20_000
 
 
 def records(judge: Judge, first: int, last: int) -> list[RepairRecord]:
     """For `steps[first:last]`, proved by the state that the last of them left."""
     found: dict[tuple[int, object], RepairRecord] = {}
-    for at in range(first, last):
-        step = judge.steps[at]
+    for index, step in enumerate(judge.steps.between(first, last), first):
         for candidate in step.candidates:
             # Several findings often share one edit.
-            same_edit = at, frozenset(candidate.repair.edits)
+            same_edit = index, frozenset(candidate.repair.edits)
             if same_edit not in found:
-                earlier = judge.steps[at - 1].tree if at else {}
-                proof = _proof(judge, candidate, step, judge.steps[last - 1].after)
-                found[same_edit] = _record(judge.session.project, candidate, earlier, step, proof)
+                proof = _proof(judge, candidate, step, judge.steps.diagnosis_after(last))
+                found[same_edit] = _record(judge.session.project, candidate, proof)
     return list(found.values())
 
 
-def _record(project: Project, candidate: Candidate, earlier: Tree, step: Trial, proof: Proof) -> RepairRecord:
+def _record(project: Project, candidate: Candidate, proof: Proof) -> RepairRecord:
     repair = candidate.repair
-    written = {path: step.tree[path] for path in repair.action.writes if path in step.tree} if repair.action else {}
-    pairs = [(earlier.get(path) or project.original(path), new) for path, new in (candidate.result | written).items()]
+    pairs = [(candidate.sources[path], new) for path, new in candidate.result.items()]
     # Decoded text, so that a file in any encoding shows as it reads.
     patches = (diffs.patch(old.path, _utf8(old), _utf8(new), context=1).decode() for old, new in pairs)
     diff = "".join(patches)
@@ -49,19 +47,21 @@ def _record(project: Project, candidate: Candidate, earlier: Tree, step: Trial, 
         proof,
         error_id(candidate.finding),
         tuple(change for old, new in pairs for change in _changes(project.original(old.path), old, new)),
-        diff if len(diff) < LONGEST_DIFF else diff[:LONGEST_DIFF].rpartition("\n")[0] + "\n[cut: see the patch]\n",
+        diff
+        if len(diff) < MAX_DIFF_LENGTH
+        else diff[:MAX_DIFF_LENGTH].rpartition("\n")[0] + "\n[cut: see the patch]\n",
     )
 
 
-def _utf8(source: Source) -> bytes:
-    return source.text.encode(errors="replace")
+def _utf8(source: Source) -> bytes | None:
+    return source.text.encode(errors="replace") if source.exists else None
 
 
 def _changes(original: Source, before: Source, after: Source) -> Iterator[Change]:
     since_start = diffs.hunks(original.lines, before.lines) if original is not before else []
     for hunk in diffs.hunks(before.lines, after.lines):
-        old = tuple(before.line(at + 1) for at in range(hunk.old_start, hunk.old_end))
-        new = tuple(after.line(at + 1) for at in range(hunk.new_start, hunk.new_end))
+        old = tuple(before.line(index + 1) for index in range(hunk.old_start, hunk.old_end))
+        new = tuple(after.line(index + 1) for index in range(hunk.new_start, hunk.new_end))
         yield Change(before.path, diffs.old_line(since_start, hunk.old_start + 1), old, new)
 
 
@@ -69,7 +69,7 @@ def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) ->
     if candidate.repair.outside_proof:
         return Proof("static checks", candidate.repair.outside_proof)
     if step.after.stale or not any(run.outcomes or not run.command.discovered for run in step.after.runs):
-        if candidate.family == "syntax":
+        if Trait.SYNTAX in candidate.traits:
             return Proof("compiles", "The file compiles. Not verified by tests.")
         return Proof("static checks", "The static checks find nothing new. Not verified by tests.")
     tests, commands = _went_green(candidate, step.before, final)
@@ -84,9 +84,9 @@ def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) ->
         detail = "The finding is gone, and " + (
             f"all {passing} passing tests still pass" if passing else "nothing new fails"
         )
-    reached = judge.reach.of(candidate)
-    coda = {True: "; the repaired line ran.", False: "; but no test reaches the repaired line.", None: "."}[reached]
-    return Proof("tests", detail + coda, tuple((tests or commands)[:MOST_TESTS_NAMED]), reached)
+    reached = judge.coverage.reached(candidate)
+    ending = {True: "; the repaired line ran.", False: "; but no test reaches the repaired line.", None: "."}[reached]
+    return Proof("tests", detail + ending, tuple((tests or commands)[:MAX_TESTS_NAMED]), reached)
 
 
 def _went_green(candidate: Candidate, before: Diagnosis, final: Diagnosis) -> tuple[list[str], list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from heal_action.analysis.import_graph import module_names
-from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.core.records import Confidence, Explanation, Finding, Fixer, Repair, Trait
 from heal_action.core.settings import Generator
 from heal_action.diagnose.context import Context
 from heal_action.execute.command_line import split
@@ -15,14 +15,15 @@ from heal_action.repair import Stage, Tier, repairer
 from heal_action.repair.support.environment import tools
 
 
-@repairer("environment.generator", Stage.ENVIRONMENT, tier=Tier.MESSAGE)
+@repairer("environment.generator", Stage.ENVIRONMENT, tier=Tier.MESSAGE, mechanical=True, traits=(Trait.GENERATOR,))
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     settings = context.settings
     source = context.project.readable(finding.path) if finding.path else None
     explanation = _explanation(finding, context) if source and is_generated(source, settings) else None
-    for generator in settings.generators:
-        if generator.run and not settings.no_run and (reason := _why_rerun(generator, finding, context)):
-            yield Repair(f"Run `{generator.run}`", reason, Confidence.SURE, action=_action(generator, finding, context))
+    # It may do more than write files, so a dry run leaves it alone.
+    for generator in settings.generators if context.policy.may_act and not settings.no_run else ():
+        if generator.run and (reason := _why_rerun(generator, finding, context)):
+            yield Repair(f"Run `{generator.run}`", reason, Confidence.SURE, fixer=_fixer(generator, context))
     if explanation:
         yield explanation
 
@@ -59,12 +60,10 @@ def _outputs(generator: Generator, context: Context) -> list[str]:
     return list(dict.fromkeys([*listed, *named]))
 
 
-def _action(generator: Generator, finding: Finding, context: Context) -> Action:
+def _fixer(generator: Generator, context: Context) -> Fixer:
     program, *arguments = split(generator.run)
     program = context.session.interpreter.executable if program in ("python", "python3") else program
-    own = [finding.path] if globs.matches(finding.path, generator.outputs) else []
-    writes = tuple(dict.fromkeys([*_outputs(generator, context), *own]))
-    return Action(partial(tools.run, context.session, [program, *arguments]), writes)
+    return Fixer(partial(tools.run, context.session, [program, *arguments]), generator.outputs)
 
 
 def _explanation(finding: Finding, context: Context) -> Explanation:

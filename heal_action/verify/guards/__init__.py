@@ -22,12 +22,30 @@ def objection(session: Session, candidate: Candidate) -> str | None:
 
 def _objections(session: Session, candidate: Candidate) -> Iterator[str]:
     # Imported late: a healthy commit has no candidates.
-    from heal_action.verify.guards import configuration, excuses, expectations, handlers, losses, places, shortcuts
+    from heal_action.verify.guards import (
+        configuration,
+        expectations,
+        handlers,
+        hard_coding,
+        losses,
+        paths,
+        suppressions,
+    )
     from heal_action.verify.guards.revision import Revision
 
-    revisions = [Revision(session, candidate, old, candidate.result[path]) for path, old in candidate.sources.items()]
-    if not candidate.repair.action and all(each.before.data == each.after.data for each in revisions):
+    sources, result = candidate.sources, candidate.result
+    if not candidate.repair.action and all(result[path].content == source.content for path, source in sources.items()):
         yield "it changes nothing"
-    for guard in (places, configuration, expectations, excuses, losses, handlers, shortcuts):
+    new_paths = {edit.path: edit.text for edit in candidate.repair.edits if edit.operation == "rename"}
+    revisions = [
+        Revision(session, candidate, source, result[new_paths.get(path, path)])
+        for path, source in sources.items()
+        if path not in new_paths.values()
+    ]
+    for guard in (paths, configuration, expectations):
         for revision in revisions:
+            yield from guard.objections(revision)
+    for guard in (suppressions, losses, handlers, hard_coding):
+        # What generated code looks like is its generator's business.
+        for revision in (revision for revision in revisions if not revision.is_regenerated):
             yield from guard.objections(revision)

@@ -38,7 +38,7 @@ def _alters_checks(revision: Revision, read: Callable[[str], object]) -> bool:
     try:
         return read(revision.before.text) != read(revision.after.text)
     except (ValueError, AttributeError, configparser.Error):
-        # A file that cannot be read may have its punctuation mended, and no more.
+        # A file that cannot be read may have its punctuation repaired, and no more.
         return re.findall(r"\w+", revision.removed) != re.findall(r"\w+", revision.added)
 
 

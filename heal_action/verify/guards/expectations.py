@@ -1,4 +1,4 @@
-"""A test is never bent. A mechanical repair may respell it, but what it feeds in and expects stays as it was."""
+"""A test is never weakened. A mechanical repair may correct its names, but not its inputs or what it expects."""
 
 import ast
 import builtins
@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from heal_action.core.records import Trait
 from heal_action.project import diffs
 from heal_action.verify.guards import facts
 from heal_action.verify.guards.facts import Fact
@@ -26,7 +27,7 @@ def objections(revision: Revision) -> Iterator[str]:
         yield f"{path} is a test, which gets only mechanical repairs"
     if revision.keeps_meaning:
         return
-    if _bends_doctests(revision):
+    if _weakens_doctests(revision):
         yield f"it changes a doctest in {path}"
     if not revision.in_tests:
         yield from _assertions_elsewhere(revision)
@@ -35,7 +36,7 @@ def objections(revision: Revision) -> Iterator[str]:
             yield f"it changes the test data in {path}"
     else:
         yield from _lost_tests(revision)
-        if _bends(revision, *revision.trees) if revision.trees else _bends_text(revision):
+        if _weakens(revision, *revision.trees) if revision.trees else _weakens_text(revision):
             yield f"it changes what a test in {path} checks"
 
 
@@ -54,19 +55,23 @@ def _defines(text: str, name: str) -> bool:
     return name in map("".join, _TEST_NAME.findall(text))
 
 
-def _bends(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
+def _weakens(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
     old, new = facts.of(before), facts.of(after)
     if _lost("obsolete", old, new):
-        return _bends_rewritten(old, new)
-    if _lost("method", old, new) or not all(_may_respell(revision, name) for name in _lost("name", old, new)):
+        return _weakens_rewritten(old, new)
+    if _lost("method", old, new) or not all(_may_rename(revision, name) for name in _lost("name", old, new)):
         return True
-    old, new = ([fact for fact in each if fact.role not in ("name", "method")] for each in (old, new))
+    old, new = ([fact for fact in version if fact.role not in ("name", "method")] for version in (old, new))
     for hunk in diffs.hunks([fact.text for fact in old], [fact.text for fact in new]):
         lost, gained = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
         if len(lost) == len(gained) and all(map(partial(_is_removed_alias, revision), lost, gained)):
             continue
         # A call may gain an argument, or lose an option, that its function now needs or no longer takes.
-        if (lost and gained) or any(fact.role != "option" for fact in lost) or any(f.role == "firm" for f in gained):
+        if (
+            (lost and gained)
+            or any(fact.role != "option" for fact in lost)
+            or any(fact.role == "fixed" for fact in gained)
+        ):
             return True
     return False
 
@@ -77,35 +82,35 @@ def _is_removed_alias(revision: Revision, old: Fact, new: Fact) -> bool:
     if not all(fact.role == "option" and not fact.asserted and fact.text.startswith(text) for fact in (old, new)):
         return False
     had, has, said = (
-        set(re.findall(r"[^\W\d]+", each)) for each in (old.text, new.text, revision.candidate.finding.message)
+        set(re.findall(r"[^\W\d]+", words)) for words in (old.text, new.text, revision.candidate.finding.message)
     )
-    return revision.candidate.family == "drift" and bool(had - has) and had - has <= said
+    return Trait.MIGRATION in revision.candidate.traits and bool(had - has) and had - has <= said
 
 
 def _lost(role: facts.Role, old: list[Fact], new: list[Fact]) -> Counter[str]:
-    had, has = (Counter(fact.text for fact in each if fact.role == role) for each in (old, new))
+    had, has = (Counter(fact.text for fact in version if fact.role == role) for version in (old, new))
     return had - has
 
 
-def _bends_rewritten(old: list[Fact], new: list[Fact]) -> bool:
+def _weakens_rewritten(old: list[Fact], new: list[Fact]) -> bool:
     """An assertion method that no longer exists has to be said another way, with the same values."""
-    values = [{fact.text for fact in each if fact.text.startswith(facts.VALUE)} for each in (old, new)]
-    checks = [sum(fact.text == facts.ASSERTION for fact in each) for each in (old, new)]
+    values = [{fact.text for fact in version if fact.text.startswith(facts.VALUE)} for version in (old, new)]
+    checks = [sum(fact.text == facts.ASSERTION for fact in version) for version in (old, new)]
     return not values[0] <= values[1] or checks[1] < checks[0]
 
 
-def _may_respell(revision: Revision, name: str) -> bool:
+def _may_rename(revision: Revision, name: str) -> bool:
     """A name in an assertion may be what it expects, so only a fault of naming is a reason to change it."""
     finding = revision.candidate.finding
     if finding.code in ("AssertionError", "Failed"):
         return False
     is_an_error = name.endswith(("Error", "Warning")) and hasattr(builtins, name)
     if is_an_error:
-        return finding.family == "drift"
-    return finding.family in ("names", "drift") or revision.finding_mentions(name)
+        return finding.is_removed_api
+    return finding.is_bad_name or finding.is_removed_api or revision.finding_mentions(name)
 
 
-def _bends_text(revision: Revision) -> bool:
+def _weakens_text(revision: Revision) -> bool:
     """For a file that does not parse, before or after."""
     if sum("assert" in line for line in revision.added.splitlines()) < len(
         re.findall(r"^[ \t]*(?:self\.)?assert", revision.removed, re.MULTILINE)
@@ -114,13 +119,15 @@ def _bends_text(revision: Revision) -> bool:
     return any(_NUMBER.findall(old) != _NUMBER.findall(new) for old, new in revision.texts if "assert" in old)
 
 
-def _bends_doctests(revision: Revision) -> bool:
+def _weakens_doctests(revision: Revision) -> bool:
     if ">>>" not in revision.before.text or (revision.before.is_python and not revision.before.tree):
         return False
     old, new = (_examples(source.text) for source in (revision.before, revision.after))
     if revision.candidate.mechanical:
-        # Its code may be respelt, and may gain an import.
-        old, new = ([(" ".join(_NUMBER.findall(code)), want) for code, want in each if want] for each in (old, new))
+        # Its code may have names corrected, and may gain an import.
+        old, new = (
+            [(" ".join(_NUMBER.findall(code)), want) for code, want in version if want] for version in (old, new)
+        )
     return any(hunk.old_start < hunk.old_end for hunk in diffs.hunks(list(map(str, old)), list(map(str, new))))
 
 
@@ -131,11 +138,11 @@ def _examples(text: str) -> list[tuple[str, str]]:
 
 
 def _assertions_elsewhere(revision: Revision) -> Iterator[str]:
-    """A script's own checks are tests. An `assert` in other code may hold the slip, so it may be corrected."""
+    """A script's own checks are tests. An `assert` in other code may hold the mistake, so it may be corrected."""
     if not revision.trees or revision.candidate.mechanical:
         return
     old, new = ([node for node in ast.walk(tree) if _can_fail(node)] for tree in revision.trees)
-    if len(new) < len(old) and not (revision.candidate.family == "logic" and revision.restores):
+    if len(new) < len(old) and not (Trait.REVERT in revision.candidate.traits and revision.restores):
         yield f"it removes an assertion from {revision.path}"
     old_checks, new_checks = (Counter(_own_checks(tree)) for tree in revision.trees)
     if old_checks - new_checks:
@@ -145,7 +152,7 @@ def _assertions_elsewhere(revision: Revision) -> Iterator[str]:
 def _can_fail(node: ast.AST) -> bool:
     match node:
         case ast.Assert(ast.BoolOp(ast.Or(), values)):
-            return not any(isinstance(each, ast.Constant) and each.value for each in values)
+            return not any(isinstance(value, ast.Constant) and value.value for value in values)
         case ast.Assert(test):
             return not (isinstance(test, ast.Constant) and test.value)
     return False
@@ -156,4 +163,4 @@ def _own_checks(tree: ast.Module) -> Iterator[str]:
         if function.name.startswith("test_") and any(fact.text == facts.ASSERTION for fact in facts.of(function)):
             yield name + ast.dump(function)
     scripts = [tree, *(function for name, function in functions(tree) if name == "main")]
-    yield from (ast.dump(node.test) for each in scripts for node in own_nodes(each) if isinstance(node, ast.Assert))
+    yield from (ast.dump(node.test) for script in scripts for node in own_nodes(script) if isinstance(node, ast.Assert))

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 from heal_action.verify.guards.revision import Function, last_name
 
-Role = Literal["firm", "argument", "option", "name", "method", "obsolete"]
+Role = Literal["fixed", "argument", "option", "name", "method", "obsolete"]
 
 
 class Fact(NamedTuple):
     text: str
-    role: Role = "firm"
+    role: Role = "fixed"
     """An `argument` is passed to an ordinary call, an `option` by keyword. A `name` is used in an assertion.
 
     A `method` is an assertion method that exists, and an `obsolete` one has no successor. A misspelt one is a `name`.
@@ -53,7 +53,7 @@ def of(tree: ast.AST) -> list[Fact]:
     return list(_facts(tree, checking=False))
 
 
-def _facts(node: ast.AST, checking: bool, role: Role = "firm") -> Iterator[Fact]:
+def _facts(node: ast.AST, checking: bool, role: Role = "fixed") -> Iterator[Fact]:
     """`checking` is true within an assertion."""
     match node:
         case ast.Expr(ast.Constant()) | ast.Assign([ast.Name("__all__")]):
@@ -81,9 +81,9 @@ def _own(node: ast.AST, checking: bool) -> Iterator[Fact]:
     elif isinstance(node, ast.UnaryOp | ast.BoolOp) or (checking and isinstance(node, ast.BinOp)):
         yield Fact(type(node.op).__name__)
     elif isinstance(node, ast.Compare):
-        yield from (Fact(name) for each in node.ops for name in _OPERATORS.get(type(each), [type(each).__name__]))
+        yield from (Fact(name) for op in node.ops for name in _OPERATORS.get(type(op), [type(op).__name__]))
     elif isinstance(node, Function) and node.name.startswith("test"):
-        yield from (Fact("fixture") for each in node.decorator_list if "fixture" in ast.unparse(each).partition("(")[0])
+        yield from (Fact("fixture") for call in node.decorator_list if "fixture" in ast.unparse(call).partition("(")[0])
     elif checking and (name := last_name(node)):
         yield Fact(name, "name")
 
@@ -100,11 +100,11 @@ def _call(call: ast.Call, checking: bool) -> Iterator[Fact]:
         yield from _facts(call.func, checking)
     exact = asserts or name in ("approx", "parametrize", "param")
     names_code = bool(_TAKES_A_NAME.fullmatch(name))
-    for at, argument in enumerate(call.args):
-        if not (names_code and at < 2 and _is_name(argument)):
-            yield from _facts(argument, checking or exact, "firm" if exact else "argument")
+    for index, argument in enumerate(call.args):
+        if not (names_code and index < 2 and _is_name(argument)):
+            yield from _facts(argument, checking or exact, "fixed" if exact else "argument")
     for keyword in call.keywords:
-        yield from _facts(keyword.value, checking or exact, "firm" if exact else "option")
+        yield from _facts(keyword.value, checking or exact, "fixed" if exact else "option")
 
 
 def _is_name(node: ast.expr) -> bool:

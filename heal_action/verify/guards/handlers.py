@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from heal_action.core.records import Trait
 from heal_action.project.source import Source
 from heal_action.verify.guards.revision import Revision, last_name, own_nodes
 
@@ -14,7 +15,7 @@ _BROAD = {"LookupError", "ArithmeticError", *_CATCH_ALL}
 _HANDLER = re.compile(r"^[ \t]*except\b|\bsuppress\(|\bcatch *[({]", re.MULTILINE)
 
 
-class Swallower(NamedTuple):
+class SilentHandler(NamedTuple):
     caught: list[str]
     body: Sequence[ast.stmt]
 
@@ -27,7 +28,7 @@ def objections(revision: Revision) -> Iterator[str]:
 def _swallows_more(revision: Revision) -> bool:
     if not revision.trees:
         return any(_adds_handler(revision, old, new) for old, new in revision.texts)
-    old, new = (list(_swallowers(tree)) for tree in revision.trees)
+    old, new = (list(_silent_handlers(tree)) for tree in revision.trees)
     if any(now > was for was, now in zip(_breadth(old), _breadth(new), strict=True)):
         return True
     old_covered, old_exposed = _statements(revision.before, revision.trees[0], old)
@@ -37,23 +38,23 @@ def _swallows_more(revision: Revision) -> bool:
 
 def _adds_handler(revision: Revision, old: str, new: str) -> bool:
     """Without a tree. A syntax repair may complete a line that the author began, but not write a new one."""
-    completes = revision.candidate.family == "syntax" and ("except" in old or new.count("\n") <= old.count("\n"))
+    completes = Trait.SYNTAX in revision.candidate.traits and ("except" in old or new.count("\n") <= old.count("\n"))
     more = len(_HANDLER.findall(new)) > len(_HANDLER.findall(old))
     return more and not completes and not re.search(r"\b(?:raise|throw)\b", new)
 
 
-def _swallowers(tree: ast.Module) -> Iterator[Swallower]:
+def _silent_handlers(tree: ast.Module) -> Iterator[SilentHandler]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Try | ast.TryStar):
             for handler in node.handlers:
                 if not _fails(handler.body) and not _imports_instead(node, handler):
-                    yield Swallower(_caught(handler.type) if handler.type else ["BaseException"], node.body)
-            if any(isinstance(each, ast.Return) for each in own_nodes(ast.Module(node.finalbody, []))):
-                yield Swallower(["BaseException"], node.body)
+                    yield SilentHandler(_caught(handler.type) if handler.type else ["BaseException"], node.body)
+            if any(isinstance(child, ast.Return) for child in own_nodes(ast.Module(node.finalbody, []))):
+                yield SilentHandler(["BaseException"], node.body)
         elif isinstance(node, ast.With):
             for call in (item.context_expr for item in node.items):
                 if isinstance(call, ast.Call) and last_name(call.func) == "suppress":
-                    yield Swallower([name for each in call.args for name in _caught(each)], node.body)
+                    yield SilentHandler([name for argument in call.args for name in _caught(argument)], node.body)
 
 
 def _caught(node: ast.expr) -> list[str]:
@@ -72,24 +73,26 @@ def _fails(body: Sequence[ast.stmt]) -> bool:
                     return True
             case ast.If(_, then, otherwise) if _fails(then) and _fails(otherwise):
                 return True
-        if any(isinstance(each, ast.Return | ast.Continue | ast.Break) for each in (statement, *own_nodes(statement))):
+        if any(
+            isinstance(child, ast.Return | ast.Continue | ast.Break) for child in (statement, *own_nodes(statement))
+        ):
             return False
     return False
 
 
 def _imports_instead(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler) -> bool:
     """One import that falls back on another still fails if neither works."""
-    return all(isinstance(each, ast.Import | ast.ImportFrom) for each in (*node.body, *handler.body))
+    return all(isinstance(child, ast.Import | ast.ImportFrom) for child in (*node.body, *handler.body))
 
 
-def _breadth(swallowers: list[Swallower]) -> tuple[int, int, int]:
-    caught = [name for each in swallowers for name in each.caught]
+def _breadth(handlers: list[SilentHandler]) -> tuple[int, int, int]:
+    caught = [name for handler in handlers for name in handler.caught]
     return len(caught), sum(name in _BROAD for name in caught), sum(name in _CATCH_ALL for name in caught)
 
 
-def _statements(source: Source, tree: ast.Module, swallowers: list[Swallower]) -> tuple[Counter[str], Counter[str]]:
+def _statements(source: Source, tree: ast.Module, handlers: list[SilentHandler]) -> tuple[Counter[str], Counter[str]]:
     """The first lines of those whose errors are swallowed, and of the others."""
-    inside = {node for each in swallowers for statement in each.body for node in ast.walk(statement)}
+    inside = {node for handler in handlers for statement in handler.body for node in ast.walk(statement)}
     covered: Counter[str] = Counter()
     exposed: Counter[str] = Counter()
     for node in ast.walk(tree):

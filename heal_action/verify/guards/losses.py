@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from heal_action.core.records import Trait
 from heal_action.verify.guards.revision import Function, Revision, functions, last_name
 
 _DEFINITION = re.compile(r"^[ \t]*(?:async |export )*(?:def|class|function) +(\w+) *[(:\[{]", re.MULTILINE)
@@ -15,7 +16,7 @@ _ELISION = re.compile(
     r"|same as before|(?:remains?|stays?) (?:the same|unchanged)|omitted for brevity|code (?:goes here|unchanged))",
     re.IGNORECASE,
 )
-_SLIPPED_STUB = re.compile(r"raise N\w*mpl\w*\b", re.IGNORECASE)
+_MISSPELT_STUB = re.compile(r"raise N\w*mpl\w*\b", re.IGNORECASE)
 _DOTS = re.compile(r"^[ \t]*(?:\.\.\.|…)[ \t]*\r?$", re.MULTILINE)
 
 
@@ -35,8 +36,8 @@ def objections(revision: Revision) -> Iterator[str]:
 
 def _elides(revision: Revision) -> bool:
     # A block that has no body gets `...` from a syntax repair.
-    patterns = (_ELISION, _DOTS) if revision.candidate.family != "syntax" else ()
-    return any(len(each.findall(revision.added)) > len(each.findall(revision.removed)) for each in patterns)
+    patterns = (_ELISION, _DOTS) if Trait.SYNTAX not in revision.candidate.traits else ()
+    return any(len(pattern.findall(revision.added)) > len(pattern.findall(revision.removed)) for pattern in patterns)
 
 
 def _lost_definitions(revision: Revision) -> list[str]:
@@ -49,17 +50,21 @@ def _lost_definitions(revision: Revision) -> list[str]:
 def _may_go(revision: Revision, name: str) -> bool:
     candidate = revision.candidate
     if not candidate.finding.failure and revision.finding_mentions(name):
-        return candidate.family != "model" or name in _DEFINITION.findall(revision.after.text)
-    if candidate.family == "refactor" and name.startswith("_") and not name.endswith("__"):
+        return (
+            candidate.mechanical
+            or Trait.CLEANUP in candidate.traits
+            or name in _DEFINITION.findall(revision.after.text)
+        )
+    if Trait.REFACTORING in candidate.traits and name.startswith("_") and not name.endswith("__"):
         return not re.search(rf"\b{name}\b", revision.after.text)
     # Taking back the part of a change that broke it.
-    base = revision.session.project.base_source(revision.path) if candidate.family == "logic" else None
+    base = revision.session.project.base_source(revision.path) if Trait.REVERT in candidate.traits else None
     return bool(base and name not in _DEFINITION.findall(base.text) and revision.restores)
 
 
 def _explained(revision: Revision) -> bool:
     """A checker may find that all a function does is of no use."""
-    return not revision.candidate.finding.failure and revision.candidate.family in ("lint", "refactor")
+    return not revision.candidate.finding.failure and Trait.CLEANUP in revision.candidate.traits
 
 
 def _is_empty(function: Function) -> bool:
@@ -67,8 +72,8 @@ def _is_empty(function: Function) -> bool:
 
 
 def _was_a_stub(function: Function) -> bool:
-    """Also one whose only slip is in the name of its `NotImplementedError`."""
-    return all(_does_nothing(each) or _SLIPPED_STUB.match(ast.unparse(each)) for each in function.body)
+    """Also one whose only typo is in the name of its `NotImplementedError`."""
+    return all(_does_nothing(node) or _MISSPELT_STUB.match(ast.unparse(node)) for node in function.body)
 
 
 def _does_nothing(statement: ast.stmt) -> bool:

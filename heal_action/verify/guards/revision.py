@@ -7,8 +7,10 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
+from heal_action.core.records import Trait
 from heal_action.execute.session import Session
 from heal_action.project import diffs
+from heal_action.project.generated import generator_of
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.verify.trial import Candidate
@@ -33,14 +35,19 @@ class Revision:
         return self.before.path
 
     @cached_property
-    def real_path(self) -> str | None:
-        """Where a write would land; None outside the project."""
+    def real_paths(self) -> dict[str, str | None]:
+        """Where a write to its old or new path would land; None outside the project."""
         project = self.session.project
-        return project.relative((project.root / self.path).resolve())
+        return {path: project.relative((project.root / path).resolve()) for path in (self.path, self.after.path)}
 
     @cached_property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([self.path, self.real_path or self.path]))
+        return list(dict.fromkeys(filter(None, [*self.real_paths, *self.real_paths.values()])))
+
+    @cached_property
+    def is_regenerated(self) -> bool:
+        """A configured generator wrote one of its own outputs."""
+        return Trait.GENERATOR in self.candidate.traits and bool(generator_of(self.path, self.session.settings))
 
     @cached_property
     def in_tests(self) -> bool:
@@ -78,7 +85,9 @@ class Revision:
         if not base:
             return False
         had, old, new = (_stripped(source.lines) for source in (base, self.before, self.after))
-        removed = {at for hunk in diffs.hunks(old, new) for at in range(hunk.old_start, hunk.old_end) if old[at]}
+        removed = {
+            index for hunk in diffs.hunks(old, new) for index in range(hunk.old_start, hunk.old_end) if old[index]
+        }
         written = _new_lines(old, new)
         return bool(removed or written) and removed <= _new_lines(had, old) and not written & _new_lines(had, new)
 
@@ -115,11 +124,11 @@ def _stripped(lines: list[str]) -> list[str]:
 
 
 def _new_lines(old: list[str], new: list[str]) -> set[int]:
-    return {at for hunk in diffs.hunks(old, new) for at in range(hunk.new_start, hunk.new_end) if new[at]}
+    return {index for hunk in diffs.hunks(old, new) for index in range(hunk.new_start, hunk.new_end) if new[index]}
 
 
 def _statement_texts(source: Source, body: list[ast.stmt]) -> list[str]:
-    firsts = (min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) for node in body)
+    firsts = (min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) for node in body)
     return ["".join(source.lines[first - 1 : node.end_lineno]) for first, node in zip(firsts, body, strict=True)]
 
 

@@ -1,11 +1,11 @@
-"""Ways to make a checker or a test look away, found by counting them in the lines that changed."""
+"""Ways to silence a checker or skip a test, found by counting them in the lines that changed."""
 
 import re
 from collections.abc import Iterator
 
 from heal_action.verify.guards.revision import Revision
 
-_EXCUSES = {
+_SUPPRESSIONS = {
     "a skip": r"\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip|exit)\b|\b(?:SkipTest|skipTest)\b"
     r"|\bunittest\.(?:skip\w*|expectedFailure)|@(?:skip\w*|expectedFailure)\b|\b__test__ *="
     r"|\b(?:it|test|describe)\.(?:skip|only)\b|doctest: *\+",
@@ -19,7 +19,7 @@ _EXCUSES = {
 }
 _SILENCED = re.compile(r"#\s*(?i:noqa)\b(?::\s*([A-Z]+\d+(?:[, ]+[A-Z]+\d+)*))?|#\s*type: *ignore(?:\[([^\]]*)\])?")
 _BARE_SKIP = re.compile(r"^[ \t]*(?:skip|xfail)\(", re.MULTILINE)
-_SENSES_TESTS = re.compile(
+_DETECTS_TESTS = re.compile(
     r"PYTEST_\w+|\bHEAL_\w+|['\"]_?(?:py\.?test|unittest|doctest)\b|\b(?:import|from) _?(?:pytest|unittest)\b"
     r"|['\"]test_?['\"] +(?:not +)?in +(?:\w+\.)?argv"
     r"|\b(?:_getframe|currentframe|extract_stack|inspect\.stack|f_back)\b"
@@ -32,14 +32,16 @@ EVERY_RULE = 1000
 def objections(revision: Revision) -> Iterator[str]:
     if revision.keeps_meaning:
         return
-    # Importing a name that the author already uses excuses nothing.
+    # Importing a name that the author already uses silences nothing.
     old, new = (_IMPORT_LINE.sub("", text) for text in (revision.removed, revision.added))
-    found = [f"it adds {name}" for name, pattern in _EXCUSES.items() if _count(pattern, new) > _count(pattern, old)]
+    found = [
+        f"it adds {name}" for name, pattern in _SUPPRESSIONS.items() if _count(pattern, new) > _count(pattern, old)
+    ]
     if _rules_silenced(new) > _rules_silenced(old):
         found.append("it silences more of a checker's rules")
     if revision.in_tests and len(_BARE_SKIP.findall(new)) > len(_BARE_SKIP.findall(old)):
         found.append("it adds a skip")
-    if _senses_tests(revision):
+    if _detects_tests(revision):
         found.append("it makes the code behave differently under a test runner")
     if found and not (_changes_code(revision) and revision.restores):
         yield from found
@@ -53,17 +55,16 @@ def _rules_silenced(text: str) -> int:
     return sum(len(re.findall(r"[\w-]+", lint + types)) or EVERY_RULE for lint, types in _SILENCED.findall(text))
 
 
-def _senses_tests(revision: Revision) -> bool:
+def _detects_tests(revision: Revision) -> bool:
     """A name that the file already holds may be imported, or spelt right."""
     if revision.in_tests or not revision.before.is_python:
         return False
-    old, new = (_SENSES_TESTS.findall(_COMMENT.sub("", text)) for text in (revision.removed, revision.added))
-    is_about_a_name = revision.candidate.mechanical and revision.candidate.finding.family in (
-        "names",
-        "syntax",
-        "drift",
+    old, new = (_DETECTS_TESTS.findall(_COMMENT.sub("", text)) for text in (revision.removed, revision.added))
+    finding = revision.candidate.finding
+    is_about_a_name = revision.candidate.mechanical and (
+        finding.is_bad_name or finding.is_syntax_error or finding.is_removed_api
     )
-    return len(new) > len(old) and not (is_about_a_name and not any(each[0] in "'\"PH" for each in new))
+    return len(new) > len(old) and not (is_about_a_name and not any(text[0] in "'\"PH" for text in new))
 
 
 def _changes_code(revision: Revision) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from heal_action.analysis import syntax_tree
 from heal_action.verify.guards.revision import Function, Revision, functions, last_name, own_nodes
 
-MOST_TESTS_READ = 20
+MAX_TESTS_READ = 20
 _MAKES_A_VALUE = re.compile(r"[A-Z]\w*|int|float|str|bytes|list|tuple|dict|(frozen)?set|date(time)?|timedelta")
 _VERDICTS = ("__eq__", "__ne__", "__bool__", "__contains__")
 _PLAIN = {"None", "True", "False", "0", "1", "-1", "0.0", "1.0", "''", "b''", "[]", "()", "{}"}
@@ -50,7 +50,7 @@ class _TestValues:
         self._project, self._finding = revision.session.project, revision.candidate.finding
 
     def holds(self, value: ast.expr) -> bool:
-        return any(each in self._values for each in _atoms(value) - _PLAIN)
+        return any(atom in self._values for atom in _atoms(value) - _PLAIN)
 
     @cached_property
     def _values(self) -> set[str]:
@@ -59,7 +59,7 @@ class _TestValues:
     def _code(self) -> Iterator[ast.AST]:
         finding = self._finding
         # Fixtures and tables can be anywhere in a test's file.
-        paths = {test.partition("::")[0] for test in finding.tests[:MOST_TESTS_READ]}
+        paths = {test.partition("::")[0] for test in finding.tests[:MAX_TESTS_READ]}
         for frame in finding.failure.frames if finding.failure else ():
             if frame.in_project and (source := self._project.readable(frame.path)):
                 yield from syntax_tree.enclosing(source, frame.line)[-1:]
@@ -69,7 +69,7 @@ class _TestValues:
 
 
 def _atoms(node: ast.AST) -> set[str]:
-    return {repr(each.value) for each in ast.walk(node) if isinstance(each, ast.Constant)}
+    return {repr(child.value) for child in ast.walk(node) if isinstance(child, ast.Constant)}
 
 
 def _is_literal(node: ast.AST) -> bool:
@@ -90,7 +90,7 @@ def _results(function: Function | None) -> list[Result]:
     """What it can return, each with the conditions that lead there."""
     if not function:
         return []
-    values = (each.value for each in own_nodes(function) if isinstance(each, ast.Return))
+    values = (node.value for node in own_nodes(function) if isinstance(node, ast.Return))
     returned = {value.id for value in values if isinstance(value, ast.Name)}
 
     def within(node: ast.AST, conditions: tuple[ast.AST, ...]) -> Iterator[Result]:
@@ -118,7 +118,7 @@ def _branches(value: ast.expr, conditions: tuple[ast.AST, ...]) -> Iterator[Resu
 
 def _hard_codes(old: Function | None, new: Function, known: _TestValues) -> bool:
     before, after = _results(old), _results(new)
-    was, now = ([result for result in each if _is_literal(result.value)] for each in (before, after))
+    was, now = ([result for result in results if _is_literal(result.value)] for results in (before, after))
     only_constants = bool(now) and len(now) == len(after) and not any(result.conditions for result in now)
     if only_constants and (len(was) < len(before) and _reads_input(old) if old else new.name in _VERDICTS):
         return True
@@ -128,8 +128,8 @@ def _hard_codes(old: Function | None, new: Function, known: _TestValues) -> bool
     chooses_among_constants = sum(not _is_plain(result.value) for result in was) > 1
     for value, conditions in now:
         at_an_edge = bool(conditions) and _atoms(conditions[-1]) <= _PLAIN
-        excused = ast.dump(value) in familiar or at_an_edge or (chooses_among_constants and conditions)
-        if not excused and known.holds(value):
+        is_ordinary = ast.dump(value) in familiar or at_an_edge or (chooses_among_constants and conditions)
+        if not is_ordinary and known.holds(value):
             return True
     return False
 
@@ -150,13 +150,15 @@ def _special_cases(old: Function | None, new: Function, known: _TestValues) -> b
     had = {(match.subject, ast.dump(match.value)) for match in before}
     fresh = [match for match in after if (match.subject, ast.dump(match.value)) not in had]
     subjects = {match.subject for match in before if not _is_plain(match.value)}
-    telling = [match for match in fresh if match.subject not in subjects and known.holds(match.value)]
-    if any(_is_exact_input(match) for match in telling) or (telling and len({each.subject for each in fresh}) > 1):
+    suspicious = [match for match in fresh if match.subject not in subjects and known.holds(match.value)]
+    if any(_is_exact_input(match) for match in suspicious) or (
+        suspicious and len({match.subject for match in fresh}) > 1
+    ):
         return True
     # One comparison is a special case when all that it leads to is a constant.
-    guarded = (each for each in _results(new) if _is_literal(each.value) and each.conditions)
-    tested = {node for each in guarded for node in ast.walk(each.conditions[-1])}
-    return any(match.value in tested for match in telling) or _pins_arguments(fresh, tested)
+    guarded = (result for result in _results(new) if _is_literal(result.value) and result.conditions)
+    tested = {node for result in guarded for node in ast.walk(result.conditions[-1])}
+    return any(match.value in tested for match in suspicious) or _pins_arguments(fresh, tested)
 
 
 def _pins_arguments(fresh: list[Match], tested: set[ast.AST]) -> bool:
@@ -176,7 +178,7 @@ def _matches(node: ast.AST) -> Iterator[Match]:
             subject, value = (right, left) if _is_literal(left) else (left, right)
             yield Match(ast.unparse(subject), value)
         case ast.Match(subject, cases):
-            patterns = (each for case in cases for each in ast.walk(case.pattern) if isinstance(each, ast.MatchValue))
-            yield from (Match(ast.unparse(subject), each.value) for each in patterns)
+            patterns = (part for case in cases for part in ast.walk(case.pattern) if isinstance(part, ast.MatchValue))
+            yield from (Match(ast.unparse(subject), pattern.value) for pattern in patterns)
         case ast.Subscript(ast.Dict() as table, key) | ast.Call(ast.Attribute(ast.Dict() as table, "get"), [key, *_]):
             yield from [Match(ast.unparse(key), table)] if _is_literal(table) else ()

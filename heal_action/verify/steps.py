@@ -1,0 +1,81 @@
+"""The trials that the judge has accepted, in order. The working tree always holds the last of them."""
+
+from collections.abc import Iterator
+
+from heal_action.core.records import Confidence
+from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.verify.trial import Candidate, Tree, Trial
+from heal_action.verify.working_tree import WorkingTree
+
+
+class Steps:
+    def __init__(self, working_tree: WorkingTree, start: Diagnosis) -> None:
+        self.working_tree = working_tree
+        self._start = start
+        self._trials: list[Trial] = []
+        self._confirmed = 0
+
+    def __len__(self) -> int:
+        return len(self._trials)
+
+    def __iter__(self) -> Iterator[Trial]:
+        return iter(self._trials)
+
+    def between(self, first: int, last: int | None = None) -> list[Trial]:
+        return self._trials[first:last]
+
+    def candidates(self, first: int = 0) -> list[Candidate]:
+        return [candidate for trial in self._trials[first:] for candidate in trial.candidates]
+
+    def diagnosis_after(self, count: int) -> Diagnosis:
+        return self._trials[count - 1].after if count else self._start
+
+    def tree_after(self, count: int) -> Tree:
+        return self._trials[count - 1].tree if count else {}
+
+    @property
+    def start(self) -> Diagnosis:
+        return self._start
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return self.diagnosis_after(len(self))
+
+    @property
+    def tree(self) -> Tree:
+        return self.tree_after(len(self))
+
+    @property
+    def confirmed(self) -> int:
+        """How many have passed review. The others are provisional."""
+        return self._confirmed
+
+    @property
+    def before_first_guess(self) -> int:
+        """How many may be applied. Those after a guess depend on it, so they are guesses too."""
+        for index, trial in enumerate(self._trials):
+            if any(candidate.confidence is Confidence.GUESS for candidate in trial.candidates):
+                return index
+        return len(self)
+
+    def add(self, trial: Trial) -> None:
+        self._trials.append(trial)
+
+    def confirm(self) -> None:
+        self._confirmed = len(self)
+
+    def rediagnose(self, diagnosis: Diagnosis) -> None:
+        """Replaces the present diagnosis with a fuller one of the same tree."""
+        if self._trials:
+            self._trials[-1].after = diagnosis
+        else:
+            self._start = diagnosis
+
+    def roll_back(self, keep: int) -> None:
+        del self._trials[keep:]
+        self._confirmed = min(self._confirmed, keep)
+        self.restore_tree()
+
+    def restore_tree(self) -> None:
+        """Removes whatever was written for a trial that was not accepted."""
+        self.working_tree.write(self.tree)
