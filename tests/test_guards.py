@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Edit, Failure, Finding, Repair, Severity, Trait
 from heal_action.core.settings import Scope, Settings
 from heal_action.execute.session import Session
@@ -110,7 +111,14 @@ FILES = {
 }
 FAILURE = Failure("AssertionError", "assert 3 == 5")
 WRONG_VALUE = Finding(
-    "run", FAILURE.exception, FAILURE.message, Severity.HIGH, "logic", failure=FAILURE, tests=("tests/test_shop.py::t",)
+    "run",
+    FAILURE.exception,
+    FAILURE.message,
+    Severity.HIGH,
+    "logic",
+    failure=FAILURE,
+    tests=("tests/test_shop.py::t",),
+    kind=Kind.FAILED_ASSERTION,
 )
 BAD_NAME = Finding("run", "AttributeError", "no such name", Severity.HIGH, "names", failure=FAILURE)
 

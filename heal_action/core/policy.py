@@ -9,7 +9,7 @@ from heal_action.core.settings import Mode, Settings
 
 class Policy(Struct, frozen=True, kw_only=True):
     may_act: bool
-    """Whether it may do what cannot be taken back."""
+    """Whether it may do what cannot be undone."""
     may_install: bool
     may_search: bool
     may_improve: bool

@@ -218,7 +218,7 @@ def _merge(current: Path, written: Path, original: Path) -> bytes | None:
 
 
 def recover(state: State) -> list[str]:
-    """Takes back what killed runs left. Call it with the lock held."""
+    """Rolls back what killed runs left. Call it with the lock held."""
     notes = []
     for marker in sorted(state.pending.iterdir(), reverse=True):
         journal = Journal.open(state, state.runs / marker.name)
@@ -228,7 +228,7 @@ def recover(state: State) -> list[str]:
         edited = journal.edited
         problems = journal.take_back()
         if marker.exists():
-            raise HealError(" ".join(["An interrupted run's edits could not be taken back.", *problems]))
+            raise HealError(" ".join(["An interrupted run's edits could not be undone.", *problems]))
         if edited:
-            notes += problems or [f"Took back the unproved edits of interrupted run {marker.name}."]
+            notes += problems or [f"Rolled back the unproved edits of interrupted run {marker.name}."]
     return notes

@@ -1,10 +1,10 @@
 """A generated file is never edited: its generator is run again, or named as the place to fix."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
 from heal_action.analysis.import_graph import module_names
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Explanation, Finding, Fixer, Repair, Trait
 from heal_action.core.settings import Generator
 from heal_action.diagnose.context import Context
@@ -32,7 +32,7 @@ def _why_rerun(generator: Generator, finding: Finding, context: Context) -> str:
     """Empty if nothing ties the finding to this generator."""
     if finding.path and globs.matches(finding.path, generator.outputs):
         return f"It writes {finding.path}, which may be out of date."
-    if not finding.failure and finding.family != "names":
+    if not finding.failure and not finding.is_bad_name:
         return ""
     if path := next((path for path in _outputs(generator, context) if _involves(finding, path)), None):
         return f"The failure involves {path}, which it writes."
@@ -46,8 +46,9 @@ def _why_rerun(generator: Generator, finding: Finding, context: Context) -> str:
 
 def _involves(finding: Finding, path: str) -> bool:
     failure, names = finding.failure, module_names(path)
-    said = f"{finding.message} {failure.message if failure else ''}"
-    if re.search(rf"(?<![\w/]){re.escape(path)}\b", said) or any(f"'{name}'" in said for name in names):
+    facts = failure.facts if failure else finding.facts
+    is_named = any(name.rpartition(".")[2] in facts.words or f"{facts.name}.".startswith(f"{name}.") for name in names)
+    if is_named or f"/{facts.path}".endswith(f"/{path}"):
         return True
     is_owner = failure and failure.owner and failure.owner.module in names
     return bool(is_owner or (failure and any(frame.path == path for frame in failure.frames)))
@@ -69,11 +70,11 @@ def _fixer(generator: Generator, context: Context) -> Fixer:
 def _explanation(finding: Finding, context: Context) -> Explanation:
     generator = generator_of(finding.path, context.settings)
     # A failure at run time may be a caller's doing, and then other repairers have work.
-    is_its_own = finding.family in ("syntax", "lint") or finding.code in ("F821", "NameError")
+    is_final = finding.is_syntax_error or finding.is_style or finding.kind is Kind.UNDEFINED_NAME
     if generator:
         rerun = f", then run `{generator.run}`" if generator.run else ", then generate it again"
         advice = f"Correct {generator.template or 'its generator'}{rerun}."
-        return Explanation(f"{finding.path} is generated, so an edit there would be lost.", advice, is_its_own)
+        return Explanation(f"{finding.path} is generated, so an edit there would be lost.", advice, is_final)
     cause = f"{finding.path} is generated (“{header(context.project.source(finding.path))}”), so an edit would be lost."
     advice = "Correct its generator or template, and run it. heal can run it if the `generators` setting names it."
-    return Explanation(cause, advice, is_its_own)
+    return Explanation(cause, advice, is_final)

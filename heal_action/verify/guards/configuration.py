@@ -1,12 +1,11 @@
 """The settings of checkers and test runners are not a repair's to change. A project's dependencies are."""
 
-import configparser
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from heal_action.project.config_files import MalformedError, parse_ini, parse_toml
 from heal_action.verify.guards.revision import Revision
 
 _SETTINGS_FILE = re.compile(
@@ -37,19 +36,17 @@ def objections(revision: Revision) -> Iterator[str]:
 def _alters_checks(revision: Revision, read: Callable[[str], object]) -> bool:
     try:
         return read(revision.before.text) != read(revision.after.text)
-    except (ValueError, AttributeError, configparser.Error):
+    except (ValueError, AttributeError, MalformedError):
         # A file that cannot be read may have its punctuation repaired, and no more.
         return re.findall(r"\w+", revision.removed) != re.findall(r"\w+", revision.added)
 
 
 def _pyproject(text: str) -> dict[str, Any]:
-    return {name: table for name, table in tomllib.loads(text).get("tool", {}).items() if _CHECKERS.match(name)}
+    return {name: table for name, table in parse_toml(text).get("tool", {}).items() if _CHECKERS.match(name)}
 
 
 def _setup_cfg(text: str) -> dict[str, Any]:
-    parser = configparser.RawConfigParser(strict=False)
-    parser.read_string(text)
-    return {name.removeprefix("tool:"): dict(parser[name]) for name in parser.sections() if _CHECKERS.match(name)}
+    return {name.removeprefix("tool:"): table for name, table in parse_ini(text).items() if _CHECKERS.match(name)}
 
 
 def _package_json(text: str) -> list[object]:

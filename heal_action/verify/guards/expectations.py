@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from heal_action.analysis.syntax_tree import named_functions, own_nodes
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Trait
 from heal_action.project import diffs
 from heal_action.verify.guards import facts
 from heal_action.verify.guards.facts import Fact
-from heal_action.verify.guards.revision import Revision, functions, own_nodes
+from heal_action.verify.guards.revision import Revision
 
 _DEPENDENCY_LIST = re.compile(r"(^|/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|pyproject\.toml)$")
 _TEST_NAME = re.compile(r"\b(?:def +(test\w*)|class +(Test\w*))")
@@ -102,7 +104,7 @@ def _weakens_rewritten(old: list[Fact], new: list[Fact]) -> bool:
 def _may_rename(revision: Revision, name: str) -> bool:
     """A name in an assertion may be what it expects, so only a fault of naming is a reason to change it."""
     finding = revision.candidate.finding
-    if finding.code in ("AssertionError", "Failed"):
+    if finding.kind is Kind.FAILED_ASSERTION:
         return False
     is_an_error = name.endswith(("Error", "Warning")) and hasattr(builtins, name)
     if is_an_error:
@@ -159,8 +161,8 @@ def _can_fail(node: ast.AST) -> bool:
 
 
 def _own_checks(tree: ast.Module) -> Iterator[str]:
-    for name, function in functions(tree):
+    for name, function in named_functions(tree):
         if function.name.startswith("test_") and any(fact.text == facts.ASSERTION for fact in facts.of(function)):
             yield name + ast.dump(function)
-    scripts = [tree, *(function for name, function in functions(tree) if name == "main")]
+    scripts = [tree, *(function for name, function in named_functions(tree) if name == "main")]
     yield from (ast.dump(node.test) for script in scripts for node in own_nodes(script) if isinstance(node, ast.Assert))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from heal_action.verify.guards.revision import Function, last_name
+from heal_action.analysis.syntax_tree import Function, identifier
 
 Role = Literal["fixed", "argument", "option", "name", "method", "obsolete"]
 
@@ -84,12 +84,12 @@ def _own(node: ast.AST, checking: bool) -> Iterator[Fact]:
         yield from (Fact(name) for op in node.ops for name in _OPERATORS.get(type(op), [type(op).__name__]))
     elif isinstance(node, Function) and node.name.startswith("test"):
         yield from (Fact("fixture") for call in node.decorator_list if "fixture" in ast.unparse(call).partition("(")[0])
-    elif checking and (name := last_name(node)):
+    elif checking and (name := identifier(node)):
         yield Fact(name, "name")
 
 
 def _call(call: ast.Call, checking: bool) -> Iterator[Fact]:
-    name = _ALIASES.get(last_name(call.func), last_name(call.func))
+    name = _ALIASES.get(identifier(call.func), identifier(call.func))
     asserts = bool(_ASSERTS.match(name))
     if asserts:
         yield Fact(ASSERTION)

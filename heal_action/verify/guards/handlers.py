@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from heal_action.analysis.syntax_tree import identifier, own_nodes
 from heal_action.core.records import Trait
 from heal_action.project.source import Source
-from heal_action.verify.guards.revision import Revision, last_name, own_nodes
+from heal_action.verify.guards.revision import Revision
 
 _CATCH_ALL = {"Exception", "BaseException"}
 _BROAD = {"LookupError", "ArithmeticError", *_CATCH_ALL}
@@ -53,13 +54,13 @@ def _silent_handlers(tree: ast.Module) -> Iterator[SilentHandler]:
                 yield SilentHandler(["BaseException"], node.body)
         elif isinstance(node, ast.With):
             for call in (item.context_expr for item in node.items):
-                if isinstance(call, ast.Call) and last_name(call.func) == "suppress":
+                if isinstance(call, ast.Call) and identifier(call.func) == "suppress":
                     yield SilentHandler([name for argument in call.args for name in _caught(argument)], node.body)
 
 
 def _caught(node: ast.expr) -> list[str]:
     parts = node.elts if isinstance(node, ast.Tuple) else node.values if isinstance(node, ast.BoolOp) else None
-    return [last_name(node)] if parts is None else [name for part in parts for name in _caught(part)]
+    return [identifier(node)] if parts is None else [name for part in parts for name in _caught(part)]
 
 
 def _fails(body: Sequence[ast.stmt]) -> bool:
@@ -68,8 +69,8 @@ def _fails(body: Sequence[ast.stmt]) -> bool:
         match statement:
             case ast.Raise():
                 return True
-            case ast.Expr(ast.Call(function, [_, *_])) if last_name(function) in ("exit", "fail", "error"):
-                if last_name(function) != "error" or "parser" in ast.unparse(function):
+            case ast.Expr(ast.Call(function, [_, *_])) if identifier(function) in ("exit", "fail", "error"):
+                if identifier(function) != "error" or "parser" in ast.unparse(function):
                     return True
             case ast.If(_, then, otherwise) if _fails(then) and _fails(otherwise):
                 return True

@@ -11,7 +11,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from heal_action.analysis import syntax_tree
-from heal_action.verify.guards.revision import Function, Revision, functions, last_name, own_nodes
+from heal_action.analysis.syntax_tree import Function, identifier, named_functions, own_nodes
+from heal_action.verify.guards.revision import Revision
 
 MAX_TESTS_READ = 20
 _MAKES_A_VALUE = re.compile(r"[A-Z]\w*|int|float|str|bytes|list|tuple|dict|(frozen)?set|date(time)?|timedelta")
@@ -34,7 +35,7 @@ class Match(NamedTuple):
 def objections(revision: Revision) -> Iterator[str]:
     if revision.keeps_meaning or revision.in_tests or not revision.trees:
         return
-    old, new = (dict(functions(tree)) for tree in revision.trees)
+    old, new = (dict(named_functions(tree)) for tree in revision.trees)
     known = _TestValues(revision)
     for name, function in new.items():
         if _special_cases(old.get(name), function, known) and not revision.restores:
@@ -75,7 +76,7 @@ def _atoms(node: ast.AST) -> set[str]:
 def _is_literal(node: ast.AST) -> bool:
     """Written out, also as `Decimal("2.50")` is."""
     match node:
-        case ast.Call(function, [_, *_] as arguments, []) if _MAKES_A_VALUE.fullmatch(last_name(function)):
+        case ast.Call(function, [_, *_] as arguments, []) if _MAKES_A_VALUE.fullmatch(identifier(function)):
             return all(map(_is_literal, arguments))
         case ast.Name() | ast.Lambda():
             return False

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from heal_action.analysis.syntax_tree import Function, identifier, named_functions
 from heal_action.core.records import Trait
-from heal_action.verify.guards.revision import Function, Revision, functions, last_name
+from heal_action.verify.guards.revision import Revision
 
 _DEFINITION = re.compile(r"^[ \t]*(?:async |export )*(?:def|class|function) +(\w+) *[(:\[{]", re.MULTILINE)
 _ELISION = re.compile(
@@ -28,7 +29,7 @@ def objections(revision: Revision) -> Iterator[str]:
     if lost := _lost_definitions(revision):
         yield f"it loses the definition of `{lost[0]}`"
     if revision.trees:
-        old, new = (dict(functions(tree)) for tree in revision.trees)
+        old, new = (dict(named_functions(tree)) for tree in revision.trees)
         for name in old.keys() & new.keys():
             if _is_empty(new[name]) and not _was_a_stub(old[name]) and not _explained(revision):
                 yield f"it empties `{name}`"
@@ -81,5 +82,5 @@ def _does_nothing(statement: ast.stmt) -> bool:
         case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
             return True
         case ast.Raise(ast.Call(error) | error) if error:
-            return last_name(error) == "NotImplementedError"
+            return identifier(error) == "NotImplementedError"
     return False

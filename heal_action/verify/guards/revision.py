@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
+from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.records import Trait
 from heal_action.execute.session import Session
 from heal_action.project import diffs
@@ -14,8 +14,6 @@ from heal_action.project.generated import generator_of
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.verify.trial import Candidate
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _OTHER_TESTS = re.compile(
     r"(^|/)(__snapshots__|__tests__|snapshots|cassettes|goldens?|test[_-]?data)/(?!.*\.py$)|(^|/)snap_test_[^/]*$"
@@ -128,29 +126,4 @@ def _new_lines(old: list[str], new: list[str]) -> set[int]:
 
 
 def _statement_texts(source: Source, body: list[ast.stmt]) -> list[str]:
-    firsts = (min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) for node in body)
-    return ["".join(source.lines[first - 1 : node.end_lineno]) for first, node in zip(firsts, body, strict=True)]
-
-
-def functions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
-    """With their dotted names."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, Function):
-            yield prefix + child.name, child
-        if not isinstance(child, ast.expr):
-            yield from functions(
-                child, f"{prefix}{child.name}." if isinstance(child, Function | ast.ClassDef) else prefix
-            )
-
-
-def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Everything under a node, less the functions and classes that are defined there."""
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, Function | ast.ClassDef):
-            yield child
-            yield from own_nodes(child)
-
-
-def last_name(node: ast.AST) -> str:
-    """`c` of `a.b.c`."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+    return ["".join(source.lines[line_range(node).start - 1 : node.end_lineno]) for node in body]
