@@ -1,4 +1,4 @@
-"""The idempotent scripts that a change can reach. When in doubt it does, since they are safe to run."""
+"""The idempotent scripts that a change can reach. A doubtful one is included, since they are safe to run."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -42,14 +42,14 @@ def _reaches(project: Project, script: Script, affected: set[str]) -> bool:
     start = project.relative(script.path) or script.path
     if start in affected or _named_in(" ".join([*script.args, script.setup]), affected):
         return True
-    unseen = {path for path in project.files if path.endswith(_OTHER_CODE)} - {start}
+    unvisited = {path for path in project.files if path.endswith(_OTHER_CODE)} - {start}
     queue = [] if start.endswith(".py") else [start]
     while queue:
         source = project.readable(queue.pop())
         if source and _named_in(source.text, affected):
             return True
-        used = _named_in(source.text, unseen) if source else set()
-        unseen -= used
+        used = _named_in(source.text, unvisited) if source else set()
+        unvisited -= used
         queue += used
     return False
 

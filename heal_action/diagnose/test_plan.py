@@ -8,13 +8,13 @@ from heal_action.execute.command_line import split
 from heal_action.execute.session import Session
 from heal_action.project.project import is_test
 
-_PROSE = re.compile(
+_UNTESTED_FILES = re.compile(
     r"\.(md|rst|png|svg|jpe?g|gif|pyi)$|(^|/)(LICEN[SC]E|AUTHORS|CHANGE|NOTICE|\.git|\.pre-commit|heal\.toml)[^.]*"
 )
 
 
 def plan(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
-    """The commands that answer for a change to `paths`."""
+    """The commands that verify a change to `paths`."""
     settings = session.settings
     if settings.no_run:
         return ()
@@ -40,7 +40,7 @@ def _scripts(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
 
 def _tests(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
     project = session.project
-    relevant = [path for path in paths if path.endswith(".py") or not _PROSE.search(path)]
+    relevant = [path for path in paths if path.endswith(".py") or not _UNTESTED_FILES.search(path)]
     everything = project.scope.everything or session.policy.tests_everything
     if not relevant and not everything:
         return ()

@@ -1,4 +1,4 @@
-"""The run's one clock."""
+"""The time limit of a whole run."""
 
 import time
 

@@ -2,7 +2,6 @@
 
 import marshal
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from heal_action.core.errors import HealError, ToolError
 from heal_action.core.settings import Settings
 from heal_action.execute import process
 from heal_action.execute.environment import hook_environment, project_environment, search_path
+from heal_action.project.dependencies import normalised
 
 PROBE = Path(__file__).with_name("probe")
 _ASK = """\
@@ -28,7 +28,7 @@ __import__("_heal_probe.ask").ask.serve(sys.argv[2])
 class Interpreter:
     def __init__(self, root: Path, settings: Settings) -> None:
         self._root = root
-        found = _named(settings.python, root) if settings.python else next(_candidates(root, settings), None)
+        found = _configured(settings.python, root) if settings.python else next(_candidates(root, settings), None)
         self.found = found is not None
         """When false, heal's own Python stands in, for compiling only."""
         self.executable = found or sys.executable
@@ -46,8 +46,8 @@ class Interpreter:
         try:
             return marshal.loads(done.stdout)
         except (EOFError, ValueError, TypeError):
-            last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            cause = f"it ran out of {done.killed}" if done.killed else last_words or f"exit status {done.status}"
+            last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            cause = f"it ran out of {done.killed}" if done.killed else last_line or f"exit status {done.status}"
             raise ToolError(f"{self.executable} gave no answer ({cause}). heal needs Python 3.9 or later.") from None
 
     @cached_property
@@ -76,7 +76,7 @@ class Interpreter:
         """Installed versions, by normalised distribution name."""
         stems = [entry.stem for folder in reversed(self.import_path) for entry in folder.glob("*-*.dist-info")]
         pairs = (stem.rpartition("-") for stem in stems)
-        return {re.sub(r"[-_.]+", "-", name).lower(): version for name, _, version in pairs}
+        return {normalised(name): version for name, _, version in pairs}
 
     def tool(self, name: str) -> str | None:
         """A program installed beside this Python."""
@@ -84,17 +84,17 @@ class Interpreter:
         return shutil.which(name, path=f"{folder}{os.pathsep}{folder / 'Scripts'}") if self.found else None
 
 
-def _named(name: str, root: Path) -> str:
+def _configured(name: str, root: Path) -> str:
     # Never resolved: a virtual environment's python is a symlink out of it.
     for path in (Path(name).expanduser().absolute(), root / name):
-        if found := _inside(path) or (shutil.which(str(path)) if path.is_file() else None):
+        if found := _python_in(path) or (shutil.which(str(path)) if path.is_file() else None):
             return os.path.abspath(found)
     if found := shutil.which(name, path=search_path()):
         return found
     raise HealError(f"There is no Python at `{name}`. Correct --python, or `python` in the settings.")
 
 
-def _inside(environment: Path) -> str | None:
+def _python_in(environment: Path) -> str | None:
     names = ("bin/python", "Scripts/python.exe", "python.exe")
     return next((str(environment / name) for name in names if (environment / name).is_file()), None)
 
@@ -102,7 +102,7 @@ def _inside(environment: Path) -> str | None:
 def _candidates(root: Path, settings: Settings) -> Iterator[str]:
     own = hook_environment()
     for environment in _environments(root, settings):
-        if (found := _inside(environment)) and environment.resolve() != own:
+        if (found := _python_in(environment)) and environment.resolve() != own:
             yield found
     yield from filter(None, (shutil.which(name, path=search_path()) for name in ("python", "python3")))
 

@@ -7,10 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from msgspec.structs import replace
-
 from heal_action.core.errors import HealError
-from heal_action.core.records import Command, CommandRun, Failure, Frame, Outcome
+from heal_action.core.records import Command, CommandRun, Failure, Outcome
 from heal_action.execute import tracebacks
 from heal_action.project.project import Project
 
@@ -20,9 +18,9 @@ MAX_BYTES = 200 * 2**20
 _GROUP = re.compile(r"@[^\[\]]*$")
 
 
-def maker(commands: Sequence[Command]) -> Command:
+def test_command(commands: Sequence[Command]) -> Command:
     """The command whose results a JUnit file holds."""
-    runners = (each for each in commands if {"pytest", "unittest"} & {Path(word).stem for word in each.argv})
+    runners = (command for command in commands if {"pytest", "unittest"} & {Path(word).stem for word in command.argv})
     return next(runners, commands[-1])
 
 
@@ -47,7 +45,7 @@ def read(path: Path, project: Project, command: Command) -> CommandRun:
         outcomes[test] = "failed" if problem is not None else "passed" if case.find("skipped") is None else "skipped"
         seconds += _seconds(case)
         if problem is not None:
-            failures[test] = files.located(_failure(problem))
+            failures[test] = tracebacks.with_project_paths(_failure(problem), files.project_path)
     return CommandRun(command, int(bool(failures)), not failures, seconds=seconds, outcomes=outcomes, failures=failures)
 
 
@@ -82,16 +80,16 @@ class _Files:
             parts = path.removesuffix(".py").split("/")
             for start in range(len(parts) if path.endswith(".py") else 1):
                 self._by_dotted.setdefault(".".join(parts[start:]), []).append(path)
-        self._holder = cache(self._find_holder)
+        self._parent_id = cache(self._find_parent_id)
 
     def test_id(self, case: Element) -> str | None:
-        holder, name = case.get("classname", ""), _GROUP.sub("", case.get("name", ""))
-        if not holder:  # A file that could not be collected.
-            return self._holder(name)
-        found = self._holder(holder)
+        classname, name = case.get("classname", ""), _GROUP.sub("", case.get("name", ""))
+        if not classname:  # A file that could not be collected.
+            return self._parent_id(name)
+        found = self._parent_id(classname)
         return found and f"{found}::{name}"
 
-    def _find_holder(self, dotted: str) -> str | None:
+    def _find_parent_id(self, dotted: str) -> str | None:
         """`tests.test_a.TestB` is `tests/test_a.py::TestB`. pytest's root may lie above or below the project's."""
         for parts in (dotted.split("."), dotted.removeprefix(self._prefix).split(".")):
             for end in range(len(parts), 0, -1):
@@ -102,14 +100,9 @@ class _Files:
                     return "::".join([(exact or paths)[0], *parts[end:]])
         return None
 
-    def located(self, failure: Failure) -> Failure:
-        cause = self.located(failure.cause) if failure.cause else None
-        return replace(failure, frames=tuple(map(self._frame, failure.frames)), cause=cause)
-
-    def _frame(self, frame: Frame) -> Frame:
-        parts = frame.path.replace("\\", "/").split("/")
-        if re.search(r"[/\\](?:site-packages|dist-packages|lib[/\\]python3[.\d]*|Lib)[/\\]", frame.path):
-            return frame
+    def project_path(self, path: str) -> str | None:
+        if re.search(r"[/\\](?:site-packages|dist-packages|lib[/\\]python3[.\d]*|Lib)[/\\]", path):
+            return None
+        parts = path.replace("\\", "/").split("/")
         endings = ("/".join(parts[start:]) for start in range(len(parts)))
-        path = next((ending for ending in endings if ending in self._paths), None)
-        return replace(frame, path=path, in_project=True) if path else frame
+        return next((ending for ending in endings if ending in self._paths), None)

@@ -11,7 +11,7 @@ from heal_action.execute.session import Session
 def first_run(session: Session, runner: Runner, command: Command) -> CommandRun | None:
     """None if the results are another command's. Failed tests are run again, so that the probe sees their values."""
     project, settings = session.project, session.settings
-    if command != junit.maker(runner.commands):
+    if command != junit.test_command(runner.commands):
         return None
     given = junit.read(project.root / settings.junit, project, command)
     outcomes = {test: outcome for test, outcome in given.outcomes.items() if not settings.is_known_failing(test)}

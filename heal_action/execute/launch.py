@@ -21,7 +21,7 @@ def configured(session: Session, name: str, arguments: Sequence[str] = ()) -> Co
     if not (root / script.path).is_file():
         raise HealError(f"{script.path} does not exist. Correct `scripts.{name}.path`.")
     if not (root / script.cwd).is_dir():
-        raise HealError(f"{script.cwd} is no folder. Correct `scripts.{name}.cwd`.")
+        raise HealError(f"{script.cwd} is not a folder. Correct `scripts.{name}.cwd`.")
     # The system resolves `..` from where the folder really is.
     folder = (root / script.cwd).resolve()
     words = argv(session, os.path.relpath(root / script.path, folder), folder)

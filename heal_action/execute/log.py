@@ -39,7 +39,7 @@ class RunLog:
             self._progress(self._redact(message))
 
     def note(self, phase: Phase, message: str) -> None:
-        """Something that the report must own up to: what was skipped, or could not be verified."""
+        """Something that the report must mention: what was skipped, or could not be verified."""
         if message not in self.notes:
             self.notes.append(message)
             self.write(phase, "note", message, "WARNING")

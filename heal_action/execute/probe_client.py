@@ -1,4 +1,4 @@
-"""heal's end of the probe: sets it up for one command, and reads what it saw."""
+"""heal's side of the probe: sets it up for one command, and reads what it saw."""
 
 import marshal
 import os
@@ -6,14 +6,15 @@ import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from heal_action.core.records import Failure, Frame, Outcome, RunWarning, Span
+from heal_action.execute import tracebacks
 from heal_action.execute.interpreter import PROBE
 from heal_action.project.project import Project
 
@@ -26,7 +27,7 @@ class Observation:
         self, project: Project, folder: Path, only: Collection[str] | None, watch: Sequence[Span], *, streamed: bool
     ) -> None:
         self._project, self._folder, self._watch = project, folder, watch
-        self._places: dict[str, str | None] = {}
+        self._project_path = cache(self._find_project_path)
         self._size, self._grew_at = 0, time.monotonic()
         request = {
             "root": str(project.root),
@@ -74,43 +75,33 @@ class Observation:
             elif kind == "test":
                 self._test(*fields)
             elif kind == "crash":
-                self.failures[""] = self._failure(fields[0])
-            elif kind == "warning" and (path := self._place(fields[2])):
+                self.failures[""] = self.with_project_paths(msgspec.convert(fields[0], Failure))
+            elif kind == "warning" and (path := self._project_path(fields[2])):
                 self.warnings[RunWarning(fields[0], fields[1], path, fields[3])] = None
             elif kind == "reached":
                 reached.add(self._watch[fields[0]])
         self.narrowed = "narrowed" in kinds
-        self.reached = frozenset(reached) if "watching" in kinds and "blind" not in kinds else None
+        self.reached = frozenset(reached) if "watching" in kinds and "untraceable" not in kinds else None
 
     def _test(self, test: str, outcome: Outcome, failure: dict[str, Any] | None) -> None:
         self.unfinished.discard(test)
         if self.outcomes.get(test) != "failed":
             self.outcomes[test] = outcome
             if failure:
-                self.failures[test] = self._failure(failure)
+                self.failures[test] = self.with_project_paths(msgspec.convert(failure, Failure))
 
-    def _failure(self, raw: dict[str, Any]) -> Failure:
-        return self.located(msgspec.convert(raw, Failure))
+    def with_project_paths(self, failure: Failure) -> Failure:
+        return tracebacks.with_project_paths(failure, self._project_path)
 
-    def located(self, failure: Failure) -> Failure:
-        """With the project's files under their own names."""
-        cause = self.located(failure.cause) if failure.cause else None
-        return replace(failure, frames=tuple(map(self._frame, failure.frames)), cause=cause)
-
-    def _frame(self, frame: Frame) -> Frame:
-        path = self._place(frame.path)
-        return replace(frame, path=path, in_project=True) if path else frame
-
-    def _place(self, path: str) -> str | None:
-        if path not in self._places:
-            inside = self._project.relative(path)
-            self._places[path] = inside if inside and os.path.isfile(self._project.root / inside) else None
-        return self._places[path]
+    def _find_project_path(self, path: str) -> str | None:
+        inside = self._project.relative(path)
+        return inside if inside and os.path.isfile(self._project.root / inside) else None
 
     def hung_stack(self) -> tuple[Frame, ...]:
-        """Where the process that was deepest in the project's code stood when it was stopped."""
-        stacks = [
-            tuple(self._frame(Frame(path, int(line), name)) for path, line, name in _STACK_LINE.findall(text))[::-1]
-            for text in (file.read_text(errors="replace") for file in self._folder.glob("*.stack"))
-        ]
+        """The stack, when it was stopped, of the process that was deepest in the project's code."""
+        stacks = []
+        for file in self._folder.glob("*.stack"):
+            lines = _STACK_LINE.findall(file.read_text(errors="replace"))
+            frames = tuple(Frame(path, int(line), name) for path, line, name in reversed(lines))
+            stacks.append(self.with_project_paths(Failure("", "", frames)).frames)
         return max(stacks, key=lambda stack: sum(frame.in_project for frame in stack), default=())

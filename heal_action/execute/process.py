@@ -86,7 +86,7 @@ class _Reader(threading.Thread):
 
 
 class _Waiter(threading.Thread):
-    """Feeds and waits on a thread, which sees the exit at once, where polling would not."""
+    """Writes standard input and waits for the exit. Unlike polling, a thread sees it at once."""
 
     def __init__(self, child: "subprocess.Popen[bytes]", stdin: bytes | None) -> None:
         super().__init__(daemon=True)
@@ -119,7 +119,7 @@ def run(
 ) -> Finished:
     """Raises `ToolError` if it cannot start. `echo` gets its two streams as they come."""
     started = time.monotonic()
-    child = _start(argv, cwd, env, feeds=stdin is not None)
+    child = _start(argv, cwd, env, has_input=stdin is not None)
     _running.add(child)
     out = _Reader(child.stdout, limits.output, echo[0] if echo else None)
     err = _Reader(child.stderr, limits.output, echo[1] if echo else None)
@@ -135,7 +135,7 @@ def run(
         if echo:
             _signal_group(child, getattr(interrupt, "number", signal.SIGINT))
             waiter.exited.wait(GRACE_SECONDS)
-            time.sleep(0.2)  # For its last words to be shown.
+            time.sleep(0.2)  # So that its last output is shown.
         raise
     finally:
         # The user's own script may mean to leave a daemon behind.
@@ -148,8 +148,8 @@ def run(
     return Finished(status, out.result(), err.result(), seconds, max(peak, waiter.peak_memory), killed)
 
 
-def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, feeds: bool) -> "subprocess.Popen[bytes]":
-    stdin, pipe = subprocess.PIPE if feeds else subprocess.DEVNULL, subprocess.PIPE
+def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, has_input: bool) -> "subprocess.Popen[bytes]":
+    stdin, pipe = subprocess.PIPE if has_input else subprocess.DEVNULL, subprocess.PIPE
     try:
         return subprocess.Popen(argv, cwd=cwd, env=env, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True)
     except (OSError, ValueError) as error:

@@ -20,18 +20,18 @@ from heal_action.execute.session import Session, own_tool
 from heal_action.project.files import drop_stale_bytecode
 
 RERUN_FACTOR = 10
-SHORTEST_LIMIT = 20
+MIN_TIME_LIMIT = 20
 UNMEASURED_TRIAL_LIMIT = 120
 NO_TESTS_COLLECTED = 5
-LOGGED_OUTPUT = 20_000
+MAX_LOGGED_OUTPUT = 20_000
 
 
 class CannotRunError(Exception):
-    """Commands may not be run any more, so the run goes by static proof."""
+    """Commands may not be run any more, so repairs are verified by static checks only."""
 
 
 def display(command: Command) -> str:
-    """A command as its reader would type it."""
+    """A command as a user would type it."""
     argv = [Path(command.argv[0]).name if os.path.isabs(command.argv[0]) else command.argv[0], *command.argv[1:]]
     return " ".join(argv[:3]) if command.discovered else shlex.join(argv)
 
@@ -63,36 +63,38 @@ class Runner:
         trial: bool = False,
         overlay: Sequence[Path] = (),
     ) -> CommandRun:
-        """`only` narrows a pytest run to these test ids or files. A `trial` runs code that may hang or balloon.
+        """`only` narrows a pytest run to these test ids or files. A `trial` runs code that may hang or fill memory.
 
         Packages in the folders of `overlay` are imported in place of the installed ones.
         Raises `CannotRunError` when the hook's time is spent or reruns are forbidden, and `StopError` at a limit.
         """
         session = self._session
-        self._admit(command)
-        if (script := session.settings.scripts.get(command.script)) and (unready := self._prepare(command, script)):
-            return unready
+        self._check_allowed(command)
+        if (script := session.settings.scripts.get(command.script)) and (
+            failed_start := self._prepare(command, script)
+        ):
+            return failed_start
         session.log.doing("execute", "run", f"Running {display(command)}")
-        with self._scratch() as folder:
+        with self._probe_folder() as folder:
             tests = command.tests if only is None else only
-            seen = Observation(session.project, folder, tests, watch, streamed=command.streamed)
+            observation = Observation(session.project, folder, tests, watch, streamed=command.streamed)
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
             done = process.run(
                 self.resolved(command),
                 session.project.root / command.cwd,
-                seen.environment(self._environment(command, overlay)),
-                self._limits(command, seen, trial=trial),
+                observation.environment(self._environment(command, overlay)),
+                self._limits(command, observation, trial=trial),
                 echo=echo if command.streamed else None,
             )
-            self._spend(done)
-            run = self._record(command, done, seen, partial=only is not None)
-        if only is None and not run.killed and (run.ok or (run.outcomes and not _masked(run))):
+            self._count_time(done)
+            run = self._record(command, done, observation, partial=only is not None)
+        if only is None and not run.killed and (run.ok or (run.outcomes and not _has_collection_errors(run))):
             self._measured[command] = max(self._measured.get(command, 0), run.seconds)
         self._log(run)
         return run
 
-    def _admit(self, command: Command) -> None:
+    def _check_allowed(self, command: Command) -> None:
         settings = self._session.settings
         self._session.budget.check()
         if self._hook_time is not None and self._hook_time <= 0:
@@ -118,7 +120,7 @@ class Runner:
             self._set_up.add(command)
         return None
 
-    def _spend(self, done: process.Finished) -> None:
+    def _count_time(self, done: process.Finished) -> None:
         if done.killed == "time":
             self._session.budget.check()
         if self._hook_time is not None:
@@ -126,13 +128,13 @@ class Runner:
             if done.killed == "time" and self._hook_time <= 0:
                 self._session.log.note(
                     "execute",
-                    f"The tests need more than the hook's {self._session.settings.hook_time:g} s, so heal went by "
-                    "static proof: not verified by tests. Run `heal` to verify, or raise `hook-time`.",
+                    f"The tests need more than the hook's {self._session.settings.hook_time:g} s, so only "
+                    "static checks ran: not verified by tests. Run `heal` to verify, or raise `hook-time`.",
                 )
                 raise CannotRunError
 
     @contextmanager
-    def _scratch(self) -> Iterator[Path]:
+    def _probe_folder(self) -> Iterator[Path]:
         """The probe's records are not redacted, so they do not outlive the command."""
         folder = self._session.folder / f"probe-{os.urandom(4).hex()}"
         folder.mkdir()
@@ -163,35 +165,39 @@ class Runner:
         seconds = self.limits.get(command) or command.timeout or session.settings.timeout
         if not seconds and command in self._measured:
             # Tests that failed early say little about how long they take to pass.
-            seconds = max(RERUN_FACTOR * self._measured[command], SHORTEST_LIMIT * (1 if trial else RERUN_FACTOR))
+            seconds = max(RERUN_FACTOR * self._measured[command], MIN_TIME_LIMIT * (1 if trial else RERUN_FACTOR))
         elif not seconds and trial and command.repeatable:
             seconds = UNMEASURED_TRIAL_LIMIT
         return min(filter(None, (seconds, self._hook_time, session.budget.remaining)), default=0)
 
-    def _limits(self, command: Command, seen: Observation, *, trial: bool) -> process.Limits:
+    def _limits(self, command: Command, observation: Observation, *, trial: bool) -> process.Limits:
         settings = self._session.settings
         memory = self._session.memory_limit if trial or settings.max_memory else None
-        chosen = self.limits.get(command) or command.timeout or settings.timeout
-        return process.Limits(self.time_limit(command, trial=trial), memory, stalled=None if chosen else seen.stalled)
+        configured = self.limits.get(command) or command.timeout or settings.timeout
+        stalled = None if configured else observation.stalled
+        return process.Limits(self.time_limit(command, trial=trial), memory, stalled=stalled)
 
-    def _record(self, command: Command, done: process.Finished, seen: Observation, *, partial: bool) -> CommandRun:
-        seen.read()
-        outcomes, failures = seen.outcomes, seen.failures
-        if done.killed or seen.unfinished:
-            ending = _ending(done, seen)
-            outcomes.update(dict.fromkeys(seen.unfinished, "failed"))
-            failures.update(dict.fromkeys(seen.unfinished or [""], ending))
+    def _record(
+        self, command: Command, done: process.Finished, observation: Observation, *, partial: bool
+    ) -> CommandRun:
+        observation.read()
+        outcomes, failures = observation.outcomes, observation.failures
+        if done.killed or observation.unfinished:
+            termination = _termination(done, observation)
+            outcomes.update(dict.fromkeys(observation.unfinished, "failed"))
+            failures.update(dict.fromkeys(observation.unfinished or [""], termination))
         known = set(filter(self._session.settings.is_known_failing, outcomes))
         failed = {test for test, outcome in outcomes.items() if outcome == "failed"}
-        excused = bool(failed) and failed <= known and done.status == 1 and "" not in failures
+        only_known_failures = bool(failed) and failed <= known and done.status == 1 and "" not in failures
         nothing_to_run = done.status == NO_TESTS_COLLECTED and (command.discovered or partial)
-        ok = not done.killed and (done.status == 0 or excused or nothing_to_run)
+        ok = not done.killed and (done.status == 0 or only_known_failures or nothing_to_run)
         if script := self._session.settings.scripts.get(command.script):
             ok, failures = script_criteria.verdict(script, self._session.project.root / command.cwd, done, failures)
         if nothing_to_run and not partial:
             self._session.log.note("execute", "No tests were collected: not verified by tests.")
         if not ok and not failures and (printed := tracebacks.parse(done.output)):
-            failures[""] = seen.located(printed)
+            failures[""] = observation.with_project_paths(printed)
+        failures = {test: failure for test, failure in failures.items() if test not in known}
         return CommandRun(
             command,
             done.status,
@@ -201,10 +207,10 @@ class Runner:
             done.peak_memory,
             done.killed,
             {test: outcome for test, outcome in outcomes.items() if test not in known},
-            {} if ok else _sharing_values({test: failure for test, failure in failures.items() if test not in known}),
-            tuple(seen.warnings),
-            seen.reached,
-            partial and seen.narrowed,
+            {} if ok else _with_shared_owners(failures),
+            tuple(observation.warnings),
+            observation.reached,
+            partial and observation.narrowed,
         )
 
     def _log(self, run: CommandRun) -> None:
@@ -217,23 +223,23 @@ class Runner:
         for path in involved | {change.new for change in session.project.changes[:200] if change.new}:
             if source := session.project.readable(path):
                 session.redact.learn(source.text)
-        session.log.write("execute", "failed", f"{message}\n{session.redact(run.output)[-LOGGED_OUTPUT:]}", "ERROR")
+        session.log.write("execute", "failed", f"{message}\n{session.redact(run.output)[-MAX_LOGGED_OUTPUT:]}", "ERROR")
 
 
-def _masked(run: CommandRun) -> bool:
+def _has_collection_errors(run: CommandRun) -> bool:
     return any("::" not in test for test in run.failures)
 
 
-def _ending(done: process.Finished, seen: Observation) -> Failure:
+def _termination(done: process.Finished, observation: Observation) -> Failure:
     if done.killed == "time":
-        return Failure("Timeout", f"still running after {done.seconds:.0f} s", seen.hung_stack())
+        return Failure("Timeout", f"still running after {done.seconds:.0f} s", observation.hung_stack())
     if done.killed == "memory":
         return Failure("MemoryLimit", f"stopped at {done.peak_memory // process.MEGABYTE} MB")
-    return Failure("Crash", f"the process ended in mid-test with status {done.status}")
+    return Failure("Crash", f"the process ended during a test with status {done.status}")
 
 
-def _sharing_values(failures: dict[str, Failure]) -> dict[str, Failure]:
-    """The probe looks at the object that lacks an attribute once; the failures like it get to see it too."""
+def _with_shared_owners(failures: dict[str, Failure]) -> dict[str, Failure]:
+    """The probe inspects an object that lacks an attribute only once, so equal failures share the result."""
     owners = {(failure.message, failure.name): failure.owner for failure in failures.values() if failure.owner}
     return {
         test: replace(failure, owner=failure.owner or owners.get((failure.message, failure.name)))

@@ -64,8 +64,8 @@ class Session:
         done = process.run(argv, self.project.root, variables, limits, stdin=stdin)
         if done.killed:
             self.budget.check()
-            cure = "Raise `max-memory`." if done.killed == "memory" else f"Raise `engines.{engine}.timeout`."
-            raise ToolError(f"{engine or Path(argv[0]).name} was stopped at its {done.killed} limit. {cure}")
+            advice = "Raise `max-memory`." if done.killed == "memory" else f"Raise `engines.{engine}.timeout`."
+            raise ToolError(f"{engine or Path(argv[0]).name} was stopped at its {done.killed} limit. {advice}")
         return done
 
     def find_tool(self, name: str) -> str | None:

@@ -1,12 +1,15 @@
-"""Reads a failure out of printed text, for output that the probe did not see being made."""
+"""Reads a failure out of printed text, for a process that the probe was not attached to."""
 
 import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from heal_action.core.records import Failure, Frame
 
-LONGEST_TEXT = 200_000
+MAX_CHARACTERS = 200_000
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MARGIN = re.compile(r"^(?: *[|+] |E {3})")
 _FRAME = re.compile(r'\s*File "([^"]+)", line (\d{1,9})(?:, in (.+))?$')
 _PYTEST_FRAME = re.compile(r"((?:\w:)?[^\s:][^:]*\.py):(\d{1,9}):(?: in (\S+)| \w*)?$")
@@ -21,7 +24,7 @@ def parse(text: str) -> Failure | None:
     """The last traceback in `text`, as Python 3.9 to 3.14 or pytest print it. Paths are left as printed."""
     frames: list[Frame] = []
     failure, chained, awaiting_place = None, False, False
-    for raw in _COLOUR.sub("", text[-LONGEST_TEXT:]).splitlines():
+    for raw in COLOUR.sub("", text[-MAX_CHARACTERS:]).splitlines():
         line = _MARGIN.sub("", raw[:2000]).rstrip()
         if line.startswith(("The above exception", "During handling of the above")):
             chained = True
@@ -43,6 +46,13 @@ def parse(text: str) -> Failure | None:
     return failure
 
 
+def with_project_paths(failure: Failure, project_path: Callable[[str], str | None]) -> Failure:
+    """Marks the frames that are in the project, and gives them its paths. `project_path` is None for other files."""
+    paths = ((frame, project_path(frame.path)) for frame in failure.frames)
+    frames = tuple(replace(frame, path=path, in_project=True) if path else frame for frame, path in paths)
+    return replace(failure, frames=frames, cause=failure.cause and with_project_paths(failure.cause, project_path))
+
+
 def _raised(line: str, raw: str) -> tuple[str, str] | None:
     if raw.startswith("E   "):
         line = line.strip()
@@ -58,5 +68,5 @@ def _failure(exception: str, message: str, frames: list[Frame], cause: Failure |
         frames = [*frames[:-1], Frame(frames[-1].path, frames[-1].line, "<compile>")]
     named = _NAME.search(message) if exception in _NAME_ERRORS else None
     if cause and cause.cause:  # Two links of a chain say enough, and a long one would overflow the stack.
-        cause = Failure(cause.exception, cause.message, cause.frames, cause.name)
+        cause = replace(cause, cause=None)
     return Failure(exception, message, tuple(frames), named[1] if named else "", cause=cause)

@@ -7,7 +7,7 @@ from heal_action.project import globs
 from heal_action.project.source import Source
 
 HEADER_LINES = 10
-LONGEST_PREAMBLE = 4000
+MAX_PREAMBLE = 4000
 _HEADER = re.compile(
     r"@generated|(?:do not|don't) (?:\w+ )?(?:edit|modify)|\b(?:auto-?|automatically )generated (?:by|from|file|code)"
     r"|\b(?:file|code|module) (?:is |was |has been )?(?:auto-?|automatically )?generated\b"
@@ -25,7 +25,7 @@ def generator_of(path: str, settings: Settings) -> Generator | None:
 
 def header(source: Source) -> str:
     """The line that says that the file is generated, if there is one."""
-    start = source.text[:LONGEST_PREAMBLE]
+    start = source.text[:MAX_PREAMBLE]
     lines = start.splitlines()[:HEADER_LINES]
     if source.is_python and (preamble := _PREAMBLE.match(start)):
         opening = preamble[0].splitlines()

@@ -57,10 +57,10 @@ def load(path: Path) -> Settings:
 
 
 def check(settings: Settings, origin: str) -> None:
-    """What the types cannot say: engines must exist, commands must split, and patterns must compile."""
+    """Checks what the types cannot: engines must exist, commands must split, and patterns must compile."""
     if settings.model and not re.fullmatch(r"claude-code(:\S+)?|(anthropic|openai):\S+", settings.model):
         raise HealError(
-            f"`{settings.model}` is no model. --model and HEAL_MODEL take claude-code, anthropic:NAME or openai:NAME."
+            f"`{settings.model}` is invalid. --model and HEAL_MODEL take claude-code, anthropic:NAME or openai:NAME."
         )
     for name in settings.engines.keys() - set(ENGINES):
         raise HealError(f"{origin}: {_unknown('key', name, ' in `engines`', ENGINES)}")
@@ -91,15 +91,15 @@ def check(settings: Settings, origin: str) -> None:
 
 
 def _explain(problem: str) -> str:
-    """msgspec's complaint in the file's own terms, with the nearest valid word."""
-    complaint, _, location = problem.partition(" - at `$.")
+    """msgspec's message in the file's own terms, with the nearest valid word."""
+    message, _, location = problem.partition(" - at `$.")
     keys = re.findall(r"[a-z][a-z-]*", location)
     place = f" in `{'.'.join(keys)}`" if keys else ""
-    if wrong := re.search(r"unknown field `(.*)`|Invalid enum value '(.*)'", complaint):
+    if wrong := re.search(r"unknown field `(.*)`|Invalid enum value '(.*)'", message):
         word, kind = (wrong[1], "key") if wrong[1] is not None else (wrong[2], "value")
         return _unknown(kind, word, place, _choices(keys))
-    complaint = complaint.replace("`object`", "a table").replace("`array`", "a list").replace(" | null", "")
-    return f"bad value{place}: {complaint[:1].lower()}{complaint[1:]}."
+    message = message.replace("`object`", "a table").replace("`array`", "a list").replace(" | null", "")
+    return f"bad value{place}: {message[:1].lower()}{message[1:]}."
 
 
 def _unknown(kind: str, word: str, place: str, choices: Sequence[str]) -> str:

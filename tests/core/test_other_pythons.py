@@ -30,12 +30,12 @@ GOOD = {
 }
 
 
-def test_slips_are_repaired(repo, python):
+def test_typos_are_repaired(repo, python):
     repo.write(GOOD)
     good = repo.snapshot()
-    slips = {"a.py": ("import math\n\n\n", ""), "b.py": ("strip", "stirp"), "c.py": ("0:", "0")}
-    repo.commit(dict.fromkeys(slips))
-    repo.write({path: GOOD[path].replace(*slip) for path, slip in slips.items()})
+    typos = {"a.py": ("import math\n\n\n", ""), "b.py": ("strip", "stirp"), "c.py": ("0:", "0")}
+    repo.commit(dict.fromkeys(typos))
+    repo.write({path: GOOD[path].replace(*typo) for path, typo in typos.items()})
 
     outcome = repo.heal("--python", python)
 

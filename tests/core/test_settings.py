@@ -29,7 +29,7 @@ from heal_action.core.settings import NOT_FROM_FILE, Settings
     ],
 )
 @pytest.mark.parametrize("command", ["validate", "fix"])
-def test_a_bad_setting_names_its_file_key_and_cure(repo, command, text, message):
+def test_a_bad_setting_names_its_file_key_and_fix(repo, command, text, message):
     repo.write({"pyproject.toml": f"[tool.heal]\n{text}\n"})
 
     outcome = repo.heal(command)

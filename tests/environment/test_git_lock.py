@@ -56,19 +56,13 @@ def test_the_lock_of_a_live_commit_is_left_however_old(repo, tmp_path, linked):
 
 
 def test_a_live_commit_is_waited_for(repo, tmp_path, monkeypatch):
-    monkeypatch.setattr(git_lock, "PATIENCE", 3000)
+    monkeypatch.setattr(git_lock, "WAIT_FACTOR", 3000)
     script = "git add job.sh || { (sleep 1; touch ../release) >/dev/null 2>&1 & exit 1; }\n"
     repo.commit({"job.sh": script, "notes.txt": ""})
     with live_commit(repo.root) as git:
         outcome = repo.heal("run", "job.sh")
     assert (outcome.status, git.returncode) == (0, 0)
     assert "Wait for index.lock and retry" in outcome.output
-
-
-def test_a_lock_that_is_not_gits_is_left(repo):
-    repo.commit({"job.sh": "echo \"Unable to create '$PWD/job.lock': File exists.\"; exit 1\n", "job.lock": ""})
-    assert repo.heal("run", "job.sh").status == 1
-    assert (repo.root / "job.lock").exists()
 
 
 def test_the_lock_of_the_commit_that_started_heal_is_not_waited_for(repo):

@@ -4,16 +4,17 @@ from pathlib import Path
 
 import pytest
 
+from heal_action.diagnose import environment_faults
+from heal_action.edits import json_syntax
 from heal_action.project.source import Source
 from heal_action.repair.environment import corrupt_json
-from heal_action.repair.support.environment import json_damage
 
 READ = "import json\nwith open('state.json') as file:\n    print(json.load(file))\n"
 GOOD = '{\n  "seen": [1, -2.5e+3, true, null],\n  "name": "a,] \\u00e9\\n"\n}\n'
 
 
 @pytest.mark.parametrize(
-    ("damaged", "mended"),
+    ("damaged", "repaired"),
     [
         ('{"a": [1, 2,], "b": ",]",\r\n}\r\n', '{"a": [1, 2], "b": ",]"\r\n}\r\n'),
         ('{"a": {}\n "b": 1.50}', '{"a": {},\n "b": 1.50}'),
@@ -23,28 +24,28 @@ GOOD = '{\n  "seen": [1, -2.5e+3, true, null],\n  "name": "a,] \\u00e9\\n"\n}\n'
         ('{"a": 1, // why\n}', None),
     ],
 )
-def test_commas_are_mended_only_where_nothing_is_lost(damaged, mended):
+def test_commas_are_repaired_only_where_nothing_is_lost(damaged, repaired):
     source = Source("a.json", damaged.encode())
-    edits = json_damage.comma_edits(source)
-    assert (source.edited(edits).text if edits else None) == mended
+    edits = json_syntax.comma_edits(source)
+    assert (source.edited(edits).text if edits else None) == repaired
 
 
 @pytest.mark.parametrize(
-    ("said", "is_this_file"),
+    ("message", "is_this_file"),
     [
         ("Expecting value: line 5 column 1 (char 7)", True),
         ("Illegal trailing comma before end of array: line 1 column 3 (char 2)", True),
         ("Expecting value: line 1 column 1 (char 0)", False),
     ],
 )
-def test_a_file_is_recognised_by_where_any_python_stumbles(said, is_this_file):
+def test_a_file_is_recognised_by_where_any_python_reports_the_error(message, is_this_file):
     error = json.JSONDecodeError("Expecting value", "[1,\n\n\n\n]", 7)
-    assert corrupt_json._explains(error, said) == is_this_file
+    assert corrupt_json._is_same_error(error, environment_faults._json_error(message)) == is_this_file
 
 
 def test_every_cut_is_recognised_and_other_damage_is_not():
-    assert all(json_damage.is_cut_off(GOOD[:end] + "\0\0") for end in range(len(GOOD) - 1))
-    assert not any(map(json_damage.is_cut_off, [GOOD, GOOD * 2, "{'a': 1}", '{"a": 1 // why\n}', "<html>"]))
+    assert all(json_syntax.is_cut_off(GOOD[:end] + "\0\0") for end in range(len(GOOD) - 1))
+    assert not any(map(json_syntax.is_cut_off, [GOOD, GOOD * 2, "{'a': 1}", '{"a": 1 // why\n}', "<html>"]))
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_every_cut_is_recognised_and_other_damage_is_not():
         ("job.js", "require('./state.json')\n"),
     ],
 )
-def test_a_trailing_comma_is_mended(repo, script, code):
+def test_a_trailing_comma_is_repaired(repo, script, code):
     repo.commit({script: code, "state.json": '{"a": 1,\n}\n', "other.json": '{"b": 1,\n}\n'})
     outcome = repo.heal("run", script)
     assert (outcome.status, outcome.fixes) == (0, ["environment.corrupt-json"])

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from heal_action.core.settings import Scope
+from heal_action.edits import dependencies
+from heal_action.project.dependencies import Declarations
 from heal_action.project.project import Project
-from heal_action.repair.support.environment import declaring
-from heal_action.repair.support.environment.declarations import Declarations
 
 PROJECT = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\n'
 
@@ -128,8 +128,8 @@ def test_an_edit_to_a_declaration_keeps_the_rest_of_its_file(repo, path, before,
     repo.commit({path: before.encode()})
     project = Project(repo.root, Scope())
     declared, source = Declarations(project), project.source(path)
-    assert source.edited(declaring.add(project, declared, "new")).data.decode() == added
-    assert source.edited(declaring.narrow(project, declared.of(["a-b"])[0], "<2")).data.decode() == narrowed
+    assert source.edited(dependencies.add(project, declared, "new")).data.decode() == added
+    assert source.edited(dependencies.narrow(project, declared.of(["a-b"])[0], "<2")).data.decode() == narrowed
 
 
 def upgrade_after_a_green_run(repo, packages, requirement, *arguments, releases=("1.0", "1.1", "2.0", "2.1")):
@@ -163,7 +163,7 @@ def test_a_release_from_long_ago_is_found_in_few_steps(repo, packages):
     releases = ["1.0", "1.9", "2.0", *(f"3.{minor}" for minor in range(20))]
     upgrade_after_a_green_run(repo, packages, "widget", "run", releases=releases)
     outcome = repo.heal("run", "--only", "environment")
-    assert [each["summary"] for each in outcome.report["suggestions"]] == ["Pin widget<2.0"]
+    assert [suggestion["summary"] for suggestion in outcome.report["suggestions"]] == ["Pin widget<2.0"]
 
 
 def test_pip_finds_the_culprit_of_failing_tests(repo, packages):
@@ -176,7 +176,7 @@ def test_pip_finds_the_culprit_of_failing_tests(repo, packages):
     )
     upgrade_after_a_green_run(repo, packages, "zzz", "run", "job.sh", releases=("1.0", "2.0"))
     outcome = repo.heal("run", "job.sh")
-    assert [each["summary"] for each in outcome.report["suggestions"]] == ["Pin widget<2.0"]
+    assert [suggestion["summary"] for suggestion in outcome.report["suggestions"]] == ["Pin widget<2.0"]
     assert [error["error_type"] for error in outcome.remaining] == ["dependency_release"] * 2
 
 

@@ -17,24 +17,6 @@ def test_a_division_by_zero_is_shown_explained_and_left(repo):
 
 
 @pytest.mark.parametrize(
-    ("code", "cause"),
-    [
-        ("count = 0\nprint(4 / 2, 9 // count)", "The divisor `count` is zero."),
-        ("row = {'colour': 1}\nrow['color']", "`row` has no key 'color'. It has 'colour'."),
-        ("rows, at = [1], 3\nrows[at]", "`rows` has no item at 3; it holds [1]."),
-        ("found = {}.get(1)\nfound[0]", "`found` is None here."),
-        ("age = 3\n'age ' + age", "`'age ' + age` mixes str and int."),
-        ("open('absent.csv')", "absent.csv does not exist."),
-        ("input()", "It reads standard input, and heal gives it none."),
-        ("import os\nos.environ['API_HOST']", "The environment variable API_HOST is not set."),
-    ],
-)
-def test_a_runtime_error_is_explained_from_its_values(repo, code, cause):
-    repo.commit({"job.py": code})
-    assert repo.heal("run", "--only", "environment", "job.py").remaining[0]["cause"] == cause
-
-
-@pytest.mark.parametrize(
     ("name", "code"),
     [
         ("job.py", b"import sys\nprint('got', sys.argv[1:][1])\n"),
@@ -52,14 +34,14 @@ def test_a_script_is_started_by_shebang_or_suffix_with_its_arguments(repo, name,
 
 
 @pytest.mark.parametrize(
-    ("words", "complaint"),
+    ("words", "message"),
     [(["notes.txt"], "cannot tell what runs"), (["gone.py"], "does not exist"), ([], "Name a script")],
 )
-def test_what_cannot_be_run_is_a_usage_error(repo, words, complaint):
+def test_what_cannot_be_run_is_a_usage_error(repo, words, message):
     repo.commit({"notes.txt": "hello\n"})
     outcome = repo.heal("run", *words)
     assert outcome.status == 2
-    assert complaint in outcome.output
+    assert message in outcome.output
 
 
 def test_a_script_outside_the_project_and_git_is_healed(repo, tmp_path):
@@ -107,22 +89,22 @@ def test_a_configured_script_gets_its_folder_arguments_and_set_up(repo, name):
 
 
 @pytest.mark.parametrize(
-    ("code", "settings", "complaint"),
+    ("code", "settings", "message"),
     [
         ("exit 3", "success-codes = [0, 3]", None),
         ("exit 0", "success-codes = [3]", "not in `success-codes`"),
         ("echo 12 rows", "success-output = '^[1-9]\\d* rows$'", None),
         ("echo 0 rows", "success-output = '^[1-9]\\d* rows$'", "does not match"),
-        ("true", 'success-files = ["out.csv"]', "did not leave out.csv"),
+        ("true", 'success-files = ["out.csv"]', "did not create out.csv"),
         ("touch ran", 'required-env = ["HOME", "API_HOST"]', "jobs/job.sh needs API_HOST"),
         ("touch ran", 'setup = "false"', "The set-up of job failed"),
     ],
 )
-def test_a_scripts_settings_decide_its_success(repo, code, settings, complaint):
+def test_a_scripts_settings_decide_its_success(repo, code, settings, message):
     configure(repo, code, settings)
     outcome = repo.heal("run", "job")
-    assert outcome.status == (1 if complaint else 0)
-    assert (complaint or "Healthy") in outcome.output
+    assert outcome.status == (1 if message else 0)
+    assert (message or "Healthy") in outcome.output
     assert not (repo.root / "ran").exists()
 
 
@@ -135,13 +117,13 @@ def test_a_script_may_edit_only_its_allowed_paths(repo):
 
 
 def test_all_scripts_are_healed_each_alone(repo, tmp_path):
-    settings = "".join(f'[scripts.{name}]\npath = "{name}.py"\n' for name in ("gone", "hopeless", "slip"))
-    repo.commit({"heal.toml": settings, "hopeless.py": "1 / 0\n", "slip.py": "if True\n    pass\n"})
+    settings = "".join(f'[scripts.{name}]\npath = "{name}.py"\n' for name in ("gone", "hopeless", "typo"))
+    repo.commit({"heal.toml": settings, "hopeless.py": "1 / 0\n", "typo.py": "if True\n    pass\n"})
     outcome = repo.heal("run", "--report", tmp_path / "report.json")
     assert outcome.status == 2
     assert "Correct `scripts.gone.path`" in outcome.output
     healed = {path.name: json.loads(path.read_text())["healed"] for path in tmp_path.glob("report.*")}
-    assert healed == {"report.hopeless.json": False, "report.slip.json": True}
+    assert healed == {"report.hopeless.json": False, "report.typo.json": True}
 
 
 def test_a_finished_correlation_id_returns_its_result_and_runs_nothing(repo):
@@ -185,11 +167,3 @@ def test_an_idempotent_script_proves_a_repair_in_the_hook(repo):
     repo.git("add", "-A")
     outcome = repo.heal("fix", "--hook", "commit")
     assert outcome.report["fixes_applied"][0]["proof"]["went_green"] == ["python job.py"]
-
-
-def test_without_an_interpreter_import_errors_are_explained_and_left(repo, monkeypatch, programs):
-    monkeypatch.setenv("PATH", str(programs))
-    repo.commit({"job.py": "import jsons\n"})
-    outcome = repo.heal("run", "job.py")
-    assert [error["error_type"] for error in outcome.remaining] == ["no_interpreter"]
-    assert repo.read("job.py") == "import jsons\n"

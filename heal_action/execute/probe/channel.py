@@ -1,4 +1,4 @@
-"""The way back to heal: a folder, named by `HEAL_PROBE`, with the request and a file of records for each process."""
+"""The folder that `HEAL_PROBE` names, shared with heal. It holds the request and a file of records for each process."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def relative(path: object) -> str:
 
 
 def hide_from_children() -> None:
-    """What a test starts is that test's business, even another test run."""
+    """Processes that a test starts are not recorded, even if they run tests."""
     os.environ.pop("HEAL_PROBE", None)
     kept = [folder for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder != request["boot"]]
     if any(kept):

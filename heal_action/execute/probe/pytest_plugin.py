@@ -34,7 +34,7 @@ class Recorder:
         self._files: dict[str, str] = {}
         self._only: set[str] | None = None if channel.request["only"] is None else set(channel.request["only"])
         paths = {test.partition("::")[0] for test in self._only or ()}
-        self._on_the_way = {path.rsplit("/", cut)[0] for path in paths for cut in range(path.count("/") + 1)}
+        self._parents = {path.rsplit("/", cut)[0] for path in paths for cut in range(path.count("/") + 1)}
         if self._only is not None:
             channel.send("narrowed")
 
@@ -52,10 +52,8 @@ class Recorder:
 
     def _ignored(self, path: object) -> bool | None:
         name = channel.relative(path)
-        passed_through = (
-            name in self._on_the_way or name == "." or name.startswith("..") or name.endswith("__init__.py")
-        )
-        return None if self._only is None or passed_through or self._wanted(name) else True
+        leads_to_tests = name in self._parents or name == "." or name.startswith("..") or name.endswith("__init__.py")
+        return None if self._only is None or leads_to_tests or self._wanted(name) else True
 
     if int(pytest.__version__.partition(".")[0]) >= 7:
 
@@ -101,8 +99,8 @@ class Recorder:
 
     def _record(self, report: Any) -> None:
         if not self._is_worker and report.outcome in ("passed", "failed", "skipped"):
-            unexplained = {"exception": "Failed", "message": str(report.longrepr)[-2000:]} if report.failed else None
-            channel.send("test", self._id(report.nodeid), report.outcome, getattr(report, "heal_failure", unexplained))
+            fallback = {"exception": "Failed", "message": str(report.longrepr)[-2000:]} if report.failed else None
+            channel.send("test", self._id(report.nodeid), report.outcome, getattr(report, "heal_failure", fallback))
 
     def pytest_warning_recorded(self, warning_message: Any) -> None:
         if not self._is_worker:

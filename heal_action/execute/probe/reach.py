@@ -1,4 +1,4 @@
-"""Sees whether the watched lines run. It traces only from their files' import until all have been seen."""
+"""Records whether the watched lines run. It traces only from their files' import until all have been seen."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
         sys.settrace(_on_call)
         threading.settrace(_on_call)
     else:
-        channel.send("blind")  # coverage.py or a debugger has the one trace function.
+        channel.send("untraceable")  # coverage.py or a debugger has the one trace function.
 
 
 def _on_call(frame: FrameType, event: str, argument: object) -> Any:

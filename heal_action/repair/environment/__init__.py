@@ -1,1 +1,1 @@
-"""Failures of the surroundings: the code is left alone, and what is around it is mended."""
+"""Repairs of the environment, for failures in which the code is not at fault."""

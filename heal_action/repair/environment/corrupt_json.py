@@ -1,83 +1,78 @@
-"""Mends the JSON file that a command could not read, or restores its last good version."""
+"""Repairs the JSON file that a command could not read, or restores its last good version."""
 
+import codecs
 import json
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
+from heal_action.diagnose import environment_faults
 from heal_action.diagnose.context import Context
+from heal_action.diagnose.environment_faults import JsonError
+from heal_action.edits import json_syntax
+from heal_action.project.config_files import wide_encoding
 from heal_action.project.files import digest
 from heal_action.project.source import Source
 from heal_action.repair import Stage, repairer
-from heal_action.repair.support.environment import failure_types, good_versions, json_damage, requirements_file
+from heal_action.repair.support.environment import file_versions
 
-KIND = "corrupt_json"
-MOST_FILES = 200
-
-_COMPLAINT = re.compile(
-    r"JSONDecodeError|^SyntaxError: .*\bJSON\b|EJSONPARSE|^jq: error|^(?:jq: )?parse error|line \d+ column \d+ \(char",
-    re.MULTILINE,
-)
-_JSON_NAME = re.compile(r"(?<![\w./\\:~-])[\w./\\:~-]*\.json\b")
+ERROR_TYPE = "corrupt_json"
+MAX_FILES = 200
 
 
 # Mechanical, since a test's data is damaged in the same ways as any other.
 @repairer("environment.corrupt-json", Stage.ENVIRONMENT, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not failure_types.is_failure(finding) or finding.code == "AssertionError":
+    fault = environment_faults.read(finding, context)
+    if not (reported := fault.json_error):
         return
-    words = failure_types.text(finding, context)
-    is_wide = finding.code == "UnicodeDecodeError" and re.search(r"byte 0xf[ef] in position 0", words)
-    if not is_wide and not _COMPLAINT.search(words):
-        return
-    for source in _suspects(finding, context, words):
-        if encoding := requirements_file.wide_encoding(source.data):
+    is_wide = reported.problem == "wide encoding"
+    for source in _candidate_files(finding, context, fault.json_files):
+        if encoding := wide_encoding(source.data):
             advice = "Save it as UTF-8, or read it as bytes."
-            yield Explanation(f"{source.path} is saved as {encoding.upper()}.", advice, bool(is_wide), KIND)
-        elif "UTF-8 BOM" in words and source.data.startswith(b"\xef\xbb\xbf"):
+            yield Explanation(f"{source.path} is saved as {encoding.upper()}.", advice, is_wide, ERROR_TYPE)
+        elif reported.problem == "byte order mark" and source.data.startswith(codecs.BOM_UTF8):
             advice = 'Save it without one, or read it with encoding="utf-8-sig".'
-            yield Explanation(f"{source.path} starts with a byte order mark.", advice, True, KIND)
-        elif (error := json_damage.error_in(source.text)) and _explains(error, words) and not is_wide:
-            yield from _treat(source, error, finding, context)
+            yield Explanation(f"{source.path} starts with a byte order mark.", advice, True, ERROR_TYPE)
+        elif (error := json_syntax.error_in(source.text)) and _is_same_error(error, reported) and not is_wide:
+            yield from _repair(source, error, finding, context)
 
 
-def _suspects(finding: Finding, context: Context, words: str) -> Iterator[Source]:
-    """The error does not name its file. The values in its frames may; else the code and the command do."""
+def _candidate_files(finding: Finding, context: Context, named: tuple[str, ...]) -> Iterator[Source]:
+    """The error seldom names its file. The values in its frames may; otherwise the code and the command do."""
     project, command = context.project, finding.command
-    here = command.cwd if command else "."
-    frames = [frame for link in failure_types.chain(finding.failure) for frame in link.frames if frame.in_project][::-1]
+    here, argv = (command.cwd, command.argv) if command else (".", ())
+    frames = [frame for frame in reversed(environment_faults.frames(finding)) if frame.in_project]
     opened = [value.text[1:-1] for frame in frames for value in frame.values.values() if value.module == "_io"]
     values = [value.text[1:-1] for frame in frames for value in frame.values.values() if value.text.endswith(".json'")]
-    code = [frame.path for frame in frames] or [os.path.join(here, word) for word in (command.argv if command else ())]
+    code = [frame.path for frame in frames] or [os.path.join(here, word) for word in argv]
     texts = [source.text for path in code if (own := project.relative(path)) and (source := project.readable(own))]
-    written = _JSON_NAME.findall(" ".join([words, *(command.argv if command else ()), *texts]))
-    paths = [os.path.join(here, name) for name in filter(None, opened[:1] or values) if name]
+    written = named + environment_faults.json_file_names(" ".join([*argv, *texts]))
+    paths = [os.path.join(here, name) for name in opened[:1] or values if name]
     if not any(os.path.isfile(project.root / path) for path in paths):
         names = {os.path.basename(name) for name in (*values, *written)}
         paths = [os.path.join(folder, name) for name in written for folder in (here, *map(os.path.dirname, code))]
         paths += [path for path in project.files if os.path.basename(path) in names]
-    for path in list(dict.fromkeys(filter(None, map(project.relative, paths))))[:MOST_FILES]:
+    for path in list(dict.fromkeys(filter(None, map(project.relative, paths))))[:MAX_FILES]:
         if source := project.readable(path):
             yield source
 
 
-def _explains(error: json.JSONDecodeError, words: str) -> bool:
-    """Whether the command stumbled where this file is damaged. From Python 3.13 a trailing comma is itself blamed."""
-    place = re.search(r"line (\d+) column (\d+) \(char", words)
-    if not place:
+def _is_same_error(error: json.JSONDecodeError, reported: JsonError) -> bool:
+    """Whether the command failed where this file is damaged. From Python 3.13 a trailing comma has its own position."""
+    if not reported.position:
         return True
-    line, column = int(place[1]), int(place[2])
+    line, column = reported.position
     if line == error.lineno and not error.doc.isascii():  # Another encoding counts other columns.
         return True
-    offset = sum(len(each) + 1 for each in error.doc.split("\n")[: line - 1]) + column - 1
+    offset = sum(len(text) + 1 for text in error.doc.split("\n")[: line - 1]) + column - 1
     between = error.doc[min(offset, error.pos) : max(offset, error.pos)]
-    return offset == error.pos or ("trailing comma" in words + error.msg and between.rstrip() == ",")
+    return offset == error.pos or ("trailing comma" in reported.problem + error.msg and between.rstrip() == ",")
 
 
-def _treat(
+def _repair(
     source: Source, error: json.JSONDecodeError, finding: Finding, context: Context
 ) -> Iterator[Repair | Explanation]:
     project, path = context.project, source.path
@@ -85,33 +80,33 @@ def _treat(
     if _was_just_written(path, context):
         yield Explanation(f"{cause} It was written during this run.", "Correct whatever writes it.")
         return
-    good = good_versions.newest(context.session, path, lambda data: not json_damage.error_in(data))
+    good = file_versions.newest(context.session, path, lambda data: not json_syntax.error_in(data))
     is_changed = any(change.new == path for change in project.changes)
     if finding.tests and not good and not is_changed:
-        yield Explanation(f"{cause} It never was, so a test may need it to be so.")
+        yield Explanation(f"{cause} No earlier version is valid either, so a test may need it as it is.")
         return
-    yield Explanation("", error_type=KIND)
+    yield Explanation("", error_type=ERROR_TYPE)
     confidence = Confidence.LIKELY if finding.tests else Confidence.SURE
     advice = f"Correct line {error.lineno}. heal edits JSON only where none of its content is lost."
-    if edits := json_damage.comma_edits(source):
+    if edits := json_syntax.comma_edits(source):
         summary = f"Correct the comma{'s' * (len(edits) > 1)} in {path}"
         yield Repair(summary, f"{cause} All its keys and values stay as they are.", confidence, tuple(edits))
-    elif json_damage.is_cut_off(source.text):
-        cause = f"{path} is {'cut off' if source.text.strip(json_damage.PADDING) else 'empty'}."
-        advice = "Neither git nor heal's backups hold a good version, so restore it from your own, or make it afresh."
+    elif json_syntax.is_cut_off(source.text):
+        cause = f"{path} is {'cut off' if source.text.strip(json_syntax.PADDING) else 'empty'}."
+        advice = "Neither git nor heal's backups hold a good version, so restore it from your own, or create it again."
         if good:
             text = Source(path, good.read()).text
             advice = f"Finish it, or take the good version from {good.origin}."
             # What someone is committing is their work in progress, unless it adds nothing to the good version.
-            if context.policy.runs_script or not is_changed or json_damage.begins(text, source.text):
+            if context.policy.runs_script or not is_changed or json_syntax.starts_with(text, source.text):
                 backup = context.session.folder / "backups" / digest(source.data)
-                reason = f"{cause} Anything newer than the good version is in the damaged bytes, kept as {backup}."
+                reason = f"{cause} The damaged file, with anything newer in it, is kept as {backup}."
                 whole = Edit(path, 0, len(source.text), text)
                 yield Repair(f"Restore {path} from {good.origin}", reason, confidence, (whole,))
     elif error.msg == "Extra data":
         yield Explanation(f"{path} holds more than one JSON value.", "Read it line by line, or join the values.")
         return
-    yield Explanation(cause, advice, True, KIND)
+    yield Explanation(cause, advice, True, ERROR_TYPE)
 
 
 def _was_just_written(path: str, context: Context) -> bool:

@@ -10,6 +10,6 @@ from heal_action.repair.support.environment import missing_package
 
 @repairer("environment.declared-package", Stage.ENVIRONMENT)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    absent = missing_package.examine(finding, context)
-    if absent and (wanted := next((each for each in absent.own if each in absent.uninstalled), None)):
-        yield from missing_package.install(wanted, absent, finding, context, is_certain=True)
+    missing = missing_package.examine(finding, context)
+    if missing and (wanted := next((found for found in missing.providers if found in missing.uninstalled), None)):
+        yield from missing_package.install(wanted, missing, finding, context, is_certain=True)

@@ -1,20 +1,21 @@
 """Reruns what failed before anything is guessed. A failure that comes and goes would make any edit look right."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
+from heal_action.core.kinds import Kind
+from heal_action.core.memo import memoize
 from heal_action.core.records import Command, CommandRun, Explanation, Finding, Severity
 from heal_action.diagnose.context import Context
 from heal_action.project.project import is_test
 from heal_action.repair import Stage, Tier, repairer
 
-LONGEST_WHOLE_RERUN = 30
-"""Seconds, for a command that cannot be narrowed to its failing tests."""
-MOST_HALVINGS = 12
-TOO_MANY_FOR_CHANCE = 3
+MAX_FULL_RERUN_SECONDS = 30
+"""For a command that cannot be narrowed to its failing tests."""
+MAX_BISECTIONS = 12
+MAX_FLAKY_FAILURES = 2
+"""More than these, after a change to the code, are the change's doing."""
 
-_NEVER_BY_CHANCE = ("NameError", "Timeout", "MemoryLimit")
-_SELDOM_BY_CHANCE = ("TypeError", "AttributeError", "UnboundLocalError")
+_SELDOM_FLAKY = ("TypeError", "AttributeError", "UnboundLocalError")
 _FLAKY_ADVICE = (
     "Look for a dependence on time, randomness, the order of a set, threads or files left by an earlier run."
 )
@@ -25,11 +26,11 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     first = context.diagnosis.run_of(finding.command)
     if not first or not _is_worth_a_rerun(finding, first, context):
         return
-    alone = _rerun(context, first.command, _suspects(context, first))
-    # Beside a real fault in changed code, a test that passes alone is most likely that fault's victim.
+    alone = _rerun(context, first.command, _tests_to_rerun(context, first))
+    # Beside a real fault in changed code, a test that passes alone most likely fails because of that fault.
     if not _passes(finding, alone) or (alone.failures and _code_has_changed(context)):
         return
-    if alone.partial and len(alone.outcomes) < len(first.outcomes) and _fails_only_in_company(finding, first, context):
+    if alone.partial and len(alone.outcomes) < len(first.outcomes) and _is_order_dependent(finding, first, context):
         polluter = _polluter(finding, first, context)
         yield Explanation(
             f"{finding.tests[0]} passes alone, and fails after {polluter or 'other tests'}.",
@@ -43,12 +44,12 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
 
 
 def _is_worth_a_rerun(finding: Finding, run: CommandRun, context: Context) -> bool:
-    if not run.command.repeatable or run.killed or context.diagnosis.stale or not _may_be_chance(finding):
+    if not run.command.repeatable or run.killed or context.diagnosis.stale or not _may_be_flaky(finding):
         return False
-    is_plain = finding.code in _SELDOM_BY_CHANCE and not is_test(finding.path)
-    if _code_has_changed(context) and (is_plain or len(run.failures) >= TOO_MANY_FOR_CHANCE):
+    is_deterministic = finding.code in _SELDOM_FLAKY and not is_test(finding.path)
+    if _code_has_changed(context) and (is_deterministic or len(run.failures) > MAX_FLAKY_FAILURES):
         return False
-    return any("pytest" in word for word in run.command.argv) or run.seconds < LONGEST_WHOLE_RERUN
+    return any("pytest" in word for word in run.command.argv) or run.seconds < MAX_FULL_RERUN_SECONDS
 
 
 def _code_has_changed(context: Context) -> bool:
@@ -56,17 +57,17 @@ def _code_has_changed(context: Context) -> bool:
     return any(path.endswith(".py") and not is_test(path) for path in paths)
 
 
-def _may_be_chance(finding: Finding) -> bool:
-    return finding.source == "run" and finding.severity is Severity.HIGH and finding.code not in _NEVER_BY_CHANCE
+def _may_be_flaky(finding: Finding) -> bool:
+    return finding.source == "run" and finding.severity is Severity.HIGH and finding.kind is not Kind.UNDEFINED_NAME
 
 
-def _suspects(context: Context, run: CommandRun) -> frozenset[str] | None:
+def _tests_to_rerun(context: Context, run: CommandRun) -> frozenset[str] | None:
     """One rerun serves all the findings of a command."""
-    findings = (each for each in context.diagnosis.failures if each.command == run.command and _may_be_chance(each))
-    return frozenset(test for each in findings for test in each.tests) or None
+    findings = filter(_may_be_flaky, context.diagnosis.failures)
+    return frozenset(test for finding in findings if finding.command == run.command for test in finding.tests) or None
 
 
-@lru_cache(maxsize=8)
+@memoize
 def _rerun(context: Context, command: Command, tests: frozenset[str] | None) -> CommandRun:
     return context.runner.run(command, tests)
 
@@ -75,8 +76,8 @@ def _passes(finding: Finding, run: CommandRun) -> bool:
     return set(finding.tests) <= run.tests("passed") if finding.tests else run.ok
 
 
-def _fails_only_in_company(finding: Finding, first: CommandRun, context: Context) -> bool:
-    """Both results must repeat, or it is chance after all."""
+def _is_order_dependent(finding: Finding, first: CommandRun, context: Context) -> bool:
+    """Both results must repeat, or the test is merely flaky."""
     command = first.command
     if _passes(finding, _rerun(context, command, None)):
         return False
@@ -84,17 +85,17 @@ def _fails_only_in_company(finding: Finding, first: CommandRun, context: Context
 
 
 def _polluter(finding: Finding, first: CommandRun, context: Context) -> str:
-    """The one earlier test after which it fails, if halving them finds it in the time for searching."""
+    """The one earlier test after which it fails, if bisection finds it within `search-time`."""
     victim, order, budget = finding.tests[0], list(first.outcomes), context.session.budget
     deadline = budget.elapsed + (context.settings.search_time if context.policy.may_search else 0)
 
-    def spoil(tests: Sequence[str]) -> bool:
+    def fails_after(tests: Sequence[str]) -> bool:
         return budget.elapsed < deadline and victim in context.runner.run(first.command, {*tests, victim}).failures
 
     earlier, is_proved = order[: order.index(victim)], False
-    for _ in range(MOST_HALVINGS):
+    for _ in range(MAX_BISECTIONS):
         if len(earlier) > 1:
             half = len(earlier) // 2
-            is_proved = spoil(earlier[:half])
+            is_proved = fails_after(earlier[:half])
             earlier = earlier[:half] if is_proved else earlier[half:]
-    return earlier[0] if len(earlier) == 1 and (is_proved or spoil(earlier)) else ""
+    return earlier[0] if len(earlier) == 1 and (is_proved or fails_after(earlier)) else ""

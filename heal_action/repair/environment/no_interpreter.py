@@ -1,16 +1,15 @@
-"""Keeps the imports alone when they were tried with a Python that is not the project's."""
+"""Explains an import error, and prevents edits, when the project's own Python was not found."""
 
 from collections.abc import Iterator
 
 from heal_action.core.records import Explanation, Finding
-from heal_action.diagnose import failures
 from heal_action.diagnose.context import Context
 from heal_action.repair import Stage, Tier, repairer
 
 
 @repairer("environment.no-interpreter", Stage.ENVIRONMENT, tier=Tier.MESSAGE)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
-    is_import_error = finding.failure and finding.failure.exception in failures.IMPORT_ERRORS
+    is_import_error = finding.failure and finding.failure.exception in ("ImportError", "ModuleNotFoundError")
     if is_import_error and not context.session.interpreter.found:
         yield Explanation(
             "The project's Python was not found, so this ran without its packages. The import may well be right.",

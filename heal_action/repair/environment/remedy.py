@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from functools import partial
 
 from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.diagnose import environment_faults
 from heal_action.diagnose.context import Context
 from heal_action.execute.command_line import split
 from heal_action.repair import Stage, Tier, repairer
-from heal_action.repair.support.environment import failure_types, retries, tools
+from heal_action.repair.support.environment import retries, tools
 
 
 @repairer("environment.remedy", Stage.ENVIRONMENT, tier=Tier.KNOWN)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not context.settings.remedies or not failure_types.is_failure(finding):
+    if not context.settings.remedies or not environment_faults.is_failure(finding):
         return
-    session, words = context.session, failure_types.text(finding, context)
+    session, fault = context.session, environment_faults.read(finding, context)
     for remedy in context.settings.remedies:
-        if re.search(remedy.pattern, words, re.MULTILINE) and retries.may_rerun(finding, context):
-            if symptom := failure_types.classify(finding, context):
-                yield Explanation("", error_type=symptom.kind)
+        if re.search(remedy.pattern, fault.text, re.MULTILINE) and retries.may_rerun(finding, context):
+            yield Explanation("", error_type=fault.category)
             program, *arguments = split(remedy.run)
             program = session.interpreter.executable if program in ("python", "python3") else program
             yield Repair(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.repair import Stage, repairer
@@ -12,10 +13,9 @@ from heal_action.repair.support.environment import retries
 @repairer("environment.timeout", Stage.RERUN)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     command, run = finding.command, context.diagnosis.run_of(finding.command)
-    if finding.code != "Timeout" or not command or not run or run.killed != "time":
+    if finding.kind is not Kind.TIMEOUT or not command or not run or run.killed != "time":
         return
-    script, limits = context.settings.scripts.get(command.script), context.runner.limits
-    is_safe = command.repeatable or bool(script and script.idempotent)
+    limits, is_safe = context.runner.limits, retries.is_safe_to_repeat(command, context)
     limit = command.timeout or context.settings.timeout
     yield Explanation("", error_type="timeout")
     if limit and is_safe and 2 * limit < context.session.budget.remaining:
@@ -23,7 +23,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
             if attempt == 1 and command not in limits:
                 yield Repair(
                     f"Retry with a limit of {2 * limit:g} s",
-                    f"It was stopped at {limit:g} s{_whereabouts(finding)}. If this is usual, raise `timeout`.",
+                    f"It was stopped at {limit:g} s{_location(finding)}. If this is usual, raise `timeout`.",
                     Confidence.SURE,
                     action=Action(partial(limits.update, {command: 2 * limit})),
                 )
@@ -32,10 +32,10 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     if not is_safe:
         advice += " It may have done half its work, so it is retried only if its settings say `idempotent = true`."
     # In a test, the change may have made a loop endless.
-    yield Explanation(f"It hung{_whereabouts(finding)}.", advice, not finding.tests, "timeout")
+    yield Explanation(f"It hung{_location(finding)}.", advice, not finding.tests, "timeout")
 
 
-def _whereabouts(finding: Finding) -> str:
+def _location(finding: Finding) -> str:
     failure = finding.failure
     if not failure or not (place := failure.place):
         return ""

@@ -6,32 +6,33 @@ from heal_action.analysis import syntax_tree
 from heal_action.core.errors import UnreadableError
 from heal_action.core.records import Confidence, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
+from heal_action.edits import dependencies
+from heal_action.project.dependencies import Declarations, normalised
 from heal_action.project.project import is_test
 from heal_action.repair import Stage, Tier, repairer
-from heal_action.repair.support.environment import declaring, distributions, missing_package
-from heal_action.repair.support.environment.declarations import Declarations
+from heal_action.repair.support.environment import distributions, missing_package
 
-UNDECLARED = "undeclared_dependency"
+ERROR_TYPE = "undeclared_dependency"
 
 
 # After the rules, because whatever follows a suggestion can only be suggested.
 @repairer("environment.undeclared-import", Stage.RERUN, tier=Tier.MESSAGE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not (absent := missing_package.examine(finding, context)):
+    if not (missing := missing_package.examine(finding, context)):
         return
-    top = absent.module.partition(".")[0]
-    if absent.own:
-        if not any(each.applies(context.session.interpreter.version) for each in absent.own):
-            yield Explanation(f"`{absent.own[0].text}` is declared, but not for this Python or platform.")
+    top = missing.module.partition(".")[0]
+    if missing.providers:
+        if not any(declaration.applies(context.session.interpreter.version) for declaration in missing.providers):
+            yield Explanation(f"`{missing.providers[0].text}` is declared, but not for this Python or platform.")
         return
     # A declared package may provide it under another name, or depend on it.
-    if wanted := next((each for each in absent.uninstalled if each.is_main), None):
-        yield from missing_package.install(wanted, absent, finding, context, is_certain=False)
-    providers = distributions.providers(absent.module)
-    for path, text in absent.declared.unreadable:
-        if distributions.normalised(text).startswith(tuple(providers)):
-            yield Explanation(f"{path} holds `{text}`, which is no valid requirement.", "Correct it.", True)
-    if name := _distribution(absent.module, context):
+    if wanted := next((declaration for declaration in missing.uninstalled if declaration.is_main), None):
+        yield from missing_package.install(wanted, missing, finding, context, is_certain=False)
+    providers = distributions.providers(missing.module)
+    for path, text in missing.declared.invalid:
+        if normalised(text).startswith(tuple(providers)):
+            yield Explanation(f"{path} holds `{text}`, which is not a valid requirement.", "Correct it.", True)
+    if name := _distribution(missing.module, context):
         yield from _declare(name, top, finding, context)
     else:
         advice = (
@@ -46,7 +47,7 @@ def _distribution(module: str, context: Context) -> str:
     installed = context.session.interpreter.packages()
     earlier = {name for report in context.history.reports for name in report.packages} - installed.keys()
     usual = distributions.known(module)
-    spelling = {distributions.normalised(name): name for name in usual}
+    spelling = {normalised(name): name for name in usual}
     seen = [spelling.get(name, name) for name in distributions.providers(module) if name in earlier]
     return next(iter(seen or usual), "")
 
@@ -57,17 +58,17 @@ def _declare(name: str, top: str, finding: Finding, context: Context) -> Iterato
     cause = f"`{top}` comes from the distribution {name}, which the project does not declare."
     advice = f"Declare {name} and install it. heal installs no name that the project has not declared."
     if source and syntax_tree.version_guarded(source, finding.line):
-        yield Explanation(cause, advice, error_type=UNDECLARED)
+        yield Explanation(cause, advice, error_type=ERROR_TYPE)
         return
     declared = Declarations(project, with_suggestions=True)
-    if not declared.of([distributions.normalised(name)]):
-        users = [each.path for each in project.mentioning(top)]
+    if not declared.of([name]):
+        users = [user.path for user in project.mentioning(top)]
         try:
-            edits = declaring.add(project, declared, name, for_tests=all(map(is_test, users)))
+            edits = dependencies.add(project, declared, name, for_tests=all(map(is_test, users)))
         except UnreadableError as error:
             cause += f" {error}"
         else:
-            yield Explanation(cause, advice, error_type=UNDECLARED)
+            yield Explanation(cause, advice, error_type=ERROR_TYPE)
             proof = "Not installed, so not verified by tests. Once it is declared, `heal run` and `heal ci` install it."
             yield Repair(f"Declare {name}", cause, Confidence.GUESS, tuple(edits), outside_proof=proof)
-    yield Explanation(cause, advice, True, UNDECLARED)
+    yield Explanation(cause, advice, True, ERROR_TYPE)

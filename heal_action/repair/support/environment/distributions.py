@@ -4,7 +4,7 @@ import re
 import sys
 
 from heal_action.analysis.import_graph import module_names
-from heal_action.core.records import Finding
+from heal_action.project.dependencies import normalised as normalised
 from heal_action.project.project import Project
 
 # The usual distribution comes first; the others provide the same module.
@@ -40,35 +40,22 @@ _KNOWN = {name: [name.replace("_", "-")] for name in _SAME_NAME.split()} | {
 _DEPRECATED = {"pkg_resources": ["setuptools"], "distutils": ["setuptools"]}
 
 
-def normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def missing_module(finding: Finding, project: Project) -> str:
-    """The module that a command could not import, unless it is or was the project's own, or Python's."""
-    failure = finding.failure
-    if failure:
-        found = re.match(r"No module named '([\w.]+)'", failure.message)
-    else:  # From `python -m`.
-        found = re.search(r": No module named (\w+)$", finding.message) if finding.source == "run" else None
-    top = found[1].partition(".")[0] if found else ""
-    if not found or (top in sys.stdlib_module_names and top not in _DEPRECATED) or is_own(top, project):
-        return ""
-    return found[1]
-
-
-def is_own(top: str, project: Project) -> bool:
-    """A module inside a package counts only if it has just moved: `app/yaml.py` does not provide `yaml`."""
+def is_third_party(module: str, project: Project) -> bool:
+    """False for a module that is Python's, or that is or was the project's own."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names and top not in _DEPRECATED:
+        return False
+    # A module inside a package counts only if it has just moved: `app/yaml.py` does not provide `yaml`.
     files = set(project.python_files)
     moved = [path for change in project.changes if change.old != change.new for path in change.paths]
     if any(top in (name.partition(".")[0] for name in module_names(path)) for path in moved if path.endswith(".py")):
-        return True
-    homes = (re.fullmatch(rf"(.*/|){top}(?:\.py|/__init__\.py)|(src/|){top}/.*", path) for path in files)
-    return any(f"{home[1] or home[2] or ''}__init__.py" not in files for home in homes if home)
+        return False
+    matches = (re.fullmatch(rf"(.*/|){top}(?:\.py|/__init__\.py)|(src/|){top}/.*", path) for path in files)
+    return all(f"{match[1] or match[2] or ''}__init__.py" in files for match in matches if match)
 
 
 def imported_name(module: str, statement: str) -> str:
-    """Python names the first part that it misses, such as `google`, so the statement is asked for the rest."""
+    """Python names the first part that it misses, such as `google`, so the rest comes from the statement."""
     found = re.match(r"\s*(?:from\s+([\w.]+)\s+import\s+\(?(\w+)|import\s+([\w.]+))", statement)
     whole = ".".join(filter(None, found.groups())) if found else ""
     return whole if whole.startswith(f"{module}.") else module
@@ -85,5 +72,5 @@ def known(name: str) -> list[str]:
 def providers(name: str) -> list[str]:
     """The normalised names under which a project would declare it, likeliest first."""
     top = name.partition(".")[0]
-    habits = (f"python-{top}", f"py{top}", f"{top}-python", f"{top}-py", f"{top}-binary", f"django-{top}")
-    return [normalised(each) for each in (*known(name), *_DEPRECATED.get(top, ()), *_prefixes(name), *habits)]
+    variants = (f"python-{top}", f"py{top}", f"{top}-python", f"{top}-py", f"{top}-binary", f"django-{top}")
+    return [normalised(form) for form in (*known(name), *_DEPRECATED.get(top, ()), *_prefixes(name), *variants)]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from heal_action.core.records import Action
 from heal_action.execute.session import Session
+from heal_action.project.config_files import lookup
+from heal_action.project.dependencies import Declaration, Declarations, normalised
 from heal_action.repair.support.environment import tools
-from heal_action.repair.support.environment.declarations import Declaration, Declarations, lookup
 
 
 class Install(NamedTuple):
@@ -29,12 +30,12 @@ class Install(NamedTuple):
         return Action(partial(tools.run, session, self.argv or (), variables))
 
 
-def obstacle(session: Session, install: Install) -> str:
+def refusal(session: Session, install: Install) -> str:
     """Why heal may not run it, if there is a reason."""
     if not session.policy.may_install:
         return "heal installs only under `heal run` and `heal ci`."
     if not session.interpreter.is_virtual:
-        return f"heal installs only into a virtual environment, which {session.interpreter.executable} is not in."
+        return f"heal installs only into a virtual environment, and {session.interpreter.executable} is not in one."
     return "" if install.argv else f"{install.tool} is not installed."
 
 
@@ -52,11 +53,14 @@ def for_declaration(session: Session, declared: Declarations, wanted: Declaratio
     if wanted.keys and lock and f'name = "{wanted.name}"' in lock.text:
         arguments = ("sync", "--frozen", "--inexact", *_selection(wanted, "--group", "--extra"))
         return Install("uv", arguments, (uv, *arguments, "--no-install-project", "--python", python) if uv else None)
-    # pip does not read these, and would fetch a stranger's package of the same name.
+    # pip does not read these, and would fetch an unrelated package of the same name.
     if wanted.keys and any(key in lookup(project.pyproject, ("tool", "uv"), dict) for key in ("sources", "index")):
-        return Install("uv", ("sync",), None) if not uv else _uv_pip(session, uv, _from_pyproject(wanted))
-    group = [each.text for each in declared.all if (each.path, each.keys) == (wanted.path, wanted.keys)]
-    return pip(session, [text for text in group if not _is_the_project(text, session)])
+        selection = _selection(wanted, "--group", "--extra")
+        return _uv_pip(session, uv, ["-r", wanted.path, *selection]) if uv else Install("uv", ("sync",), None)
+    group = [found for found in declared.all if (found.path, found.keys) == (wanted.path, wanted.keys)]
+    # A group may name the project's own extras, which must not come from an index.
+    own_name = normalised(lookup(project.pyproject, ("project", "name"), str))
+    return pip(session, [found.text for found in group if found.name != own_name])
 
 
 def pip(session: Session, arguments: Sequence[str]) -> Install:
@@ -82,16 +86,3 @@ def _selection(wanted: Declaration, group_flag: str, extra_flag: str) -> tuple[s
         case ("project", "optional-dependencies", extra):
             return extra_flag, extra
     return ()
-
-
-def _from_pyproject(wanted: Declaration) -> list[str]:
-    return ["-r", wanted.path, *_selection(wanted, "--group", "--extra")]
-
-
-def _is_the_project(requirement: str, session: Session) -> bool:
-    """A group may name the project's own extras, which must not come from an index."""
-    from packaging.requirements import Requirement
-    from packaging.utils import canonicalize_name
-
-    own = lookup(session.project.pyproject, ("project", "name"), str)
-    return canonicalize_name(Requirement(requirement).name) == canonicalize_name(own)

@@ -1,6 +1,6 @@
 """Which live process may own a git lock.
 
-Open files do not settle it: `git commit -a` closes `index.lock` and keeps it while the editor is open.
+Open files are not enough to tell: `git commit -a` closes `index.lock` and keeps it while the editor is open.
 """
 
 import os
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from psutil import Process
 
 # These run for hours beside an editor, and take no lock.
-_ONLY_READS = ("fsmonitor--daemon", "cat-file", "credential-cache--daemon")
+_READ_ONLY_COMMANDS = ("fsmonitor--daemon", "cat-file", "credential-cache--daemon")
 
 
 class Owner(NamedTuple):
@@ -51,11 +51,11 @@ def _has_open(process: "Process", lock: Path) -> bool:
 
 
 def _works_in(git: "Process", repository: Path) -> bool:
-    words = git.cmdline()
-    if not words or (words[1:2] and words[1] in _ONLY_READS):  # A zombie has no words.
+    argv = git.cmdline()
+    if not argv or (argv[1:2] and argv[1] in _READ_ONLY_COMMANDS):  # A zombie has no arguments.
         return False
     here, variables = Path(git.cwd()), git.environ()
-    named = [word.removeprefix("--git-dir=") for word in words[1:]]
+    named = [word.removeprefix("--git-dir=") for word in argv[1:]]
     named += [variables.get(name, "") for name in ("GIT_DIR", "GIT_COMMON_DIR", "GIT_INDEX_FILE")]
     places = [here, *(here / word for word in named if word and os.path.exists(here / word))]
     return any(folder.is_relative_to(repository) for place in places for folder in _git_folders(place.resolve()))

@@ -1,28 +1,33 @@
-"""A module that a command could not import, set against what the project declares and has installed."""
+"""A module that a command could not import, compared with what the project declares and has installed."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Explanation, Finding, Repair
+from heal_action.diagnose import environment_faults
 from heal_action.diagnose.context import Context
+from heal_action.project.dependencies import Declaration, Declarations
 from heal_action.repair.support.environment import distributions, installers, retries
-from heal_action.repair.support.environment.declarations import Declaration, Declarations
 
-MISSING = "missing_dependency"
+ERROR_TYPE = "missing_dependency"
 
 
-class Absence(NamedTuple):
+class MissingModule(NamedTuple):
     module: str
     declared: Declarations
-    own: list[Declaration]
+    providers: list[Declaration]
     """The declarations of the distribution that provides it."""
     uninstalled: list[Declaration]
     """All that apply to this Python and are not installed."""
 
 
-def examine(finding: Finding, context: Context) -> Absence | None:
+def examine(finding: Finding, context: Context) -> MissingModule | None:
     project, interpreter = context.project, context.session.interpreter
-    if not interpreter.found or not (missing := distributions.missing_module(finding, project)):
+    error = finding.failure or finding
+    if not interpreter.found or not environment_faults.is_failure(finding) or error.kind is not Kind.MISSING_MODULE:
+        return None
+    if not (missing := error.facts.name) or not distributions.is_third_party(missing, project):
         return None
     source = project.readable(finding.path) if finding.path else None
     module = distributions.imported_name(missing, source.line(finding.line) if source else "")
@@ -30,19 +35,20 @@ def examine(finding: Finding, context: Context) -> Absence | None:
     providers = distributions.providers(module)
     if "." in missing and not installed.keys().isdisjoint(providers):
         return None  # The package is there, so a part of it has moved or is misspelt.
-    uninstalled = [each for each in declared.all if each.name not in installed and each.applies(interpreter.version)]
-    return Absence(module, declared, declared.of(providers), uninstalled)
+    absent = (declaration for declaration in declared.all if declaration.name not in installed)
+    uninstalled = [declaration for declaration in absent if declaration.applies(interpreter.version)]
+    return MissingModule(module, declared, declared.of(providers), uninstalled)
 
 
 def install(
-    wanted: Declaration, absence: Absence, finding: Finding, context: Context, *, is_certain: bool
+    wanted: Declaration, missing: MissingModule, finding: Finding, context: Context, *, is_certain: bool
 ) -> Iterator[Repair | Explanation]:
     """Installs a declared package, or says how to. `is_certain` if it is known to provide the module."""
     session, name = context.session, wanted.requirement.name
-    command = installers.for_declaration(session, absence.declared, wanted)
+    command = installers.for_declaration(session, missing.declared, wanted)
     cause = f"{wanted.path} declares {name}, but it is not installed for {session.interpreter.executable}."
-    obstacle = installers.obstacle(session, command)
-    yield Explanation("", error_type=MISSING)
-    if not obstacle and retries.may_rerun(finding, context):
+    refusal = installers.refusal(session, command)
+    yield Explanation("", error_type=ERROR_TYPE)
+    if not refusal and retries.may_rerun(finding, context):
         yield Repair(f"Install {name} with `{command}`", cause, Confidence.SURE, action=command.action(session))
-    yield Explanation(cause, f"Run `{command}`. {obstacle}".strip(), is_certain, MISSING)
+    yield Explanation(cause, f"Run `{command}`. {refusal}".strip(), is_certain, ERROR_TYPE)

@@ -4,34 +4,38 @@ import random
 from collections.abc import Iterator
 
 from heal_action.core.errors import StopError
-from heal_action.core.records import Explanation, Finding
+from heal_action.core.records import Command, Explanation, Finding
 from heal_action.diagnose.context import Context
 
 FIRST_PAUSE = 1.0
-LONGEST_PAUSE = 60
+MAX_PAUSE = 60
 
 
 def attempts(finding: Finding, context: Context, repairer: str) -> Iterator[int]:
     """Counts from 1. The failures of one run share the count, since each retry reruns them all."""
-    most = context.policy.max_retries
-    distinct = {each.key: each for each in context.diagnosis.findings}.values()
-    made = sum(attempt.repairer == repairer for each in distinct for attempt in context.tried(each))
-    for attempt in range(made + 1, most + 1):
+    distinct = {other.key: other for other in context.diagnosis.findings}.values()
+    made = sum(attempt.repairer == repairer for other in distinct for attempt in context.tried(other))
+    for attempt in range(made + 1, context.policy.max_retries + 1):
         if may_rerun(finding, context):
             yield attempt
 
 
 def may_rerun(finding: Finding, context: Context) -> bool:
-    """Nothing that cannot be taken back is done unless a run can follow it."""
+    """An action cannot be undone, so none is proposed unless a run can verify it."""
     command = finding.command
     if command is None or context.diagnosis.stale:
         return False
     return command.repeatable or context.runner.reruns < context.settings.max_attempts
 
 
+def is_safe_to_repeat(command: Command, context: Context) -> bool:
+    script = context.settings.scripts.get(command.script)
+    return command.repeatable or bool(script and script.idempotent)
+
+
 def pause(attempt: int) -> float:
     """It doubles each time. The jitter keeps jobs that failed together from coming back together."""
-    return min(FIRST_PAUSE * 2.0 ** min(attempt - 1, 10), LONGEST_PAUSE) * random.uniform(1, 1.5)
+    return min(FIRST_PAUSE * 2.0 ** min(attempt - 1, 10), MAX_PAUSE) * random.uniform(1, 1.5)
 
 
 def give_up(explanation: Explanation, finding: Finding, context: Context) -> Iterator[Explanation]:

@@ -21,5 +21,5 @@ def run(
     session.budget.check()
     if done.status:
         lines = [line.strip() for line in session.redact(done.output).splitlines() if line.strip()]
-        complaints = [line for line in lines if re.search(r"(?i)\berror\b|×|╰─▶|cause:", line)][:2] or lines[-1:]
-        raise ToolError(f"`{name}` failed with status {done.status}: {' '.join(complaints)[:400]}".rstrip(": "))
+        errors = [line for line in lines if re.search(r"(?i)\berror\b|×|╰─▶|cause:", line)][:2] or lines[-1:]
+        raise ToolError(f"`{name}` failed with status {done.status}: {' '.join(errors)[:400]}".rstrip(": "))

@@ -1,4 +1,4 @@
-"""What is wrong with a JSON file, and the edits that mend it without losing any of its content."""
+"""What is wrong with a JSON file, and the edits that repair it without losing any of its content."""
 
 import json
 import re
@@ -27,7 +27,7 @@ def error_in(text: str | bytes) -> json.JSONDecodeError | None:
 
 
 def comma_edits(source: Source) -> list[Edit]:
-    """Drops commas before a closing bracket and adds those missing between lines, if that makes it whole."""
+    """Drops commas before a closing bracket and adds those missing between lines, if that makes it valid."""
     edits, tokens = [], list(_TOKEN.finditer(source.text))
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if token[0] == "," and after[0] in "}]" and before[0] not in "{[,:":
@@ -40,7 +40,7 @@ def comma_edits(source: Source) -> list[Edit]:
 
 
 def is_cut_off(text: str) -> bool:
-    """Whether it is sound as far as it goes."""
+    """Whether it is valid up to its end, and only incomplete."""
     text = _NEWLINE.sub("\n", text).rstrip(PADDING)
     error = error_in(text)
     if not error or error.msg == "Extra data":
@@ -53,5 +53,5 @@ def is_cut_off(text: str) -> bool:
     )
 
 
-def begins(whole: str, part: str) -> bool:
+def starts_with(whole: str, part: str) -> bool:
     return re.sub(r"\s", "", whole).startswith(re.sub(r"[\s\0]", "", part))

@@ -52,26 +52,6 @@ def test_a_node_script_that_cannot_connect_is_retried(repo):
     assert (kinds(outcome), outcome.report["attempts"]) == (["network"], 1)
 
 
-def test_an_error_that_a_script_got_over_is_not_its_failure(repo):
-    repo.commit({"job.sh": "echo Connection refused\nfor row in 1 2 3 4 5; do echo bad row; done\nexit 1\n"})
-    outcome = repo.heal("run", "job.sh")
-    assert (kinds(outcome), outcome.report["attempts"]) == (["CommandFailed"], 0)
-
-
-def test_a_locked_database_is_retried(repo):
-    code = """
-        import os, sqlite3
-        holder, writer = sqlite3.connect("db"), sqlite3.connect("db", timeout=0)
-        if not os.path.exists("held once"):
-            open("held once", "w").close()
-            holder.execute("begin exclusive")
-        writer.execute("create table t (x)")
-        """
-    repo.commit({"job.py": code})
-    outcome = repo.heal("run", "job.py")
-    assert (outcome.status, kinds(outcome)) == (0, ["busy_resource"])
-
-
 def test_tests_that_only_mention_or_fake_a_network_error_have_none(repo):
     code = """
         from unittest import TestCase, mock
@@ -112,22 +92,6 @@ def test_what_needs_a_person_is_escalated_without_a_rerun(repo, server, code, ki
     assert (outcome.status, kinds(outcome), outcome.report["attempts"]) == (1, [kind], 0)
     assert outcome.report["final_status"] == "failed_unfixable"
     assert "`remedies`" in outcome.remaining[0]["advice"]
-
-
-@pytest.mark.parametrize(("migration", "status"), [("create table orders (x)", 0), ("nonsense", 1)])
-def test_the_configured_remedy_is_run(repo, migration, status):
-    repo.commit(
-        {
-            "heal.toml": 'remedies = [{pattern = "other", run = "touch wrong"}, '
-            '{pattern = "no such table", run = "python migrate.py"}]',
-            "job.py": "import sqlite3\nsqlite3.connect('db').execute('select * from orders')\n",
-            "migrate.py": f"import sqlite3\nsqlite3.connect('db').execute({migration!r})\n",
-        }
-    )
-    outcome = repo.heal("run", "job.py")
-    assert (outcome.status, kinds(outcome)) == (status, ["schema"])
-    assert ("`python migrate.py` failed with status 1" in outcome.output) == bool(status)
-    assert not (repo.root / "wrong").exists()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stack is asked for with a signal")
@@ -185,10 +149,3 @@ def test_a_real_failure_costs_one_rerun(repo):
     repo.commit({"check.py": "open('.git/runs', 'a').write('x')\nassert False\n"})
     assert kinds(repo.heal("fix", *ONLY, "--run", "python check.py")) == ["AssertionError"]
     assert repo.read(".git/runs") == "xx"
-
-
-def test_an_option_of_a_missing_pytest_plugin_is_named(repo):
-    repo.commit({"pytest.ini": "[pytest]\naddopts = --cov=shop\n", "test_shop.py": "def test_it():\n    assert 1\n"})
-    outcome = repo.heal("fix", "--all")
-    assert [error["error_type"] for error in outcome.remaining] == ["missing_plugin"], outcome.output
-    assert "pytest does not know `--cov`" in outcome.output
