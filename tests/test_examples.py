@@ -23,8 +23,8 @@ EXAMPLES = [
     pytest.param(table, example, id=f"{table}: {example['name']}") for table in TABLES for example in TABLES[table]
 ]
 RUN_KEYS = {"command", "flags", "change", "ignored"}
-SETUP_KEYS = {"name", "shown", "python", "base", "env", "programs", "replies", "earlier"}
-RESULT_KEYS = {"fixed", "suggested", "action", "explained", "says", "omits", "status"}
+SETUP_KEYS = {"name", "shown", "python", "no_python", "base", "env", "programs", "replies", "earlier"}
+RESULT_KEYS = {"fixed", "suggested", "action", "explained", "says", "omits", "error_type", "status"}
 
 
 def encoded(files):
@@ -36,7 +36,7 @@ def decoded(files):
 
 
 @pytest.fixture
-def environment(example, isolated_environment, monkeypatch, tmp_path):
+def environment(example, isolated_environment, monkeypatch, tmp_path, programs):
     if sys.version_info < tuple(map(int, example.get("python", "3").split("."))):
         pytest.skip(f"needs Python {example['python']}")
     for name, script in example.get("programs", {}).items():
@@ -44,6 +44,8 @@ def environment(example, isolated_environment, monkeypatch, tmp_path):
         program.parent.mkdir(exist_ok=True)
         program.write_text(script if script.startswith("#!") else f"#!/bin/sh\n{script}\n")
         program.chmod(0o755)
+    if example.get("no_python"):
+        monkeypatch.setenv("PATH", str(programs))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
     for name, value in example.get("env", {}).items():
         monkeypatch.setenv(name, value)
@@ -112,6 +114,8 @@ def test_example(repo, example, environment, module, explanations):
     if text := example.get("explained"):
         assert text in outcome.output
         assert any(text in explanation for explanation in explanations), outcome.output
+    if "error_type" in example:
+        assert [error["error_type"] for error in outcome.report["errors_classified"]] == [example["error_type"]]
     if "suggested" in example:
         assert repo.snapshot() == broken, outcome.output
         assert outcome.report["suggestions"], outcome.output
