@@ -2,8 +2,6 @@
 
 import pytest
 
-from heal_action.repair.support.drift.hints import replacements
-
 RUN = ("fix", "--all", "--run", "python app.py")
 NUMPY = """
     nan, inf = float("nan"), float("inf")
@@ -11,18 +9,11 @@ NUMPY = """
 """
 PANDAS = """
     class DataFrame:
-        def __init__(self, rows=()):
-            self.rows = list(rows)
-
         def ffill(self, limit=None):
             return self
 
         def fillna(self, value=None, limit=None):
             return self
-
-
-    def concat(frames, ignore_index=False):
-        return DataFrame(row for frame in frames for row in frame.rows)
 """
 
 
@@ -41,13 +32,6 @@ def install(repo, tmp_path, monkeypatch):
             "import numpy as np\nfrom numpy import NaN\nprint(np.float(1), np.NINF ** 2, np.product([]), NaN)\n",
             "import numpy as np\nprint(float(1), (-np.inf) ** 2, np.prod([]), np.nan)\n",
             id="ruff knows NumPy",
-        ),
-        pytest.param(
-            {"pandas.py": PANDAS},
-            "import pandas as pd\na = pd.DataFrame([1])\nb = a.append(a)\nb = b.append({'x': 1}, ignore_index=True)\n",
-            "import pandas as pd\na = pd.DataFrame([1])\nb = pd.concat([a, a])\n"
-            "b = pd.concat([b, pd.DataFrame([{'x': 1}])], ignore_index=True)\n",
-            id="a frame and a row are appended differently",
         ),
         pytest.param(
             {"pandas.py": PANDAS},
@@ -89,7 +73,7 @@ def install(repo, tmp_path, monkeypatch):
             {"pandas.py": PANDAS},
             "import pandas\na = pandas.DataFrame()\na.append(a)\n",
             None,
-            id="an append whose result was never used",
+            id="a removed method with no rule",
         ),
     ],
 )
@@ -122,26 +106,10 @@ def test_a_replacement_that_a_supported_python_lacks_is_only_suggested(repo):
     assert "needs Python 3.7" in outcome.report["suggestions"][0]["reason"]
 
 
-def test_a_sweep_passes_over_files_that_may_not_be_edited(repo):
+def test_a_project_wide_repair_skips_files_that_may_not_be_edited(repo):
     old = "from collections import Set\n"
     repo.commit({"app.py": old, "other.py": old, "api.py": f"# @generated\n{old}", "vendor/lib.py": old})
     repo.commit({"heal.toml": 'forbidden-paths = ["vendor"]\n'})
 
     assert repo.heal(*RUN).status == 0
     assert repo.git("diff", "--name-only").split() == ["app.py", "other.py"]
-
-
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("`np.Inf` was removed in the NumPy 2.0 release. Use `np.inf` instead.", ["numpy.inf"]),
-        ("To avoid this error in existing code, use `float` by itself.", ["float"]),
-        ("DataFrame.applymap has been deprecated. Use DataFrame.map instead.", ["DataFrame.map"]),
-        ("activeCount() is deprecated, use active_count() instead", ["active_count"]),
-        ("'H' is deprecated and will be removed in a future version, please use 'h' instead.", ["h"]),
-        ("Use `np.asarray` with a proper dtype instead.", []),
-        ("Use obj.astype(int) instead.", []),
-    ],
-)
-def test_replacements_are_read_from_messages(message, expected):
-    assert replacements(message) == expected

@@ -4,27 +4,26 @@ import ast
 
 import pytest
 
-from heal_action.diagnose.removals import libraries, python
-from heal_action.diagnose.removals.usage import Usage
+from heal_action.analysis.scopes import scopes_of
+from heal_action.diagnose.removals import calls, libraries, python
+from heal_action.edits import templates
 from heal_action.project.source import Source
-from heal_action.repair.support.drift import calls, templates
 
 RULES = [*python.PYTHON_3, *python.PYTHON_2, *libraries.RULES, *calls.RULES]
 
 
 def rewritten(code, old, new):
-    usage = Usage(Source("a.py", code.encode()))
+    source = Source("a.py", code.encode())
     name = old.partition("(")[0]
-    node = next(each for each in usage.nodes if isinstance(each, ast.expr) and ast.unparse(each) == name)
-    matched = templates.match(usage, old, node)
-    edits = matched and templates.rewrite(usage, *matched, new, lambda name: name.removeprefix("builtins."))
-    return None if edits is None else usage.source.edited(edits).text
+    node = next(node for node in scopes_of(source).nodes if isinstance(node, ast.expr) and ast.unparse(node) == name)
+    matched = templates.match(source, old, node)
+    edits = matched and templates.rewrite(source, *matched, new, lambda name: name.removeprefix("builtins."))
+    return None if edits is None else source.edited(edits).text
 
 
 def test_each_rule_turns_its_pattern_into_its_template():
     for rule in RULES:
-        if rule is not python.COROUTINE:
-            assert ast.dump(ast.parse(rewritten(rule.old, rule.old, rule.new))) == ast.dump(ast.parse(rule.new)), rule
+        assert ast.dump(ast.parse(rewritten(rule.old, rule.old, rule.new))) == ast.dump(ast.parse(rule.new)), rule
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 DRIFT = "from collections import Set\n"
-SLIP = "def f()\n    pass\n"
+TYPO = "def f()\n    pass\n"
 HOOK = {".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n  - id: heal\n"}
 NIGHTLY = {".github/workflows/ci.yml": "on:\n  schedule:\n  - cron: '0 3 * * *'\n"}
 
@@ -12,9 +12,9 @@ NIGHTLY = {".github/workflows/ci.yml": "on:\n  schedule:\n  - cron: '0 3 * * *'\
         ({}, DRIFT, "on a schedule"),
         (NIGHTLY, DRIFT, "-W error"),
         (NIGHTLY | {"pytest.ini": "[pytest]\nfilterwarnings = error\n"}, DRIFT, None),
-        ({}, SLIP, "`ruff check`"),
-        ({"Makefile": "lint:\n\tflake8\n"}, SLIP, "pre-commit hook"),
-        (HOOK, SLIP, None),
+        ({}, TYPO, "`ruff check`"),
+        ({"Makefile": "lint:\n\tflake8\n"}, TYPO, "pre-commit hook"),
+        (HOOK, TYPO, None),
         ({}, "import json\n\njson.dumsp(1)\n", "type checker"),
         ({"Makefile": "types:\n\tpyright\n"}, "import json\n\njson.dumsp(1)\n", None),
     ],

@@ -20,8 +20,8 @@ _MODULES = frozenset(name.partition(".")[0] for name in _NAMES)
 _FROM_IMPORT = re.compile(r"from +([\w.]+) +import +(\([^)]*|.*)")
 
 
-def _may_use_one(text: str) -> bool:
-    """A look at the words, so that a healthy commit pays for no parsing."""
+def _may_use_removed_name(text: str) -> bool:
+    """A quick test of the text, so that most files need not be parsed."""
     if any(ending in text and re.search(rf"{ending}\b", text) for ending in _ENDINGS if "." in ending):
         return True
     if not _MODULES.isdisjoint(re.findall(r"import (\w+) as ", text)):
@@ -34,10 +34,12 @@ def _may_use_one(text: str) -> bool:
 
 
 def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
-    if suspects := [source for source in sources if source.path.endswith(".py") and _may_use_one(source.text)]:
+    if candidates := [
+        source for source in sources if source.path.endswith(".py") and _may_use_removed_name(source.text)
+    ]:
         from heal_action.diagnose.removals.static import findings
 
-        yield from findings(session, suspects, _NAMES)
+        yield from findings(session, candidates, _NAMES)
 
 
 CHECK = Check("removed", ("drift",), _run)

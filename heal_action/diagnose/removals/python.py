@@ -1,6 +1,6 @@
-"""Names that left the standard library. The live interpreter has the last word on what is gone and what is there."""
+"""Names that the standard library removed. A rule is used only if the project's interpreter confirms both sides."""
 
-from heal_action.diagnose.removals.rules import Advice, Rule, moves
+from heal_action.diagnose.removals.rules import Advice, Rule, renames
 
 _ABCS = (
     "AsyncGenerator AsyncIterable AsyncIterator Awaitable ByteString Callable Collection Container Coroutine Generator "
@@ -9,14 +9,12 @@ _ABCS = (
 )
 _PEP_440 = "`Version` rejects strings that are not PEP 440 versions, and cannot be compared with a string"
 
-ARGUMENT_SPEC = Rule("inspect.getargspec", "inspect.getfullargspec")
-COROUTINE = Rule("asyncio.coroutine", "async def", (3, 5))
+GETARGSPEC = Rule("inspect.getargspec", "inspect.getfullargspec")
 
 PYTHON_3 = (
-    ARGUMENT_SPEC,
-    COROUTINE,
+    GETARGSPEC,
     *(Rule(f"collections.{name}", f"collections.abc.{name}", (3, 3)) for name in _ABCS.split()),
-    *moves(
+    *renames(
         """
         base64.encodestring base64.encodebytes
         base64.decodestring base64.decodebytes
@@ -104,7 +102,7 @@ PYTHON_3 = (
 )
 
 PYTHON_2 = (
-    *moves(
+    *renames(
         """
         builtins.xrange range
         builtins.unicode str
@@ -165,14 +163,14 @@ PYTHON_2 = (
     Rule("UserDict.DictMixin", "collections.abc.MutableMapping", (3, 3), "it needs `__iter__` and `__len__`"),
 )
 
-HOMES = {
+NEW_MODULES = {
     "urllib": ("urllib.parse", "urllib.request"),
     "urllib2": ("urllib.error", "urllib.parse", "urllib.request"),
     "typing.io": ("typing",),
     "typing.re": ("typing",),
     "importlib.abc": ("importlib.resources.abc",),
 }
-"""Where a module's names went; the live interpreter says which went where."""
+"""The modules that an old module's names moved to. The project's interpreter says which has which."""
 
 _BACKPORTED = (
     "aifc asynchat asyncore audioop cgi cgitb chunk crypt imghdr mailcap nntplib pipes smtpd sndhdr sunau telnetlib uu "
@@ -191,7 +189,7 @@ ADVICE = {
     "lib2to3": Advice("Port this code to another parser, such as LibCST or parso.", installable=True),
     "inspect.getargspec": Advice("Use `inspect.signature`."),
     "inspect.formatargspec": Advice("Use `str(inspect.signature(...))`."),
-    "inspect.ArgSpec": Advice("Use `inspect.FullArgSpec`, which has seven fields and calls `keywords` `varkw`."),
+    "inspect.ArgSpec": Advice("Use `inspect.FullArgSpec`, which has seven fields and `varkw` for `keywords`."),
     "asyncio.coroutine": Advice("Make the function `async def`, and turn each `yield from` into `await`."),
     "ssl.wrap_socket": Advice("Make an `ssl.SSLContext`, choose what it verifies, and call its `wrap_socket`."),
     "ssl.match_hostname": Advice("Set `check_hostname` on the `ssl.SSLContext`."),

@@ -1,4 +1,4 @@
-"""The shape of what heal knows about a removal."""
+"""The records for what replaces a removed name or call."""
 
 from typing import NamedTuple
 
@@ -8,8 +8,7 @@ from heal_action.core.records import Confidence
 class Rule(NamedTuple):
     """Both sides are Python expressions, with modules spelled out: `imp.new_module(name)` to `types.ModuleType(name)`.
 
-    In `old`, `self` is any receiver, a name binds an argument, a constant or dotted name must match, and `*rest`
-    takes the others.
+    `edits/templates.py` describes how they are matched.
     """
 
     old: str
@@ -20,19 +19,23 @@ class Rule(NamedTuple):
     """How `new` may behave differently."""
     likely: bool = False
     """The caveat is so rare that green tests may settle it."""
-    symptom: str = ""
-    """A regular expression for the error or warning, where the live interpreter cannot simply be asked."""
-    spreads: bool = False
-    """The pattern alone shows that a use is broken, so one symptom speaks for the whole project."""
+    message: str = ""
+    """A regular expression for the error or warning, where looking the name up cannot show the removal."""
+    everywhere: bool = False
+    """Any code that matches `old` is broken, so after one failure all of it is repaired."""
 
     @property
     def name(self) -> str:
         return self.old.partition("(")[0]
 
     @property
-    def is_move(self) -> bool:
+    def is_rename(self) -> bool:
         """One dotted name for another."""
         return all(part.isidentifier() for part in f"{self.old}.{self.new}".split("."))
+
+    @property
+    def is_method(self) -> bool:
+        return self.old.startswith("self.")
 
     @property
     def confidence(self) -> Confidence:
@@ -40,14 +43,14 @@ class Rule(NamedTuple):
 
 
 class Advice(NamedTuple):
-    """For a removal that no edit can safely mend."""
+    """For a removal that no edit can safely repair."""
 
     text: str
     installable: bool = False
     """A dependency can bring it back."""
 
 
-def moves(table: str, since: tuple[int, int] = (3, 0)) -> list[Rule]:
-    """Rules from pairs of words."""
+def renames(table: str, since: tuple[int, int] = (3, 0)) -> list[Rule]:
+    """Rules from a text of old and new names, in pairs."""
     words = table.split()
     return [Rule(old, new, since) for old, new in zip(words[::2], words[1::2], strict=True)]

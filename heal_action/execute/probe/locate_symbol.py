@@ -1,4 +1,4 @@
-"""Whether dotted names exist, what is said about those that do not, and where they may have gone."""
+"""Whether dotted names exist, the error for those that do not, and where they may have moved."""
 
 from __future__ import annotations
 
@@ -10,45 +10,45 @@ import warnings
 from types import ModuleType
 from typing import Any
 
-MOST_MODULES_TRIED = 12
-MOST_FILES_READ = 3000
+MAX_MODULES_TRIED = 12
+MAX_FILES_READ = 3000
 _NOT_LIBRARY_CODE = re.compile(r"(^|\.)(tests?|testing_\w+|conftest|setup|__main__|_?vendor\w*|examples?)(\.|$)")
 
 
 def answer(question: dict[str, list[str]]) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     return {
-        "look": {name: _look(name)[:3] for name in question.get("look", ())},
+        "lookup": {name: _lookup(name)[:3] for name in question.get("lookup", ())},
         "search": {name: _search(name) for name in question.get("search", ())},
     }
 
 
-def _look(name: str) -> tuple[str, str, str, object]:
+def _lookup(name: str) -> tuple[str, str, str, object]:
     """The longest part that is a module, the first part that is missing, the error, and the object."""
-    thing: object = None
-    module = done = ""
+    value: object = None
+    module = dotted = ""
     for part in name.split("."):
-        owner, done = done, f"{done}.{part}".lstrip(".")
+        owner, dotted = dotted, f"{dotted}.{part}".lstrip(".")
         try:
-            thing = _step(thing, owner, part)
+            value = _get_member(value, owner, part)
         except (ImportError, AttributeError) as error:
             # A module that fails on an import of its own is broken, not gone.
-            is_broken = isinstance(error, ImportError) and not f"{done}.".startswith(f"{error.name or done}.")
-            return module, "" if is_broken else done, str(error)[:2000], None
+            is_broken = isinstance(error, ImportError) and not f"{dotted}.".startswith(f"{error.name or dotted}.")
+            return module, "" if is_broken else dotted, str(error)[:2000], None
         except BaseException:  # Importing runs other people's code; nothing is known then.
             return module, "", "", None
-        if module == owner and isinstance(thing, ModuleType) and done in sys.modules:
-            module = done
-    return module, "", "", thing
+        if module == owner and isinstance(value, ModuleType) and dotted in sys.modules:
+            module = dotted
+    return module, "", "", value
 
 
-def _step(thing: object, owner: str, part: str) -> object:
+def _get_member(value: object, owner: str, part: str) -> object:
     if not owner:
         return importlib.import_module(part)
     try:
-        return getattr(thing, part)
+        return getattr(value, part)
     except (ImportError, AttributeError) as error:
-        if not hasattr(thing, "__path__"):
+        if not hasattr(value, "__path__"):
             raise
         try:
             return importlib.import_module(f"{owner}.{part}")
@@ -57,18 +57,18 @@ def _step(thing: object, owner: str, part: str) -> object:
 
 
 def _search(name: str) -> list[str]:
-    """The best public name of each distinct thing in the package that is called the same."""
+    """The best public name of each distinct object in the package that has the same last name."""
     top, last = name.partition(".")[0], name.rpartition(".")[2]
-    package = _look(top)[3]
-    things: list[object] = []
-    for module in _defining(top, list(getattr(package, "__path__", ())), last)[:MOST_MODULES_TRIED]:
-        thing = _look(f"{module}.{last}")[3]
-        if thing is not None and not isinstance(thing, ModuleType) and not any(thing is each for each in things):
-            things.append(thing)
-    return [home for home in (_public_name(thing, top, last) for thing in things) if home]
+    package = _lookup(top)[3]
+    values: list[object] = []
+    for module in _defining_modules(top, list(getattr(package, "__path__", ())), last)[:MAX_MODULES_TRIED]:
+        value = _lookup(f"{module}.{last}")[3]
+        if value is not None and not isinstance(value, ModuleType) and not any(value is other for other in values):
+            values.append(value)
+    return [public for public in (_public_name(value, top, last) for value in values) if public]
 
 
-def _defining(top: str, folders: list[str], name: str) -> list[str]:
+def _defining_modules(top: str, folders: list[str], name: str) -> list[str]:
     definition = re.compile(rf"^(?:(?:class|def) {name}\b|{name} *[:=]|from \S+ import .*\b{name}\b)".encode(), re.M)
     files = [
         (root, os.path.join(folder, file))
@@ -78,7 +78,7 @@ def _defining(top: str, folders: list[str], name: str) -> list[str]:
         if file.endswith(".py")
     ]
     found = []
-    for root, path in files[:MOST_FILES_READ]:
+    for root, path in files[:MAX_FILES_READ]:
         module = f"{top}.{os.path.relpath(path, root)[:-3].replace(os.sep, '.')}".removesuffix(".__init__")
         if not _NOT_LIBRARY_CODE.search(module):
             with open(path, "rb") as file:
@@ -87,14 +87,14 @@ def _defining(top: str, folders: list[str], name: str) -> list[str]:
     return sorted(found, key=lambda module: (module.count("."), module))
 
 
-def _public_name(thing: object, top: str, name: str) -> str:
-    origin = str(getattr(thing, "__module__", "") or top)
-    holders = [
+def _public_name(value: object, top: str, name: str) -> str:
+    origin = str(getattr(value, "__module__", "") or top)
+    exporters = [
         module
         for module, contents in list(sys.modules.items())
         if module.partition(".")[0] in (top, origin.partition(".")[0]) and "._" not in f".{module}"
-        if getattr(contents, "__dict__", {}).get(name) is thing
-        # A module that merely imports it for its own use is no home.
+        if getattr(contents, "__dict__", {}).get(name) is value
+        # A module that merely imports it for its own use does not export it.
         if origin == top or f"{origin}.".startswith(f"{module}.") or name in vars(contents).get("__all__", ())
     ]
-    return f"{min(holders, key=lambda module: (module.count('.'), module))}.{name}" if holders else ""
+    return f"{min(exporters, key=lambda module: (module.count('.'), module))}.{name}" if exporters else ""

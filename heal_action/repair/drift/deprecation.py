@@ -1,64 +1,62 @@
-"""Suggests the replacement for what a deprecation warning names. Where warnings are errors, it is a repair."""
+"""Suggests the replacement for what a deprecation warning names."""
 
 from collections.abc import Iterator
 
+from heal_action.analysis.dotted_names import prefixes
+from heal_action.analysis.imports import is_within
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.removals import live
-from heal_action.diagnose.removals.usage import Usage, prefixes
+from heal_action.diagnose.hints import Hint, read_hint
+from heal_action.diagnose.removals import lookups, replacements
+from heal_action.project.source import Source
 from heal_action.repair import Stage, Tier, repairer
 from heal_action.repair.drift import changed_call, message_hint
-from heal_action.repair.support.drift import hints, locations, replacements
+from heal_action.repair.support.drift import locations
 from heal_action.repair.support.drift.renaming import Renamer
-from heal_action.repair.support.drift.use_edits import Mend, repair
+from heal_action.repair.support.drift.use_edits import UseEdit, combine
 
 
 @repairer("drift.deprecation", Stage.IMPROVE, tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if not locations.is_warning(finding) or not (own := mends_at(finding, context)):
+    if not _is_warning(finding) or not (own := edits_at(finding, context)):
         return
-    # Each suggestion costs a round and a run, so one takes in every warning of its kind.
-    twins = [
-        each for each in context.diagnosis.findings if locations.is_warning(each) and each.message == finding.message
-    ]
-    mends = {(mend.node, mend.edits): mend for each in twins for mend in mends_at(each, context)}
-    evidence = f"The run warns “{hints.headline(finding.message)}”."
-    yield repair(context, list(mends.values()), evidence, Confidence.GUESS)
-    if len(mends) > len(own):
-        yield repair(context, own, evidence, Confidence.GUESS)
+    # Each suggestion costs a round and a run, so one suggestion covers every line with this warning.
+    repeats = [other for other in context.diagnosis.findings if _is_warning(other) and other.facts == finding.facts]
+    uses = {(use.node, use.edits): use for warning in repeats for use in edits_at(warning, context)}
+    evidence = f"The run warns “{read_hint(finding.message).quote}”."
+    yield combine(context, list(uses.values()), evidence, Confidence.GUESS)
+    if len(uses) > len(own):
+        yield combine(context, own, evidence, Confidence.GUESS)
 
 
-def mends_at(finding: Finding, context: Context) -> list[Mend]:
-    if not (usage := locations.usage_at(finding, context)):
+def _is_warning(finding: Finding) -> bool:
+    return finding.kind is Kind.DEPRECATION and not finding.failure
+
+
+def edits_at(finding: Finding, context: Context) -> list[UseEdit]:
+    if not (source := locations.source_of(finding, context)):
         return []
-    names = [name for name in _named(finding, usage) if not name.startswith((".", "builtins."))]
-    if names and all(live.is_shadowed(context.session, name.partition(".")[0]) for name in names):
+    hint = read_hint(finding.message)
+    used = {prefix for name in locations.names_at(finding, source) for prefix in prefixes(name)}
+    named = sorted(name for name in used if name.rpartition(".")[2] in hint.subjects)
+    named = [name for name in named if not name.startswith("builtins.")]
+    if named and all(lookups.is_shadowed(context.session, name) for name in named):
         return []  # A project tests what it deprecates.
     return (
-        changed_call.mends_at(finding, context, usage)
-        or _renamings(finding, context, usage, names)
-        or [mend for mend in message_hint.mends_at(finding, usage) if not _is_own(context, mend)]
+        changed_call.edits_at(finding, context, source)
+        or (_renames(context, source, max(named, key=len), hint) if named else [])
+        or [use for use in message_hint.edits_at(finding, source, hint) if not _is_defined_in_project(context, use)]
     )
 
 
-def _named(finding: Finding, usage: Usage) -> list[str]:
-    """The dotted names on the warning's line that it speaks of, longest first."""
-    names = [each.loaded for each in usage.bindings if locations.is_at(finding, usage, each.statement)]
-    names += [use.name for use in usage.uses if locations.is_at(finding, usage, use.root)]
-    parts = {each for name in names for each in prefixes(name) if each.strip(".")}
-    return sorted((each for each in parts if hints.mentions(finding.message, each.rpartition(".")[2])), key=len)[::-1]
+def _renames(context: Context, source: Source, deprecated: str, hint: Hint) -> list[UseEdit]:
+    used = {prefix for name, _ in locations.absolute_names(source) for prefix in prefixes(name)}
+    rules = replacements.known_rules(context.session, [name for name in used if is_within(name, deprecated)])
+    if not rules and (rule := replacements.rule_from_hint(context.session, deprecated, hint)):
+        rules = {deprecated: [rule]}
+    return list(Renamer(context, source, rules).use_edits())
 
 
-def _renamings(finding: Finding, context: Context, usage: Usage, names: list[str]) -> list[Mend]:
-    if not names:
-        return []
-    subject = names[0]
-    used = {each for use in usage.uses for each in prefixes(use.name)} | {each.loaded for each in usage.bindings}
-    rules = replacements.known_rules(context.session, [each for each in used if subject in prefixes(each)])
-    if not rules and (rule := replacements.hinted_rule(context.session, subject, finding.message)):
-        rules = {subject: [rule]}
-    return [mend for mend in Renamer(context, usage, rules).mends() if locations.may_run(context, usage, mend.node)]
-
-
-def _is_own(context: Context, mend: Mend) -> bool:
-    return any(f"def {name}(" in source.text for name in mend.names for source in context.project.mentioning(name))
+def _is_defined_in_project(context: Context, use: UseEdit) -> bool:
+    return any(f"def {name}(" in source.text for name in use.old_names for source in context.project.mentioning(name))

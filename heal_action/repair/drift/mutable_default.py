@@ -1,38 +1,36 @@
 """Gives a dataclass field a factory: since Python 3.11 no unhashable default is allowed."""
 
 import ast
-import re
 from collections.abc import Iterator
+from functools import partial
 
+from heal_action.analysis.references import qualified_names
 from heal_action.analysis.syntax_tree import enclosing
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
+from heal_action.diagnose.removals import lookups
+from heal_action.edits.name_imports import NameWriter, import_edits
 from heal_action.repair import Tier, repairer
 from heal_action.repair.support.drift import locations
-from heal_action.repair.support.drift.importing import Speller, import_edits
-
-_REFUSAL = re.compile(r"mutable default .* for field (\w+) is not allowed")
 
 
 @repairer("drift.mutable-default", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if not (refused := _REFUSAL.match(finding.message)) or not (usage := locations.usage_at(finding, context)):
+    if finding.kind is not Kind.MUTABLE_FIELD_DEFAULT or not (source := locations.source_of(finding, context)):
         return
-    source, chain = usage.source, enclosing(usage.source, finding.line)
+    name, chain = finding.facts.name, enclosing(source, finding.line)
     for node in chain[-1].body if chain and isinstance(chain[-1], ast.ClassDef) else ():
-        if not (isinstance(node, ast.AnnAssign) and ast.unparse(node.target) == refused[1] and node.value):
+        if not (isinstance(node, ast.AnnAssign) and ast.unparse(node.target) == name and node.value):
             continue
-        speller = Speller(context.session, usage, node.value, None)
-        is_field = usage.names.get(getattr(node.value, "func", node.value)) == "dataclasses.field"
-        if is_field or not (field := speller("dataclasses.field")):
+        writer = NameWriter(source, node.value, partial(lookups.module_of, context.session))
+        is_field = qualified_names(source).get(getattr(node.value, "func", node.value)) == "dataclasses.field"
+        if is_field or not (field := writer.write("dataclasses.field")):
             return
-        factory = _factory(node.value, source.segment(node.value))
-        edits = (
-            source.replace(node.value, f"{field}(default_factory={factory})"),
-            *import_edits(usage, speller.needs, (), ()),
-        )
-        reason = "Python asks for a factory. Each instance now gets a value of its own."
-        yield Repair(f"Give `{refused[1]}` a default factory", reason, Confidence.LIKELY, edits)
+        default = f"{field}(default_factory={_factory(node.value, source.segment(node.value))})"
+        edits = (source.replace(node.value, default), *import_edits(source, writer.imports))
+        reason = "A dataclass refuses a mutable default. With a factory, each instance gets a value of its own."
+        yield Repair(f"Give `{name}` a default factory", reason, Confidence.LIKELY, edits)
 
 
 def _factory(value: ast.expr, text: str) -> str:

@@ -1,45 +1,14 @@
 """Explains the changes in Python and its libraries that need a person's decision."""
 
-import re
 from collections.abc import Iterator
 
 from heal_action.core.records import Explanation, Finding
 from heal_action.diagnose.context import Context
+from heal_action.diagnose.removals.explanations import explanations
 from heal_action.repair import Tier, repairer
-
-_CHANGES = {
-    r"'yield' keyword is allowed in fixtures, but not in tests|yield tests were removed": Explanation(
-        "pytest no longer runs tests that yield other tests.", "Rewrite it with `pytest.mark.parametrize`.", final=True
-    ),
-    r"must be derived from Warning, not <class 'NoneType'>": Explanation(
-        "pytest 8 removed `pytest.warns(None)`, which was used both to expect warnings and to forbid them.",
-        'To forbid them, use `warnings.catch_warnings()` with `warnings.simplefilter("error")`.',
-        final=True,
-    ),
-    r"Fixture .* called directly": Explanation(
-        "pytest no longer lets a fixture be called.", "Request it as a parameter, or move its body to a function."
-    ),
-    r"Marks? .*applied to fixtures": Explanation(
-        "pytest 9 rejects marks on fixtures, which never had an effect.", "Move the mark to the tests, or remove it."
-    ),
-    r"Argument\(s\) \{'(path|startdir)'\} are declared in the hookimpl": Explanation(
-        "pytest 9 removed the `py.path` arguments of its hooks.",
-        "Take the `pathlib` argument instead: `collection_path`, `file_path`, `module_path` or `start_path`.",
-    ),
-    r"module 'pytest' has no attribute 'config'": Explanation(
-        "pytest removed the global `pytest.config`.", "Use the `pytestconfig` fixture or `request.config`.", final=True
-    ),
-    r"There is no current event loop in thread 'MainThread'": Explanation(
-        "Since Python 3.14, `asyncio.get_event_loop()` no longer makes a loop.", "Start it with `asyncio.run`."
-    ),
-    r"Python integer -?\d+ out of bounds for": Explanation(
-        "NumPy 2 no longer wraps or widens a Python integer that does not fit an array's type.",
-        "Convert the array to a wider type first, or wrap the value on purpose.",
-    ),
-}
 
 
 @repairer("drift.no-replacement", tier=Tier.MESSAGE)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if finding.command:
-        yield from (explanation for symptom, explanation in _CHANGES.items() if re.search(symptom, finding.message))
+        yield from explanations(finding)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Edit, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.repair import Tier, repairer
@@ -10,7 +11,7 @@ from heal_action.repair import Tier, repairer
 
 @repairer("drift.pytest-section", tier=Tier.KNOWN)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if "change to [tool:pytest]" not in finding.message or not (source := context.project.readable("setup.cfg")):
+    if finding.kind is not Kind.OLD_PYTEST_SECTION or not (source := context.project.readable("setup.cfg")):
         return
     if header := re.search(r"^\[(pytest)]", source.text, re.MULTILINE):
         edit = Edit(source.path, header.start(1), header.end(1), "tool:pytest")

@@ -4,59 +4,57 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.analysis.references import qualified_names
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.removals.usage import Usage, usage_of
+from heal_action.project.source import Source
 from heal_action.repair import Tier, repairer
-from heal_action.repair.support.drift.use_edits import editable
+from heal_action.repair.support.drift.locations import editable_sources
 
 _FLAGS = re.compile(r"(?<!\\)\(\?[aiLmsux]+\)")
+_OPENING_QUOTE = re.compile(r"""[a-zA-Z]*(?:'''|\"\"\"|['"])""")
 _REASON = "Inline flags applied to the whole pattern wherever they stood, and since Python 3.11 must come first."
-_OPENING = re.compile(r"""[a-zA-Z]*(?:'''|\"\"\"|['"])""")
 
 
 @repairer("drift.regex-flags", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not finding.failure or "global flags not at the start" not in finding.message:
+    if not finding.failure or finding.kind is not Kind.MISPLACED_REGEX_FLAGS:
         return
-    usages = [usage_of(source) for source in editable(context, ["re"])]
-    for strings, confidence in ((_patterns, Confidence.SURE), (_ending_in_flags, Confidence.LIKELY)):
-        nodes = [(usage, node) for usage in usages for node in strings(usage)]
-        if edits := [edit for usage, node in nodes for edit in _moving(usage, node)]:
+    sources = list(editable_sources(context, ["re"]))
+    for find_patterns, confidence in ((_passed_to_re, Confidence.SURE), (_ending_in_flags, Confidence.LIKELY)):
+        if edits := [edit for source in sources for node in find_patterns(source) for edit in _move(source, node)]:
             yield Repair("Move inline flags to the start of the pattern", _REASON, confidence, tuple(edits))
     yield Explanation(_REASON, "Move them to the start of the finished pattern, or scope them as in `(?i:...)`.")
 
 
-def _ending_in_flags(usage: Usage) -> Iterator[ast.Constant]:
-    """Patterns that are compiled elsewhere."""
-    for node in usage.nodes:
-        if (
-            isinstance(node, ast.Constant)
-            and isinstance(node.value, str)
-            and re.search(rf"{_FLAGS.pattern}\s*$", node.value)
-        ):
-            yield from [node] * (not isinstance(usage.parents[node], ast.BinOp | ast.JoinedStr | ast.Expr))
+def _passed_to_re(source: Source) -> Iterator[ast.Constant]:
+    """The strings that are the first argument of a function of `re`, alone or before a `%`."""
+    for call in scopes_of(source).all(ast.Call):
+        callee = qualified_names(source).get(call.func, "")
+        if call.args and callee.startswith("re.") and callee != "re.escape":
+            first = call.args[0]
+            pattern = first.left if isinstance(first, ast.BinOp) and isinstance(first.op, ast.Mod) else first
+            if isinstance(pattern, ast.Constant):
+                yield pattern
 
 
-def _patterns(usage: Usage) -> Iterator[ast.Constant]:
-    """Strings that are whole patterns, as far as this file shows."""
-    for node in usage.nodes:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str | bytes):
-            parent = usage.parents[node]
-            user = usage.parents[parent] if isinstance(getattr(parent, "op", None), ast.Mod) else parent
-            is_first = user is parent or getattr(parent, "left", None) is node
-            if is_first and isinstance(user, ast.Call) and user.args[:1] in ([node], [parent]):
-                callee = usage.names.get(user.func, "")
-                if callee.startswith("re.") and callee != "re.escape":
-                    yield node
+def _ending_in_flags(source: Source) -> Iterator[ast.Constant]:
+    """These are probably patterns that are compiled elsewhere."""
+    scopes = scopes_of(source)
+    for node in scopes.all(ast.Constant):
+        is_whole_value = not isinstance(scopes.parents[node], ast.BinOp | ast.JoinedStr | ast.Expr)
+        if is_whole_value and isinstance(node.value, str) and re.search(rf"{_FLAGS.pattern}\s*$", node.value):
+            yield node
 
 
-def _moving(usage: Usage, node: ast.Constant) -> Iterator[Edit]:
-    source, text = usage.source, usage.source.segment(node)
-    opening = _OPENING.match(text)
-    position = opening.end() if opening else 0
-    start = source.start(node)
-    for flags in _FLAGS.finditer(text) if opening else ():
+def _move(source: Source, node: ast.Constant) -> Iterator[Edit]:
+    text, start = source.segment(node), source.start(node)
+    if not (quote := _OPENING_QUOTE.match(text)):
+        return
+    position = quote.end()
+    for flags in _FLAGS.finditer(text):
         if flags.start() == position:
             position = flags.end()
         else:

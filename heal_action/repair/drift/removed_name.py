@@ -1,174 +1,162 @@
-"""Replaces a name that Python or a library removed, in the whole project, and the others that went with it."""
+"""Replaces a name that Python or a library removed, in the whole project, along with other removed names."""
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 
+from heal_action.analysis.dotted_names import is_assigned, prefixes
+from heal_action.analysis.imports import is_within
+from heal_action.analysis.scopes import scopes_of
+from heal_action.core.kinds import NAME_KINDS, Kind
+from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose import failures
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.removals import live, static
-from heal_action.diagnose.removals.rules import Rule
-from heal_action.diagnose.removals.usage import Usage, prefixes, usage_of, within
+from heal_action.diagnose.hints import read_hint
+from heal_action.diagnose.removals import lookups, replacements
+from heal_action.project.source import Source
 from heal_action.repair import Tier, repairer
-from heal_action.repair.support.drift import locations, replacements
-from heal_action.repair.support.drift.renaming import Renamer
-from heal_action.repair.support.drift.use_edits import Mend, as_good_as, editable, repair, weakest
+from heal_action.repair.support.drift import locations
+from heal_action.repair.support.drift.renaming import Renamer, Rules
+from heal_action.repair.support.drift.use_edits import UseEdit, combine, weakest
 
-Rules = Mapping[str, Sequence[Rule]]
+MAX_NAMES_SEARCHED = 10
 
 
 @repairer("drift.removed-name", tier=Tier.KNOWN, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    is_about_a_name = finding.code in (*failures.NAME_ERRORS, "F821") or finding.source == static.SOURCE
-    if finding.code in ("F821", "NameError") and finding.name and not _was_built_in(finding.name):
-        is_about_a_name = bool(locations.first_try(finding))
-    if not is_about_a_name or not (usage := locations.usage_at(finding, context)):
+    original = locations.original_failure(finding)
+    if finding.kind is Kind.UNDEFINED_NAME:
+        applies = bool(original) or not finding.name or _was_built_in(finding.name)
+    else:
+        applies = finding.kind is Kind.REMOVED_NAME or (bool(finding.failure) and finding.kind in NAME_KINDS)
+    if not applies or not (source := locations.source_of(finding, context)):
         return
-    # A fallback for an older Python fails only because what it backs up was removed.
-    first_try = locations.first_try(finding)
-    if first_try and (gone := culprit(first_try, context, usage)) and not replacements.is_python_2(gone):
-        yield from repairs(first_try, context, usage, gone)
-    if not (gone := culprit(finding, context, usage)):
+    # A fallback for an older Python is reached only because the name in its `try` was removed.
+    if original and (name := missing_name(original, context, source)) and not replacements.is_python_2(name):
+        yield from repairs(original, context, source, name)
+    if not (name := missing_name(finding, context, source)):
         return
-    proposals = list(repairs(finding, context, usage, gone))
+    proposals = list(repairs(finding, context, source, name))
     yield from proposals
-    if advice := replacements.advice(gone):
-        cause = f"`{gone.removeprefix('builtins.')}` was removed, and no replacement is sure to behave the same here."
+    if advice := replacements.advice(name):
+        cause = f"`{name.removeprefix('builtins.')}` was removed, and no replacement is sure to behave the same here."
         yield Explanation(cause, advice.text, final=not advice.installable and not proposals)
 
 
-def culprit(finding: Finding, context: Context, usage: Usage) -> str | None:
-    """The part of a name on the finding's line that the interpreter does not have."""
-    session = context.session
-    names = [each.loaded for each in usage.bindings if locations.is_at(finding, usage, each.statement)]
-    names += [use.name for use in usage.uses if locations.is_at(finding, usage, use.root)]
-    last = finding.name.rpartition(".")[2]
+def missing_name(finding: Finding, context: Context, source: Source) -> str | None:
+    """The part of a dotted name in the finding's statement that the interpreter does not have."""
+    session, last = context.session, finding.name.rpartition(".")[2]
     names = [
         name
-        for name in names
-        if name[0] != "." and (last in name.split(".") or (not last and name.rpartition(".")[2] in finding.message))
-        if _is_removable(name, context, usage)
+        for name in locations.names_at(finding, source)
+        if (last in name.split(".") if last else name.rpartition(".")[2] in finding.facts.words)
+        if _may_be_removed(context, name)
     ]
-    live.look(session, names)
-    missing = (live.sighting(session, name).missing for name in names if live.is_gone(session, name))
+    lookups.prefetch(session, names)
+    missing = (lookups.lookup(session, name).missing for name in names if lookups.is_missing(session, name))
     return next((name for name in missing if last in name.split(".") or not last), None)
 
 
-def _is_removable(name: str, context: Context, usage: Usage) -> bool:
-    top = name.partition(".")[0]
-    if top != "builtins":
-        return not live.is_shadowed(context.session, top)
-    return "." in name and _was_built_in(name.split(".")[1])
+def _may_be_removed(context: Context, name: str) -> bool:
+    if is_within(name, "builtins"):
+        return "." in name and _was_built_in(name.split(".")[1])
+    return not lookups.is_shadowed(context.session, name)
 
 
 def _was_built_in(name: str) -> bool:
-    return f"builtins.{name}" in replacements.LISTED or bool(replacements.advice(f"builtins.{name}"))
+    return f"builtins.{name}" in replacements.RULES_BY_NAME or bool(replacements.advice(f"builtins.{name}"))
 
 
 def repairs(
-    finding: Finding, context: Context, usage: Usage, gone: str, at_best: Confidence = Confidence.SURE
+    finding: Finding, context: Context, source: Source, missing: str, at_best: Confidence = Confidence.SURE
 ) -> Iterator[Repair]:
-    """The widest first: an old code base hides one failure behind the next, and rounds are few."""
-    names = {name for name in _mentioned(usage) if within(name, gone)}
-    with_python_2 = any(map(replacements.is_python_2, names))
-    known = _known_mends(context, gone if gone.startswith("builtins.") else "", with_python_2)
-    own = [mend for mend in known if _repairs(mend, finding, gone)]
-    if not own:
-        known = _mends(context, _learned(finding, context, usage, gone), [gone.partition(".")[0]])
-        own = [mend for mend in known if _repairs(mend, finding, gone)]
-    if not own:
+    """The widest repair comes first: in old code one failure hides the next, and the rounds are limited."""
+
+    def at_finding(uses: Sequence[UseEdit]) -> list[UseEdit]:
+        here = (use for use in uses if locations.is_at(finding, use.source, use.node))
+        return [use for use in here if any(is_within(name, missing) for name in use.old_names)]
+
+    with_python_2 = any(replacements.is_python_2(name) for name in _names_in(source) if is_within(name, missing))
+    uses = _known_edits(context, missing if missing.startswith("builtins.") else "", with_python_2)
+    if not at_finding(uses):
+        uses = _edits(context, _rules_from_library(finding, context, source, missing), [missing.partition(".")[0]])
+    if not (own := at_finding(uses)):
         return
     confidence = own[0].confidence
-    at_best = weakest([at_best, Confidence.LIKELY]) if _may_be_an_import(context, gone) else at_best
-    alike = [mend for mend in as_good_as(known, confidence) if mend.names & own[0].names]
-    widest = as_good_as(known, confidence) if confidence is Confidence.SURE else alike
-    statement = [mend for mend in widest if locations.is_at(finding, mend.usage, mend.node)]
-    circles = [[mend for mend in widest if mend.usage.source is usage.source], statement, own]
+    as_confident = [use for use in uses if weakest([use.confidence, confidence]) is confidence]
+    same_name = [use for use in as_confident if use.old_names & own[0].old_names]
+    widest = as_confident if confidence is Confidence.SURE else same_name
+    statement = [use for use in widest if locations.is_at(finding, use.source, use.node)]
+    groups = [[use for use in widest if use.source is source], statement, own]
     if finding.failure or context.project.scope.everything:
         # The judge may refuse a rewritten call in a test, which must not hold up the rest.
-        circles[:0] = [widest, [mend for mend in widest if mend in statement or not mend.reshapes_a_test], alike]
-    evidence = "The project's Python does not have the old {}, and has the new."
-    for mends in {frozenset(circle): circle for circle in circles}.values():
-        several = len({name for mend in mends for name in mend.names}) > 1
-        yield repair(context, mends, evidence.format("names" if several else "name"), at_best)
+        groups[:0] = [widest, [use for use in widest if use in statement or not use.rewrites_test_call], same_name]
+    if _is_imported_elsewhere(context, missing):
+        at_best = weakest([at_best, Confidence.LIKELY])
+    for group in {frozenset(group): group for group in groups}.values():
+        noun = "names" if len({name for use in group for name in use.old_names}) > 1 else "name"
+        yield combine(context, group, f"The project's Python does not have the old {noun}, and has the new.", at_best)
 
 
-def _repairs(mend: Mend, finding: Finding, gone: str) -> bool:
-    return locations.is_at(finding, mend.usage, mend.node) and any(within(name, gone) for name in mend.names)
+def _is_imported_elsewhere(context: Context, name: str) -> bool:
+    """Projects that also run on Python 2 define `unicode` and its like, and then an import is what is missing."""
+    bare = name.removeprefix("builtins.")
+    sources = context.project.mentioning(bare) if bare != name else ()
+    return any(other.local == bare and other.is_from for source in sources for other in scopes_of(source).imports)
 
 
-def _may_be_an_import(context: Context, gone: str) -> bool:
-    """Projects that run on both Pythons define `unicode` and its like, and then it is an import that is missing."""
-    name = gone.removeprefix("builtins.")
-    usages = map(usage_of, context.project.mentioning(name)) if name != gone else ()
-    return any(each.local == name and each.is_from for usage in usages for each in usage.bindings)
+def _names_in(source: Source) -> set[str]:
+    return {prefix for name, _ in locations.absolute_names(source) for prefix in prefixes(name)}
 
 
-def _mentioned(usage: Usage) -> set[str]:
-    names = {*(each.loaded for each in usage.bindings), *(use.name for use in usage.uses)}
-    return {each for name in names if name[0] != "." for each in prefixes(name)}
-
-
-@lru_cache(maxsize=4)
-def _known_mends(context: Context, builtin: str, with_python_2: bool) -> list[Mend]:
+@memoize
+def _known_edits(context: Context, failing_builtin: str, with_python_2: bool) -> list[UseEdit]:
     """Python 2 names in a project that otherwise runs are dead code, so they wait until one of them fails."""
-    session = context.session
-    words = [*replacements.PACKAGES]
+    session, words = context.session, [*replacements.PACKAGES]
     if with_python_2:
-        words += [name.removeprefix("builtins.") for name in replacements.LISTED if name.startswith("builtins.")]
-    names = {name for source in editable(context, words) for name in _mentioned(usage_of(source))}
-    shadowed = {top for top in {name.partition(".")[0] for name in names} if live.is_shadowed(session, top)}
-    names = {
+        words += [name.partition(".")[2] for name in replacements.RULES_BY_NAME if name.startswith("builtins.")]
+    used = {name for source in locations.editable_sources(context, words) for name in _names_in(source)}
+    names = [
         name
-        for name in names
-        if name.partition(".")[0] not in shadowed and (replacements.is_known(name) or name in ("imp", "pkg_resources"))
+        for name in used
+        if replacements.may_have_rule(name) or name in ("imp", "pkg_resources")
         if with_python_2 or not replacements.is_python_2(name)
-        if name == builtin or not (name.startswith("builtins.") and _may_be_an_import(context, name))
-    }
-    live.look(session, names)
-    gone = [name for name in names if live.is_gone(session, name) and _is_removal(context, name)]
-    return _mends(context, dict.fromkeys(gone, ()) | replacements.known_rules(session, gone), words)
+        if name == failing_builtin or not _is_imported_elsewhere(context, name)
+        if not lookups.is_shadowed(session, name)
+    ]
+    lookups.prefetch(session, names)
+    removed = [name for name in names if lookups.is_missing(session, name) and _is_removal(context, name)]
+    return _edits(context, dict.fromkeys(removed, ()) | replacements.known_rules(session, removed), words)
 
 
 def _is_removal(context: Context, name: str) -> bool:
     """A library that is not installed has removed nothing."""
-    missing = live.sighting(context.session, name).missing
-    return (
-        "." in missing
-        or replacements.is_python_2(name)
-        or missing in replacements.LISTED
-        or bool(replacements.advice(name))
-    )
+    missing = lookups.lookup(context.session, name).missing
+    is_listed = missing in replacements.RULES_BY_NAME or bool(replacements.advice(name))
+    return "." in missing or is_listed or replacements.is_python_2(name)
 
 
-def _learned(finding: Finding, context: Context, usage: Usage, gone: str) -> Rules:
-    """For a library that no table lists. A whole package that is missing is a matter of dependencies."""
+def _rules_from_library(finding: Finding, context: Context, source: Source, missing: str) -> Rules:
+    """For a name that no table lists. If a whole package is missing, that is a matter of dependencies."""
     session = context.session
-    if "." not in gone or gone.startswith("builtins.") or replacements.advice(gone):
+    if "." not in missing or missing.startswith("builtins.") or replacements.advice(missing):
         return {}
-    if rule := replacements.hinted_rule(session, gone, f"{finding.message}\n{live.sighting(session, gone).message}"):
-        return {gone: [rule]}
-    if finding.code != "ModuleNotFoundError":
-        wanted = [gone]
-    else:
-        wanted = [name for name in sorted(_mentioned(usage)) if name.rpartition(".")[0] == gone]
-    return {name: [found] for name in wanted[:10] if (found := replacements.searched_rule(session, name))}
+    hint = read_hint(f"{finding.message}\n{lookups.lookup(session, missing).error}")
+    if rule := replacements.rule_from_hint(session, missing, hint):
+        return {missing: [rule]}
+    names = [missing]
+    if finding.kind is Kind.MISSING_MODULE:
+        names = sorted(name for name in _names_in(source) if name.rpartition(".")[0] == missing)[:MAX_NAMES_SEARCHED]
+    return {name: [found] for name in names if (found := replacements.rule_from_search(session, name))}
 
 
-def _mends(context: Context, rules: Rules, words: Sequence[str]) -> list[Mend]:
-    usages = [usage_of(source) for source in editable(context, words)] if rules else []
-    return [
-        mend
-        for usage in usages
-        for mend in Renamer(context, usage, rules).mends()
-        if locations.may_run(context, usage, mend.node) and not _is_provided(mend)
-    ]
+def _edits(context: Context, rules: Rules, words: Sequence[str]) -> list[UseEdit]:
+    sources = locations.editable_sources(context, words) if rules else ()
+    return [use for source in sources for use in Renamer(context, source, rules).use_edits() if not _is_defined(use)]
 
 
-def _is_provided(mend: Mend) -> bool:
-    """By the file itself, or perhaps by its `import *`."""
-    usage = mend.usage
-    if isinstance(mend.node, ast.Name) and not usage.lookup(mend.node.id, mend.node):
-        return any(each.alias.name == "*" for each in usage.bindings)
-    return any(static.is_supplied(usage, name) for name in mend.names)
+def _is_defined(use: UseEdit) -> bool:
+    """Whether the file sets the name itself, or may get it from an `import *`."""
+    scopes = scopes_of(use.source)
+    if isinstance(use.node, ast.Name) and not scopes.lookup(use.node, use.node.id):
+        return "*" in scopes.bindings()
+    return any(is_assigned(use.source, name) for name in use.old_names)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.removals import static
+from heal_action.diagnose.removals.replacements import is_python_2
 from heal_action.repair import Stage, Tier, repairer
 from heal_action.repair.drift import removed_name
-from heal_action.repair.support.drift import locations, replacements
+from heal_action.repair.support.drift import locations
 
 
 @repairer("drift.unreached", Stage.IMPROVE, tier=Tier.MESSAGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if finding.source != static.SOURCE or not (usage := locations.usage_at(finding, context)):
+    if finding.kind is not Kind.REMOVED_NAME or not (source := locations.source_of(finding, context)):
         return
     # In a project that runs, a Python 2 name is in code that is kept for Python 2.
-    if (gone := removed_name.culprit(finding, context, usage)) and not replacements.is_python_2(gone):
-        yield from removed_name.repairs(finding, context, usage, gone, Confidence.GUESS)
+    if (name := removed_name.missing_name(finding, context, source)) and not is_python_2(name):
+        yield from removed_name.repairs(finding, context, source, name, Confidence.GUESS)

@@ -1,40 +1,42 @@
-"""Admits None in the annotation of a parameter or variable whose default is None."""
+"""Allows None in the annotation of a parameter or variable whose default is None."""
 
 import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.analysis.references import qualified_names
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function, positional_parameters
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Edit, Finding, Repair
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.removals.usage import Usage, usage_of
 from heal_action.edits.imports import add_import
+from heal_action.project.requires_python import oldest_python
+from heal_action.project.source import Source
 from heal_action.repair import repairer
-from heal_action.repair.support.drift.oldest_python import oldest_python
-
-_NONE_DEFAULT = re.compile(r'default for \w+ "(\w+)" \(default has type "None"|\(expression has type "None"')
 
 
 @repairer("types.implicit-optional", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if finding.source != "mypy" or not (said := _NONE_DEFAULT.search(finding.message)):
+    if finding.kind is not Kind.IMPLICIT_OPTIONAL:
         return
-    usage = usage_of(context.project.source(finding.path))
-    for name, annotation, first, last in _none_defaults(usage):
-        if first <= finding.line <= last and said[1] in (name, None):
-            if edits := _widened(context, usage, annotation):
+    source = context.project.source(finding.path)
+    for name, annotation, first, last in _none_defaults(source):
+        if first <= finding.line <= last and finding.facts.name in (name, ""):
+            if edits := _widened(context, source, annotation):
                 reason = "Its default is None, which its annotation did not allow."
                 yield Repair(f"Allow None for `{name}`", reason, Confidence.SURE, edits)
             return
 
 
-def _none_defaults(usage: Usage) -> Iterator[tuple[str, ast.expr, int, int]]:
+def _none_defaults(source: Source) -> Iterator[tuple[str, ast.expr, int, int]]:
     """Names, annotations, and the lines on which mypy may report them."""
-    for node in usage.nodes:
+    for node in scopes_of(source).nodes:
         if isinstance(node, ast.AnnAssign) and _is_none(node.value):
             yield ast.unparse(node.target), node.annotation, node.lineno, node.end_lineno or node.lineno
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        elif isinstance(node, Function):
             signature = node.args
-            positional = zip((*signature.posonlyargs, *signature.args)[::-1], signature.defaults[::-1], strict=False)
+            positional = zip(positional_parameters(node)[::-1], signature.defaults[::-1], strict=False)
             for parameter, default in (*positional, *zip(signature.kwonlyargs, signature.kw_defaults, strict=True)):
                 if parameter.annotation and default and _is_none(default):
                     yield parameter.arg, parameter.annotation, node.lineno, default.lineno
@@ -44,25 +46,29 @@ def _is_none(node: ast.expr | None) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
 
-def _widened(context: Context, usage: Usage, annotation: ast.expr) -> tuple[Edit, ...]:
-    source = usage.source
+def _widened(context: Context, source: Source, annotation: ast.expr) -> tuple[Edit, ...]:
+    scopes = scopes_of(source)
     start, end = source.start(annotation), source.end(annotation)
     if isinstance(annotation, ast.Constant):
         if not re.fullmatch(r"""(['"])[^'"]+\1""", source.segment(annotation)):
             return ()
         start, end = start + 1, end - 1
-    imported = {each.bound: each.local for each in usage.bindings if usage.parents[each.statement] is usage.tree}
-    if "typing.Optional" not in {*imported, *usage.names.values()} and _may_use_a_bar(context, usage):
+    imported = {name.target: name.local for name in scopes.imports if name.statement in scopes.tree.body}
+    if "typing.Optional" not in {*imported, *qualified_names(source).values()} and _may_use_union_operator(
+        context, source
+    ):
         return (source.insert(end, " | None"),)
     optional = imported.get("typing.Optional") or (f"{imported['typing']}.Optional" if "typing" in imported else "")
-    if not optional and usage.lookup("Optional", annotation):
+    if not optional and scopes.lookup(annotation, "Optional"):
         return ()
     imports = () if optional else add_import(source, "typing", "Optional", used_at=annotation.lineno)
     return *imports, source.insert(start, f"{optional or 'Optional'}["), source.insert(end, "]")
 
 
-def _may_use_a_bar(context: Context, usage: Usage) -> bool:
-    """Before Python 3.10 it fails wherever annotations are evaluated."""
-    annotations = (getattr(node, "annotation", None) or getattr(node, "returns", None) for node in usage.nodes)
-    has_one = any(isinstance(each, ast.BinOp) for each in annotations)
-    return has_one or usage.source.path.endswith(".pyi") or (oldest_python(context.project) or (3, 0)) >= (3, 10)
+def _may_use_union_operator(context: Context, source: Source) -> bool:
+    """Before Python 3.10, `X | None` fails wherever annotations are evaluated."""
+    annotations = (
+        getattr(node, "annotation", None) or getattr(node, "returns", None) for node in scopes_of(source).nodes
+    )
+    is_in_use = any(isinstance(annotation, ast.BinOp) for annotation in annotations)
+    return is_in_use or source.path.endswith(".pyi") or (oldest_python(context.project) or (3, 0)) >= (3, 10)

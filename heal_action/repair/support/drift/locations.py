@@ -1,65 +1,100 @@
-"""Where a finding points, and which other places may be mended with it."""
+"""The code that a finding points to, and which other code may be repaired along with it."""
 
 import ast
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from heal_action.analysis.references import qualified_uses
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import enclosing, statement_lines
+from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.records import Finding
-from heal_action.diagnose import failures
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals import python
-from heal_action.diagnose.removals.conditions import Condition, conditions
-from heal_action.diagnose.removals.usage import Usage, usage_of
+from heal_action.diagnose.removals.version_guards import VersionGuard, version_guards
+from heal_action.project import globs
+from heal_action.project.generated import is_generated
+from heal_action.project.source import Source
 
 
-def usage_at(finding: Finding, context: Context) -> Usage | None:
+def source_of(finding: Finding, context: Context) -> Source | None:
+    """The finding's file, if it is Python that parses."""
     source = context.project.readable(finding.path) if finding.path else None
-    return usage_of(source) if source and source.is_python and source.tree else None
+    return source if source and source.is_python and source.tree else None
 
 
-def is_at(finding: Finding, usage: Usage, node: ast.expr | ast.stmt) -> bool:
+def is_at(finding: Finding, source: Source, node: ast.expr | ast.stmt) -> bool:
     """Whether a node is part of the finding's statement."""
-    if usage.source.path != finding.path:
+    if source.path != finding.path:
         return False
-    first, last = statement_lines(usage.source, finding.line)
+    first, last = statement_lines(source, finding.line)
     return first <= node.lineno <= last
 
 
-def nodes_at(finding: Finding, usage: Usage) -> Iterator[ast.expr]:
-    first, last = statement_lines(usage.source, finding.line)
-    return (node for node in usage.nodes if isinstance(node, ast.expr) and first <= node.lineno <= last)
+def nodes_at(finding: Finding, source: Source) -> list[ast.expr]:
+    """The expressions in the finding's statement, outermost first."""
+    first, last = statement_lines(source, finding.line)
+    return [node for node in scopes_of(source).nodes if isinstance(node, ast.expr) and first <= node.lineno <= last]
 
 
-def first_try(finding: Finding) -> Finding | None:
-    """The failure in the same file whose handler raised this one."""
+def names_at(finding: Finding, source: Source) -> list[str]:
+    """The dotted names that the finding's statement imports or uses."""
+    first, last = statement_lines(source, finding.line)
+    return [name for name, line in absolute_names(source) if first <= line <= last]
+
+
+def absolute_names(source: Source) -> list[tuple[str, int]]:
+    """The dotted names that a file imports or uses, with their lines. Relative imports are left out."""
+    names = [(imported.loaded, imported.statement.lineno) for imported in scopes_of(source).imports]
+    names += [(use.name, use.root.lineno) for use in qualified_uses(source)]
+    return [(name, line) for name, line in names if not name.startswith(".")]
+
+
+def original_failure(finding: Finding) -> Finding | None:
+    """For a failure in an `except` block: the missing name, in the same file, that the block was handling."""
     cause = finding.failure.cause if finding.failure else None
-    if not cause or not cause.place or cause.place.path != finding.path or cause.exception not in failures.NAME_ERRORS:
+    if not cause or not cause.place or cause.place.path != finding.path or cause.kind not in NAME_KINDS:
         return None
-    return replace(finding, code=cause.exception, message=cause.message, line=cause.place.line, name=cause.name)
+    moved = replace(finding, code=cause.exception, message=cause.message, line=cause.place.line, name=cause.name)
+    return replace(moved, kind=cause.kind, facts=cause.facts)
 
 
-def is_warning(finding: Finding) -> bool:
-    return finding.source == failures.WARNING_SOURCE and finding.family == "drift"
+def editable_sources(context: Context, words: Iterable[str]) -> Iterator[Source]:
+    """The files that hold one of the words and may be edited. One refused file would fail a project-wide repair."""
+    project, settings = context.project, context.settings
+    mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})\b")
+    for path in project.python_files:
+        forbidden = project.excludes(path) or globs.matches(path, settings.forbidden_paths) or path.endswith(".pyi")
+        if forbidden or (settings.allowed_paths and not globs.matches(path, settings.allowed_paths)):
+            continue
+        source, file = project.readable(path), project.root / path
+        if not source or not mention.search(source.text) or is_generated(source, settings):
+            continue
+        if source.tree and not file.is_symlink() and os.access(file, os.W_OK):
+            yield source
 
 
-def may_run(context: Context, usage: Usage, node: ast.AST) -> bool:
+def may_run(context: Context, source: Source, node: ast.AST) -> bool:
     """Code under a version guard is left alone, unless a failure shows that its branch is the one taken."""
-    guards = conditions(usage, node)
     # A build gets an environment of its own.
-    if usage.source.path.rpartition("/")[2] == "setup.py":
-        return any(each.path == usage.source.path for each in context.diagnosis.failures)
-    return not guards or guards <= _taken(context, usage)
+    if source.path.rpartition("/")[2] == "setup.py":
+        return any(failure.path == source.path for failure in context.diagnosis.failures)
+    guards = version_guards(source, node)
+    return not guards or guards <= _branches_taken(context, source)
 
 
-def _is_python_3(finding: Finding) -> bool:
-    return any(rule.name.rpartition(".")[2] == finding.name for rule in python.PYTHON_3)
+def _branches_taken(context: Context, source: Source) -> set[VersionGuard]:
+    lines = [_line_to_repair(finding) for finding in context.diagnosis.dynamic if finding.path == source.path]
+    statements = (chain[-1] for line in lines if (chain := enclosing(source, line)))
+    return {guard for statement in statements for guard in version_guards(source, statement)}
 
 
-def _taken(context: Context, usage: Usage) -> set[Condition]:
-    seen = [each for each in context.diagnosis.dynamic if each.path == usage.source.path]
-    # Where a handler failed, the code to mend is what it backs up, unless that is meant for Python 2.
-    seen = [tried if (tried := first_try(each)) and _is_python_3(tried) else each for each in seen]
-    statements = (chain[-1] for each in seen if (chain := enclosing(usage.source, each.line)))
-    return {condition for statement in statements for condition in conditions(usage, statement)}
+def _line_to_repair(finding: Finding) -> int:
+    """Where a fallback failed, that is the code in its `try`, unless that code is meant for Python 2."""
+    original = original_failure(finding)
+    if original and any(rule.name.rpartition(".")[2] == original.name for rule in python.PYTHON_3):
+        return original.line
+    return finding.line

@@ -1,149 +1,145 @@
-"""Mends a file's uses of dotted names, given the rules for them."""
+"""Applies rules to the imports and uses of dotted names in one file."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
-from heal_action.analysis.imports import Import
+from heal_action.analysis.dotted_names import prefixes, uses_of
+from heal_action.analysis.imports import Import, ImportedName
+from heal_action.analysis.references import QualifiedUse, is_only_meaning, qualified_uses
+from heal_action.analysis.scopes import scopes_of
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.removals import live, python
+from heal_action.diagnose.removals import lookups, python
 from heal_action.diagnose.removals.rules import Rule
-from heal_action.diagnose.removals.usage import Binding, Usage, Use, prefixes
+from heal_action.edits import templates
+from heal_action.edits.name_imports import NameWriter, RequiredImport
 from heal_action.project.project import is_test
-from heal_action.repair.support.drift import reshaping, templates
-from heal_action.repair.support.drift.importing import Need, Speller
-from heal_action.repair.support.drift.oldest_python import oldest_python
-from heal_action.repair.support.drift.use_edits import Mend, supported
+from heal_action.project.requires_python import oldest_python
+from heal_action.project.source import Source
+from heal_action.repair.support.drift import getargspec
+from heal_action.repair.support.drift.locations import may_run
+from heal_action.repair.support.drift.use_edits import UseEdit, with_version_caveat
 
-_UNSEEN_READERS = (
-    "its result has seven fields, and calls `keywords` `varkw`, which matters if code elsewhere reads them"
-)
+Rules = Mapping[str, Sequence[Rule]]
 
 
 class Renamer:
-    def __init__(self, context: Context, usage: Usage, rules: Mapping[str, Sequence[Rule]]) -> None:
-        self._context, self._usage, self._rules = context, usage, rules
+    def __init__(self, context: Context, source: Source, rules: Rules) -> None:
+        self._context, self._source, self._rules = context, source, rules
 
-    def mends(self) -> Iterator[Mend]:
-        """An import that fails is mended together with all its uses, or not at all."""
-        usage = self._usage
-        failing = [each for each in usage.bindings if self._fails(each)]
-        yield from filter(None, map(self._import, failing))
-        yield from filter(None, (self._use(use) for use in usage.uses if use.binding not in failing))
+    def use_edits(self) -> Iterator[UseEdit]:
+        """An import that fails is repaired together with all its uses, or not at all."""
+        failing = list(filter(self._fails, scopes_of(self._source).imports))
+        other_uses = (use for use in qualified_uses(self._source) if use.binding not in failing)
+        found = (*map(self._edit_import, failing), *map(self._edit_use, other_uses))
+        return (use for use in found if use and may_run(self._context, self._source, use.node))
 
-    def _fails(self, binding: Binding) -> bool:
-        if self._rules_for(binding.loaded):
+    def _fails(self, imported: ImportedName) -> bool:
+        if self._rules_for(imported.loaded):
             return True
-        is_wanted = any(self._rules_for(use.name) for use in self._usage.uses_of(binding))
-        is_wanted |= binding.loaded in python.ADVICE and binding.loaded in self._rules
-        return is_wanted and live.is_gone(self._context.session, binding.loaded)
+        is_affected = any(self._rules_for(use.name) for use in uses_of(self._source, imported))
+        is_affected |= imported.loaded in python.ADVICE and imported.loaded in self._rules
+        return is_affected and lookups.is_missing(self._context.session, imported.loaded)
 
     def _rules_for(self, name: str) -> Sequence[Rule]:
-        return next((self._rules[each] for each in prefixes(name) if self._rules.get(each)), ())
+        return next((self._rules[prefix] for prefix in prefixes(name) if self._rules.get(prefix)), ())
 
-    def _import(self, binding: Binding) -> Mend | None:
-        usage, uses = self._usage, self._usage.uses_of(binding)
-        move = next((rule for rule in self._rules_for(binding.loaded) if rule.is_move), None)
-        move = move or self._common_move(binding, uses)
-        is_private = usage.is_sole(binding) and not self._is_exported(binding)
-        if move and (binding.is_from or binding.alias.asname or not is_private or not uses):
-            new = move.new + binding.loaded.removeprefix(move.old)
-            keeps_its_name = new.rpartition(".")[2] == binding.local or bool(binding.alias.asname)
-            if keeps_its_name or not is_private or not uses or self._wants_fallback(move):
-                return self._aliased(binding, move, new)
-        parts = [self._use(use) for use in uses]
-        if not is_private or None in parts:
+    def _edit_import(self, imported: ImportedName) -> UseEdit | None:
+        uses = uses_of(self._source, imported)
+        rename = next((rule for rule in self._rules_for(imported.loaded) if rule.is_rename), None)
+        rename = rename or self._module_rename(imported, uses)
+        is_private = self._is_private(imported)
+        if rename and (imported.is_from or imported.alias.asname or not is_private or not uses):
+            new = rename.new + imported.loaded.removeprefix(rename.old)
+            keeps_its_name = new.rpartition(".")[2] == imported.local or bool(imported.alias.asname)
+            if keeps_its_name or not is_private or not uses or self._wants_fallback(rename):
+                return self._import_under_old_name(imported, rename, new)
+        parts = list(filter(None, map(self._edit_use, uses)))
+        if not is_private or len(parts) < len(uses):
             return None
-        mends = [part for part in parts if part]
-        return Mend(
-            usage,
-            binding.statement,
-            tuple(rule for mend in mends for rule in mend.rules) or (Rule(binding.loaded, ""),),
-            tuple(edit for mend in mends for edit in mend.edits),
-            tuple(need for mend in mends for need in mend.needs),
-            dropped=(binding,),
+        return UseEdit(
+            self._source,
+            imported.statement,
+            tuple(rule for part in parts for rule in part.rules) or (Rule(imported.loaded, ""),),
+            tuple(edit for part in parts for edit in part.edits),
+            tuple(new for part in parts for new in part.imports),
+            removed_import=imported,
         )
 
-    def _common_move(self, binding: Binding, uses: Sequence[Use]) -> Rule | None:
-        """A module whose used names all went to one other module has, for this file, moved there."""
-        homes = set()
+    def _module_rename(self, imported: ImportedName, uses: Sequence[QualifiedUse]) -> Rule | None:
+        """A module whose used names all went to one other module has, for this file, been renamed to it."""
+        modules = set()
         for use in uses:
             name = use.links[min(1, len(use.links) - 1)][0]
             rule = next(iter(self._rules_for(name)), None)
-            home, _, last = rule.new.rpartition(".") if rule and rule.is_move and not rule.caveat else ("", "", "")
-            homes.add(home if name == f"{binding.loaded}.{last}" else "")
-        return Rule(binding.loaded, homes.pop()) if binding.alias.asname and len(homes) == 1 and all(homes) else None
+            module, _, last = (rule.new if rule and rule.is_rename and not rule.caveat else "").rpartition(".")
+            modules.add(module if name == f"{imported.loaded}.{last}" else "")
+        is_renamed = imported.alias.asname and len(modules) == 1 and all(modules)
+        return Rule(imported.loaded, modules.pop()) if is_renamed else None
 
-    def _is_exported(self, binding: Binding) -> bool:
-        usage, name = self._usage, binding.local
-        if usage.scope(binding.statement) is not usage.tree:
+    def _is_private(self, imported: ImportedName) -> bool:
+        """Whether every use of the name that it binds is in this file, and means this import."""
+        return is_only_meaning(self._source, imported) and not self._is_exported(imported)
+
+    def _is_exported(self, imported: ImportedName) -> bool:
+        source, name = self._source, imported.local
+        if scopes_of(source).home(imported.statement) is not source.tree:
             return False
-        stem = re.escape(usage.source.path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2])
-        taken = re.compile(rf"\b{stem}\.{name}\b|from\s+(?:\S*\b{stem}|\.+)\s+import\s*(?:\*|(?:\([^)]*|.*)\b{name}\b)")
-        is_listed = "__all__" in usage.source.text and re.search(rf"""['"]{name}['"]""", usage.source.text)
-        return bool(is_listed) or any(taken.search(each.text) for each in self._context.project.mentioning(name))
+        stem = re.escape(source.path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2])
+        use = re.compile(rf"\b{stem}\.{name}\b|from\s+(?:\S*\b{stem}|\.+)\s+import\s*(?:\*|(?:\([^)]*|.*)\b{name}\b)")
+        is_listed = "__all__" in source.text and re.search(rf"""['"]{name}['"]""", source.text)
+        return bool(is_listed) or any(use.search(other.text) for other in self._context.project.mentioning(name))
 
-    def _aliased(self, binding: Binding, rule: Rule, new: str) -> Mend | None:
-        """The import changes, and the name that it binds stays."""
-        usage = self._usage
-        if "." in binding.alias.name and not binding.alias.asname:
+    def _import_under_old_name(self, imported: ImportedName, rule: Rule, new: str) -> UseEdit | None:
+        source = self._source
+        if "." in imported.alias.name and not imported.alias.asname:
             return None
-        is_module = rule.new.partition(".")[0] not in vars(__import__("builtins")) and "." not in new
-        module, _, name = (new if "." in new or is_module else f"builtins.{new}").rpartition(".")
-        wanted = Import(module, name) if module else Import(name)
-        wanted = wanted._replace(alias=None if name == binding.local else binding.local)
+        module, _, name = (f"builtins.{new}" if new in vars(builtins) else new).rpartition(".")
+        alias = None if name == imported.local else imported.local
+        wanted = Import(module, name, alias) if module else Import(name, None, alias)
         edits = []
-        if rule is python.ARGUMENT_SPEC:
-            readers = [reshaping.argument_spec_edits(usage, use.root) for use in usage.uses_of(binding)]
-            edits = [edit for each in readers for edit in each or ()]
-            if None in readers or not usage.is_sole(binding) or self._is_exported(binding):
-                rule = rule._replace(caveat=_UNSEEN_READERS, likely=True)
-        fallback = Import.of(*binding) if self._wants_fallback(rule) else None
-        rule = rule if fallback else supported(self._context, rule)
-        need = Need(wanted, binding.statement, fallback)
-        return Mend(usage, binding.statement, (rule,), tuple(edits), (need,), dropped=(binding,))
+        if rule is python.GETARGSPEC:
+            parts = [getargspec.result_edits(source, use.root) for use in uses_of(source, imported)]
+            edits = [edit for part in parts for edit in part or ()]
+            if None in parts or not self._is_private(imported):
+                rule = rule._replace(caveat=getargspec.CAVEAT, likely=True)
+        fallback = Import.of(*imported) if self._wants_fallback(rule) else None
+        rule = rule if fallback else with_version_caveat(self._context, rule)
+        required = RequiredImport(wanted, imported.statement, fallback)
+        return UseEdit(source, imported.statement, (rule,), tuple(edits), (required,), removed_import=imported)
 
     def _wants_fallback(self, rule: Rule) -> bool:
+        """Whether the old import must stay, in an `except ImportError`, for an older Python."""
         oldest = oldest_python(self._context.project)
-        is_plain = rule.is_move and "." in rule.new and rule.name != python.ARGUMENT_SPEC.name
-        return bool(oldest and oldest < rule.since) and is_plain and not is_test(self._usage.source.path)
+        is_plain = rule.is_rename and "." in rule.new and rule.name != python.GETARGSPEC.name
+        return bool(oldest and oldest < rule.since) and is_plain and not is_test(self._source.path)
 
-    def _use(self, use: Use) -> Mend | None:
+    def _edit_use(self, use: QualifiedUse) -> UseEdit | None:
         for name, node in reversed(use.links):
-            # Below `import a.b as c`, the name of the rule may be shorter than any that the code spells.
+            # After `import a.b as c`, a rule for `a` applies though the code never writes that name.
             for rule in self._rules_for(name) if node is use.root else self._rules.get(name, ()):
-                if rule.name != name:
-                    rule = rule._replace(old=name, new=rule.new + name.removeprefix(rule.old)) if rule.is_move else rule
-                if rule.name == name and (mend := self._by_rule(use, node, rule)):
-                    return mend
+                if rule.name != name and rule.is_rename:
+                    rule = rule._replace(old=name, new=rule.new + name.removeprefix(rule.old))
+                if rule.name == name and (edited := self._apply(rule, use, node)):
+                    return edited
         return None
 
-    def _by_rule(self, use: Use, node: ast.expr, rule: Rule) -> Mend | None:
-        usage = self._usage
-        if rule is python.COROUTINE:
-            converted = reshaping.coroutine_edits(usage, node)
-            return (
-                Mend(usage, node, (supported(self._context, rule),), tuple(converted), (), (use,))
-                if converted
-                else None
-            )
-        if not (matched := templates.match(usage, rule.old, node)):
+    def _apply(self, rule: Rule, use: QualifiedUse, node: ast.expr) -> UseEdit | None:
+        source = self._source
+        if not (matched := templates.match(source, rule.old, node)):
             return None
-        speller = Speller(self._context.session, usage, node, use.binding)
-        if use.binding and (mend := self._with_fallback(use, use.binding, node, rule, speller)):
-            return mend
-        if (edits := templates.rewrite(usage, *matched, rule.new, speller)) is None:
+        writer = NameWriter(source, node, partial(lookups.module_of, self._context.session), use.binding)
+        (old_module, _, old), (module, _, new) = rule.old.rpartition("."), rule.new.rpartition(".")
+        if use.binding and old_module and self._wants_fallback(rule) and writer.can_import(Import(module, new)):
+            fallback = Import(old_module, old, None if old == new else new)
+            required = RequiredImport(Import(module, new), use.binding.statement, fallback)
+            return UseEdit(source, node, (rule,), (source.replace(node, new),), (required,), use)
+        if (edits := templates.rewrite(source, *matched, rule.new, writer.write)) is None:
             return None
-        if rule is python.ARGUMENT_SPEC:
-            readers = reshaping.argument_spec_edits(usage, node)
-            rule = rule._replace(caveat=_UNSEEN_READERS, likely=True) if readers is None else rule
-            edits += tuple(readers or ())
-        return Mend(usage, node, (supported(self._context, rule),), edits, tuple(speller.needs), (use,))
-
-    def _with_fallback(self, use: Use, binding: Binding, node: ast.expr, rule: Rule, speller: Speller) -> Mend | None:
-        (old_module, _, old), (module, _, name) = rule.old.rpartition("."), rule.new.rpartition(".")
-        wanted = Import(module, name)
-        if not (old_module and self._wants_fallback(rule) and speller.is_free(wanted)):
-            return None
-        need = Need(wanted, binding.statement, Import(old_module, old, None if old == name else name))
-        return Mend(self._usage, node, (rule,), (self._usage.source.replace(node, name),), (need,), (use,))
+        if rule is python.GETARGSPEC:
+            result_edits = getargspec.result_edits(source, node)
+            rule = rule._replace(caveat=getargspec.CAVEAT, likely=True) if result_edits is None else rule
+            edits += tuple(result_edits or ())
+        return UseEdit(source, node, (with_version_caveat(self._context, rule),), edits, tuple(writer.imports), use)
