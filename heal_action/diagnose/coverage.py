@@ -18,7 +18,7 @@ _NOT_FOR_TESTS = re.compile(r"pragma:? *no ?cover|\bTYPE_CHECKING\b|__name__ *==
 class Statement(NamedTuple):
     span: Span
     """The whole of a simple statement, or the header of a block."""
-    excused: bool
+    excluded: bool
     """No test is meant to run it."""
 
 
@@ -30,15 +30,15 @@ def statements(source: Source) -> list[Statement]:
 def _statements(source: Source, body: Sequence[ast.stmt]) -> Iterator[Statement]:
     pending: list[tuple[ast.AST, bool]] = [(node, False) for node in body]
     while pending:
-        node, excused = pending.pop()
-        inner = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.stmt | ast.ExceptHandler)]
-        inner += [each for case in getattr(node, "cases", ()) for each in case.body]
+        node, excluded = pending.pop()
+        inner = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.stmt | ast.ExceptHandler)]
+        inner += [child for case in getattr(node, "cases", ()) for child in case.body]
         if isinstance(node, ast.stmt | ast.ExceptHandler):
-            excused = excused or bool(_NOT_FOR_TESTS.search(source.line(node.lineno)))
+            excluded = excluded or bool(_NOT_FOR_TESTS.search(source.line(node.lineno)))
             last = max(inner[0].lineno - 1, node.lineno) if inner else node.end_lineno or node.lineno
             if _runs_code(node):
-                yield Statement(Span(source.path, node.lineno, last), excused)
-        pending += [(each, excused) for each in inner]
+                yield Statement(Span(source.path, node.lineno, last), excluded)
+        pending += [(child, excluded) for child in inner]
 
 
 def _runs_code(node: ast.AST) -> bool:
@@ -56,7 +56,7 @@ class Coverage:
         self.conclusive = any(run.reached is not None for run in tested) and all(
             run.ok and not run.partial and (run.reached is not None or not run.outcomes) for run in runs
         )
-        """A failing suite, or one under another tracer, does not show what is out of its reach."""
+        """A failing suite, or one under another tracer, does not show which lines it misses."""
         self._reached = {span for run in runs for span in run.reached or ()}
 
     def ran(self, source: Source, first: int, last: int) -> bool:
@@ -67,28 +67,28 @@ class Coverage:
         if old is not source:
             hunks = diffs.hunks(old.lines, source.lines)
             first, last = diffs.old_line(hunks, first), diffs.old_line(hunks, last)
-        if there := [span for span, _ in found if span.first <= last and first <= span.last]:
-            return self._reached.issuperset(there)
+        if overlapping := [span for span, _ in found if span.first <= last and first <= span.last]:
+            return self._reached.issuperset(overlapping)
         # These lines run no code of their own, so they go by the statement before them, or else by the first.
         nearest = [span for span, _ in found if span.first < first][-1:] or [span for span, _ in found[:1]]
         return bool(self._reached.intersection(nearest))
 
     def missed(self) -> Iterator[tuple[Source, list[Span]]]:
-        """Each stretch of statements that did not run."""
+        """Each group of neighbouring statements that did not run."""
         for source, found in self._watched.values() if self.conclusive else ():
-            stretch: list[Span] = []
-            for span, excused in found:
-                ends = excused or span in self._reached
-                if stretch and (ends or span.first > stretch[-1].last + 3):
-                    yield source, stretch
-                    stretch = []
-                stretch += [] if ends else [span]
-            if stretch:
-                yield source, stretch
+            group: list[Span] = []
+            for span, excluded in found:
+                ends = excluded or span in self._reached
+                if group and (ends or span.first > group[-1].last + 3):
+                    yield source, group
+                    group = []
+                group += [] if ends else [span]
+            if group:
+                yield source, group
 
     def percentage(self, paths: Iterable[str]) -> float | None:
-        found = (self._watched[path][1] for path in paths if path in self._watched)
-        ran = [span in self._reached for each in found for span, excused in each if not excused]
+        found = (statement for path in paths if path in self._watched for statement in self._watched[path][1])
+        ran = [span in self._reached for span, excluded in found if not excluded]
         return round(100 * sum(ran) / len(ran), 1) if ran and self.conclusive else None
 
 

@@ -1,4 +1,4 @@
-"""What the optional analyses share: their limits, and the code that they may speak of."""
+"""What the optional analyses share: their limits, and which code they report on."""
 
 import re
 import time
@@ -14,7 +14,9 @@ from heal_action.project.source import Source
 T = TypeVar("T")
 
 DEFAULT_SECONDS = 60
-_NOT_OURS = re.compile(r"(^|/)(_?vendor(ed)?/|third[_-]?party/|migrations/|(versioneer|_version|\w+_pb2\w*)\.py$)")
+_VENDORED_OR_GENERATED = re.compile(
+    r"(^|/)(_?vendor(ed)?/|third[_-]?party/|migrations/|(versioneer|_version|\w+_pb2\w*)\.py$)"
+)
 
 
 def time_limit(session: Session, name: str) -> float:
@@ -32,7 +34,7 @@ def timed(session: Session, name: str, items: Iterable[T]) -> Iterator[T]:
 
 
 def contained(session: Session, name: str, work: Callable[[], Iterable[T]]) -> list[T]:
-    """Whatever goes wrong in an engine is reported, and costs only its own results."""
+    """An error in an engine becomes a note, and only that engine's results are lost."""
     try:
         return list(work())
     except StopError:
@@ -48,11 +50,11 @@ def contained(session: Session, name: str, work: Callable[[], Iterable[T]]) -> l
 
 
 def is_product_code(session: Session, source: Source) -> bool:
-    """Written by the project's people, and neither a test nor a stub."""
+    """Not a test, a stub, or generated or vendored code."""
     path = source.path
-    if is_test(path) or path.endswith(".pyi") or _NOT_OURS.search(path):
+    if is_test(path) or path.endswith(".pyi") or _VENDORED_OR_GENERATED.search(path):
         return False
-    # Only its head, since a `Source` keeps the lines that it has split.
+    # Only its start, since a `Source` keeps the lines that it has split.
     return not is_generated(Source(path, source.text[:2000].encode("ascii", "replace")), session.settings)
 
 

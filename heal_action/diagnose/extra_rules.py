@@ -1,4 +1,4 @@
-"""ruff rules that the project did not select, run with heal's own ruff, less those that the project has refused."""
+"""ruff rules that the project did not select, run with heal's own ruff, unless the project ignores them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from heal_action.core.records import Finding
 from heal_action.diagnose import ruff_tool
 from heal_action.execute.session import Session
-from heal_action.project import globs
+from heal_action.project import config_files, globs
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
@@ -19,7 +19,7 @@ def check(
     for finding in ruff_tool.check(session, sources, arguments, own=True, engine=engine):
         if finding.code in codes:
             settings = project_settings(session.project) if settings is None else settings
-            if not _refused(settings, finding):
+            if not _is_ignored(settings, finding):
                 yield finding
 
 
@@ -27,23 +27,21 @@ def project_settings(project: Project) -> dict[str, Any]:
     """The project's ruff settings, with those under `lint` moved to the top."""
     if not (text := ruff_tool.configuration(project)):
         return {}
-    import tomllib
-
     try:
-        document = tomllib.loads(text.removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError:  # The check with the project's own rules reports it.
+        document = config_files.parse_toml(text)
+    except config_files.MalformedError:  # The check with the project's own rules reports it.
         return {}
     table: dict[str, Any] = document.get("tool", {}).get("ruff", document)
     return {**table, **table.get("lint", {})}
 
 
-def _refused(settings: dict[str, Any], finding: Finding) -> bool:
+def _is_ignored(settings: dict[str, Any], finding: Finding) -> bool:
     ignored = [*settings.get("ignore", ()), *settings.get("extend-ignore", ())]
     for key in ("per-file-ignores", "extend-per-file-ignores"):
         for pattern, selectors in settings.get(key, {}).items():
             ignored += selectors if globs.matches(finding.path, [pattern]) else ()
     excluded = [*settings.get("exclude", ()), *settings.get("extend-exclude", ())]
-    return globs.matches(finding.path, excluded) or any(_selects(each, finding.code) for each in ignored)
+    return globs.matches(finding.path, excluded) or any(_selects(selector, finding.code) for selector in ignored)
 
 
 def _selects(selector: str, code: str) -> bool:

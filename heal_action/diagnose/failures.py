@@ -1,5 +1,6 @@
 """Turns a command's run into findings: one for each distinct way in which it failed."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -29,24 +30,20 @@ def findings(session: Session, run: CommandRun) -> list[Finding]:
 def _failures(run: CommandRun) -> list[Finding]:
     if not run.failures:
         ending = [line.strip() for line in run.output.strip().splitlines()[-LAST_LINES:]] or [""]
-        last_words = next((line for line in reversed(ending) if "error" in line.lower()), ending[-1])[:300]
-        message = f"`{display(run.command)}` exited with status {run.status}" + f": {last_words}" * bool(last_words)
+        error_line = next((line for line in reversed(ending) if "error" in line.lower()), ending[-1])[:300]
+        message = f"`{display(run.command)}` exited with status {run.status}" + f": {error_line}" * bool(error_line)
         kind, facts = exception_kinds.classify("CommandFailed", message)
         finding = Finding(SOURCE, "CommandFailed", message, Severity.HIGH, "logic", command=run.command)
         return [replace(finding, kind=kind, facts=facts)]
-    groups: dict[tuple[str, int], list[tuple[str, Finding]]] = {}
+    first: dict[tuple[str, int], Finding] = {}
+    tests = defaultdict(list)
     for test, failure in run.failures.items():
-        finding = _finding(run, failure)
+        finding = _finding(run, exception_kinds.classified(failure))
         # One assertion that fails for many inputs is one finding.
-        key = finding.key if finding.name or not finding.path else f"{finding.code}|{finding.path}"
-        groups.setdefault((key, finding.line), []).append((test, finding))
-    return [_classified(group[0][1], tuple(test for test, _ in group if test)) for group in groups.values()]
-
-
-def _classified(finding: Finding, tests: tuple[str, ...]) -> Finding:
-    assert finding.failure
-    failure = exception_kinds.classified(finding.failure)
-    return replace(finding, tests=tests, failure=failure, kind=failure.kind, facts=failure.facts)
+        key = finding.key if finding.name or not finding.path else f"{finding.code}|{finding.path}", finding.line
+        first.setdefault(key, finding)
+        tests[key].append(test)
+    return [replace(finding, tests=tuple(filter(None, tests[key]))) for key, finding in first.items()]
 
 
 def _finding(run: CommandRun, failure: Failure) -> Finding:
@@ -65,11 +62,13 @@ def _finding(run: CommandRun, failure: Failure) -> Finding:
         name=failure.name,
         failure=failure,
         command=run.command,
+        kind=failure.kind,
+        facts=failure.facts,
     )
 
 
 def _warnings(session: Session, run: CommandRun) -> Iterator[Finding]:
-    """Only those that the change is answerable for, or all of them with `--all`."""
+    """Only those on changed lines, or all of them with `--all`."""
     project = session.project
     checked = set(project.checked) if run.warnings and session.settings.uses("warnings") else set()
     for warning in run.warnings:

@@ -1,64 +1,91 @@
-"""The project's formatter, ruff or black: which it uses, and what it would change."""
+"""What the adapters of formatters share: asking what one would change, and keeping to the changed statements."""
 
+import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from heal_action.core.errors import ToolError
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit, Finding, Severity
-from heal_action.diagnose import ruff_tool
 from heal_action.execute.session import Session
 from heal_action.project.diffs import edits_between
-from heal_action.project.project import Project
 from heal_action.project.source import Source
 
-CODE = "format"
+NAME = "format"
+"""Of their engine, and the source and code of their findings."""
 
 
-def in_use(project: Project) -> str | None:
-    configuration = ruff_tool.configuration(project) or ""
-    if re.search(r"^\s*\[(tool\.ruff\.)?format]", configuration, re.MULTILINE):
-        return "ruff"
-    if re.search(r"\bruff[ -]format\b", project.check_recipes):
-        return "ruff"
-    if project.tool_table("black") is not None or re.search(
-        r"id: *black\b|\bblack +(--check|\.)", project.check_recipes
-    ):
-        return "black"
-    return None
+class Formatter(NamedTuple):
+    name: str
+    argv: Sequence[str]
+    utf8_only: bool = False
+    """Otherwise it decodes a file by its coding line."""
 
 
-def command(session: Session, formatter: str) -> list[str]:
-    if formatter == "ruff":
-        return [ruff_tool.executable(session), "format", "--force-exclude", "--no-cache"]
-    if black := session.find_tool("black"):
-        return [black, "--quiet"]
-    raise ToolError("The project uses black, which was not found, so formatting was not checked. Install black.")
+def check(session: Session, formatter: Formatter, sources: Sequence[Source]) -> Iterator[Finding]:
+    project = session.project
+    for source in sources:
+        old = project.debt_source(source.path)
+        if old is source or not (fix := _edits(session, formatter, source)):
+            continue
+        if old and (old.tree is None or _edits(session, formatter, old)):
+            fix = _on_changed_statements(source, fix, project.changed_lines(source.path))
+        if fix:
+            yield _finding(formatter, source, fix)
 
 
-def edits(session: Session, argv: Sequence[str], source: Source) -> tuple[Edit, ...]:
+def check_as_given(session: Session, formatter: Formatter, arguments: Sequence[str]) -> Iterator[Finding]:
+    """With the user's own options and paths."""
+    project = session.project
+    diff = session.run_tool([*formatter.argv, *arguments, "--diff"], engine=NAME).stdout.decode(errors="replace")
+    options = [
+        word
+        for previous, word in zip(["", *arguments], arguments, strict=False)
+        if previous == "--config" or not (project.root / word).exists()
+    ]
+    formatter = formatter._replace(argv=[*formatter.argv, *options])
+    for listed in dict.fromkeys(re.findall(r"^--- ([^\t\r\n]+)", diff, re.MULTILINE)):
+        source = project.readable(project.relative(listed) or "")
+        if source and (fix := _edits(session, formatter, source)):
+            yield _finding(formatter, source, fix)
+
+
+def _edits(session: Session, formatter: Formatter, source: Source) -> tuple[Edit, ...]:
     """What the formatter would change; nothing if it cannot read the file."""
-    # black decodes by the file's coding line, and ruff takes only UTF-8.
-    is_black = "format" not in argv
-    stdin = source.data if is_black else source.text.encode()
-    done = session.run_tool([*argv, f"--stdin-filename={source.path}", "-"], stdin=stdin, engine=CODE)
+    stdin = source.text.encode() if formatter.utf8_only else source.data
+    done = session.run_tool([*formatter.argv, f"--stdin-filename={source.path}", "-"], stdin=stdin, engine=NAME)
     if done.status or not done.stdout or done.stdout == stdin:
         return ()
-    return edits_between(source, Source(source.path, done.stdout).text if is_black else done.stdout.decode())
+    return edits_between(source, done.stdout.decode() if formatter.utf8_only else Source(source.path, done.stdout).text)
 
 
-def finding(source: Source, formatter: str, fix: Sequence[Edit]) -> Finding:
-    message = f"not formatted as {formatter} would"
+def _on_changed_statements(source: Source, fix: Sequence[Edit], changed: set[int]) -> tuple[Edit, ...]:
+    """For a file that was not formatted before the change either."""
+    from heal_action.analysis.syntax_tree import statement_lines
+
+    statements = (statement_lines(source, line) for line in changed)
+    wanted = {line for first, last in statements for line in range(first, last + 1)}
+    chosen = tuple(
+        edit
+        for edit in fix
+        if wanted.issuperset(range(source.position(edit.start)[0], source.position(edit.end)[0] + 1))
+    )
+    before, after = source.tree, source.edited(chosen).tree
+    return chosen if before and after and ast.dump(before) == ast.dump(after) else ()
+
+
+def _finding(formatter: Formatter, source: Source, fix: tuple[Edit, ...]) -> Finding:
+    message = f"not formatted as {formatter.name} would"
     line, _ = source.position(fix[0].start)
     return Finding(
-        CODE,
-        CODE,
+        NAME,
+        NAME,
         message,
         Severity.MEDIUM,
         "lint",
         source.path,
         line,
-        fix=tuple(fix),
+        fix=fix,
         fix_is_safe=True,
         kind=Kind.UNFORMATTED,
     )

@@ -1,4 +1,4 @@
-"""Calls ruff without letting it write, and turns its answer into findings."""
+"""Runs ruff without letting it write, and reads its findings. Advice and refactoring use it too."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,9 @@ import msgspec
 from heal_action.core.errors import ToolError
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Edit, Finding, Severity
+from heal_action.diagnose.linter_support import path_batches
 from heal_action.execute.session import Session, own_tool
+from heal_action.project.config_files import read_text
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
@@ -23,7 +25,9 @@ KINDS = {
 }
 READ_ONLY = ("--no-fix", "--no-fix-only", "--no-unsafe-fixes", "--no-cache", "--output-format", "json")
 """With `fix` or `fix-only` in the project's settings, a plain check rewrites files."""
-LONGEST_ARGUMENTS = 24_000
+_OUTPUT_OPTIONS = re.compile(r"--(check|diff|fix|fix-only|unsafe-fixes|statistics|no-cache|no-fix|quiet|output-.*)|-q")
+_NEVER_SAFE = ("E711", "E712", "E721", "F841")
+"""A project can relabel their fixes as safe, but `== False` and `is False` still differ on an array."""
 
 
 class _CrashError(ToolError):
@@ -35,7 +39,7 @@ def configuration(project: Project) -> str | None:
     top = project.git.top if project.git else project.root
     for folder in (project.root, *project.root.parents):
         for name in (".ruff.toml", "ruff.toml", "pyproject.toml"):
-            text = (folder / name).read_text(errors="replace") if (folder / name).is_file() else None
+            text = read_text(folder / name) if (folder / name).is_file() else None
             if text is not None and (name != "pyproject.toml" or re.search(r"^\s*\[tool\.ruff[].]", text, re.M)):
                 return text
         if folder == top:
@@ -49,18 +53,13 @@ def executable(session: Session, *, own: bool = False) -> str:
     raise ToolError("ruff was not found, so its checks were skipped. Reinstall heal, or install ruff.")
 
 
-def path_batches(paths: Sequence[str]) -> Iterator[list[str]]:
-    """Few enough for one command line on any system."""
-    batch: list[str] = []
-    length = 0
-    for path in paths:
-        if batch and length + len(path) > LONGEST_ARGUMENTS:
-            yield batch
-            batch, length = [], 0
-        batch.append(path)
-        length += len(path) + 1
-    if batch:
-        yield batch
+def without_output_options(arguments: Sequence[str]) -> list[str]:
+    """The user's arguments, without those that make ruff write files or print differently."""
+    return [
+        word
+        for previous, word in zip(["", *arguments], arguments, strict=False)
+        if not (_OUTPUT_OPTIONS.fullmatch(word) or previous == "--output-format")
+    ]
 
 
 def check(
@@ -68,9 +67,9 @@ def check(
 ) -> Iterator[Finding]:
     """ruff's findings, in files on disk or in other versions of them. `own` prefers heal's ruff to the project's."""
     argv = [executable(session, own=own), "check", *READ_ONLY, "--force-exclude", *options]
-    on_disk = {each.path: each for each in sources if each is session.project.source(each.path) and _is_utf8(each)}
+    on_disk = {source.path: source for source in sources if _is_readable_on_disk(session.project, source)}
     for batch in path_batches(list(on_disk)):
-        for item in _surviving(session, argv, batch, engine):
+        for item in _check_paths(session, argv, batch, engine):
             if source := on_disk.get(session.project.relative(item["filename"]) or ""):
                 yield finding(source, item)
     for source in sources:
@@ -79,8 +78,8 @@ def check(
             yield from (finding(source, item) for item in items)
 
 
-def _surviving(session: Session, argv: Sequence[str], paths: Sequence[str], engine: str) -> list[Any]:
-    """Absurd nesting overflows ruff's stack, which must cost only that file."""
+def _check_paths(session: Session, argv: Sequence[str], paths: Sequence[str], engine: str) -> list[Any]:
+    """Very deep nesting overflows ruff's stack, so a batch that crashes is halved until that file is alone."""
     try:
         return answer(session, [*argv, "--", *paths], engine=engine)
     except _CrashError:
@@ -88,21 +87,25 @@ def _surviving(session: Session, argv: Sequence[str], paths: Sequence[str], engi
             session.log.note("diagnose", f"ruff crashed on {paths[0]}, so it did not check that file.")
             return []
     halves = paths[: len(paths) // 2], paths[len(paths) // 2 :]
-    return [item for half in halves for item in _surviving(session, argv, half, engine)]
+    return [item for half in halves for item in _check_paths(session, argv, half, engine)]
 
 
-def _is_utf8(source: Source) -> bool:
-    return source.data.isascii() or source.data.endswith(source.text.encode())
+def _is_readable_on_disk(project: Project, source: Source) -> bool:
+    """ruff reads only UTF-8."""
+    return source is project.source(source.path) and (
+        source.data.isascii() or source.data.endswith(source.text.encode())
+    )
 
 
 def answer(session: Session, argv: Sequence[str], stdin: bytes | None = None, engine: str = "ruff") -> list[Any]:
+    """ruff's JSON output."""
     done = session.run_tool(argv, stdin=stdin, engine=engine)
     try:
         return msgspec.json.decode(done.stdout, type=list[dict[str, Any]])
     except msgspec.DecodeError:
-        complaint = " ".join(done.stderr.decode(errors="replace").split())[:400] or "it printed nothing"
+        reason = " ".join(done.stderr.decode(errors="replace").split())[:400] or "it printed nothing"
         error = ToolError if done.status in (0, 1, 2) else _CrashError
-        raise error(f"ruff failed, so its checks were skipped: {complaint}") from None
+        raise error(f"ruff failed, so its checks were skipped: {reason}") from None
 
 
 def finding(source: Source, item: dict[str, Any]) -> Finding:
@@ -127,7 +130,7 @@ def finding(source: Source, item: dict[str, Any]) -> Finding:
         item["location"]["column"] - 1,
         quoted[1] if quoted else "",
         tuple(edits),
-        fix.get("applicability") == "safe",
+        fix.get("applicability") == "safe" and code not in _NEVER_SAFE,
         kind=KINDS.get(code, Kind.OTHER),
         facts=Facts(name=quoted[1] if quoted else ""),
     )

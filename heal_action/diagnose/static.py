@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import engines, linters, unreadable
+from heal_action.diagnose import engine_names, engines, unreadable
 from heal_action.diagnose.checkers import Check, discover
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
@@ -45,13 +45,14 @@ class StaticAnalysis:
     def __init__(self, session: Session) -> None:
         self._session = session
         settings = session.settings
+        engine_names.validate(settings)
         # Every repair must compile, so the compiler runs whatever the settings say.
         self._checks = [
             check
             for check in discover()
             if check.name == "compiler" or (settings.uses(check.name) and any(map(settings.wants, check.families)))
         ]
-        self._known: dict[tuple[str, object], list[Finding]] = {}
+        self._cache: dict[tuple[Check, object], list[Finding]] = {}
         """By check, and by the version of a file or of all the files that it was given."""
         self._unreadable: dict[str, Finding | None] = {}
 
@@ -59,11 +60,28 @@ class StaticAnalysis:
         """For the files in scope, and any that repairs have `edited`."""
         project = self._session.project
         sources = [source for path in dict.fromkeys([*project.checked, *edited]) if (source := self._read(path))]
-        workers = [Background(partial(self._guarded, check, sources)) for check in self._checks]
+        workers = [Background(partial(self._run_check, check, sources)) for check in self._checks]
         found = [finding for worker in workers for finding in worker.result()]
         found += filter(None, self._unreadable.values())
         broken = {finding.path for finding in found if finding.source == "compiler"}
-        return linters.merged([each for each in found if each.source == "compiler" or each.path not in broken])
+        found = [finding for finding in found if finding.source == "compiler" or finding.path not in broken]
+        return self._without_repeats(found)
+
+    def _without_repeats(self, findings: list[Finding]) -> list[Finding]:
+        """A fault that several checkers report is listed once."""
+        equivalents = {check.name: check.equivalent_codes for check in self._checks if check.equivalent_codes}
+        by_rule = defaultdict(list)
+        for finding in findings:
+            by_rule[finding.path, finding.line, finding.code].append(finding)
+
+        def is_repeat(finding: Finding) -> bool:
+            return finding.source in equivalents and any(
+                other.source != finding.source and other.blocking >= finding.blocking
+                for code in equivalents[finding.source](finding.code)
+                for other in by_rule[finding.path, finding.line, code]
+            )
+
+        return [finding for finding in findings if not is_repeat(finding)]
 
     def _read(self, path: str) -> Source | None:
         try:
@@ -76,60 +94,66 @@ class StaticAnalysis:
             return None
         return source if source.is_python else None
 
-    def _guarded(self, check: Check, sources: list[Source]) -> list[Finding]:
+    def _run_check(self, check: Check, sources: list[Source]) -> list[Finding]:
         def work() -> list[Finding]:
-            found = self._raw(check, sources)
-            return self._without_debt(check, found) if check.subtracts_debt else found
+            if check.tool and not (sources and check.tool.should_run(self._session)):
+                return []
+            found = self._cached(check, sources)
+            return self._without_baseline(check, found) if check.subtracts_debt else found
 
         # Nothing can be proved without the compiler.
         found = work() if check.name == "compiler" else engines.contained(self._session, check.name, work)
         wanted = self._session.settings.wants
         return [
-            each if wanted(each.family) else replace(each, severity=Severity.LOW)
-            for each in found
-            if wanted(each.family) or check.name == "compiler"
+            finding if wanted(finding.family) else replace(finding, severity=Severity.LOW)
+            for finding in found
+            if wanted(finding.family) or check.name == "compiler"
         ]
 
-    def _raw(self, check: Check, sources: Sequence[Source]) -> list[Finding]:
+    def _cached(self, check: Check, sources: Sequence[Source]) -> list[Finding]:
         if not check.per_file:
-            key = (check.name, tuple(sources))
-            if key not in self._known:
-                self._known[key] = list(check.run(self._session, sources))
-            return self._known[key]
-        if fresh := [source for source in sources if (check.name, source) not in self._known]:
+            key = (check, tuple(sources))
+            if key not in self._cache:
+                self._cache[key] = list(check.run(self._session, sources))
+            return self._cache[key]
+        if fresh := [source for source in sources if (check, source) not in self._cache]:
             by_path = _by_path(check.run(self._session, fresh))
-            self._known.update(((check.name, source), by_path[source.path]) for source in fresh)
-        return [finding for source in sources for finding in self._known[check.name, source]]
+            self._cache.update(((check, source), by_path[source.path]) for source in fresh)
+        return [finding for source in sources for finding in self._cache[check, source]]
 
-    def _without_debt(self, check: Check, found: list[Finding]) -> list[Finding]:
-        """With `--all` the debt is kept, as advice."""
+    def _without_baseline(self, check: Check, found: list[Finding]) -> list[Finding]:
+        """Drops what the old versions of the files had too. With `--all` that is kept, as advice."""
         project = self._session.project
         if check.name == "compiler" and project.scope.everything:
             return found
         by_path = _by_path(found)
-        debts = {path: debt for path in by_path if (debt := project.debt_source(path))}
-        untouched = all(debt is project.source(path) for path, debt in debts.items())
-        old = found if untouched and check.per_file else self._raw(check, list(debts.values())) if debts else []
+        baseline = {path: source for path in by_path if (source := project.debt_source(path))}
+        untouched = all(source is project.source(path) for path, source in baseline.items())
+        old = (
+            found if untouched and check.per_file else self._cached(check, list(baseline.values())) if baseline else []
+        )
         old_by_path, kept = _by_path(old), []
         for path, findings in by_path.items():
-            new = self._introduced(check, debts[path], findings, old_by_path[path]) if path in debts else findings
+            new = self._introduced(check, baseline[path], findings, old_by_path[path]) if path in baseline else findings
             kept += new
             if project.scope.everything:
                 introduced = set(map(id, new))
-                kept += [replace(each, severity=Severity.LOW) for each in findings if id(each) not in introduced]
+                kept += [
+                    replace(finding, severity=Severity.LOW) for finding in findings if id(finding) not in introduced
+                ]
         return kept
 
-    def _introduced(self, check: Check, debt: Source, findings: list[Finding], old: list[Finding]) -> list[Finding]:
+    def _introduced(self, check: Check, before: Source, findings: list[Finding], old: list[Finding]) -> list[Finding]:
         project = self._session.project
-        excess = Counter(each.key for each in findings) - Counter(each.key for each in old)
+        excess = Counter(finding.key for finding in findings) - Counter(finding.key for finding in old)
         if not excess:
             return []
-        changed = project.changed_lines(debt.path)
-        if check.name != "compiler" and not old and debt.tree is None:
+        changed = project.changed_lines(before.path)
+        if check.name != "compiler" and not old and before.tree is None:
             # Nothing could be seen in the old version, so go by the lines.
-            return [each for each in findings if each.line in changed]
+            return [finding for finding in findings if finding.line in changed]
         new = []
-        for finding in sorted(findings, key=lambda each: each.line not in changed):
+        for finding in sorted(findings, key=lambda finding: finding.line not in changed):
             if excess[finding.key] > 0:
                 excess[finding.key] -= 1
                 new.append(finding)

@@ -1,4 +1,4 @@
-"""A Python file that heal cannot decode. If Python cannot either, that is a fault and no mere gap in the checks."""
+"""A Python file that heal cannot decode. If Python cannot either, it is reported as a syntax error."""
 
 from contextlib import suppress
 
@@ -13,18 +13,18 @@ CODE = "unreadable"
 
 
 def finding(session: Session, path: str, error: UnreadableError) -> Finding | None:
-    """None if the file is only too large or closed to heal, or was as bad before the change."""
+    """None if the file is only too large, cannot be opened, or was undecodable before the change."""
     project = session.project
     with suppress(OSError, ToolError), (project.root / path).open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
-        is_ours_to_judge = path in project.checked and len(data) <= MAX_FILE_BYTES and not _is_debt(project, path)
-        if is_ours_to_judge and session.interpreter.ask("compiler", [data], isolated=True)[0]:
+        is_new = path in project.checked and len(data) <= MAX_FILE_BYTES and not _was_undecodable(project, path)
+        if is_new and session.interpreter.ask("compiler", [data], isolated=True)[0]:
             severity = Severity.CRITICAL if session.settings.wants("syntax") else Severity.LOW
             return Finding("compiler", CODE, str(error), severity, "syntax", path, kind=Kind.UNDECODABLE_FILE)
     return None
 
 
-def _is_debt(project: Project, path: str) -> bool:
+def _was_undecodable(project: Project, path: str) -> bool:
     change = next((change for change in project.changes if change.new == path), None)
     if project.scope.everything or not (change and change.old and project.git_changes and project.git_changes.base):
         return False

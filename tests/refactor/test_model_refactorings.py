@@ -44,7 +44,7 @@ def refactor(repo):
 def test_a_model_s_refactoring_is_suggested_on_top_of_the_sure_ones(repo, model):
     model.function = HEAD + NEW
     outcome = refactor(repo)
-    assert [each["summary"] for each in outcome.report["suggestions"]] == ["Name the edges"]
+    assert [suggestion["summary"] for suggestion in outcome.report["suggestions"]] == ["Name the edges"]
     assert repo.read("a.py") == f"SEEN = {{}}\n\n\n{HEAD}{OLD}"
     assert len(model.requests) == 1
     repo.heal("apply")

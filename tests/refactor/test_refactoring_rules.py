@@ -3,7 +3,7 @@
 import pytest
 
 from heal_action.core.settings import Scope
-from heal_action.diagnose.refactorings.oldest_python import oldest_python
+from heal_action.diagnose.refactorings import target_python
 from heal_action.project.project import Project
 
 FLAGS = ("fix", "--refactor", "--no-run", "--apply-suggestions")
@@ -97,7 +97,7 @@ def test_a_project_that_supports_python_2_is_not_modernised(repo):
 
 
 def test_a_run_stops_at_a_diff_that_can_be_read(repo, monkeypatch):
-    monkeypatch.setattr("heal_action.repair.support.refactor.requirements.MOST_REFACTORINGS", 2)
+    monkeypatch.setattr("heal_action.repair.support.refactor.acceptance.MAX_REFACTORINGS", 2)
     repo.write({"a.py": "a = dict()\nb = dict()\nc = dict()\n"})
     assert "Refactoring stopped after 2 places" in repo.heal(*FLAGS).output
     assert repo.read("a.py") == "a = {}\nb = {}\nc = dict()\n"
@@ -123,4 +123,4 @@ def test_a_rule_that_the_project_ignores_is_not_applied(repo):
 )
 def test_the_oldest_python(repo, name, text, oldest):
     repo.write({name: text})
-    assert oldest_python(Project(repo.root, Scope())) == oldest
+    assert target_python(Project(repo.root, Scope())) == oldest

@@ -1,4 +1,4 @@
-"""Deep analysis. Advice never fails a run, so it is worked out once, after the loop, and no trial pays for it.
+"""Deep analysis. Advice never fails a run, so it is worked out once, after the loop, and not for each candidate repair.
 
 Each engine is a module here with `findings(subject)`, imported only when it is wanted.
 """
@@ -24,7 +24,7 @@ class Subject(NamedTuple):
 
 
 def watch(session: Session) -> list[Span]:
-    """The lines that the first run of the commands should look out for."""
+    """The lines that the first run of the commands should trace."""
     if not _is_wanted(session, "coverage"):
         return []
     from heal_action.diagnose.advice import coverage
@@ -34,25 +34,28 @@ def watch(session: Session) -> list[Span]:
 
 def findings(session: Session, start: Diagnosis, final: Diagnosis) -> list[Finding]:
     """Every finding that does not fail the run, the loop's own included. The tree must be the one that stays."""
-    # A refactoring is either made, or suggested, or not worth a word.
-    found = _once_a_file(each for each in final.findings if not each.blocking and each.family != "refactor")
+    # A refactoring is either made, or suggested, or not mentioned.
+    found = _once_per_file(
+        finding for finding in final.findings if not finding.blocking and finding.family != "refactor"
+    )
     names = [name for name in ("rules", "patterns", "imports", "coverage", "duplicates") if _is_wanted(session, name)]
-    broken = {each.path for each in final.findings if each.family == "syntax"}
+    broken = {finding.path for finding in final.findings if finding.family == "syntax"}
     paths = [path for path in session.project.checked if path not in broken] if names else []
-    sources = [each for each in map(session.project.readable, paths) if each and engines.is_product_code(session, each)]
-    known = {(each.path, each.line, each.code) for each in final.findings}
-    known |= {(each.path, each.line, "unresolved-import") for each in final.blocking}
+    readable = filter(None, map(session.project.readable, paths))
+    sources = [source for source in readable if engines.is_product_code(session, source)]
+    known = {(finding.path, finding.line, finding.code) for finding in final.findings}
+    known |= {(finding.path, finding.line, "unresolved-import") for finding in final.blocking}
     try:
         for name in names:
             fresh = engines.contained(session, name, partial(_run, name, Subject(session, sources, start.runs)))
-            found += [each for each in fresh if (each.path, each.line, each.code) not in known]
+            found += [finding for finding in fresh if (finding.path, finding.line, finding.code) not in known]
     except StopError:
         session.log.note("diagnose", "No time was left for deep analysis. Raise --max-time.")
     # The report is bounded, so what matters most goes first.
-    return sorted(found, key=lambda each: (each.source != "security", each.source == "coverage"))
+    return sorted(found, key=lambda finding: (finding.source != "security", finding.source == "coverage"))
 
 
-def _once_a_file(findings: Iterable[Finding]) -> list[Finding]:
+def _once_per_file(findings: Iterable[Finding]) -> list[Finding]:
     """A warning that many lines of a file set off is listed for the first."""
     first: dict[object, Finding] = {}
     for finding in findings:
@@ -73,5 +76,5 @@ def _is_wanted(session: Session, name: str) -> bool:
         return False
     if name == "patterns":
         return bool(settings.patterns)
-    is_affordable = name == "rules" or session.policy.advice == "all"
-    return is_affordable and bool(session.project.checked) and not (name == "coverage" and settings.no_run)
+    is_quick_enough = name == "rules" or session.policy.advice == "all"
+    return is_quick_enough and bool(session.project.checked) and not (name == "coverage" and settings.no_run)

@@ -1,4 +1,4 @@
-"""Code that stands word for word somewhere else in the project. Only hashes are kept, so it is linear and small."""
+"""Code that is repeated exactly elsewhere in the project. Only hashes are kept, so it takes little memory."""
 
 import re
 from collections.abc import Iterator
@@ -13,10 +13,10 @@ from heal_action.project.source import MAX_FILE_BYTES, Source, split_lines
 
 WINDOW = 8
 """Lines of code, not counting comments, docstrings, imports and lone brackets."""
-FEWEST_STATEMENTS = 3
+MIN_STATEMENTS = 3
 """In a window; a table of data or a long signature has none."""
 _LONG_STRING = re.compile(r'""".*?"""' r"|'''.*?'''", re.DOTALL)
-_SAYS_NOTHING = re.compile(r"#|@|import |from |[rbuf]?[\W_]*$")
+_IGNORED_LINE = re.compile(r"#|@|import |from |[rbuf]?[\W_]*$")
 _STATEMENT = re.compile(r"(if|elif|for|while|return|raise|with|yield|except|await)\b|[\w.]+\(.*\)$|\w+ [-+]?= .*\(")
 _LINE_BITS = 22
 
@@ -75,12 +75,12 @@ def _read(session: Session, path: str) -> Source | None:
 
 
 def _windows(source: Source) -> Iterator[tuple[int, int, int]]:
-    """The hash, first line and last line of each."""
+    """The hash, first line and last line of each window."""
     text = _LONG_STRING.sub(lambda string: "\n" * string[0].count("\n"), source.text)
     stripped = enumerate(map(str.strip, split_lines(text)), 1)
-    code = [(number, line) for number, line in stripped if not _SAYS_NOTHING.match(line)]
+    code = [(number, line) for number, line in stripped if not _IGNORED_LINE.match(line)]
     lines = tuple(line for _, line in code)
     is_statement = [_STATEMENT.match(line) is not None for line in lines]
     for at in range(len(code) - WINDOW + 1):
-        if sum(is_statement[at : at + WINDOW]) >= FEWEST_STATEMENTS:
+        if sum(is_statement[at : at + WINDOW]) >= MIN_STATEMENTS:
             yield hash(lines[at : at + WINDOW]), code[at][0], code[at + WINDOW - 1][0]

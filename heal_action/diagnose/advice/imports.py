@@ -22,8 +22,8 @@ if sys.path[0] == "": del sys.path[0]
 from importlib.util import find_spec
 print(*(f"missing:{name}" for name in sys.argv[1:] if name not in sys.modules and not find_spec(name)))
 """
-MOST_NAMES = 500
-MOST_PLACES = 10
+MAX_NAMES = 500
+MAX_PLACES = 10
 
 
 def findings(subject: Subject) -> Iterator[Finding]:
@@ -31,11 +31,11 @@ def findings(subject: Subject) -> Iterator[Finding]:
     places: dict[str, list[tuple[Source, int]]] = {}
     for source in engines.timed(session, "imports", subject.sources):
         for match in _IMPORT.finditer(source.text):
-            is_foreign = match[1] not in sys.stdlib_module_names
-            if is_foreign and (project.scope.everything or _is_new(project, source, match.start())):
+            is_third_party = match[1] not in sys.stdlib_module_names
+            if is_third_party and (project.scope.everything or _is_new(project, source, match.start())):
                 places.setdefault(match[1], []).append((source, match.start()))
     for name in _missing(session, set(places)) if places and session.interpreter.found else ():
-        for source, offset in engines.timed(session, "imports", places[name][:MOST_PLACES]):
+        for source, offset in engines.timed(session, "imports", places[name][:MAX_PLACES]):
             if _is_unconditional(source, line := source.position(offset)[0]):
                 message = f"`{name}` is not installed, not declared as a dependency, and not in the project"
                 yield Finding(
@@ -53,8 +53,8 @@ def _missing(session: Session, names: set[str]) -> list[str]:
     if not (names := names - {part.partition(".")[0] for path in project.files for part in path.split("/")}):
         return []
     declared = _declared(project)
-    # A package's name mostly holds its module's: PyYAML, python-dateutil.
-    if not (unknown := sorted(name for name in names if name.lower() not in declared)[:MOST_NAMES]):
+    # A package's name usually contains its module's: PyYAML, python-dateutil.
+    if not (unknown := sorted(name for name in names if name.lower() not in declared)[:MAX_NAMES]):
         return []
     argv = [session.interpreter.executable, "-c", _FIND, *unknown]
     done = session.run_tool(argv, engine="imports", seconds=engines.DEFAULT_SECONDS)

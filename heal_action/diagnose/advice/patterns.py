@@ -12,12 +12,12 @@ from heal_action.diagnose.advice import Subject
 from heal_action.project import globs
 from heal_action.project.project import Project
 
-MOST_MATCHES = 100
+MAX_MATCHES = 100
 """Of one pattern, in one file."""
 _SEARCH = f"""\
 import itertools, marshal, re, sys
 def spans(regex, text):
-    return [match.span() for match in itertools.islice(re.finditer(regex, text, re.M), {MOST_MATCHES})]
+    return [match.span() for match in itertools.islice(re.finditer(regex, text, re.M), {MAX_MATCHES})]
 sys.stdout.buffer.write(marshal.dumps([spans(*job) for job in marshal.loads(sys.stdin.buffer.read())]))
 """
 
@@ -31,9 +31,9 @@ def findings(subject: Subject) -> Iterator[Finding]:
     ]
     if not jobs:
         return
-    question = marshal.dumps([(pattern.regex, source.text) for pattern, source in jobs])
+    request = marshal.dumps([(pattern.regex, source.text) for pattern, source in jobs])
     argv = [sys.executable, "-I", "-S", "-c", _SEARCH]
-    done = session.run_tool(argv, stdin=question, engine="patterns", seconds=engines.DEFAULT_SECONDS)
+    done = session.run_tool(argv, stdin=request, engine="patterns", seconds=engines.DEFAULT_SECONDS)
     if done.status:
         raise ToolError(f"Your `patterns` could not be searched for: {done.stderr.decode(errors='replace')[-200:]}")
     for (pattern, source), matches in zip(jobs, marshal.loads(done.stdout), strict=True):

@@ -12,7 +12,7 @@ from heal_action.diagnose.advice import Subject
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
-MOST_BRANCHES = 15
+MAX_BRANCHES = 15
 PASSWORDS = ("S105", "S106", "S107")
 RULES = {
     "security": (
@@ -36,7 +36,7 @@ def findings(subject: Subject) -> Iterator[Finding]:
     if not wanted or not subject.sources:
         return
     engine_of = {code: name for name in wanted for code in RULES[name]}
-    options = ["--target-version=py314", f"--config=lint.mccabe.max-complexity={MOST_BRANCHES}"]
+    options = ["--target-version=py314", f"--config=lint.mccabe.max-complexity={MAX_BRANCHES}"]
     tightest = min(wanted, key=lambda name: engines.time_limit(session, name))
     for finding in extra_rules.check(session, subject.sources, engine_of, options, tightest):
         source = project.source(finding.path)

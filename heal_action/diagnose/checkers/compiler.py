@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from heal_action.core.errors import ToolError
 from heal_action.core.kinds import Facts, Kind
@@ -20,14 +21,14 @@ Error = tuple[str, str, int, int]
 
 def errors(session: Session, sources: Sequence[Source]) -> list[Error | None]:
     """For each source: None, or the error's class, message, line and column."""
+    ask = partial(session.interpreter.ask, "compiler", isolated=True)
     try:
-        found: list[Error | None] = session.interpreter.ask("compiler", [each.data for each in sources], isolated=True)
+        found: list[Error | None] = ask([source.data for source in sources])
     except ToolError:
-        if len(sources) > 1:  # Absurd nesting can crash an older Python, which must cost only that file.
-            session.interpreter.ask("compiler", [], isolated=True)
+        ask([])  # Raises if Python itself is broken.
+        if len(sources) > 1:  # Very deep nesting can crash an older Python, so find the file that does.
             middle = len(sources) // 2
             return errors(session, sources[:middle]) + errors(session, sources[middle:])
-        session.interpreter.ask("compiler", [], isolated=True)
         return [("RecursionError", "too deeply nested to compile", 1, 0)]
     return found
 

@@ -12,19 +12,19 @@ from heal_action.project.source import Source
 
 CODE = "debugger-call"
 _CALL = re.compile(r"""breakpoint\(\)|(?:i?pdb|pudb|pytest|__import__\(["'](?:i?pdb|pudb)["']\))\.set_trace\(\)""")
-_MEANT = re.compile(r"debug|pdb|trace|break", re.IGNORECASE)
+_DELIBERATE = re.compile(r"debug|pdb|trace|break", re.IGNORECASE)
 
 
 def calls(source: Source) -> Iterator[ast.Expr]:
-    """Not those that a function, a condition or a comment shows to be meant."""
+    """Not those that a function, a condition or a comment shows to be deliberate."""
     if not _CALL.search(source.text) or not source.tree or re.search(r"(def|import|as) breakpoint\b", source.text):
         return
     from heal_action.analysis.syntax_tree import enclosing
 
     for node in ast.walk(source.tree):
         if isinstance(node, ast.Expr) and _CALL.fullmatch(source.segment(node)):
-            heads = (source.line(outer.lineno) for outer in enclosing(source, node.lineno) if hasattr(outer, "body"))
-            if not any(map(_MEANT.search, heads)) and "noqa" not in source.line(node.lineno):
+            headers = (source.line(outer.lineno) for outer in enclosing(source, node.lineno) if hasattr(outer, "body"))
+            if not any(map(_DELIBERATE.search, headers)) and "noqa" not in source.line(node.lineno):
                 yield node
 
 

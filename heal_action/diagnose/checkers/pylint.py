@@ -1,4 +1,4 @@
-"""pylint, where the project sets it up."""
+"""pylint."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,35 +7,72 @@ from typing import Any
 import msgspec
 
 from heal_action.core.errors import ToolError
+from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import linters
-from heal_action.diagnose.checkers import Check
+from heal_action.diagnose import linter_support
+from heal_action.diagnose.checkers import Check, SampleFault, Tool
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
 
+_FILES = {
+    **dict.fromkeys(("pylintrc", ".pylintrc", "pylintrc.toml", ".pylintrc.toml"), ""),
+    "pyproject.toml": r"^\[tool\.pylint[].]",
+    **dict.fromkeys(("setup.cfg", "tox.ini"), r"^\[pylint[].]"),
+}
 # The compiler reports the first, and the others depend on which files are checked together.
 _OPTIONS = ("--disable=syntax-error,duplicate-code,cyclic-import", "--output-format=json", "--persistent=n")
 _LENIENT = re.compile(r"^\s*(fail[-_]under\s*=\s*(?!10)\d|exit[-_]zero\s*=\s*[tTyY])", re.MULTILINE)
+_KINDS = {"E0601": Kind.UNBOUND_LOCAL, "E0602": Kind.UNDEFINED_NAME, "E0603": Kind.UNDEFINED_EXPORT}
+# The codes of ruff, flake8 and mypy, and pylint's for the same fault.
+_SAME_RULE = {
+    "F401": ("W0611",),
+    "F541": ("W1309",),
+    "F811 no-redef": ("E0102", "W0404"),
+    "F821 name-defined used-before-def possibly-undefined": ("E0602", "E0601"),
+    "F822": ("E0603",),
+    "F841": ("W0612",),
+    "F403": ("W0401",),
+    "F632": ("R0123",),
+    "E401": ("C0410",),
+    "E402": ("C0413",),
+    "E501": ("C0301",),
+    "E701": ("C0321",),
+    "E711 E712": ("C0121",),
+    "E721": ("C0123",),
+    "E722": ("W0702",),
+    "E731": ("C3001",),
+    "W291 W293": ("C0303",),
+    "W292": ("C0304",),
+    "W605": ("W1401",),
+    "B006": ("W0102",),
+    "B018": ("W0104",),
+    "B904": ("W0707",),
+    "RET505": ("R1705",),
+    "attr-defined union-attr": ("E1101", "E0611"),
+    "call-arg": ("E1120", "E1121", "E1123", "E1125"),
+    "import-not-found": ("E0401",),
+}
 
 
 def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
-    configuration = linters.configuration(session.project, "pylint")
-    if configuration is None or not sources or not (pylint := linters.executable(session, "pylint")):
-        return
-    if session.settings.no_run:
-        raise ToolError("pylint can import project code, so with --no-run it was skipped.")
+    command, configuration = TOOL.command(session), linter_support.configuration(session.project, _FILES) or ""
     # A project that goes by pylint's score lets single messages pass.
     severity = Severity.LOW if _LENIENT.search(configuration) else Severity.MEDIUM
-    for paths, data in linters.calls(session, sources):
+    for paths, data in linter_support.inputs(session, sources):
         files = [f"./{path}" if path[0] == "-" else path for path in paths]
-        argv = [pylint, *_OPTIONS, *([] if data is None else ["--from-stdin"]), *files]
-        for item in _answer(session, argv, data):
+        argv = [*command, *_OPTIONS, *([] if data is None else ["--from-stdin"]), *files]
+        for item in _messages(session, argv, data):
             if (path := session.project.relative(item["path"]) or "") in paths and item["type"] != "info":
-                message = f"{item['message']} ({item['symbol']})"
-                yield Finding("pylint", item["message-id"], message, severity, "lint", path, item["line"] or 1)
+                yield _finding(item, path, severity)
 
 
-def _answer(session: Session, argv: list[str], data: bytes | None) -> list[dict[str, Any]]:
+def _finding(item: dict[str, Any], path: str, severity: Severity) -> Finding:
+    code, message = item["message-id"], f"{item['message']} ({item['symbol']})"
+    kind, facts = _KINDS.get(code, Kind.OTHER), Facts(name="".join(message.split("'")[1:2]))
+    return Finding("pylint", code, message, severity, "lint", path, item["line"] or 1, kind=kind, facts=facts)
+
+
+def _messages(session: Session, argv: list[str], data: bytes | None) -> list[dict[str, Any]]:
     done = session.run_tool(argv, stdin=data, engine="pylint")
     if b"No files to lint" in done.stdout:
         return []
@@ -46,4 +83,16 @@ def _answer(session: Session, argv: list[str], data: bytes | None) -> list[dict[
         raise ToolError(f"pylint failed, so it was skipped: {' '.join(done.output.split())[-400:]}") from None
 
 
-CHECK = Check("pylint", ("lint",), _run)
+def _equivalent_codes(code: str) -> list[str]:
+    """ruff's copies of pylint's rules keep their numbers."""
+    return [f"PL{code}", *(other for others, codes in _SAME_RULE.items() if code in codes for other in others.split())]
+
+
+TOOL = Tool(
+    name="pylint",
+    is_set_up=lambda project: linter_support.configuration(project, _FILES) is not None,
+    sample=SampleFault("a lint error", "lint", "R0123", 'print(input() is "yes")\n', {".pylintrc": "[MAIN]\n"}),
+    project_only=True,
+    imports_project=True,
+)
+CHECK = Check("pylint", ("lint",), _run, tool=TOOL, equivalent_codes=_equivalent_codes)

@@ -5,33 +5,37 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines, extra_rules
 from heal_action.diagnose.refactorings import larger, structure
-from heal_action.diagnose.refactorings.oldest_python import OLDEST_TARGET, oldest_python
 from heal_action.diagnose.refactorings.rules import MODERN_SYNTAX, RULES
 from heal_action.execute.session import Session
+from heal_action.project import requires_python
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
 SOURCE = "refactor"
+OLDEST_TARGET = (3, 7)
+"""The oldest that ruff knows, and so the assumption for a project that does not say."""
+NEWEST_TARGET = (3, 13)
 
 
 def findings(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
     project, checked = session.project, set(session.project.checked)
-    ours = [source for source in sources if source.path in checked and engines.is_product_code(session, source)]
-    if not ours:
+    wanted = [source for source in sources if source.path in checked and engines.is_product_code(session, source)]
+    if not wanted:
         return
-    own: list[Finding] = []
-    for source in engines.timed(session, SOURCE, ours):
+    structural: list[Finding] = []
+    for source in engines.timed(session, SOURCE, wanted):
         if tree := source.transient_tree():
-            own += structure.findings(source, tree)
+            structural += structure.findings(source, tree)
             yield from larger.findings(project, source, tree)
-    for finding in (*_from_ruff(session, ours), *own):
+    for finding in (*_from_ruff(session, wanted), *structural):
         source = project.source(finding.path)
-        if finding.fix and (is_orphan(project, finding) or engines.in_scope(project, *_extent(source, finding))):
+        if finding.fix and (lost_last_use(project, finding) or engines.in_scope(project, *_extent(source, finding))):
             # The judge tells findings apart by name, and one refactoring often uncovers another of its kind.
-            name = finding.name if finding.code == "F401" else source.line(finding.line).strip()
+            name = finding.name if finding.kind is Kind.UNUSED_IMPORT else source.line(finding.line).strip()
             yield replace(finding, source=SOURCE, severity=Severity.LOW, family="refactor", name=name)
 
 
@@ -49,7 +53,7 @@ def _extent(source: Source, finding: Finding) -> tuple[str, int, int]:
 
 
 def _from_ruff(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
-    oldest = oldest_python(session.project)
+    oldest = target_python(session.project)
     codes = set(RULES)
     if oldest < OLDEST_TARGET:
         codes -= set(MODERN_SYNTAX)
@@ -58,9 +62,17 @@ def _from_ruff(session: Session, sources: Sequence[Source]) -> Iterator[Finding]
     return extra_rules.check(session, sources, codes, options, SOURCE)
 
 
-def is_orphan(project: Project, finding: Finding) -> bool:
-    """An import whose last use a refactoring took away, wherever it stands."""
-    if finding.code != "F401":
+def target_python(project: Project) -> tuple[int, int]:
+    """The oldest Python that the project says it supports."""
+    configured = re.findall(r"py(\d)(\d+)", str(extra_rules.project_settings(project).get("target-version")))
+    declared = [requires_python.oldest_python(project), *((int(major), int(minor)) for major, minor in configured)]
+    oldest = min(filter(None, declared), default=None) or requires_python.oldest_in_classifiers(project)
+    return min(oldest or OLDEST_TARGET, NEWEST_TARGET)
+
+
+def lost_last_use(project: Project, finding: Finding) -> bool:
+    """Whether it is an import whose last use a refactoring removed. That counts on an unchanged line too."""
+    if finding.kind is not Kind.UNUSED_IMPORT:
         return False
     word = re.compile(rf"\b{re.escape(finding.name.rpartition('.')[2])}\b")
     return len(word.findall(project.source(finding.path).text)) < len(word.findall(project.original(finding.path).text))

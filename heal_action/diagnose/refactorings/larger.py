@@ -1,8 +1,9 @@
-"""Functions that only a model could improve: those to split, and those whose names say nothing."""
+"""Functions that only a model could improve: those to split, and those with many one-letter variables."""
 
 import ast
 from collections.abc import Iterator
 
+from heal_action.analysis.syntax_tree import Function, named_functions
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines
 from heal_action.diagnose.complexity import complexity
@@ -11,11 +12,9 @@ from heal_action.project.source import Source
 
 TOO_COMPLEX = "too-complex"
 TERSE_NAMES = "terse-names"
-MOST_COMPLEXITY = 20
-MOST_TERSE_NAMES = 3
+MAX_COMPLEXITY = 20
+MAX_TERSE_NAMES = 3
 _CONVENTIONAL = frozenset("_ijkxyzen")
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def findings(project: Project, source: Source, tree: ast.Module) -> Iterator[Finding]:
@@ -25,9 +24,9 @@ def findings(project: Project, source: Source, tree: ast.Module) -> Iterator[Fin
                 node for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
             )
             terse = sorted({node.id for node in stored if len(node.id) == 1} - _CONVENTIONAL)
-            if (score := complexity(function)) > MOST_COMPLEXITY:
+            if (score := complexity(function)) > MAX_COMPLEXITY:
                 code, message = TOO_COMPLEX, f"`{name}` has a complexity of {score}."
-            elif len(terse) > MOST_TERSE_NAMES:
+            elif len(terse) > MAX_TERSE_NAMES:
                 code, message = TERSE_NAMES, f"`{name}` has variables named {', '.join(terse)}."
             else:
                 continue
@@ -36,12 +35,7 @@ def findings(project: Project, source: Source, tree: ast.Module) -> Iterator[Fin
             yield Finding("refactor", code, message, Severity.LOW, "refactor", source.path, function.lineno, name=label)
 
 
-def functions(tree: ast.Module | ast.ClassDef, prefix: str = "") -> dict[str, Function]:
-    """Functions and methods, by their dotted names."""
-    found: dict[str, Function] = {}
-    for node in tree.body:
-        if isinstance(node, ast.ClassDef):
-            found |= functions(node, f"{prefix}{node.name}.")
-        elif isinstance(node, Function):
-            found[prefix + node.name] = node
-    return found
+def functions(tree: ast.Module) -> dict[str, Function]:
+    """Functions and methods by their dotted names, without nested functions."""
+    found = dict(named_functions(tree))
+    return {name: function for name, function in found.items() if name.rpartition(".")[0] not in found}

@@ -19,15 +19,19 @@ class Rule(NamedTuple):
 _COMPREHENSION = Rule("Use a comprehension", "It builds the collection directly, which is quicker.")
 _NO_COPY = Rule("Drop a needless conversion", "It made a collection only to copy it.")
 _LITERAL = Rule("Use a literal", "It is shorter, and needs no call.")
-_NO_ELSE = Rule("Drop an `else` after a branch that leaves", "The rest is nested one level less.", only_if_safe=True)
-_DIRECTLY = Rule("Use the condition directly", "It is the answer already, so no branch is needed.")
+_NO_ELSE = Rule(
+    "Drop an `else` after a branch that returns, raises or jumps",
+    "The rest is nested one level less.",
+    only_if_safe=True,
+)
+_DIRECTLY = Rule("Use the condition directly", "It already has the value, so no branch is needed.")
 _LOOP_VARIABLE = Rule("Use the loop's own variable", "It holds the value that was looked up again.", only_if_safe=True)
 
 CONDITIONS = {
     "SIM101": Rule("Merge `isinstance` calls", "One call can test several types."),
     "SIM102": Rule("Merge nested `if` statements", "The body is nested one level less."),
     "SIM103": _DIRECTLY,
-    "SIM110": Rule("Use `any` or `all`", "It says in one line what the loop finds out."),
+    "SIM110": Rule("Use `any` or `all`", "It says in one line what the loop computes."),
     "SIM117": Rule("Merge nested `with` statements", "The body is nested one level less."),
     "SIM208": Rule("Drop a double negation", "It means the same without."),
     "SIM210": _DIRECTLY,
@@ -50,7 +54,7 @@ SLOW_IDIOMS = {
     **dict.fromkeys(("C405", "C406", "C408"), _LITERAL),
     **dict.fromkeys(("C409", "C410", "C411"), _NO_COPY),
     "C416": Rule("Use the constructor", "The comprehension only copied, which the constructor does faster."),
-    "C419": Rule("Pass a generator to `any` or `all`", "It stops at the first answer, and builds no list."),
+    "C419": Rule("Pass a generator to `any` or `all`", "It stops as soon as the result is known, and builds no list."),
     "FURB129": Rule("Iterate over the file", "`readlines` holds every line in memory.", only_if_safe=True),
     "PERF102": Rule(
         "Iterate over only the keys or the values",
@@ -59,7 +63,7 @@ SLOW_IDIOMS = {
     ),
     "PLR1733": _LOOP_VARIABLE,
     "PLR1736": _LOOP_VARIABLE,
-    "SIM118": Rule("Drop `.keys()`", "The dictionary itself answers more quickly.", only_if_safe=True),
+    "SIM118": Rule("Drop `.keys()`", "Using the dictionary directly is quicker.", only_if_safe=True),
 }
 _SINCE_PYTHON_3 = "Python 3 does this by itself."
 _ANNOTATION = Rule("Modernise an annotation", "Every supported Python has the built-in form.", only_if_safe=True)
@@ -77,11 +81,11 @@ MODERN_SYNTAX = {
         "The loop only passed each item on.",
         caveat="`yield from` also passes `send` and `close` on to the inner iterator",
     ),
-    "UP032": Rule("Use an f-string", "Each value stands where it is used.", only_if_safe=True),
+    "UP032": Rule("Use an f-string", "Each value is written where it is used.", only_if_safe=True),
     "UP036": Rule(
         "Remove a branch for an unsupported Python",
         "The project's oldest Python never takes it.",
-        caveat="the test may be there for those who run an older Python all the same",
+        caveat="some users may still run that Python",
     ),
     "FURB188": Rule("Use `removeprefix` or `removesuffix`", "It replaces a test and a slice.", only_if_safe=True),
 }

@@ -3,14 +3,15 @@
 import ast
 from collections.abc import Iterator, Sequence
 
+from heal_action.analysis.syntax_tree import indentation
 from heal_action.core.records import Edit, Finding, Severity
 from heal_action.diagnose.complexity import is_elif
 from heal_action.project.source import Source
 
 UNREACHABLE = "unreachable"
 REPEATED_ENDING = "repeated-ending"
-_LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
-_MATTERS_UNRUN = (ast.Yield, ast.YieldFrom, ast.Global, ast.Nonlocal)
+_JUMPS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+_MATTERS_EVEN_IF_UNREACHABLE = (ast.Yield, ast.YieldFrom, ast.Global, ast.Nonlocal)
 
 
 def findings(source: Source, tree: ast.Module) -> Iterator[Finding]:
@@ -27,32 +28,32 @@ def findings(source: Source, tree: ast.Module) -> Iterator[Finding]:
 
 
 def _unreachable(source: Source, block: Sequence[ast.stmt]) -> Iterator[Finding]:
-    at = next((at for at, statement in enumerate(block) if isinstance(statement, _LEAVES)), len(block))
+    at = next((at for at, statement in enumerate(block) if isinstance(statement, _JUMPS)), len(block))
     if not (dead := block[at + 1 :]) or dead[0].lineno == block[at].end_lineno:
         return
-    if not any(isinstance(node, _MATTERS_UNRUN) for statement in dead for node in ast.walk(statement)):
+    if not any(isinstance(node, _MATTERS_EVEN_IF_UNREACHABLE) for statement in dead for node in ast.walk(statement)):
         edit = source.replace_lines((block[at].end_lineno or 0) + 1, dead[-1].end_lineno or 0, "")
         word = type(block[at]).__name__.lower()
         yield _finding(source, UNREACHABLE, f"It follows a `{word}`, so it can never run.", dead[0].lineno, [edit])
 
 
 def _repeated_ending(source: Source, statement: ast.If) -> Iterator[Finding]:
-    branches, link = [statement.body], statement
-    while link.orelse and is_elif(link, following := link.orelse[0]) and isinstance(following, ast.If):
-        link = following
-        branches.append(link.body)
-    branches.append(link.orelse)
+    branches, clause = [statement.body], statement
+    while clause.orelse and is_elif(clause, following := clause.orelse[0]) and isinstance(following, ast.If):
+        clause = following
+        branches.append(clause.body)
+    branches.append(clause.orelse)
     if min(map(len, branches)) < 2:
         return
     endings = [branch[-1] for branch in branches]
     text = source.segment(endings[0])
-    alone = all(source.line(each.lineno).strip() == text == source.segment(each) for each in endings)
+    alone = all(source.line(ending.lineno).strip() == text == source.segment(ending) for ending in endings)
     # A comment above it would be left behind, and a `return` in each branch reads better than one after them.
-    commented = any(source.line(each.lineno - 1).lstrip().startswith("#") for each in endings)
-    if alone and not commented and not isinstance(endings[0], _LEAVES):
-        indent = source.line(statement.lineno)[: statement.col_offset]
+    commented = any(source.line(ending.lineno - 1).lstrip().startswith("#") for ending in endings)
+    if alone and not commented and not isinstance(endings[0], _JUMPS):
+        indent = indentation(source, statement)
         texts = [*[""] * (len(endings) - 1), f"{indent}{text}\n"]
-        edits = [source.replace_lines(each.lineno, each.lineno, new) for each, new in zip(endings, texts, strict=True)]
+        edits = [source.replace_lines(end.lineno, end.lineno, new) for end, new in zip(endings, texts, strict=True)]
         message = f"All {len(branches)} branches end with it, so it can be written once."
         yield _finding(source, REPEATED_ENDING, message, endings[0].lineno, edits)
 

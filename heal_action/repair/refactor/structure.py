@@ -6,16 +6,15 @@ from heal_action.core.records import Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.refactorings.structure import REPEATED_ENDING, UNREACHABLE
 from heal_action.repair import Stage, repairer
-from heal_action.repair.support.refactor.requirements import has_room, vetted
+from heal_action.repair.support.refactor.acceptance import checked_repair, is_within_limit
 
 
 @repairer("refactor.structure", Stage.IMPROVE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-
-    if finding.code not in (UNREACHABLE, REPEATED_ENDING) or not has_room(finding, context):
+    if finding.code not in (UNREACHABLE, REPEATED_ENDING) or not is_within_limit(finding, context):
         return
     if finding.code == UNREACHABLE:
         caveat = "it may have been meant to run"
-        yield from vetted(finding, context, "Remove unreachable code", finding.message, caveat)
+        yield from checked_repair(finding, context, "Remove unreachable code", finding.message, caveat)
     else:
-        yield from vetted(finding, context, "Move a repeated statement out of its branches", finding.message)
+        yield from checked_repair(finding, context, "Move a repeated statement out of its branches", finding.message)

@@ -6,6 +6,7 @@ import sys
 
 from heal_action.analysis.import_graph import module_names
 from heal_action.analysis.syntax_tree import enclosing
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding
 from heal_action.diagnose.context import Context
 from heal_action.project.project import is_test
@@ -27,9 +28,9 @@ def reason_to_keep(finding: Finding, context: Context) -> str | None:
         return "An import in this file makes a name available to others."
     lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
     unused = {
-        each.name.rpartition(".")[2]
-        for each in context.diagnosis.findings
-        if each.code == "F401" and each.path == finding.path and each.line in lines
+        other.name.rpartition(".")[2]
+        for other in context.diagnosis.findings
+        if other.kind is Kind.UNUSED_IMPORT and other.path == finding.path and other.line in lines
     }
     aliases = [alias for alias in statement.names if alias.name.rpartition(".")[2] in unused]
     return next(filter(None, (_reason(context, source, statement, alias) for alias in aliases)), None)
@@ -44,9 +45,9 @@ def _reason(context: Context, source: Source, statement: ast.Import | ast.Import
     if re.search(rf"#\s*type:.*\b{word}\b|>>>.*\b{word}\b", source.text):
         return f"`{name}` is used in a type comment or a doctest."
     stem = re.escape(module_names(source.path)[-1])
-    through_here = re.compile(rf"\b{stem}\.{word}\b|\b{stem}\s+import\s+(?:\([^)]*|[^\n]*)(?:\b{word}\b|\*)")
+    reexported = re.compile(rf"\b{stem}\.{word}\b|\b{stem}\s+import\s+(?:\([^)]*|[^\n]*)(?:\b{word}\b|\*)")
     for other in context.project.mentioning(name):
-        if other.path != source.path and through_here.search(other.text):
+        if other.path != source.path and reexported.search(other.text):
             return f"{other.path} gets `{name}` from this module."
     origin = alias.name if isinstance(statement, ast.Import) else "." * statement.level + (statement.module or "")
     top = origin.partition(".")[0]

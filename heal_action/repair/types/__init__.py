@@ -1,1 +1,1 @@
-"""mypy findings that have one mechanical answer."""
+"""A type checker's findings that have one mechanical repair."""

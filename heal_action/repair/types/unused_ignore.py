@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 
 from heal_action.analysis.syntax_tree import version_guarded
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.repair import repairer
 
-_UNUSED = re.compile(r'Unused "type: ignore(?:\[(.*?)])?" comment$', re.MULTILINE)
 _COMMENT = re.compile(r"[ \t]*#\s*type:\s*ignore(?:\[([^]]*)])?(?=[ \t]*(?:#|$))")
 
 
 @repairer("types.unused-ignore", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if finding.source != "mypy" or not (said := _UNUSED.match(finding.message)):
+    if finding.kind is not Kind.UNUSED_IGNORE:
         return
     source = context.project.source(finding.path)
     line, start = source.line(finding.line), source.offset(finding.line)
@@ -24,12 +24,13 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         cause = "This comment may be needed on another Python, platform or set of packages."
         yield Explanation(cause, "If so, add `unused-ignore` to its codes; if not, remove it.", final=True)
         return
-    comment, unused = comments[-1], re.findall(r"[\w-]+", said[1] or "")
+    comment, unused = comments[-1], finding.facts.codes
     if kept := [code for code in re.findall(r"[\w-]+", comment[1] or "") if unused and code not in unused]:
         edit = Edit(source.path, start + comment.start(1), start + comment.end(1), ", ".join(kept))
     else:
         edit = Edit(source.path, start + comment.start(), start + comment.end(), "")
-    # What an import needs depends on the packages at hand, and mypy may run with others than the project's.
-    is_doubtful = bool(re.match(r"\s*(import|from) ", line)) and not context.session.interpreter.tool("mypy")
+    # What an import needs depends on the packages at hand, and the checker may run with others than the project's.
+    is_doubtful = bool(re.match(r"\s*(import|from) ", line)) and not context.session.interpreter.tool(finding.source)
     confidence = Confidence.GUESS if is_doubtful else Confidence.SURE
-    yield Repair("Remove an unused `type: ignore`", "mypy finds nothing for it to silence.", confidence, (edit,))
+    reason = f"{finding.source} finds nothing for it to silence."
+    yield Repair("Remove an unused `type: ignore`", reason, confidence, (edit,))

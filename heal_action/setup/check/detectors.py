@@ -1,13 +1,16 @@
-"""Plants a fault for each detector in a scratch project, and diagnoses it with the real project's tools."""
+"""Puts each checker's sample fault in a scratch project, and diagnoses it with the real project's tools."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from heal_action.core.errors import ToolError
-from heal_action.core.settings import ENGINES, Engine, Scope, Settings
-from heal_action.diagnose import test_plan
+from heal_action.core.settings import Engine, Scope, Settings
+from heal_action.diagnose import engine_names, failures, test_plan
+from heal_action.diagnose.checkers import SampleFault, discover
 from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.execute.runner import Runner
 from heal_action.execute.session import Session
@@ -18,108 +21,94 @@ from heal_action.state.folder import State
 
 SECONDS = 300
 _SILENT = "It reported nothing."
-
-
-class Canary(NamedTuple):
-    fault: str
-    detector: str
-    """The `source` of the finding that must appear."""
-    code: str
-    text: str
-    set_up: tuple[str, str] | None = None
-    """The name and text of a file that turns the detector on."""
-
-
 _FAILING_TEST = """\
 import unittest
 
 
-class Canary(unittest.TestCase):
+class Sample(unittest.TestCase):
     def test_sum(self):
         self.assertEqual(1 + 1, 3)
 """
-_IS_LITERAL = 'print(input() is "yes")\n'
-SYNTAX = Canary("a syntax error", "compiler", "SyntaxError", "def broken(:\n    pass\n")
-LINT = Canary("a lint error", "ruff", "F632", _IS_LITERAL, ("ruff.toml", 'lint.select = ["F"]\n'))
-TYPES = Canary("a type error", "mypy", "assignment", 'size: int = "large"\n', ("mypy.ini", "[mypy]\n"))
-TEST = Canary("a failing test", "run", "AssertionError", _FAILING_TEST)
-FLAKE8 = Canary("a lint error", "flake8", "F632", _IS_LITERAL, (".flake8", "[flake8]\n"))
-PYLINT = Canary("a lint error", "pylint", "R0123", _IS_LITERAL, (".pylintrc", "[MAIN]\n"))
+_SYNTAX = SampleFault("a syntax error", "syntax", "SyntaxError", "def broken(:\n    pass\n")
+_TEST = SampleFault("a failing test", "logic", "AssertionError", _FAILING_TEST)
 
 
-def chosen(session: Session, *, everything: bool) -> list[Canary]:
-    """For the detectors that a run here relies on. With `everything`, also mypy where the project does not use it."""
-    settings = session.settings
-
-    def is_used(name: str) -> bool:
-        return inventory.is_set_up(session, name) and bool(inventory.checker(session, name))
-
-    lints, may_run = settings.wants("lint"), not settings.no_run and session.interpreter.found
-    wanted = {
-        SYNTAX: settings.wants("syntax"),
-        LINT if inventory.is_set_up(session, "ruff") else LINT._replace(set_up=None): lints and settings.uses("ruff"),
-        FLAKE8: lints and is_used("flake8"),
-        PYLINT: lints and may_run and is_used("pylint"),
-        TYPES: settings.wants("types")
-        and (inventory.is_set_up(session, "mypy") or (everything and settings.uses("mypy"))),
-        TEST: may_run,
-    }
-    return [canary for canary, is_wanted in wanted.items() if is_wanted]
+class Sample(NamedTuple):
+    source: str
+    """Of the finding that must appear."""
+    fault: SampleFault
+    program: str | None
+    runs_code: bool = False
 
 
-def release(session: Session, canaries: Sequence[Canary]) -> Iterator[Result]:
-    """Each gets a project of its own, so that no detector can stand in for another."""
-    return (_result(session, canary) for canary in canaries)
+def chosen(session: Session, *, everything: bool) -> list[Sample]:
+    """For the checkers that a run here relies on. With `everything`, also for the others that come with heal."""
+    settings, python = session.settings, session.interpreter
+    samples = [Sample("compiler", _SYNTAX, python.executable)]
+    for check in discover():
+        if not (tool := check.tool) or not (fault := tool.sample) or not settings.uses(check.name):
+            continue
+        is_used, program = inventory.is_used(session, check), tool.locate(session)
+        if tool.has_defaults and not is_used:
+            samples.append(Sample(check.name, replace(fault, configuration={}), program, tool.imports_project))
+        elif (is_used and program) or (tool.bundled and (is_used or everything)):
+            samples.append(Sample(check.name, fault, program, tool.imports_project))
+    samples = [sample for sample in samples if settings.wants(sample.fault.family)]
+    samples.append(Sample(failures.SOURCE, _TEST, python.executable, runs_code=True))
+    return [sample for sample in samples if not sample.runs_code or (python.found and not settings.no_run)]
 
 
-def _result(session: Session, canary: Canary) -> Result:
-    name = {"compiler": "the compiler", "run": "the test run"}.get(canary.detector, canary.detector)
+def release(session: Session, samples: Sequence[Sample]) -> Iterator[Result]:
+    """Each gets a project of its own, so that no checker can stand in for another."""
+    return (_result(session, sample) for sample in samples)
+
+
+def _result(session: Session, sample: Sample) -> Result:
+    name = {"compiler": "the compiler", failures.SOURCE: "the test run"}.get(sample.source, sample.source)
     try:
-        missed = _why_missed(session, canary)
-        if missed and canary is TEST and missed != _SILENT:
+        missed = _why_missed(session, sample)
+        if missed and sample.fault is _TEST and missed != _SILENT:
             # Plugins and options that are meant for the real project may keep pytest from starting in another.
-            missed = _why_missed(session, canary, plain_pytest=True)
+            missed = _why_missed(session, sample, plain_pytest=True)
     except ToolError as error:
         missed = str(error)
     if not missed:
-        return Result(name, True, f"saw {canary.fault}")
-    is_python = canary.detector in ("compiler", "run")
-    program = session.interpreter.executable if is_python else inventory.checker(session, canary.detector)
-    cure = "Check that environment, and PYTEST_ADDOPTS" if canary is TEST else "Reinstall it"
-    used = f" heal used {program}. {cure}, then run `heal check`." if program else ""
-    return Result(name, False, f"missed {canary.fault} that heal planted. {missed}{used}")
+        return Result(name, True, f"saw {sample.fault.description}")
+    cure = "Check that environment, and PYTEST_ADDOPTS" if sample.fault is _TEST else "Reinstall it"
+    used = f" heal used {sample.program}. {cure}, then run `heal check`." if sample.program else ""
+    return Result(name, False, f"missed {sample.fault.description} in a sample file. {missed}{used}")
 
 
-def _why_missed(real: Session, canary: Canary, *, plain_pytest: bool = False) -> str:
+def _why_missed(real: Session, sample: Sample, *, plain_pytest: bool = False) -> str:
     """Empty if the fault was seen."""
     with tempfile.TemporaryDirectory(dir=real.folder, ignore_cleanup_errors=True) as folder:
-        session = _scratch(real, canary, Path(folder))
+        session = _scratch(real, sample, Path(folder))
         if plain_pytest:
             session.interpreter.environment.update(
                 PYTEST_ADDOPTS="", PYTEST_PLUGINS="", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"
             )
         runner = Runner(session, test_plan.plan(session, session.project.touched))
         diagnosis = Diagnoser(session, runner).first()
-    if any((each.source, each.code) == (canary.detector, canary.code) for each in diagnosis.findings):
+    if any((finding.source, finding.code) == (sample.source, sample.fault.code) for finding in diagnosis.findings):
         return ""
-    instead = [f"It reported {each.code}: {each.message[:200]}." for each in diagnosis.failures]
-    return " ".join(instead or ([] if canary is TEST else session.log.notes)) or _SILENT
+    instead = [f"It reported {failure.code}: {failure.message[:200]}." for failure in diagnosis.failures]
+    return " ".join(instead or ([] if sample.fault is _TEST else session.log.notes)) or _SILENT
 
 
-def _scratch(real: Session, canary: Canary, folder: Path) -> Session:
-    root = folder / "project"
+def _scratch(real: Session, sample: Sample, folder: Path) -> Session:
+    root, fault = folder / "project", sample.fault
     root.mkdir()
-    planted = ("test_canary.py" if canary is TEST else "canary.py", canary.text)
-    for name, text in filter(None, [planted, ("pytest.ini", ""), canary.set_up]):
+    files = {"test_sample.py" if fault is _TEST else "sample.py": fault.text, "pytest.ini": "", **fault.configuration}
+    for name, text in files.items():
         (root / name).write_text(text, encoding="utf-8")
     project = Project(root, Scope(everything=True))
     # Even if the temporary folder lies in a repository, this project has no history, and leaves no state.
     project.git = project.git_changes = None
     settings = Settings(
         python=real.interpreter.executable if real.interpreter.found else "",
-        no_run=canary not in (TEST, PYLINT),
+        no_run=not sample.runs_code,
         pass_env=real.settings.pass_env,
-        engines={name: Engine(name == canary.detector, SECONDS) for name in ENGINES},
+        engines={name: Engine(name == sample.source, SECONDS) for name in engine_names.names()},
         max_time=SECONDS + 60,
         timeout=SECONDS,
     )

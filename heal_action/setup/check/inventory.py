@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from heal_action.core.errors import ToolError
 from heal_action.core.settings import Scope, Settings
-from heal_action.diagnose import formatters, linters, ruff_tool, test_plan
-from heal_action.diagnose.checkers import mypy
+from heal_action.diagnose import test_plan
+from heal_action.diagnose.checkers import Check, discover
 from heal_action.execute import command_line
-from heal_action.execute.session import Session, own_tool
+from heal_action.execute.session import Session
 from heal_action.project.project import Project, is_test
 from heal_action.state.folder import State
 
@@ -33,7 +33,7 @@ class Result(NamedTuple):
 
 @contextmanager
 def session_for(root: Path, settings: Settings) -> Iterator[Session]:
-    """One that leaves no run behind."""
+    """A session that is not recorded as a run."""
     with tempfile.TemporaryDirectory(prefix="heal-check-", ignore_cleanup_errors=True) as folder:
         project = Project(root, Scope(everything=True), settings.exclude)
         yield Session(project, settings, State.of(root, project.git), Path(folder).resolve())
@@ -43,37 +43,26 @@ def take(session: Session) -> Iterator[Result]:
     git = shutil.which("git")
     yield _program(session, "git", git, "Install git; without it heal cannot tell what changed.")
     yield from _python(session)
-    for name in ("ruff", "mypy", "black", "flake8", "pylint"):
-        if name in ("ruff", "mypy") or is_set_up(session, name):
-            cure = _INSTALL.format(python=session.interpreter.executable, name=name)
-            result = _program(session, name, checker(session, name), cure)
+    listed = set()
+    for check in discover():
+        if (tool := check.tool) and tool.name not in listed and (tool.bundled or is_used(session, check)):
+            listed.add(tool.name)
+            cure = _INSTALL.format(python=session.interpreter.executable, name=tool.name)
+            result = _program(session, tool.name, tool.locate(session), cure)
             unused = result._replace(ok=result.ok or None, detail=f"{result.detail} (not set up in this project)")
-            yield result if name == "ruff" or is_set_up(session, name) else unused
+            yield result if tool.has_defaults or is_used(session, check) else unused
     yield _model(session.settings.model)
     yield _github()
 
 
-def is_set_up(session: Session, name: str) -> bool:
-    project = session.project
-    if name == "black":
-        return formatters.in_use(project) == name and session.settings.uses(formatters.CODE)
-    if name == "ruff":
-        return ruff_tool.configuration(project) is not None and session.settings.uses(name)
-    found = mypy.configuration(project) if name == "mypy" else linters.configuration(project, name)
-    return found is not None and session.settings.uses(name)
+def is_used(session: Session, check: Check) -> bool:
+    """Whether the project sets its tool up, and has not turned it off."""
+    return bool(check.tool and check.tool.is_set_up(session.project)) and session.settings.uses(check.name)
 
 
-def checker(session: Session, name: str) -> str | None:
-    """The very program that a run would call."""
-    if name == "ruff" and not is_set_up(session, name):
-        return own_tool(name) or session.find_tool(name)
-    return session.interpreter.tool(name) if name in ("flake8", "pylint") else session.find_tool(name)
-
-
-def fingerprints(session: Session, detectors: Sequence[str]) -> list[object]:
-    """Whatever could change a canary's fate."""
+def fingerprints(session: Session, programs: Iterable[str | None]) -> list[object]:
+    """Everything that could change whether a sample fault is found."""
     python = session.interpreter
-    programs = [python.executable, *(checker(session, name) for name in detectors if name not in ("compiler", "run"))]
     found: list[object] = [(path, os.path.getsize(path), _version(session, path)) for path in programs if path]
     variables = {name: value for name, value in python.environment.items() if re.match("PYTEST_[AP]|RUFF|MYPY", name)}
     return [*found, python.packages(), variables]
@@ -92,7 +81,7 @@ def _program(session: Session, name: str, path: str | None, cure: str) -> Result
     if not path:
         return Result(name, False, f"Not found. {cure}")
     if not (version := _version(session, path)):
-        return Result(name, False, f"{path} does not tell its version, so it may be broken. {cure}")
+        return Result(name, False, f"{path} does not print its version, so it may be broken. {cure}")
     return Result(name, True, f"{version} at {path}")
 
 

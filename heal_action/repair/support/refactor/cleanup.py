@@ -1,4 +1,4 @@
-"""Takes away what a fix leaves behind and a person would not: spare blank lines, and brackets round one call."""
+"""Removes what one of ruff's fixes leaves behind: spare blank lines, and brackets around a single call."""
 
 import ast
 import re
@@ -12,7 +12,7 @@ from heal_action.project.source import Source, parse
 _OPENED = re.compile(r"\b(not|and|or|if|elif|while|return) \($")
 
 
-def tidied(source: Source, finding: Finding) -> tuple[Edit, ...]:
+def cleaned_fix(source: Source, finding: Finding) -> tuple[Edit, ...]:
     if len(finding.fix) > 1:
         return finding.fix
     edit = finding.fix[0]

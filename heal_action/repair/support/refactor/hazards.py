@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from heal_action.analysis.syntax_tree import enclosing
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding
 from heal_action.diagnose.complexity import is_elif
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.refactorings import is_orphan
+from heal_action.diagnose.refactorings import lost_last_use
 from heal_action.project.source import Source
 from heal_action.repair.support.needed_imports import reason_to_keep
 
-MOST_LINES_MOVED = 15
+MAX_LINES_MOVED = 15
 """One level less is not worth rewriting a longer block for."""
 _BLOCKS = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.With, ast.AsyncWith)
 _ALWAYS_BOOL = (ast.Is, ast.IsNot, ast.In, ast.NotIn)
-_COLLECTS_NAMES = re.compile(r"compat|(^|/)_?(api|imports|shims?|types?|typing)\.py$")
+_REEXPORTING_MODULE = re.compile(r"compat|(^|/)_?(api|imports|shims?|types?|typing)\.py$")
 _HARMLESS_CALLS = {"isinstance", "issubclass", "callable", "len"}
 
 
@@ -41,8 +42,8 @@ class Site(NamedTuple):
 
 
 def rules_out(finding: Finding, context: Context) -> bool:
-    if finding.code == "F401":
-        return bool(_COLLECTS_NAMES.search(finding.path) or reason_to_keep(finding, context))
+    if finding.kind is Kind.UNUSED_IMPORT:
+        return bool(_REEXPORTING_MODULE.search(finding.path) or reason_to_keep(finding, context))
     if not (is_ruled_out := _RULED_OUT.get(finding.code)):
         return False
     site = _site(finding, context)
@@ -50,20 +51,22 @@ def rules_out(finding: Finding, context: Context) -> bool:
 
 
 def caveat(finding: Finding, context: Context) -> str:
-    """Why it may be no more than a suggestion; empty if there is no such reason."""
-    if finding.code == "F401" and not _is_private_import(finding, context):
+    """Why it can only be suggested; empty if there is no such reason."""
+    if finding.kind is Kind.UNUSED_IMPORT and not _is_private_import(finding, context):
         return "code outside the project may import the name from here"
     if finding.code not in ("SIM103", "SIM210", "C419") or not (site := _site(finding, context)):
         return ""
     if finding.code == "C419":
         return "the calls in it would no longer be made for every item" if _has_effects(site) else ""
-    return "a comparison may give something other than a `bool`, as it does for arrays" if _leaks_operand(site) else ""
+    return (
+        "a comparison may give something other than a `bool`, as it does for arrays" if _may_not_be_bool(site) else ""
+    )
 
 
 def _is_private_import(finding: Finding, context: Context) -> bool:
-    """Nobody gets `os` or a name of `typing` through another module, and an import that was in use had that job."""
+    """Nobody gets `os` or a name of `typing` through another module, and an import in use was no re-export."""
     is_standard = finding.name in sys.stdlib_module_names or finding.name.startswith("typing.")
-    return is_standard or is_orphan(context.project, finding)
+    return is_standard or lost_last_use(context.project, finding)
 
 
 def _site(finding: Finding, context: Context) -> Site | None:
@@ -72,7 +75,7 @@ def _site(finding: Finding, context: Context) -> Site | None:
     return Site(source, finding, chain[-1]) if chain else None
 
 
-def _leaks_operand(site: Site) -> bool:
+def _may_not_be_bool(site: Site) -> bool:
     """ruff takes every comparison for a `bool`."""
     branch = next(site.nodes())
     test = branch.test if isinstance(branch, ast.If | ast.IfExp) else branch
@@ -97,20 +100,20 @@ def _flattens_nothing(site: Site) -> bool:
         return True
     chain = enclosing(site.source, site.finding.line)
     in_a_chain = len(chain) > 1 and is_elif(chain[-2], branch)
-    is_nested = any(isinstance(each, _BLOCKS) for each in branch.orelse)
+    is_nested = any(isinstance(statement, _BLOCKS) for statement in branch.orelse)
     return in_a_chain or len(branch.body) > 2 or not is_nested or _moves_too_much(site)
 
 
 def _moves_too_much(site: Site) -> bool:
-    return site.new_text.count("\n") > MOST_LINES_MOVED
+    return site.new_text.count("\n") > MAX_LINES_MOVED
 
 
-def _strands_a_comment(site: Site) -> bool:
+def _has_comment(site: Site) -> bool:
     return "#" in site.source.line(site.finding.line)
 
 
 def _keeps_an_object_alive(site: Site) -> bool:
-    """`folder = TemporaryDirectory()` is used by being held."""
+    """`folder = TemporaryDirectory()` must stay referenced."""
     if site.source.line(site.finding.line).lstrip().startswith("except"):
         return False
     value = site.statement.value if isinstance(site.statement, ast.Assign | ast.AnnAssign) else None
@@ -125,7 +128,7 @@ def _may_pass_a_tuple(site: Site) -> bool:
     return not all(isinstance(affix, ast.Constant) for affix in affixes)
 
 
-def _is_crowded(site: Site) -> bool:
+def _has_complex_fields(site: Site) -> bool:
     """An f-string with quotes or long expressions between its braces reads worse than `format`."""
     return "\n" in site.new_text or bool(re.search(r"""\{([^{}]*["' ][^{}]*|[^{}]{40,})\}""", site.new_text))
 
@@ -145,12 +148,12 @@ _RULED_OUT: dict[str, Callable[[Site], bool]] = {
     **dict.fromkeys(("RET505", "RET506", "RET507", "RET508"), _flattens_nothing),
     "C408": lambda site: site.new_text not in ("{}", "[]", "()"),
     "C416": lambda site: site.new_text.startswith("dict("),  # `dict` treats a mapping differently from its keys.
-    "F841": lambda site: _keeps_an_object_alive(site) or _strands_a_comment(site),
-    "PIE790": _strands_a_comment,
+    "F841": lambda site: _keeps_an_object_alive(site) or _has_comment(site),
+    "PIE790": _has_comment,
     "PLR5501": _moves_too_much,
     "SIM103": lambda site: "not (" in site.new_text,
     "PIE810": _may_pass_a_tuple,
     "SIM102": _mixes_operators,
     "SIM114": _mixes_operators,
-    "UP032": _is_crowded,
+    "UP032": _has_complex_fields,
 }

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from heal_action.diagnose import mypy_tool
+from heal_action.diagnose.checkers import mypy
 
 CONFIGURATION = {"mypy.ini": "[mypy]\n"}
 AREA = "def area(side: int) -> int:\n    return side\n"
@@ -18,8 +18,8 @@ def cache(tmp_path_factory):
 @pytest.fixture
 def findings(repo, cache, monkeypatch):
     """The standard library is analysed once for all these tests."""
-    real = mypy_tool._cache_flags
-    monkeypatch.setattr(mypy_tool, "_cache_flags", lambda *a, **k: [*real(*a, **k), f"--cache-dir={cache}"])
+    real = mypy._cache_flags
+    monkeypatch.setattr(mypy, "_cache_flags", lambda *a, **k: [*real(*a, **k), f"--cache-dir={cache}"])
 
     def run(*flags, notes=()):
         outcome = repo.heal("fix", "--no-run", "--no-healing", "--only", "types", *flags)
@@ -61,14 +61,14 @@ def test_modules_of_one_name_are_all_checked(repo, findings):
     assert findings() == [("one/tool.py", 1, "assignment"), ("two/tool.py", 2, "assignment")]
 
 
-def test_a_caller_that_a_new_signature_breaks_is_found_without_its_debt(repo, findings):
+def test_a_caller_that_a_new_signature_breaks_is_found_without_its_old_findings(repo, findings):
     repo.commit({**CONFIGURATION, "shapes.py": AREA, "user.py": "import shapes\nold: int = ''\nshapes.area(1)\n"})
     repo.write({"shapes.py": AREA.replace("side: int", "side: int, unit: str")})
 
     assert findings() == [("user.py", 3, "call-arg")]
 
 
-def test_a_syntax_error_in_the_base_does_not_make_debt_new(repo, findings):
+def test_a_syntax_error_in_the_base_does_not_make_old_findings_new(repo, findings):
     repo.commit({**CONFIGURATION, "a.py": "old: int = ''\n", "b.py": "def (\n"})
     repo.write({"a.py": "old: int = ''\nimport b\n", "b.py": "x = 1\n"})
 

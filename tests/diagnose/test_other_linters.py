@@ -6,10 +6,10 @@ LONG = f"text = '{'a' * 30}'\n"
 
 
 def remaining(outcome):
-    return [(each["source"], each["error_type"], each["line"]) for each in outcome.remaining]
+    return [(error["source"], error["error_type"], error["line"]) for error in outcome.remaining]
 
 
-def test_flake8_goes_by_the_project_s_settings_and_forgives_debt(repo):
+def test_flake8_goes_by_the_project_s_settings_and_ignores_old_findings(repo):
     repo.commit({".flake8": FLAKE8, "a.py": LONG})
     repo.write({"a.py": f"{LONG}l = 1\n", "old/b.py": LONG})
     outcome = repo.heal("fix", "--no-run")
@@ -24,10 +24,10 @@ def test_ruff_s_fix_repairs_what_flake8_found(repo):
 
 
 def test_three_linters_report_each_fault_once(repo):
-    debt = "def old(a=[]):\n    return a\n"
+    old = "def old(a=[]):\n    return a\n"
     pylint = f"{PYLINT}[FORMAT]\nmax-line-length = 30\n"
-    repo.commit({".flake8": FLAKE8, ".pylintrc": pylint, "ruff.toml": "lint.select = ['F']\n", "a.py": debt})
-    repo.write({"a.py": f"import os\n{LONG}\n\n{debt}\n\ndef new(a={{}}):\n    return a\n"})
+    repo.commit({".flake8": FLAKE8, ".pylintrc": pylint, "ruff.toml": "lint.select = ['F']\n", "a.py": old})
+    repo.write({"a.py": f"import os\n{LONG}\n\n{old}\n\ndef new(a={{}}):\n    return a\n"})
     outcome = repo.heal("fix", "--no-healing")
     assert remaining(outcome) == [("ruff", "F401", 1), ("flake8", "E501", 2), ("pylint", "W0102", 9)]
 
@@ -42,7 +42,7 @@ def test_no_run_keeps_the_linters_from_running_project_code(repo):
     assert sum("--no-run" in note for note in outcome.report["notes"]) == 2
 
 
-def test_a_linter_that_is_not_installed_is_owned_up_to(repo, tmp_path):
+def test_a_linter_that_is_not_installed_is_reported(repo, tmp_path):
     (tmp_path / "python").symlink_to(sys.executable)
     repo.commit({".flake8": FLAKE8})
     repo.write({"a.py": LONG})

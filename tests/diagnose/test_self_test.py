@@ -25,7 +25,7 @@ def install(python, name, script):
     path.chmod(0o755)
 
 
-def test_check_lists_the_tools_and_every_detector_sees_its_fault(repo):
+def test_check_lists_the_tools_and_every_checker_sees_its_fault(repo):
     repo.commit({"a.py": "a = 1\n"})
     outcome = repo.heal("check")
     assert outcome.status == 0, outcome.output
@@ -34,7 +34,7 @@ def test_check_lists_the_tools_and_every_detector_sees_its_fault(repo):
     assert (repo.runs, repo.git("status", "--porcelain")) == ([], "")
 
 
-def test_check_says_how_to_get_what_is_missing_and_catches_a_sabotaged_checker(repo, python, monkeypatch):
+def test_check_says_how_to_get_what_is_missing_and_catches_a_checker_that_reports_nothing(repo, python, monkeypatch):
     repo.commit({**RUFF, ".flake8": "[flake8]\n", "heal.toml": "no-run = true\n"})
     install(python, "ruff", "echo []")
     install(python, "mypy", "exit 0")
@@ -78,7 +78,7 @@ def test_options_that_only_the_real_project_understands_raise_no_alarm(repo, mon
     assert (repo.root / ".git" / "heal" / "cache" / check.CACHE).exists()
 
 
-def test_flake8_and_pylint_have_canaries_too(repo):
+def test_flake8_and_pylint_have_sample_faults_too(repo):
     repo.commit({".flake8": "[flake8]\n", ".pylintrc": "[MAIN]\n", "heal.toml": "only = ['lint']\n"})
     outcome = repo.heal("check")
     assert (outcome.status, outcome.output.count("saw a lint error")) == (0, 3), outcome.output

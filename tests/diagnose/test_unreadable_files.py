@@ -6,7 +6,7 @@ def test_a_file_that_the_change_made_undecodable_fails_the_run(repo, content):
     repo.commit({"a.py": "x = 1\n"})
     repo.write({"a.py": content})
     outcome = repo.heal("fix", "--no-run")
-    assert (outcome.status, [each["error_type"] for each in outcome.remaining]) == (1, ["unreadable"])
+    assert (outcome.status, [error["error_type"] for error in outcome.remaining]) == (1, ["unreadable"])
     assert outcome.report["notes"] == []
 
 

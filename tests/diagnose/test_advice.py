@@ -10,13 +10,13 @@ STEPS_MODULE = {"steps.py": " = ".join(f"step{number}" for number in range(9)) +
 
 
 def branches(number):
-    return "def f(a):\n" + "".join(f"    if a == {each}:\n        print(a, {each})\n" for each in range(number))
+    return "def f(a):\n" + "".join(f"    if a == {case}:\n        print(a, {case})\n" for case in range(number))
 
 
 def advice(repo, *flags):
     outcome = repo.heal("fix", *flags)
     assert outcome.status == 0, outcome.output
-    return [(each["source"], each["error_type"], each["path"], each["line"]) for each in outcome.report["advice"]]
+    return [(item["source"], item["error_type"], item["path"], item["line"]) for item in outcome.report["advice"]]
 
 
 def test_security_complexity_and_slow_patterns_are_advice(repo):
@@ -126,7 +126,7 @@ def test_changed_lines_that_no_test_reaches_cost_no_second_run(repo):
     new = "def sign(n):\n    if n < 0:\n        print(n)\n        return -1\n    return 1\n\n\n"
     repo.write({"a.py": f"{old}{new}if __name__ == '__main__':\n    sign(1)\n"})
     outcome = repo.heal("fix")
-    assert [(each["line"], each["message"]) for each in outcome.report["advice"]] == [
+    assert [(item["line"], item["message"]) for item in outcome.report["advice"]] == [
         (7, "No test reaches lines 7 to 8")
     ]
     assert (repo.runs[-1] / "logs" / "execute.log").read_text().count("[run]") == 1
@@ -153,7 +153,7 @@ def test_an_engine_at_its_time_limit_costs_only_its_own_findings(repo):
     repo.write({"a.py": f"{RISKY}# {'a' * 60}\n"})
     outcome = repo.heal("fix", "--no-run")
     assert outcome.report["notes"] == ["patterns was stopped at its time limit. Raise `engines.patterns.timeout`."]
-    assert [each["source"] for each in outcome.report["advice"]] == ["security"]
+    assert [item["source"] for item in outcome.report["advice"]] == ["security"]
 
 
 @pytest.mark.parametrize(
@@ -168,4 +168,4 @@ def test_an_engine_that_crashes_costs_only_its_own_findings(repo, monkeypatch, e
     result = run.heal(Scope(), Settings(no_run=True), repo.root)
     assert f"The engine {engine} crashed" in result.report.notes[0]
     assert "KeyError: 'oops'" in (result.folder / "logs" / "diagnose.log").read_text()
-    assert [each.source for each in result.report.advice] == ["security"]
+    assert [item.source for item in result.report.advice] == ["security"]

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from weakref import WeakKeyDictionary
 
 from heal_action.core.errors import UnreadableError
+from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose import coverage, refactorings
 from heal_action.diagnose.complexity import complexity
@@ -14,9 +14,9 @@ from heal_action.diagnose.context import Context
 from heal_action.execute.session import Session
 from heal_action.project.project import Project
 from heal_action.project.source import Source, parse
-from heal_action.repair.support.refactor.cleanup import tidied
+from heal_action.repair.support.refactor.cleanup import cleaned_fix
 
-MOST_REFACTORINGS = 200
+MAX_REFACTORINGS = 200
 _BRANCHING = re.compile(r"\b(if|elif|for|while|and|or|except|match)\b")
 _WIDTH_SETTING = re.compile(r"^\s*(?:max[-_])?line[-_]length\s*=\s*(\d+)", re.MULTILINE)
 _WIDTH_FILES = ("ruff.toml", ".ruff.toml", "pyproject.toml", ".flake8", "setup.cfg", "tox.ini")
@@ -24,13 +24,10 @@ _WIDTH_FILES = ("ruff.toml", ".ruff.toml", "pyproject.toml", ".flake8", "setup.c
 _STRING_OR_COMMENT = re.compile(r"""(\"{3}|'{3}|"|')(?:\\.|(?!\1).)*?\1|(#[^\r\n]*)""", re.DOTALL)
 
 
-_offered: "WeakKeyDictionary[Session, set[tuple[str, int]]]" = WeakKeyDictionary()
-
-
-def vetted(finding: Finding, context: Context, summary: str, reason: str, caveat: str = "") -> Iterator[Repair]:
-    """The finding's own edit: sure, or a guess that says why, or nothing."""
+def checked_repair(finding: Finding, context: Context, summary: str, reason: str, caveat: str = "") -> Iterator[Repair]:
+    """The finding's own edit as a sure repair, or as a guess with the reason. Nothing if it makes the code worse."""
     before = context.project.source(finding.path)
-    edits = tidied(before, finding)
+    edits = cleaned_fix(before, finding)
     try:
         after = before.edited(edits)
     except UnreadableError:
@@ -40,22 +37,27 @@ def vetted(finding: Finding, context: Context, summary: str, reason: str, caveat
     if (may_lose and loses_comments(before, after)) or _is_too_wide(context.project, before, after):
         return
     if not caveat and any(_BRANCHING.search(edit.text) for edit in edits) and _complexity(after) > _complexity(before):
-        caveat = "it makes the code more complex by heal's count"
-    _offered.setdefault(context.session, set()).add(_identity(finding))
+        caveat = "it makes the code more complex by heal's measure"
+    _offered(context.session).add(_identity(finding))
     if caveat := caveat or _untested(finding, context, before):
         yield Repair(summary, f"{reason} It is only suggested, because {caveat}.", Confidence.GUESS, edits)
     else:
         yield Repair(summary, reason, Confidence.SURE, edits)
 
 
-def has_room(finding: Finding, context: Context) -> bool:
-    """A run stops at a diff that someone can still read."""
-    offered = _offered.get(context.session, set())
-    if len(offered) < MOST_REFACTORINGS or _identity(finding) in offered:
+def is_within_limit(finding: Finding, context: Context) -> bool:
+    """The limit keeps a run's diff small enough to review."""
+    offered = _offered(context.session)
+    if len(offered) < MAX_REFACTORINGS or _identity(finding) in offered:
         return True
-    note = f"Refactoring stopped after {MOST_REFACTORINGS} places. Run it again, or name paths, for the rest."
+    note = f"Refactoring stopped after {MAX_REFACTORINGS} places. Run it again, or name paths, for the rest."
     context.session.log.note("repair", note)
     return False
+
+
+@memoize
+def _offered(session: Session) -> set[tuple[str, int]]:
+    return set()
 
 
 def _identity(finding: Finding) -> tuple[str, int]:
@@ -66,13 +68,13 @@ def _untested(finding: Finding, context: Context, source: Source) -> str:
     if not context.diagnosis.runs or context.diagnosis.stale:
         return "no tests were run"
     if context.session not in coverage.SURVEYS:
-        paths = {each.path for each in context.diagnosis.findings if each.family == "refactor"}
+        paths = {other.path for other in context.diagnosis.findings if other.family == "refactor"}
         coverage.SURVEYS[context.session] = coverage.measure(context.runner, map(context.project.source, paths))
-    survey = coverage.SURVEYS[context.session]
-    if not survey.conclusive:
+    measured = coverage.SURVEYS[context.session]
+    if not measured.conclusive:
         return "heal could not see which lines the tests run"
     return (
-        "" if survey.ran(source, *refactorings.lines_of(source, finding)) else "the tests do not run all of its lines"
+        "" if measured.ran(source, *refactorings.lines_of(source, finding)) else "the tests do not run all of its lines"
     )
 
 
@@ -92,9 +94,9 @@ def _comments(text: str) -> Counter[str]:
 
 
 def _is_too_wide(project: Project, before: Source, after: Source) -> bool:
-    """Wider than the project's limit, or than the file's habit, and than what it replaces."""
+    """Wider than the project's limit, or than the file's usual width, and than what it replaces."""
     old, new = ({line.rstrip() for line in source.lines} for source in (before, after))
     settings = "\n".join(source.text for source in filter(None, map(project.readable, _WIDTH_FILES)))
-    habit = min(max([79, *map(len, old)]), 100)
-    limit = min(map(int, _WIDTH_SETTING.findall(settings)), default=habit)
+    usual = min(max([79, *map(len, old)]), 100)
+    limit = min(map(int, _WIDTH_SETTING.findall(settings)), default=usual)
     return max(map(len, new - old), default=0) > max([limit, *map(len, old - new)])
