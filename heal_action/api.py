@@ -1,4 +1,4 @@
-"""The functions that `heal_action` offers. They are apart from it so that importing the package costs nothing."""
+"""Implements the two public functions of `heal_action`. Separate, so that importing the package stays fast."""
 
 import errno
 import os
@@ -55,7 +55,7 @@ def _existing(path: str | os.PathLike[str]) -> str:
 
 @contextmanager
 def _built_in_errors() -> Iterator[None]:
-    """So that heal's own exception classes are no part of what it offers."""
+    """Keeps heal's own exception classes out of the public API."""
     try:
         yield
     except HealError as error:

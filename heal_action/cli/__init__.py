@@ -1,4 +1,4 @@
-"""The `heal` command. A module a command, each with `configure(parser)` and `execute(arguments)`.
+"""The `heal` command. One module per command, each with `configure(parser)` and `execute(arguments)`.
 
 It uses argparse, and imports only the command that was asked for, because it starts on every commit.
 """
@@ -18,18 +18,18 @@ from heal_action import __version__
 from heal_action.core.errors import HealError
 
 COMMANDS = {
-    "fix": "diagnose, repair and verify (the default)",
-    "run": "run a script or command; if it fails, heal it and run it again",
-    "apply": "take the last run's suggestions",
-    "undo": "take a run's edits back",
-    "history": "list past runs",
-    "init": "write a configuration, and offer the hook and the workflows",
-    "validate": "check a configuration",
-    "check": "check the tools, and heal itself",
-    "ci": "heal what a GitHub event names, and deliver the result",
-    "publish": "deliver a stored result without running project code",
+    "fix": "check the changed files, run their tests, and repair what is broken (the default)",
+    "run": "run a script or command; if it fails, repair it and run it again",
+    "apply": "apply the last run's suggestions",
+    "undo": "revert a run's edits",
+    "history": "list past runs, or show one",
+    "init": "write a configuration; add the pre-commit hook or a GitHub workflow",
+    "validate": "check a configuration file",
+    "check": "check that heal and the project's tools work",
+    "ci": "in GitHub Actions: repair the pull request or branch, and post the result",
+    "publish": "in GitHub Actions: post the result of `heal ci`, without running project code",
 }
-BUG = 3
+BUG_EXIT_STATUS = 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"heal: {_redacted(str(error))}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt as interrupt:
-        print("heal: interrupted. No unproved edit was kept.", file=sys.stderr)
+        print("heal: interrupted. No unverified edit was kept.", file=sys.stderr)
         return 128 + int(getattr(interrupt, "number", signal.SIGINT))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or flushing at exit would fail again.
@@ -59,15 +59,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"heal: {error.filename or 'a file'} could not be used: {error.strerror or error}.", file=sys.stderr)
         return HealError.exit_status
     except Exception:
-        print(
-            f"heal: this is a bug in heal. No unproved edit was kept. Please report it with {_log()}", file=sys.stderr
-        )
-        return BUG
+        log = _write_crash_log()
+        print(f"heal: this is a bug in heal. No unverified edit was kept. Please report it with {log}", file=sys.stderr)
+        return BUG_EXIT_STATUS
 
 
 def _dispatch(words: list[str]) -> int:
     if words[:1] in (["-h"], ["--help"]):
-        listing = "\n".join(f"  {name:10}{job}" for name, job in COMMANDS.items())
+        listing = "\n".join(f"  {name:10}{purpose}" for name, purpose in COMMANDS.items())
         print(f"usage: heal [COMMAND] [OPTIONS]\n\ncommands:\n{listing}\n\n`heal COMMAND --help` lists its options.")
         return 0
     if words == ["--version"]:
@@ -101,7 +100,7 @@ def _redacted(text: str) -> str:
     return Redactor(os.environ)(text)
 
 
-def _log() -> str:
+def _write_crash_log() -> str:
     import tempfile
     import traceback
 

@@ -1,4 +1,4 @@
-"""`heal check`: are the tools there, and does each detector see a planted fault?"""
+"""`heal check`: checks that the tools are installed, and that each detector finds a sample fault."""
 
 import argparse
 from collections.abc import Iterable
@@ -19,9 +19,11 @@ def execute(arguments: argparse.Namespace) -> int:
     with inventory.session_for(*options.load(arguments)) as session:
         problems = _show(session, "Tools", inventory.take(session))
         problems += _show(
-            session, "Planted faults", detectors.release(session, detectors.chosen(session, everything=True))
+            session,
+            "Self-test",
+            detectors.release(session, detectors.chosen(session, everything=True)),
         )
-    print(f"heal: {count(problems, 'problem')} to put right." if problems else "heal: Ready.")
+    print(f"heal: {count(problems, 'problem')} found." if problems else "heal: Ready.")
     return 1 if problems else 0
 
 

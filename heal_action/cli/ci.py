@@ -1,4 +1,4 @@
-"""`heal ci`: heal what the GitHub event names, and deliver the result."""
+"""`heal ci`: repair the pull request or branch of a GitHub event, and post the result."""
 
 import argparse
 import os
@@ -9,8 +9,9 @@ from heal_action.cli import options
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Mode, Settings
 from heal_action.engine import run
-from heal_action.github import ci, event, job
+from heal_action.github import ci, job
 from heal_action.github.checkout import Checkout
+from heal_action.github.event import Event
 from heal_action.github.runner import Runner
 from heal_action.output import finish
 from heal_action.setup import check
@@ -24,25 +25,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="by default a comment on a pull request, and a fix branch for the default branch",
     )
     parser.add_argument("--draft", action="store_true", default=argparse.SUPPRESS, help="open pull requests as drafts")
-    parser.add_argument("--label", default="", help="tells apart the jobs of a matrix that heal the same folder")
+    parser.add_argument("--label", default="", help="names this job, if several matrix jobs check the same folder")
     options.configure(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    happening = event.read(os.environ)
+    event = Event.read(os.environ)
     runner = Runner(sys.stdout)
     try:
-        ci.refuse_privileged(happening)
+        ci.refuse_privileged(event)
         ci.trust_workspace()
         root, settings = options.load(arguments, Mode.CI)
         if settings.format in ("json", "sarif"):  # Standard output holds the report alone.
             runner = Runner(sys.stderr)
         token = os.environ.get("GITHUB_TOKEN", "")
-        checkout = Checkout(root, happening.server_url, token)
+        checkout = Checkout(root, event.server_url, token)
         check.require(root, settings)
         key = job.key("/".join(root.resolve().parts[len(checkout.top.parts) :]), arguments.label)
         heal, show = partial(run.heal, root=root), partial(_show, settings=settings)
-        return ci.run(job.Job(happening, key, settings, checkout, happening.connect(token), runner, heal, show))
+        return ci.run(job.Job(event, key, settings, checkout, event.connect(token), runner, heal, show))
     except HealError as error:
         return runner.fail(error)
 
@@ -50,4 +51,4 @@ def execute(arguments: argparse.Namespace) -> int:
 def _show(result: run.Result, settings: Settings) -> None:
     finish.store(result, settings)
     if settings.format != "github":  # The job prints the annotations, whatever the format.
-        finish.show(result, settings)
+        finish.show(result.report, settings)

@@ -1,4 +1,4 @@
-"""`heal fix`: the main job, by hand or as a hook."""
+"""`heal fix`: check and repair a project, by hand or as a git hook."""
 
 import argparse
 import os
@@ -12,12 +12,12 @@ from heal_action.output import finish, terminal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="by default, whatever differs from HEAD")
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: all that changed)")
     scope = parser.add_mutually_exclusive_group()
-    scope.add_argument("--staged", action="store_true", help="the files staged for the next commit")
-    scope.add_argument("--since", default="", metavar="REF", help="from the merge base with REF to the working tree")
-    scope.add_argument("--all", action="store_true", help="the whole project")
-    parser.add_argument("--hook", choices=("commit", "push"), help="behave as this git hook")
+    scope.add_argument("--staged", action="store_true", help="check the files staged for the next commit")
+    scope.add_argument("--since", default="", metavar="REF", help="check what changed since the merge base with REF")
+    scope.add_argument("--all", action="store_true", help="check the whole project")
+    parser.add_argument("--hook", choices=("commit", "push"), help="run as this git hook: exit 1 after a repair")
     options.configure(parser)
 
 
@@ -27,13 +27,13 @@ def execute(arguments: argparse.Namespace) -> int:
     if settings.min_changes:
         from heal_action.engine import min_changes
 
-        if reason := min_changes.reason_to_wait(scope, settings, root):
+        if reason := min_changes.reason_to_skip(scope, settings, root):
             print(f"heal: {reason}", file=sys.stderr)
             return 0
-    with terminal.progress(wanted=not settings.verbose) as progress:
+    with terminal.progress(enabled=not settings.verbose) as progress:
         result = run.heal(scope, settings, root, progress=progress)
     finish.store(result, settings)
-    finish.show(result, settings)
+    finish.show(result.report, settings)
     # git would commit or push the broken version, since the repair is in the working tree only.
     repair_is_pending = arguments.hook and result.patch
     return 1 if repair_is_pending else result.report.exit_status

@@ -11,7 +11,7 @@ import msgspec
 from heal_action.core.errors import HealError
 from heal_action.core.report import Report
 from heal_action.core.settings import Scope
-from heal_action.output import history, terminal
+from heal_action.output import files, history, terminal
 from heal_action.project import settings_file
 from heal_action.project.project import Project
 from heal_action.state import statistics
@@ -22,11 +22,11 @@ from heal_action.state.repair_history import RepairHistory
 def configure(parser: argparse.ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("id", nargs="?", help="show this run in full: its id or the start of it, or its correlation id")
-    choice.add_argument("--stats", action="store_true", help="commonest faults, success rates, and files at risk")
+    choice.add_argument("--stats", action="store_true", help="most common faults, success rates, and files at risk")
     parser.add_argument("--file", metavar="PATH", help="only runs with a fault or a repair in this file or folder")
-    parser.add_argument("--outcome", choices=history.OUTCOMES, help="only runs that ended so")
-    parser.add_argument("--limit", type=int, default=20, metavar="N", help="rows in a table; 0 for all (20)")
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="what to print (text)")
+    parser.add_argument("--outcome", choices=history.OUTCOMES, help="only runs with this outcome")
+    parser.add_argument("--limit", type=int, default=20, metavar="N", help="rows in a table; 0 for all (default: 20)")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="output format (default: text)")
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -36,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
     past = RepairHistory(State.of(project.root, project.git), project.git_changes.prefix if project.git_changes else "")
     undone, limit, as_json = past.undone_runs, arguments.limit or None, arguments.format == "json"
     if arguments.id:
-        _show_one(_named(past.reports, arguments.id), project, undone, as_json=as_json)
+        _show_one(_find_run(past.reports, arguments.id), project, undone, as_json=as_json)
         return 0
     place = _place(project, arguments.file) if arguments.file else None
     reports = [
@@ -47,11 +47,11 @@ def execute(arguments: argparse.Namespace) -> int:
     ]
     if arguments.stats:
         found = statistics.of(reports, undone, datetime.now(UTC))
-        found.files[:] = [each for each in found.files if (project.root / each.path).exists()]
+        found.files[:] = [file for file in found.files if (project.root / file.path).exists()]
         print(_json(found) if as_json else history.statistics_tables(found, limit))
     elif as_json:
         newest = reports[::-1][:limit]
-        print(_json([{"outcome": history.outcome(each, undone), **msgspec.to_builtins(each)} for each in newest]))
+        print(_json([{"outcome": history.outcome(run, undone), **msgspec.to_builtins(run)} for run in newest]))
     elif reports:
         print(history.runs_table(reports, undone, limit))
     else:
@@ -59,7 +59,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _named(reports: Sequence[Report], name: str) -> Report:
+def _find_run(reports: Sequence[Report], name: str) -> Report:
     exact = [report for report in reports if name in (report.run_id, report.correlation_id)]
     found = exact[-1:] or [report for report in reports if report.run_id.startswith(name)]
     if len(found) != 1:
@@ -89,4 +89,4 @@ def _is_under(path: str, place: str) -> bool:
 
 
 def _json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value)).decode()
+    return files.as_json(value).decode().rstrip()

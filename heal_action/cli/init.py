@@ -12,9 +12,9 @@ from heal_action.setup import automation, configuration, detection
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--full", action="store_true", help="list every setting")
+    parser.add_argument("--full", action="store_true", help="list every setting, as comments")
     parser.add_argument("--output", type=Path, metavar="FILE", help="by default pyproject.toml, or else heal.toml")
-    parser.add_argument("--force", action="store_true", help="replace what is there")
+    parser.add_argument("--force", action="store_true", help="overwrite existing settings and workflows")
     parser.add_argument("--hook", action="store_true", help="add the pre-commit hook")
     parser.add_argument("--workflow", action="append", default=[], choices=automation.WORKFLOWS, help="add a workflow")
 
@@ -31,9 +31,9 @@ def execute(arguments: argparse.Namespace) -> int:
             raise
         print(error)
     offers = not asked and project.git is not None
-    if arguments.hook or (offers and _agreed("Add the pre-commit hook?")):
+    if arguments.hook or (offers and _confirm("Add the pre-commit hook?")):
         print(automation.add_hook(top))
-    offered = [kind for kind in ("pull-request", "nightly") if offers and _agreed(f"Add the {kind} workflow?")]
+    offered = [kind for kind in ("pull-request", "nightly") if offers and _confirm(f"Add the {kind} workflow?")]
     for kind in arguments.workflow or offered:
         print(*automation.add_workflows(project, top, kind, force=arguments.force), sep="\n")
     if offers and not _is_interactive():
@@ -53,7 +53,7 @@ def _is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _agreed(question: str) -> bool:
+def _confirm(question: str) -> bool:
     try:
         return _is_interactive() and input(f"{question} [y/N] ").strip().lower().startswith("y")
     except EOFError:

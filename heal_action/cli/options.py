@@ -1,4 +1,4 @@
-"""The flags that `fix`, `run` and `ci` share, and how they overrule the settings file."""
+"""The flags that `fix`, `run` and `ci` share, and how they override the settings file."""
 
 import argparse
 import os
@@ -17,7 +17,7 @@ _PATHS = ("report", "summary", "knowledge", "junit")
 def _families(text: str) -> tuple[str, ...]:
     names = tuple(name.strip() for name in text.split(",") if name.strip())
     for name in set(names) - set(get_args(Family)):
-        raise argparse.ArgumentTypeError(f"`{name}` is no family. Choose from {', '.join(get_args(Family))}")
+        raise argparse.ArgumentTypeError(f"`{name}` is not a family. Choose from {', '.join(get_args(Family))}")
     return names
 
 
@@ -46,33 +46,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
         how = how or {"action": "store_true"}
         parser.add_argument(f"--{name}", help=text, default=argparse.SUPPRESS, **how)
 
-    flag("run", "what must pass; never given to a shell (repeatable)", action="append", metavar="COMMAND")
-    flag("no-run", "execute no project code")
-    flag("python", "the project's interpreter", metavar="EXE")
-    flag("junit", "start from these test results instead of a first run", metavar="FILE")
-    flag("only", f"only these families: {', '.join(get_args(Family))}", type=_families, metavar="A,B")
-    flag("skip", "not these families", type=_families, metavar="A,B")
-    flag("model", "ask claude-code, anthropic:NAME or openai:NAME when all else fails", metavar="SPEC")
+    flag("run", "a command that must pass (repeatable; default: the tests)", action="append", metavar="COMMAND")
+    flag("no-run", "static checks only: run no tests or other project code")
+    flag("python", "the project's interpreter (default: found automatically)", metavar="EXE")
+    flag("junit", "start from these JUnit XML results instead of a first test run", metavar="FILE")
+    flag("only", f"only these repair families: {', '.join(get_args(Family))}", type=_families, metavar="A,B")
+    flag("skip", "leave out these repair families", type=_families, metavar="A,B")
+    flag("model", "a language model to ask last: claude-code, anthropic:NAME or openai:NAME", metavar="SPEC")
     flag("refactor", "also simplify the changed code")
-    flag("apply-suggestions", "apply verified guesses too")
-    flag("dry-run", "verify the edits, show them, and restore the tree")
-    flag("no-healing", "diagnose only")
+    flag("apply-suggestions", "also apply suggestions: edits that pass the checks, but are guesses")
+    flag("dry-run", "verify and show the repairs, then restore the files")
+    flag("no-healing", "report problems without trying to repair them")
     flag("min-changes", "do nothing until this many lines have changed (`heal fix` only)", type=_count, metavar="N")
-    flag("max-attempts", "model calls for one failure; under `heal run`, reruns in all (3)", type=_count, metavar="N")
-    flag("max-rounds", "rounds of the loop (10)", type=_count, metavar="N")
-    flag("search-time", "seconds for trying guesses against tests (120)", type=_seconds, metavar="S")
-    flag("max-time", "seconds for the whole run (1800)", type=_limit, metavar="S")
+    flag("max-attempts", "model calls per failure; for `heal run`, reruns (default: 3)", type=_count, metavar="N")
+    flag("max-rounds", "rounds of checking and repairing (default: 10)", type=_count, metavar="N")
+    flag("search-time", "seconds for trying small edits against the tests (default: 120)", type=_seconds, metavar="S")
+    flag("max-time", "seconds for the whole run (default: 1800)", type=_limit, metavar="S")
     flag("timeout", "seconds for one command", type=_limit, metavar="S")
     flag("report", "also write the JSON report here", metavar="FILE")
     flag("summary", "also write the Markdown summary here, above earlier ones", metavar="FILE")
-    flag("knowledge", "keep a section on this project's error patterns here", metavar="FILE")
-    flag("format", "what to print (text)", choices=("text", "json", "github", "sarif"))
+    flag("knowledge", "keep a section on this project's common errors in this Markdown file", metavar="FILE")
+    flag("format", "output format (default: text)", choices=("text", "json", "github", "sarif"))
     flag("correlation-id", "your own name for this run", metavar="ID")
     flag("verbose", "show the log and every detail")
 
 
 def load(arguments: argparse.Namespace, mode: Mode = Mode.FIX, root: Path | None = None) -> tuple[Path, Settings]:
-    """The project's root, and its settings with the flags laid over them."""
+    """The project's root, and its settings as overridden by the flags."""
     root = root or settings_file.find_root(Path.cwd())
     flags = {name: value for name, value in vars(arguments).items() if name in Settings.__struct_fields__}
     flags |= {name: os.path.abspath(flags[name]) for name in _PATHS if flags.get(name)}

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from heal_action.core.errors import HealError
-from heal_action.github import event
+from heal_action.github.event import Event
 from heal_action.github.publish import publish
 from heal_action.github.runner import Runner
 
@@ -16,9 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    happening, runner = event.read(os.environ), Runner(sys.stdout)
+    event, runner = Event.read(os.environ), Runner(sys.stdout)
     try:
-        publish(arguments.folder, happening, happening.connect(os.environ.get("GITHUB_TOKEN", "")), runner)
+        publish(arguments.folder, event, event.connect(os.environ.get("GITHUB_TOKEN", "")), runner)
     except HealError as error:
         return runner.fail(error)
     return 0

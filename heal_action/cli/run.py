@@ -1,4 +1,4 @@
-"""`heal run`: run a script or command; if it fails, heal it and run it again."""
+"""`heal run`: run a script or command; if it fails, repair it and run it again."""
 
 import argparse
 import os
@@ -19,7 +19,7 @@ from heal_action.output import files, finish
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.configure(parser)
-    parser.add_argument("--pr", action="store_true", help="deliver the repair as a pull request; your branch stays")
+    parser.add_argument("--pr", action="store_true", help="also open a pull request with the repair")
     parser.add_argument(
         "words",
         nargs=argparse.REMAINDER,
@@ -37,11 +37,11 @@ def execute(arguments: argparse.Namespace) -> int:
         raise HealError("Name a script, give a command after `--`, or list scripts under [tool.heal.scripts].")
     if words:
         return _heal(words, settings, root)
-    return max([_heal_one_of_all(name, settings, root) for name in settings.scripts])
+    return max([_heal_configured(name, settings, root) for name in settings.scripts])
 
 
-def _heal_one_of_all(name: str, settings: Settings, root: Path) -> int:
-    """No script keeps the next from running, or overwrites its report."""
+def _heal_configured(name: str, settings: Settings, root: Path) -> int:
+    """One of several scripts: its error does not stop the others, and it gets its own report file."""
     print(f"heal: running {name}", file=sys.stderr, flush=True)
     stem, suffix = os.path.splitext(settings.report)
     report = f"{stem}.{name}{suffix}" if suffix and len(settings.scripts) > 1 else settings.report
@@ -59,17 +59,17 @@ def _heal(words: Sequence[str], settings: Settings, root: Path) -> int:
             print(f"heal: {earlier.correlation_id} has finished already, so nothing was run.", file=sys.stderr)
             if settings.report:
                 files.save(root / settings.report, files.as_json(earlier))
-            finish.render(earlier, settings)
+            finish.show(earlier, settings)
             return earlier.exit_status
         result = scripts.heal_script(words, settings, root)
     finish.store(result, settings)
-    finish.show(result, settings)
+    finish.show(result.report, settings)
     if settings.pr:
-        _propose(result)
+        _open_pull_request(result)
     return result.report.exit_status
 
 
-def _propose(result: Result) -> None:
+def _open_pull_request(result: Result) -> None:
     if not result.patch:
         print("heal: no file was repaired, so there is no pull request.", file=sys.stderr)
         return

@@ -1,4 +1,4 @@
-"""`heal undo`: take a run's edits back."""
+"""`heal undo`: revert a run's edits."""
 
 import argparse
 import sys
@@ -12,7 +12,7 @@ from heal_action.state import healing_log
 from heal_action.state.folder import State
 from heal_action.state.journal import Journal, recover
 
-PATIENCE_SECONDS = 600
+LOCK_WAIT_SECONDS = 600
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,13 +22,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     root = settings_file.find_root(Path.cwd())
     state = State.of(root, Git.discover(root))
-    with state.lock(PATIENCE_SECONDS):
+    with state.lock(LOCK_WAIT_SECONDS):
         recovered = recover(state)
         for note in recovered:
             print(f"heal: {note}")
         if recovered and not arguments.id:
             return 0
-        journal = _chosen(state, arguments.id)
+        journal = _journal_to_undo(state, arguments.id)
         problems = journal.take_back()
         healing_log.record_undo(state, journal.folder.name)
     for problem in problems:
@@ -37,7 +37,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return 1 if problems else 0
 
 
-def _chosen(state: State, name: str | None) -> Journal:
+def _journal_to_undo(state: State, name: str | None) -> Journal:
     named = {
         entry.run_id for entry in healing_log.entries(state) if entry.report and entry.report.correlation_id == name
     }
@@ -47,4 +47,4 @@ def _chosen(state: State, name: str | None) -> Journal:
             if journal.status == "kept" and journal.edited:
                 return journal
     which = f"Run {name} has no" if name else "There are no"
-    raise HealError(f"{which} edits to take back. `heal history` lists the runs.")
+    raise HealError(f"{which} edits to undo. `heal history` lists the runs.")

@@ -23,9 +23,6 @@ def execute(arguments: argparse.Namespace) -> int:
     for name, script in settings.scripts.items():
         if not (file.parent / script.path).is_file():
             raise HealError(f"{file.name}: `scripts.{name}.path` names {script.path}, which does not exist.")
-    print(
-        "heal: No settings are changed; the defaults apply."
-        if settings == Settings()
-        else f"heal: {file.name} is valid."
-    )
+    is_default = settings == Settings()
+    print("heal: Every setting has its default value." if is_default else f"heal: {file.name} is valid.")
     return 0

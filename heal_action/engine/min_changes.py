@@ -8,7 +8,7 @@ from heal_action.project.project import Project
 from heal_action.project.source import Source, split_lines
 
 
-def reason_to_wait(scope: Scope, settings: Settings, root: Path) -> str | None:
+def reason_to_skip(scope: Scope, settings: Settings, root: Path) -> str | None:
     """None if the run should go ahead. With `--all`, or without git, there is no change to measure, so it does."""
     if not settings.min_changes or scope.everything:
         return None
@@ -24,7 +24,7 @@ def reason_to_wait(scope: Scope, settings: Settings, root: Path) -> str | None:
         lines += _changed(old or b"", new)
         if lines >= settings.min_changes:
             return None
-    return f"Nothing was checked: {lines} of the {settings.min_changes} lines that --min-changes asks for have changed."
+    return f"Nothing was checked: only {lines} of the {settings.min_changes} lines that --min-changes requires changed."
 
 
 def _changed(old: bytes, new: Source | None) -> int:

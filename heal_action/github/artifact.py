@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from heal_action.core.errors import HealError
 from heal_action.core.report import SCHEMA, Report
-from heal_action.output import sarif, summary
-from heal_action.output.files import PATCH, REPORT, SUGGESTIONS_PATCH, SUMMARY, as_json, save
+from heal_action.output import files, sarif
+from heal_action.output.files import PATCH, REPORT, SUGGESTIONS_PATCH
 
 SARIF = "heal.sarif"
 MANIFEST = "job.json"
@@ -45,31 +45,26 @@ class Artifact(NamedTuple):
 
     @property
     def broken(self) -> bool:
-        """Whether the commit as it stands needs an edit. A retry or an install changes no file."""
+        """Whether the commit needs an edit. A retry or an install changes no file."""
         report = self.report
         return not report.green or bool(report.errors_classified and any(fix.diff for fix in report.fixes_applied))
 
-
-def write(artifact: Artifact, folder: Path) -> None:
-    contents = {
-        MANIFEST: msgspec.json.encode(Manifest(SCHEMA, artifact.key, artifact.quotable)),
-        REPORT: as_json(artifact.report),
-        SUMMARY: summary.render(artifact.report).encode(errors="replace"),
-        SARIF: sarif.render(artifact.report).encode(),
-        PATCH: artifact.patch,
-        SUGGESTIONS_PATCH: artifact.suggestions_patch,
-    }
-    for name, content in contents.items():
-        if content:
-            save(folder / name, content)
+    def write(self, folder: Path) -> None:
+        contents = {
+            MANIFEST: msgspec.json.encode(Manifest(SCHEMA, self.key, self.quotable)),
+            SARIF: sarif.render(self.report).encode(),
+            **files.contents(self.report, self.patch, self.suggestions_patch),
+        }
+        for name, content in contents.items():
+            files.save(folder / name, content)
 
 
-def find(folder: Path) -> list[Path]:
+def read_artifacts(folder: Path) -> list[Artifact]:
     """One artifact is unpacked into the folder itself, and several into a folder each."""
     found = sorted(path.parent for pattern in (MANIFEST, f"*/{MANIFEST}") for path in folder.glob(pattern))
     if len(found) > MAX_ARTIFACTS:
         raise HealError(f"{folder} holds {len(found)} artifacts, and heal posts {MAX_ARTIFACTS} at most.")
-    return found
+    return list(map(read, found))
 
 
 def read(folder: Path) -> Artifact:
@@ -79,14 +74,14 @@ def read(folder: Path) -> Artifact:
         if {manifest.schema, report.schema} != {SCHEMA}:
             raise ValueError("another version of heal made it, so use one version in both workflows")
         if not re.fullmatch(KEY, manifest.key):
-            raise ValueError("its job's name is not one that heal makes")
+            raise ValueError("its job name is invalid")
         datetime.fromisoformat(report.started_at)
         artifact = Artifact(
             manifest.key, report, _bytes(folder / PATCH), _bytes(folder / SUGGESTIONS_PATCH), manifest.quotable
         )
         _check_paths(artifact)
     except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
-        raise HealError(f"The artifact in {folder} is refused: {str(error)[:300]}.") from None
+        raise HealError(f"The artifact in {folder} was rejected: {str(error)[:300]}.") from None
     return artifact
 
 

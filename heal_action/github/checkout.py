@@ -20,8 +20,8 @@ class Checkout(Git):
         super().__init__(found.top)
         self._server_url, self._token = server_url, token
 
-    def ask(self, *arguments: str) -> str:
-        """Empty when git has no answer."""
+    def query(self, *arguments: str) -> str:
+        """Like `text`, but empty when the command fails."""
         try:
             return self.text(*arguments)
         except GitError:
@@ -29,9 +29,8 @@ class Checkout(Git):
 
     def remote(self, *arguments: str) -> str:
         """Runs a command that talks to `origin`. The token is in this one process's environment, and in no file."""
-        settings = [
-            ("core.hooksPath", os.devnull)
-        ]  # A hook would see the token, and the project's code may have left one.
+        # A hook would see the token, and the project's code may have left one.
+        settings = [("core.hooksPath", os.devnull)]
         if self._token:
             basic = base64.b64encode(f"x-access-token:{self._token}".encode()).decode()
             header = f"http.{self._server_url}/.extraheader"
@@ -45,7 +44,7 @@ class Checkout(Git):
 
     @property
     def holds_credentials(self) -> bool:
-        return "authorization" in self.ask("config", "--get-regexp", r"^http\..*\.extraheader$").lower()
+        return "authorization" in self.query("config", "--get-regexp", r"^http\..*\.extraheader$").lower()
 
     def remote_tip(self, ref: str) -> str:
         """Empty when `origin` has no such ref."""
@@ -61,12 +60,12 @@ class Checkout(Git):
 
     def merge_base(self, base: str, head: str) -> str:
         """Empty when the two share no history."""
-        if found := self.ask("merge-base", base, head):
+        if found := self.query("merge-base", base, head):
             return found
         self.fetch(base, head)
-        if not self.ask("merge-base", base, head) and self._shallow:
+        if not self.query("merge-base", base, head) and self._shallow:
             self._fetch("--unshallow", "origin", base, head)
-        return self.ask("merge-base", base, head)
+        return self.query("merge-base", base, head)
 
     def diff(self, base: str, head: str) -> str:
         """As GitHub shows it, whatever the user's settings."""
@@ -76,12 +75,12 @@ class Checkout(Git):
     @contextmanager
     def at(self, commit: str) -> Iterator[None]:
         """Checks out `commit`, and afterwards what was there before."""
-        before = self.ask("symbolic-ref", "--quiet", "--short", "HEAD") or self.head
+        before = self.query("symbolic-ref", "--quiet", "--short", "HEAD") or self.head
         self.run("checkout", "--quiet", "--detach", commit)
         try:
             yield
         finally:
-            self.ask("checkout", "--quiet", before, "--")
+            self.query("checkout", "--quiet", before, "--")
 
     @property
     def _shallow(self) -> bool:

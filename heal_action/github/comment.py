@@ -12,12 +12,12 @@ from heal_action.output.files import PATCH, SUGGESTIONS_PATCH
 MAX_INLINE_PATCH = 12_000
 
 
-def post(repository: Repository, number: int, artifact: Artifact, run_id: str, news: Sequence[str] = ()) -> None:
-    """`news` is Markdown that says what else was delivered."""
+def post(repository: Repository, number: int, artifact: Artifact, run_id: str, notes: Sequence[str] = ()) -> None:
+    """`notes` is Markdown that says what else was delivered."""
     marker = _marker(artifact)
     earlier = repository.comment(number, marker)
     if artifact.broken or artifact.patch or artifact.suggestions_patch:
-        body = render(artifact, run_id, news)
+        body = render(artifact, run_id, notes)
     elif earlier:
         body = f"{marker}\n\n**Resolved.** heal finds nothing to repair in {_subject(artifact)}."
     else:
@@ -28,10 +28,10 @@ def post(repository: Repository, number: int, artifact: Artifact, run_id: str, n
         repository.add_comment(number, marker, body)
 
 
-def render(artifact: Artifact, run_id: str, news: Sequence[str] = (), limit: int = posts.MAX_BODY) -> str:
-    state = f"Commit {_subject(artifact)} {'is broken as it stands' if artifact.broken else 'is healthy'}."
-    where = " heal made and verified the repairs below in its own checkout." if artifact.patch else ""
-    header = "\n\n".join([state + where, *news])
+def render(artifact: Artifact, run_id: str, notes: Sequence[str] = (), limit: int = posts.MAX_BODY) -> str:
+    state = f"Commit {_subject(artifact)} {'is broken' if artifact.broken else 'is healthy'}."
+    where = " heal made and verified the repairs below in this job's checkout." if artifact.patch else ""
+    header = "\n\n".join([state + where, *notes])
     return posts.body(_marker(artifact), artifact.report, header, how_to_apply(artifact, run_id), limit)
 
 

@@ -22,7 +22,7 @@ BOT = {
 }
 MAX_LISTED = 50
 
-_CURES = {
+_PUSH_ADVICE = {
     r"stale info|fetch first|non-fast-forward": "The branch has moved since this run began. Run heal on its new head.",
     r"create or update workflow": (
         "This token may not push a commit whose workflow files differ from the default branch's. "
@@ -35,7 +35,7 @@ _CURES = {
 
 def subject(report: Report) -> str:
     first, *others = [repair.summary for repair in report.fixes_applied if repair.diff] or ["Repair the code"]
-    text = _inert(first)
+    text = _plain_line(first)
     more = f", and {len(others)} more repair{'s' * (len(others) > 1)}" if others else ""
     return (text if len(text) <= 80 else f"{text[:79]}…") + more
 
@@ -46,8 +46,8 @@ def create(
     """A commit that is `parent` and the patch, and nothing else."""
     tree = _tree(checkout, parent, patch)
     repairs = [repair for repair in report.fixes_applied if repair.diff][:MAX_LISTED]
-    body = [_inert(f"- {repair.summary}. {repair.reason} {repair.proof.detail}") for repair in repairs]
-    trailers = [TRAILER, _seal(fix_branch, tree, parent)] if fix_branch else [TRAILER]
+    body = [_plain_line(f"- {repair.summary}. {repair.reason} {repair.proof.detail}") for repair in repairs]
+    trailers = [TRAILER, _checksum_trailer(fix_branch, tree, parent)] if fix_branch else [TRAILER]
     message = "\n".join([subject(report), "", *body, "", *trailers, ""]).encode(errors="replace")
     try:
         return checkout.run("commit-tree", "-p", parent, tree, stdin=message, env=identity).decode().strip()
@@ -55,13 +55,13 @@ def create(
         raise DeliveryError(f"The commit could not be made. {error}") from None
 
 
-def is_heals(checkout: Checkout, commit: str) -> bool:
+def is_by_heal(checkout: Checkout, commit: str) -> bool:
     return TRAILER in _lines(checkout, commit)
 
 
 def is_untouched(checkout: Checkout, commit: str, fix_branch: str) -> bool:
     """Whether a fix branch is as heal pushed it: nobody has added to it, amended it or rebased it."""
-    return _seal(fix_branch, *content(checkout, commit)) in _lines(checkout, commit)
+    return _checksum_trailer(fix_branch, *content(checkout, commit)) in _lines(checkout, commit)
 
 
 def content(checkout: Checkout, commit: str) -> list[str]:
@@ -80,9 +80,9 @@ def push(checkout: Checkout, commit: str, branch: str, expected: str) -> None:
         )
     except GitError as error:
         refused = f"The push to {branch} was refused."
-        for pattern, cure in _CURES.items():
+        for pattern, advice in _PUSH_ADVICE.items():
             if re.search(pattern, str(error), re.IGNORECASE):
-                raise DeliveryError(f"{refused} {cure} {error}") from None
+                raise DeliveryError(f"{refused} {advice} {error}") from None
         if re.search(r"error: 403|denied|not granted|could not read Username|Authentication failed", str(error)):
             raise ForbiddenError(f"{refused} The token needs the permission `contents: write`. {error}") from None
         raise DeliveryError(f"{refused} {error}") from None
@@ -106,11 +106,12 @@ def _lines(checkout: Checkout, commit: str) -> list[str]:
     return checkout.text("cat-file", "commit", commit).split("\n")
 
 
-def _seal(*facts: str) -> str:
+def _checksum_trailer(*facts: str) -> str:
+    """No longer matches once the commit is amended, rebased or moved to another branch."""
     return f"Heal-Seal: v1 {hashlib.sha256(' '.join(facts).encode()).hexdigest()[:16]}"
 
 
-def _inert(text: str) -> str:
+def _plain_line(text: str) -> str:
     """One line that mentions nobody, closes no issue and skips no CI. Commit messages have no code spans."""
     return re.sub(
         r"[#@](?=\w)|GH-(?=\d)|/issues/|\[(?=skip |ci skip|no ci|actions skip)", r"\g<0> ", " ".join(text.split())

@@ -1,4 +1,4 @@
-"""What the runner says about this job: the `GITHUB_*` variables and the event's payload."""
+"""The event that started this job: the `GITHUB_*` variables and the event's payload."""
 
 import re
 from collections.abc import Mapping
@@ -45,6 +45,23 @@ class Event(Struct, frozen=True):
     server_url: str
     api_url: str
 
+    @classmethod
+    def read(cls, environment: Mapping[str, str]) -> "Event":
+        for name in ("GITHUB_EVENT_NAME", "GITHUB_REPOSITORY"):
+            if not environment.get(name):
+                raise HealError(f"{name} is not set: this command is for GitHub Actions. Elsewhere, use `heal fix`.")
+        server_url = (environment.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
+        payload = _payload(environment.get("GITHUB_EVENT_PATH", ""))
+        return cls(
+            name=environment["GITHUB_EVENT_NAME"],
+            payload=payload,
+            repository=environment["GITHUB_REPOSITORY"],
+            ref=environment.get("GITHUB_REF") or payload.ref or f"refs/heads/{payload.repository.default_branch}",
+            run_id=environment.get("GITHUB_RUN_ID", ""),
+            server_url=server_url,
+            api_url=environment.get("GITHUB_API_URL") or api_url(server_url),
+        )
+
     @property
     def branch(self) -> str:
         """Empty for a tag or a pull request."""
@@ -76,23 +93,6 @@ def is_commit(text: str) -> bool:
 def api_url(server_url: str) -> str:
     scheme, _, host = server_url.partition("://")
     return f"{scheme}://api.{host}" if host == "github.com" or host.endswith(".ghe.com") else f"{server_url}/api/v3"
-
-
-def read(environment: Mapping[str, str]) -> Event:
-    for name in ("GITHUB_EVENT_NAME", "GITHUB_REPOSITORY"):
-        if not environment.get(name):
-            raise HealError(f"{name} is not set: this command is for GitHub Actions. Elsewhere, use `heal fix`.")
-    server_url = (environment.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
-    payload = _payload(environment.get("GITHUB_EVENT_PATH", ""))
-    return Event(
-        name=environment["GITHUB_EVENT_NAME"],
-        payload=payload,
-        repository=environment["GITHUB_REPOSITORY"],
-        ref=environment.get("GITHUB_REF") or payload.ref or f"refs/heads/{payload.repository.default_branch}",
-        run_id=environment.get("GITHUB_RUN_ID", ""),
-        server_url=server_url,
-        api_url=environment.get("GITHUB_API_URL") or api_url(server_url),
-    )
 
 
 def _payload(path: str) -> Payload:

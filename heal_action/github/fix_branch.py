@@ -11,7 +11,7 @@ from heal_action.github import commits, posts
 from heal_action.github.checkout import Checkout
 from heal_action.github.repository import Pull, Repository
 
-MAX_NAMES = 9
+MAX_BRANCH_NAMES = 9
 
 
 class DeclinedError(DeliveryError):
@@ -37,7 +37,7 @@ class FixBranch:
     @cached_property
     def pull(self) -> Pull | None:
         """The one that was open when this run first looked."""
-        return next((pull for pull in self.repository.pulls(state="open", base=self.base) if self._is_ours(pull)), None)
+        return next((pull for pull in self.repository.pulls(state="open", base=self.base) if self._is_own(pull)), None)
 
     def deliver(
         self, parent: str, patch: bytes, report: Report, identity: dict[str, str], draft: bool = False, since: str = ""
@@ -45,7 +45,7 @@ class FixBranch:
         """Returns the commit and the pull request's address."""
         branch, tip = self._branch(parent)
         if not self.pull:
-            self._respect_refusal(branch, digest(patch))
+            self._raise_if_declined(branch, digest(patch))
         commit = commits.create(self.checkout, parent, patch, report, identity, branch)
         if tip and commits.content(self.checkout, tip) == commits.content(self.checkout, commit):
             commit = tip
@@ -53,7 +53,7 @@ class FixBranch:
             commits.push(self.checkout, commit, branch, expected=tip)
         title = f"heal: {commits.subject(report)}"
         footer = posts.CI_WILL_NOT_START if identity else ""
-        body = posts.body(self.marker + posts.state(since=since, patch=digest(patch)), report, footer=footer)
+        body = posts.body(self.marker + posts.state_line(since=since, patch=digest(patch)), report, footer=footer)
         if self.pull:
             self.repository.edit_pull(self.pull, title=title, body=body)
             return commit, self.pull.html_url
@@ -68,23 +68,25 @@ class FixBranch:
         if self.pull and self._is_replaceable(self.pull.head.ref, self._tip(self.pull.head.ref)):
             self.repository.edit_pull(self.pull, state="closed", body=posts.closed(self.marker, reason, self.pull))
 
-    def _is_ours(self, pull: Pull) -> bool:
-        at_home = pull.head.repo is not None and pull.head.repo.full_name.lower() == self.repository.name.lower()
-        return at_home and self.repository.wrote(pull, self.marker)
+    def _is_own(self, pull: Pull) -> bool:
+        in_this_repository = (
+            pull.head.repo is not None and pull.head.repo.full_name.lower() == self.repository.name.lower()
+        )
+        return in_this_repository and self.repository.is_own(pull, self.marker)
 
     def _branch(self, parent: str) -> tuple[str, str]:
         """A name that can be pushed to without losing anyone's commits, and where it points now."""
-        names = [self.name, *(f"{self.name}+{number}" for number in range(2, MAX_NAMES + 1))]
+        names = [self.name, *(f"{self.name}+{number}" for number in range(2, MAX_BRANCH_NAMES + 1))]
         for name in [self.pull.head.ref] if self.pull else names:
             tip = self._tip(name)
-            if self._is_replaceable(name, tip) or self.checkout.ask("merge-base", tip, parent) == tip:
+            if self._is_replaceable(name, tip) or self.checkout.query("merge-base", tip, parent) == tip:
                 return name, tip
         if self.pull:
             raise DeliveryError(
                 f"Someone has added to {self.pull.head.ref}, so heal leaves it alone. "
                 f"Merge or close {self.pull.html_url}, and run heal again."
             )
-        raise DeliveryError(f"{names[0]} to {names[-1]} all hold people's commits. Delete those that are done with.")
+        raise DeliveryError(f"{names[0]} to {names[-1]} all hold other people's commits. Delete one.")
 
     def _tip(self, branch: str) -> str:
         if tip := self.checkout.remote_tip(f"refs/heads/{branch}"):
@@ -94,10 +96,10 @@ class FixBranch:
     def _is_replaceable(self, branch: str, tip: str) -> bool:
         return not tip or commits.is_untouched(self.checkout, tip, branch)
 
-    def _respect_refusal(self, branch: str, patch: str) -> None:
+    def _raise_if_declined(self, branch: str, patch: str) -> None:
         for pull in self.repository.pulls_from(branch, "closed"):
             # When heal closes a pull request itself, it takes the state out.
-            if not pull.merged_at and self._is_ours(pull) and posts.recall(pull, "patch") == patch:
+            if not pull.merged_at and self._is_own(pull) and posts.read_state(pull, "patch") == patch:
                 raise DeclinedError(
-                    f"This repair was turned down in {pull.html_url}. Reopen that to take it after all."
+                    f"{pull.html_url} held this repair and was closed without merging. Reopen it to get the repair."
                 )

@@ -15,9 +15,8 @@ from heal_action.core.errors import DeliveryError, HealError
 from heal_action.core.redaction import MASK, Redactor
 from heal_action.core.settings import Scope, Settings
 from heal_action.engine.run import Result
-from heal_action.github import artifact as files
 from heal_action.github import comment
-from heal_action.github.artifact import Artifact
+from heal_action.github.artifact import SARIF, Artifact
 from heal_action.github.checkout import Checkout
 from heal_action.github.client import ForbiddenError
 from heal_action.github.event import Event
@@ -55,7 +54,7 @@ class Job:
     run: Callable[[Scope, Settings], Result]
     show: Callable[[Result], None]
 
-    news: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     """Markdown that says what was delivered, and what was not."""
     delivery: str = "done"
     undelivered: bool = False
@@ -63,22 +62,22 @@ class Job:
     commit: str = ""
     pull_request: str = ""
 
-    def mode(self, default: str) -> str:
+    def delivery_mode(self, default: str) -> str:
         return "none" if self.settings.dry_run else self.settings.deliver or default
 
     def heal(self, scope: Scope, for_push: bool = False) -> Result:
         settings = self.settings
         if for_push:  # GitHub refuses a whole push for one workflow file
             settings = msgspec.structs.replace(settings, forbidden_paths=(*settings.forbidden_paths, WORKFLOWS))
-        with self.runner.commands_off():
+        with self.runner.commands_disabled():
             return self.run(scope, settings)
 
     def record(self, result: Result) -> Artifact:
-        """Everything that needs no token. It comes first, so that a failed delivery loses nothing."""
+        """Writes the artifact, outputs and log. Call it before posting, so that a failed delivery loses nothing."""
         artifact = Artifact(self.key, result.report, result.patch, result.suggestions_patch, self._quotable(result))
         temporary = os.environ.get("RUNNER_TEMP", "")
         folder = Path(tempfile.mkdtemp(prefix="heal-", dir=temporary if os.path.isdir(temporary) else result.folder))
-        files.write(artifact, folder)
+        artifact.write(folder)
         self.runner.set_outputs(
             {
                 "outcome": _outcome(artifact),
@@ -86,43 +85,43 @@ class Job:
                 "folder": str(folder),
                 "patch": str(folder / PATCH) if artifact.patch else "",
                 "report": str(folder / REPORT),
-                "sarif": str(folder / files.SARIF),
+                "sarif": str(folder / SARIF),
             }
         )
-        with self.runner.commands_off():
+        with self.runner.commands_disabled():
             self.show(result)
         self.runner.write(annotations.render(result.report))
         return artifact
 
     def finish(self, artifact: Artifact) -> None:
-        self.runner.add_summary(comment.render(artifact, self.event.run_id, self.news, MAX_SUMMARY))
+        self.runner.add_summary(comment.render(artifact, self.event.run_id, self.notes, MAX_SUMMARY))
         self.runner.set_outputs({"delivery": self.delivery, "commit": self.commit, "pull-request": self.pull_request})
 
     def fix_branch(self, stem: str, base: str) -> FixBranch:
         name = f"heal/{stem}_{self.key}" if self.key else f"heal/{stem}"
         return FixBranch(self.checkout, self.repository, self.event.web_url, name, base)
 
-    def tell(self, message: str) -> None:
-        self.runner.say("notice", message)
-        self.news.append(markdown.prose(message))
+    def notice(self, message: str) -> None:
+        self.runner.annotate("notice", message)
+        self.notes.append(markdown.prose(message))
 
     @contextmanager
-    def delivering(self, what: str, asked: bool = False) -> Iterator[None]:
-        """A failure in here is about the delivery, and never about the code."""
+    def delivering(self, action: str, required: bool = False) -> Iterator[None]:
+        """Reports an error in the block as a failed delivery, not as broken code. If `required`, it fails the job."""
         try:
             yield
         except DeclinedError as declined:
-            self.tell(str(declined))
+            self.notice(str(declined))
         except HealError as error:
             if isinstance(error, ForbiddenError) and self.event.usually_read_only:
-                self._fall_back()
+                self._note_read_only()
                 return
-            said = self._redactor(str(error))
-            message = f"Could not deliver {what}. {said}"
+            detail = self._redactor(str(error))
+            message = f"Could not {action}. {detail}"
             self.delivery = "failed"
-            self.undelivered |= asked
-            self.runner.say("error" if asked else "warning", message, title="heal: delivery failed")
-            self.news.append(f"Could not deliver {what}:\n\n{markdown.block(said)}")
+            self.undelivered |= required
+            self.runner.annotate("error" if required else "warning", message, title="heal: delivery failed")
+            self.notes.append(f"Could not {action}:\n\n{markdown.block(detail)}")
 
     @property
     def _redactor(self) -> Redactor:
@@ -133,10 +132,10 @@ class Job:
         repairs = result.report.fixes_applied + result.report.suggestions
         return self._redactor(text) == text and not any(MASK in repair.diff for repair in repairs)
 
-    def _fall_back(self) -> None:
+    def _note_read_only(self) -> None:
         if self.delivery == "done":
             self.delivery = "read-only"
-            self.runner.say("notice", READ_ONLY)
+            self.runner.annotate("notice", READ_ONLY)
 
     def exit_status(self, broken: bool) -> int:
         return DeliveryError.exit_status if self.undelivered else int(broken)

@@ -37,7 +37,7 @@ def _open(result: Result) -> str:
     repository = Repository(os.environ.get("GITHUB_API_URL") or api_url(server), token, name)
 
     head = checkout.head
-    base = checkout.ask("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/") or repository.default_branch()
+    base = checkout.query("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/") or repository.default_branch()
     tip = checkout.remote_tip(f"refs/heads/{base}")
     if not tip or checkout.merge_base(tip, head) != head:
         raise DeliveryError(f"It would publish commits that {base} on origin lacks. Push your branch first.")
@@ -48,7 +48,7 @@ def _open(result: Result) -> str:
 
 def _origin_name(checkout: Checkout, host: str) -> str:
     """The server comes from the environment, so that a remote's address cannot choose where the token goes."""
-    found = _REMOTE.fullmatch(checkout.ask("config", "remote.origin.url"))
+    found = _REMOTE.fullmatch(checkout.query("config", "remote.origin.url"))
     if not found or found["host"].lower() not in (host, f"ssh.{host}"):
         raise DeliveryError(
             f"The remote `origin` is not a repository on {host}. "

@@ -35,18 +35,18 @@ def run(job: Job) -> int:
     marker = posts.marker("issue", fix.name)
     open_posts = _open_posts(job, fix, marker)
     # While the branch is red, its change is everything since it was last green, and not just this push.
-    change = _since(job, next(filter(None, (posts.recall(post, "since") for post in open_posts)), before))
+    change = _since(job, next(filter(None, (posts.read_state(post, "since") for post in open_posts)), before))
     scope, result = _heal(job, change, thorough=bool(open_posts) or not pushed, for_push=mode != "comment")
     artifact = job.record(result)
 
     if _is_outdated(job, head):
-        job.tell(f"The checkout is not the newest commit of `{event.branch}`, so nothing is posted or pushed for it.")
-    elif artifact.patch and mode != "comment" and not (pushed and commits.is_heals(job.checkout, head)):
-        with job.delivering("the fix pull request", asked=True):
+        job.notice(f"The checkout is not the newest commit of `{event.branch}`, so nothing is posted or pushed for it.")
+    elif artifact.patch and mode != "comment" and not (pushed and commits.is_by_heal(job.checkout, head)):
+        with job.delivering("open the fix pull request", required=True):
             delivered = fix.deliver(head, artifact.patch, artifact.report, commits.BOT, job.settings.draft, scope.since)
             job.commit, job.pull_request = delivered
-            job.runner.say("notice", f"The repairs are waiting in {job.pull_request}")
-            job.news.append(f"The repairs are waiting in {job.pull_request}")
+            job.runner.annotate("notice", f"The repairs are in {job.pull_request}")
+            job.notes.append(f"The repairs are in {job.pull_request}")
         if job.pull_request:
             _close_issue(job, marker, open_posts, f"heal has a repair in {job.pull_request}")
     else:
@@ -58,15 +58,15 @@ def run(job: Job) -> int:
 
 def _mode(job: Job) -> str:
     branch = job.event.branch
-    if not branch or branch.startswith("heal/") or job.mode("") == "none":
+    if not branch or branch.startswith("heal/") or job.delivery_mode("") == "none":
         return "none"
     default_branch = job.event.payload.repository.default_branch
     if not default_branch and job.event.name != "schedule":  # a schedule runs on no other
         with suppress(HealError):
             default_branch = job.repository.default_branch()
-    mode = job.mode("branch" if default_branch in ("", branch) else "none")
+    mode = job.delivery_mode("branch" if default_branch in ("", branch) else "none")
     if mode == "commit":
-        job.runner.say("notice", "`deliver: commit` is for pull requests. Here the repairs go to a fix branch.")
+        job.runner.annotate("notice", "`deliver: commit` is for pull requests. Here the repairs go to a fix branch.")
     return mode
 
 
@@ -99,7 +99,7 @@ def _open_posts(job: Job, fix: FixBranch, marker: str) -> list[Post]:
 
 
 def _is_outdated(job: Job, head: str) -> bool:
-    """After a push, a later push's job has the last word. Other runs need only be somewhere on the branch."""
+    """After a push, only the newest commit's job may post. Other runs need only be on the branch."""
     try:
         tip = job.checkout.remote_tip(job.event.ref)
         return tip not in ("", head) and (job.event.name == "push" or job.checkout.merge_base(tip, head) != head)
@@ -114,22 +114,22 @@ def _without_pull_request(
     reason = f"{markdown.code(branch)} is green at {head}."
     if artifact.broken:
         reason = f"This patch is out of date at {head}."
-        with job.delivering("the issue"):
+        with job.delivering("post the issue"):
             title = f"heal: {branch} is broken" + (f" ({job.key})" if job.key else "")
             header = f"{markdown.code(branch)} is broken at {head}."
             footer = comment.how_to_apply(artifact, job.event.run_id)
-            body = posts.body(marker + posts.state(since=since), artifact.report, header, footer)
+            body = posts.body(marker + posts.state_line(since=since), artifact.report, header, footer)
             if issue := job.repository.issue(marker):
                 job.repository.edit_issue(issue, body=body)
-            job.news.append(f"The diagnosis is in {(issue or job.repository.add_issue(marker, title, body)).html_url}")
+            job.notes.append(f"The diagnosis is in {(issue or job.repository.add_issue(marker, title, body)).html_url}")
     else:
         _close_issue(job, marker, open_posts, reason)
-    with job.delivering("the closing of the fix pull request"):
+    with job.delivering("close the fix pull request"):
         fix.close(reason)
 
 
 def _close_issue(job: Job, marker: str, open_posts: list[Post], reason: str) -> None:
     for post in open_posts:
         if isinstance(post, Issue):
-            with job.delivering("the closing of the issue"):
+            with job.delivering("close the issue"):
                 job.repository.edit_issue(post, state="closed", body=posts.closed(marker, reason, post))

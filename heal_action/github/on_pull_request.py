@@ -15,20 +15,20 @@ from heal_action.project.git import GitError
 
 
 def run(job: Job, pull: Pull) -> int:
-    mode, base = job.mode("comment"), _merge_base(job, pull)
+    mode, base = job.delivery_mode("comment"), _merge_base(job, pull)
     may_push = mode in ("commit", "branch")
     artifact = job.record(_heal_head(job, pull.head.sha, Scope(since=base), may_push))
     if mode != "none" and _is_outdated(job, pull):
-        job.tell("The pull request has newer commits, so nothing is posted or pushed for this one.")
+        job.notice("The pull request has newer commits, so nothing is posted or pushed for this one.")
     elif mode != "none":
         if may_push:
             _push(job, pull, artifact, mode)
         committed = bool(job.commit and not job.pull_request)
-        with job.delivering("the comment"):
+        with job.delivering("post the comment"):
             left_to_apply = artifact._replace(patch=b"") if committed else artifact
-            comment.post(job.repository, pull.number, left_to_apply, job.event.run_id, job.news)
+            comment.post(job.repository, pull.number, left_to_apply, job.event.run_id, job.notes)
         if job.delivery != "read-only" and not committed:
-            with job.delivering("the review suggestions"):
+            with job.delivering("post the review suggestions"):
                 patches = suggestions.split_diff(job.checkout.diff(base, pull.head.sha))
                 suggestions.post(job.repository, pull.number, pull.head.sha, artifact.report, patches)
     job.finish(artifact)
@@ -41,8 +41,8 @@ def _merge_base(job: Job, pull: Pull) -> str:
     try:
         base = job.checkout.merge_base(pull.base.sha, pull.head.sha)
     except GitError as error:
-        cure = "Give the token `contents: read`, or set `fetch-depth: 0` on actions/checkout."
-        raise HealError(f"The pull request's history could not be fetched. {cure} {error}") from None
+        advice = "Give the token `contents: read`, or set `fetch-depth: 0` on actions/checkout."
+        raise HealError(f"The pull request's history could not be fetched. {advice} {error}") from None
     if not base:
         raise HealError("The pull request shares no history with its base branch. Rebase it.")
     return base
@@ -60,12 +60,12 @@ def _heal_head(job: Job, head: str, scope: Scope, for_push: bool) -> Result:
                     job.checkout.run("apply", "--reverse", "--whitespace=nowarn", stdin=result.patch)
             return result
     except GitError as error:
-        cure = "Set `ref: ${{ github.event.pull_request.head.sha }}` on actions/checkout."
-        raise HealError(f"The pull request's own commit could not be checked out. {cure} {error}") from None
+        advice = "Set `ref: ${{ github.event.pull_request.head.sha }}` on actions/checkout."
+        raise HealError(f"The pull request's own commit could not be checked out. {advice} {error}") from None
 
 
 def _is_outdated(job: Job, pull: Pull) -> bool:
-    """A slow or repeated job must not overwrite what a newer commit's job has said."""
+    """A slow or repeated job must not overwrite what a newer commit's job has detail."""
     try:
         return job.checkout.remote_tip(f"refs/pull/{pull.number}/head") not in ("", pull.head.sha)
     except GitError:
@@ -76,22 +76,24 @@ def _push(job: Job, pull: Pull, artifact: Artifact, mode: str) -> None:
     fix = job.fix_branch(f"pr-{pull.number}", pull.head.ref)
     if not artifact.patch:
         if not job.event.from_fork:
-            with job.delivering("the closing of the fix pull request"):
+            with job.delivering("close the fix pull request"):
                 fix.close(f"heal has no repair to offer for {pull.head.sha[:7]}.")
     elif job.event.from_fork:
-        job.tell("heal cannot push to a fork, so apply the repairs as shown below.")
-    elif commits.is_heals(job.checkout, pull.head.sha):
-        job.tell("The last commit is heal's own, and heal never pushes on top of that.")
+        job.notice("heal cannot push to a fork, so apply the repairs as shown below.")
+    elif commits.is_by_heal(job.checkout, pull.head.sha):
+        job.notice("The last commit is heal's own, and heal never pushes on top of that.")
     elif mode == "commit" and pull.head.ref != job.event.payload.repository.default_branch:
-        with job.delivering("the commit", asked=True):
+        with job.delivering("push the commit", required=True):
             commit = commits.create(job.checkout, pull.head.sha, artifact.patch, artifact.report, commits.BOT)
             commits.push(job.checkout, commit, pull.head.ref, expected=pull.head.sha)
             job.commit = commit
-            job.tell(f"heal pushed the repairs as `{commit[:7]}`: pull before you go on. {posts.CI_WILL_NOT_START}")
+            job.notice(
+                f"heal pushed the repairs as `{commit[:7]}`: pull before you continue. {posts.CI_WILL_NOT_START}"
+            )
     else:
-        with job.delivering("the fix pull request", asked=True):
+        with job.delivering("open the fix pull request", required=True):
             draft = job.settings.draft
             job.commit, job.pull_request = fix.deliver(
                 pull.head.sha, artifact.patch, artifact.report, commits.BOT, draft
             )
-            job.news.append(f"To take the repairs into {markdown.code(pull.head.ref)}, merge {job.pull_request}")
+            job.notes.append(f"To get the repairs into {markdown.code(pull.head.ref)}, merge {job.pull_request}")

@@ -8,7 +8,7 @@ from heal_action.github.repository import Post
 from heal_action.output import summary
 
 MAX_BODY = 60_000  # GitHub's limit is 65,536 characters
-CUT = "*Cut short to fit. The whole summary is in the run's artifact.*"
+TRUNCATED = "*Truncated. The whole summary is in the run's artifact.*"
 CI_WILL_NOT_START = (
     "GitHub starts no checks for a commit pushed with the workflow's own token. If none is running, approve the "
     "waiting runs, or close and reopen the pull request. An app's token in heal's `token` input starts them every time."
@@ -23,25 +23,25 @@ def marker(kind: str, name: str) -> str:
     return f"<!-- heal:v1 {kind} {name} -->"
 
 
-def state(**facts: str) -> str:
-    """A hidden second line that the next run reads with `recall`."""
+def state_line(**facts: str) -> str:
+    """A hidden second line that the next run reads with `read_state`."""
     return f"\n<!-- heal-state {' '.join(f'{name}={value}' for name, value in facts.items() if value)} -->"
 
 
-def recall(post: Post, name: str) -> str:
+def read_state(post: Post, name: str) -> str:
     _, newline, rest = (post.body or "").partition("\n")
     found = _STATE.match(newline + rest)
     return dict(re.findall(r"(\w+)=(\w+)", found[1])).get(name, "") if found else ""
 
 
 def body(hidden: str, report: Report, header: str = "", footer: str = "", limit: int = MAX_BODY) -> str:
-    middle = fitted(summary.render(report).strip(), limit - len(hidden + header + footer) - 6)
-    return _sendable("\n\n".join(filter(None, [hidden, header, middle, footer])))
+    middle = truncated(summary.render(report).strip(), limit - len(hidden + header + footer) - 6)
+    return _valid_utf8("\n\n".join(filter(None, [hidden, header, middle, footer])))
 
 
 def closed(hidden: str, reason: str, post: Post) -> str:
     earlier = _STATE.sub("", (post.body or "").removeprefix(hidden), count=1).strip()
-    return fitted(f"{hidden}\n\n**Closed:** {reason}\n\n---\n\n{earlier}", MAX_BODY + 1000)
+    return truncated(f"{hidden}\n\n**Closed:** {reason}\n\n---\n\n{earlier}", MAX_BODY + 1000)
 
 
 def is_verbatim(line: str) -> bool:
@@ -49,12 +49,12 @@ def is_verbatim(line: str) -> bool:
     return line.replace("\t", "").isprintable() and MASK not in line
 
 
-def fitted(markdown: str, limit: int) -> str:
-    """Whole lines up to the limit, with an open code block or fold closed, so that what follows reads as meant."""
+def truncated(markdown: str, limit: int) -> str:
+    """Whole lines up to the limit, with an open code block or fold closed, so that what follows still renders."""
     if _length(markdown) <= limit:
         return markdown
     kept: list[str] = []
-    room, fence, folds, ending = limit - len(CUT) - 4, "", 0, ""
+    room, fence, folds, ending = limit - len(TRUNCATED) - 4, "", 0, ""
     for line in markdown.split("\n"):
         if found := _FENCE.match(line):
             closes = len(found[1]) >= len(fence.strip()) and not found[2].strip()
@@ -67,12 +67,12 @@ def fitted(markdown: str, limit: int) -> str:
             break
         kept.append(line)
         ending = closing
-    return "\n".join(kept) + f"{ending}\n\n{CUT}"
+    return "\n".join(kept) + f"{ending}\n\n{TRUNCATED}"
 
 
 def _length(text: str) -> int:
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
-def _sendable(text: str) -> str:
+def _valid_utf8(text: str) -> str:
     return text.encode(errors="replace").decode()

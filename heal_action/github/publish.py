@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from heal_action.core.errors import HealError
-from heal_action.github import artifact as files
 from heal_action.github import comment, suggestions
+from heal_action.github.artifact import read_artifacts
 from heal_action.github.event import Event, WorkflowRun
 from heal_action.github.repository import Pull, Repository
 from heal_action.github.runner import Runner
 
-ORIGIN = (
+UNTRUSTED_NOTE = (
     "<sub>This report was made in a job that ran the pull request's own code. Review it as you would that code.</sub>"
 )
 
@@ -18,19 +18,19 @@ def publish(folder: Path, event: Event, repository: Repository, runner: Runner) 
     run = event.payload.workflow_run
     if event.name != "workflow_run" or run is None:
         raise HealError(f"`heal publish` is for the workflow_run event, not {event.name}. Here, use `heal ci`.")
-    artifacts = [files.read(found) for found in files.find(folder)]
+    artifacts = read_artifacts(folder)
     if any(artifact.report.head != run.head_sha for artifact in artifacts):
-        raise HealError(f"The artifact is refused: it is not about commit {run.head_sha}, which that run checked.")
+        raise HealError(f"The artifact was rejected: it is not about commit {run.head_sha}, which that run checked.")
     if not artifacts:
-        runner.say("notice", f"There is no heal artifact in {folder}, so the run that heals ended early. See its log.")
+        runner.annotate("notice", f"There is no heal artifact in {folder}, so `heal ci` ended early. See its log.")
         return
     pulls = _pulls(repository, run)
     if not pulls:
-        runner.say("notice", f"No open pull request has {run.head_sha[:7]} as its head any more, so nothing is posted.")
+        runner.annotate("notice", f"No open pull request is at {run.head_sha[:7]} any more, so nothing is posted.")
     for pull in pulls:
         for artifact in artifacts:
-            comment.post(repository, pull.number, artifact, str(run.id), [ORIGIN])
-        if reports := [a.report for a in artifacts if a.report.fixes_applied or a.report.suggestions]:
+            comment.post(repository, pull.number, artifact, str(run.id), [UNTRUSTED_NOTE])
+        if reports := [job.report for job in artifacts if job.report.fixes_applied or job.report.suggestions]:
             patches = {file.filename: file.patch for file in repository.changed_files(pull.number)}
             for report in reports:
                 suggestions.post(repository, pull.number, run.head_sha, report, patches)

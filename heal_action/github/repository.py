@@ -1,15 +1,13 @@
-"""The few things that heal reads and writes in one GitHub repository."""
+"""Reads and writes the comments, reviews, pull requests and issues of one GitHub repository."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
-from typing import TypeVar
 
 from msgspec import Struct
 
 from heal_action.core.errors import DeliveryError
 from heal_action.github.client import ApiError, Client, ForbiddenError
-
-T = TypeVar("T")
 
 
 class User(Struct, frozen=True):
@@ -22,7 +20,7 @@ class Repo(Struct, frozen=True):
     default_branch: str = ""
 
 
-class Tip(Struct, frozen=True):
+class PullRef(Struct, frozen=True):
     ref: str = ""
     sha: str = ""
     repo: Repo | None = None
@@ -44,14 +42,22 @@ class Issue(Post, frozen=True):
 
 
 class Pull(Post, frozen=True):
-    head: Tip = Tip()
-    base: Tip = Tip()
+    head: PullRef = PullRef()
+    base: PullRef = PullRef()
     merged_at: str | None = None
 
 
 class ChangedFile(Struct, frozen=True):
     filename: str
     patch: str = ""
+
+
+@contextmanager
+def _needs_permission(scope: str) -> Iterator[None]:
+    try:
+        yield
+    except ForbiddenError as error:
+        raise ForbiddenError(f"{error} The token needs the permission `{scope}: write`.") from None
 
 
 class Repository:
@@ -76,7 +82,7 @@ class Repository:
                 return ""
             raise
 
-    def wrote(self, post: Post, marker: str) -> bool:
+    def is_own(self, post: Post, marker: str) -> bool:
         """Whether a post is heal's. Anyone can paste a marker, so the author counts too."""
         if not (post.user and (post.body or "").startswith(marker)):
             return False
@@ -87,29 +93,30 @@ class Repository:
 
     def comment(self, number: int, marker: str) -> Post | None:
         comments = self._client.pages(f"{self._path}/issues/{number}/comments", Post)
-        return next((comment for comment in comments if self.wrote(comment, marker)), None)
+        return next((comment for comment in comments if self.is_own(comment, marker)), None)
 
+    @_needs_permission("pull-requests")
     def add_comment(self, number: int, marker: str, body: str) -> None:
         path = f"{self._path}/issues/{number}/comments"
-        _needing(
-            "pull-requests", lambda: self._client.create(path, Post, lambda: self.comment(number, marker), body=body)
-        )
+        self._client.create(path, Post, lambda: self.comment(number, marker), body=body)
 
+    @_needs_permission("pull-requests")
     def edit_comment(self, comment: Post, body: str) -> None:
         if comment.body != body:
             path = f"{self._path}/issues/comments/{comment.id}"
-            _needing("pull-requests", lambda: self._client.update(path, body=body))
+            self._client.update(path, body=body)
 
     def review_comments(self, number: int) -> list[Post]:
         return self._client.pages(f"{self._path}/pulls/{number}/comments", Post)
 
+    @_needs_permission("pull-requests")
     def add_review(self, number: int, commit: str, body: str, comments: list[dict[str, str | int]]) -> None:
         def find() -> Post | None:
             return next((post for post in self.review_comments(number) if post.body == comments[0]["body"]), None)
 
         path = f"{self._path}/pulls/{number}/reviews"
         fields = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": comments}
-        _needing("pull-requests", lambda: self._client.create(path, Post, find, **fields))
+        self._client.create(path, Post, find, **fields)
 
     def changed_files(self, number: int) -> list[ChangedFile]:
         return self._client.pages(f"{self._path}/pulls/{number}/files", ChangedFile)
@@ -126,10 +133,11 @@ class Repository:
 
         try:
             fields = {"head": branch, "base": base, "title": title, "body": body, "draft": draft}
-            return self._client.create(f"{self._path}/pulls", Pull, find, **fields)
+            with _needs_permission("pull-requests"):
+                return self._client.create(f"{self._path}/pulls", Pull, find, **fields)
         except ForbiddenError as error:
             if "not permitted to create" not in str(error):
-                raise ForbiddenError(f"{error} {_permission('pull-requests')}") from None
+                raise
             raise DeliveryError(
                 'Actions may not create pull requests here. Turn on "Allow GitHub Actions to create and approve '
                 "pull requests\" under Settings > Actions > General, or give heal an app's token."
@@ -142,29 +150,20 @@ class Repository:
                 return existing
             raise
 
+    @_needs_permission("pull-requests")
     def edit_pull(self, pull: Pull, **fields: str) -> None:
-        _needing("pull-requests", lambda: self._client.update(f"{self._path}/pulls/{pull.number}", **fields))
+        self._client.update(f"{self._path}/pulls/{pull.number}", **fields)
 
+    @_needs_permission("issues")
     def issue(self, marker: str) -> Issue | None:
-        issues = _needing("issues", lambda: self._client.pages(f"{self._path}/issues", Issue, state="open"))
-        return next((issue for issue in issues if not issue.pull_request and self.wrote(issue, marker)), None)
+        issues = self._client.pages(f"{self._path}/issues", Issue, state="open")
+        return next((issue for issue in issues if not issue.pull_request and self.is_own(issue, marker)), None)
 
+    @_needs_permission("issues")
     def add_issue(self, marker: str, title: str, body: str) -> Issue:
         path = f"{self._path}/issues"
-        return _needing(
-            "issues", lambda: self._client.create(path, Issue, lambda: self.issue(marker), title=title, body=body)
-        )
+        return self._client.create(path, Issue, lambda: self.issue(marker), title=title, body=body)
 
+    @_needs_permission("issues")
     def edit_issue(self, issue: Issue, **fields: str) -> None:
-        _needing("issues", lambda: self._client.update(f"{self._path}/issues/{issue.number}", **fields))
-
-
-def _permission(scope: str) -> str:
-    return f"The token needs the permission `{scope}: write`."
-
-
-def _needing(scope: str, request: Callable[[], T]) -> T:
-    try:
-        return request()
-    except ForbiddenError as error:
-        raise ForbiddenError(f"{error} {_permission(scope)}") from None
+        self._client.update(f"{self._path}/issues/{issue.number}", **fields)

@@ -1,4 +1,4 @@
-"""Talking to the Actions runner: its log, the step's outputs and the step summary."""
+"""Writes to the Actions runner: its log, the step's outputs and the step summary."""
 
 import os
 import secrets
@@ -21,15 +21,15 @@ class Runner:
     def write(self, text: str) -> None:
         print(text, end="", file=self._log, flush=True)
 
-    def say(self, level: Level, message: str, title: str = "heal") -> None:
+    def annotate(self, level: Level, message: str, title: str = "heal") -> None:
         self.write(command(level, message, title=title) + "\n")
 
     def fail(self, error: HealError) -> int:
-        self.say("error", Redactor(os.environ)(str(error)))
+        self.annotate("error", Redactor(os.environ)(str(error)))
         return error.exit_status
 
     @contextmanager
-    def commands_off(self) -> Iterator[None]:
+    def commands_disabled(self) -> Iterator[None]:
         """While the project's output may reach the log, the runner must take it as text."""
         token = secrets.token_hex(16)
         self.write(f"::stop-commands::{token}\n")
@@ -52,4 +52,4 @@ class Runner:
                 with open(path, "a", encoding="utf-8", errors="replace", newline="\n") as file:
                     file.write(text)
             except OSError as error:
-                self.say("warning", f"Cannot write to {variable}: {error}")
+                self.annotate("warning", f"Cannot write to {variable}: {error}")

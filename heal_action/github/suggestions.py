@@ -1,4 +1,4 @@
-"""One-click review suggestions, for repairs that fit the pull request's diff whole."""
+"""Review suggestions, for repairs whose lines all lie in the pull request's diff."""
 
 import hashlib
 import re
@@ -13,6 +13,7 @@ from heal_action.output import markdown
 MAX_COMMENTS = 30
 MAX_SUGGESTION = 20_000
 
+Comment = dict[str, str | int]
 Hunk = dict[int, str]
 """The lines of the head's side, by number."""
 
@@ -20,6 +21,8 @@ _HUNK_HEADER = re.compile(r"@@ -\S+ \+(\d+)")
 
 
 class Anchor(NamedTuple):
+    """The lines of the diff that a suggestion replaces."""
+
     path: str
     first: int
     last: int
@@ -51,21 +54,21 @@ def split_diff(diff: str) -> dict[str, str]:
 
 
 def post(repository: Repository, number: int, head: str, report: Report, patches: dict[str, str]) -> None:
-    offers = list(_offers(report, patches))
-    if not offers:
+    groups = list(_comment_groups(report, patches))
+    if not groups:
         return
     earlier = repository.review_comments(number)
-    comments: list[dict[str, str | int]] = []
-    for hidden, group in offers:
-        if len(comments) + len(group) <= MAX_COMMENTS and not any(repository.wrote(old, hidden) for old in earlier):
+    comments: list[Comment] = []
+    for hidden, group in groups:
+        if len(comments) + len(group) <= MAX_COMMENTS and not any(repository.is_own(old, hidden) for old in earlier):
             comments += group
     if comments:
-        repository.add_review(number, head, "heal verified these repairs. Its comment has the proof of each.", comments)
+        repository.add_review(number, head, "Repairs from heal. Each one says how it was verified.", comments)
 
 
-def _offers(report: Report, patches: dict[str, str]) -> Iterable[tuple[str, list[dict[str, str | int]]]]:
+def _comment_groups(report: Report, patches: dict[str, str]) -> Iterable[tuple[str, list[Comment]]]:
     taken: set[tuple[str, int]] = set()
-    for guess, repairs in enumerate((report.fixes_applied, report.suggestions)):
+    for guess, repairs in ((False, report.fixes_applied), (True, report.suggestions)):
         for repair in repairs:
             found = [_anchor(report.directory + change.path, change, patches) for change in repair.changes]
             anchors = [anchor for anchor in found if anchor]
@@ -77,7 +80,7 @@ def _offers(report: Report, patches: dict[str, str]) -> Iterable[tuple[str, list
             edits = [(report.directory + change.path, change.old, change.new) for change in repair.changes]
             hidden = posts.marker("suggestion", hashlib.sha256(ascii(edits).encode()).hexdigest()[:16])
             parts = enumerate(anchors, 1)
-            yield hidden, [_comment(hidden, _text(repair, bool(guess), n, len(anchors)), anchor) for n, anchor in parts]
+            yield hidden, [_comment(hidden, _text(repair, guess, part, len(anchors)), anchor) for part, anchor in parts]
 
 
 def _anchor(path: str, change: Change, patches: dict[str, str]) -> Anchor | None:
@@ -107,12 +110,10 @@ def _text(repair: RepairRecord, guess: bool, part: int, parts: int) -> str:
     return " ".join(sentences)
 
 
-def _comment(hidden: str, text: str, anchor: Anchor) -> dict[str, str | int]:
+def _comment(hidden: str, text: str, anchor: Anchor) -> Comment:
     code = "".join(f"{line}\n" for line in anchor.replacement)
     # Not `markdown.block`, because blank lines at the end count here.
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    span: dict[str, str | int] = (
-        {"start_line": anchor.first, "start_side": "RIGHT"} if anchor.first < anchor.last else {}
-    )
+    fence = markdown.fence_for(code)
+    span: Comment = {"start_line": anchor.first, "start_side": "RIGHT"} if anchor.first < anchor.last else {}
     body = f"{hidden}\n{text}\n\n{fence}suggestion\n{code}{fence}"
     return {"path": anchor.path, "line": anchor.last, "side": "RIGHT", **span, "body": body}

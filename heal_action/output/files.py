@@ -19,25 +19,30 @@ PATCH = "heal.patch"
 SUGGESTIONS_PATCH = "suggestions.patch"
 
 
-def as_json(report: Report) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(report)) + b"\n"
+def as_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
+def contents(report: Report, patch: bytes, suggestions_patch: bytes) -> dict[str, bytes]:
+    """A run's files by name. An empty patch is left out."""
+    text = summary.render(report).encode(errors="replace")
+    files = {REPORT: as_json(report), SUMMARY: text, PATCH: patch, SUGGESTIONS_PATCH: suggestions_patch}
+    return {name: data for name, data in files.items() if data}
 
 
 def write(result: Result, settings: Settings) -> None:
-    report, text = as_json(result.report), summary.render(result.report).encode(errors="replace")
-    own = {REPORT: report, SUMMARY: text, PATCH: result.patch, SUGGESTIONS_PATCH: result.suggestions_patch}
-    for name, data in own.items():
-        if data:
-            save(result.folder / name, data)
+    files = contents(result.report, result.patch, result.suggestions_patch)
+    for name, data in files.items():
+        save(result.folder / name, data)
     if settings.report:
-        save(result.root / settings.report, report)
+        save(result.root / settings.report, files[REPORT])
     # A hook that changed a file on every commit would never let one through.
-    is_uneventful = result.report.green and not result.report.fixes_applied
-    if settings.summary and not (Policy.of(settings).in_hook and is_uneventful):
-        _put_first(result.root / settings.summary, text)
+    is_healthy = result.report.green and not result.report.fixes_applied
+    if settings.summary and not (Policy.of(settings).in_hook and is_healthy):
+        _prepend(result.root / settings.summary, files[SUMMARY])
 
 
-def _put_first(path: Path, entry: bytes) -> None:
+def _prepend(path: Path, entry: bytes) -> None:
     try:
         earlier = path.read_bytes().removeprefix(BOM_UTF8) if path.is_file() else b""
     except OSError as error:

@@ -1,4 +1,4 @@
-"""What follows every run, whoever started it."""
+"""The end of every run: store its files, send notifications, and print the report."""
 
 import os
 import sys
@@ -12,8 +12,8 @@ from heal_action.output import files, terminal
 def store(result: Result, settings: Settings) -> None:
     files.write(result, settings)
     report = result.report
-    is_news = (report.fixes_applied or not report.green) and not report.dry_run
-    if is_news and (os.environ.get("HEAL_WEBHOOK_URL") or os.environ.get("HEAL_NOTIFY")):
+    is_notable = (report.fixes_applied or not report.green) and not report.dry_run
+    if is_notable and (os.environ.get("HEAL_WEBHOOK_URL") or os.environ.get("HEAL_NOTIFY")):
         from heal_action.output import notify
 
         notify.send(result, settings)
@@ -23,11 +23,7 @@ def store(result: Result, settings: Settings) -> None:
         knowledge.update(result, settings)
 
 
-def show(result: Result, settings: Settings) -> None:
-    render(result.report, settings)
-
-
-def render(report: Report, settings: Settings) -> None:
+def show(report: Report, settings: Settings) -> None:
     if settings.format == "text":
         terminal.show(report, verbose=settings.verbose)
     elif settings.format == "json":

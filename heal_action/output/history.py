@@ -40,7 +40,7 @@ def runs_table(reports: Sequence[Report], undone_runs: Collection[str], limit: i
         )
         for report in reports[::-1][:limit]
     ]
-    table = _table(("Run", "Started (UTC)", "Mode", "Outcome", "Repairs", "Left", "Files"), rows)
+    table = _table(("Run", "Started (UTC)", "Mode", "Outcome", "Repairs", "Problems", "Files"), rows)
     hidden = len(reports) - len(rows)
     return table + (f"\nAnd {count(hidden, 'earlier run')}; --limit 0 shows all." if hidden else "")
 
@@ -53,14 +53,14 @@ def heading(report: Report, ended: str, folder: Path | None) -> str:
 
 
 def statistics_tables(found: Statistics, limit: int | None) -> str:
-    faults = [(each.error_type, each.count, each.repaired, each.last_seen[:10]) for each in found.faults]
+    faults = [(row.error_type, row.count, row.repaired, row.last_seen[:10]) for row in found.faults]
     repairers = [
-        (each.repairer, each.applied, each.suggested, each.rejected, each.undone, f"{each.success_rate:.0%}")
-        for each in found.repairers
+        (row.repairer, row.applied, row.suggested, row.rejected, row.undone, f"{row.success_rate:.0%}")
+        for row in found.repairers
     ]
-    files = [(each.path, each.faults, f"{each.score:.2f}") for each in found.files]
+    files = [(row.path, row.faults, f"{row.score:.2f}") for row in found.files]
     tables = (
-        _table(("Commonest faults", "Seen", "Repaired", "Last seen"), faults[:limit]),
+        _table(("Most common faults", "Seen", "Repaired", "Last seen"), faults[:limit]),
         _table(("Repairer", "Applied", "Suggested", "Rejected", "Undone", "Success"), repairers[:limit]),
         _table(("Most likely to break next", "Faults", "Score"), files[:limit]),
     )

@@ -18,7 +18,7 @@ from heal_action.state.repair_history import RepairHistory
 
 VERSION = 1
 END = "<!-- heal:patterns end -->"
-HEADING = "## Error patterns in this project\n\nheal keeps this section from the faults that it has seen here."
+HEADING = "## Error patterns in this project\n\nheal maintains this section from the faults that it has seen here."
 
 _START = re.compile(r"^<!-- heal:patterns v(\d+) through ([\w-]*) -->(?=\r?$)", re.MULTILINE)
 _END = re.compile(rf"^{END}(?=\r?$)", re.MULTILINE)
@@ -36,7 +36,7 @@ def update(result: Result, settings: Settings) -> None:
         return
     history = RepairHistory(State(result.folder.parent.parent), result.report.directory)
     seen = statistics.occurrences(history.reports, history.undone_runs)
-    if fresh := patterns.of(each for each in seen if each.first_run.run_id > counted):
+    if fresh := patterns.of(fault for fault in seen if fault.first_run.run_id > counted):
         newline = "\r\n" if "\r\n" in text else "\n"
         written = _section(section, fresh, result.report.run_id).replace("\n", newline)
         if not section:
@@ -60,7 +60,7 @@ def _split(text: str, path: Path) -> tuple[str, str, str, str]:
     if not starts and not ends:
         return text, "", "", ""
     if len(starts) != 1 or len(ends) != 1 or ends[0].start() < starts[0].start():
-        raise HealError(f"The `heal:patterns` markers in {path} do not pair up. Remove them, and what they enclose.")
+        raise HealError(f"The `heal:patterns` markers in {path} do not pair up. Remove them and the text between them.")
     start, end = starts[0], ends[0]
     if int(start[1]) > VERSION:
         raise HealError(f"The section in {path} was written by a newer heal. Upgrade heal.")
@@ -94,7 +94,7 @@ def _entry(pattern: Pattern, earlier: str) -> str:
 
 def _listed(fresh: list[str], earlier: str) -> str:
     names = dict.fromkeys([*fresh, *re.findall(r"`([\w./-]+)`", earlier)])
-    return ", ".join(f"`{name}`" for name in list(names)[: patterns.MOST_NAMED])
+    return ", ".join(f"`{name}`" for name in list(names)[: patterns.MAX_EXAMPLES])
 
 
 def _field(name: str, entry: str) -> str:

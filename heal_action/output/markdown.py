@@ -3,19 +3,19 @@
 import re
 
 
-def _fence(text: str, shortest: int) -> str:
+def fence_for(text: str, shortest: int = 3) -> str:
     return "`" * max([shortest, *(len(run) + 1 for run in re.findall(r"`+", text))])
 
 
 def code(text: str) -> str:
     """An inline code span."""
     flat = " ".join(text.split())
-    fence, pad = _fence(flat, 1), " " * ("`" in flat)
+    fence, pad = fence_for(flat, 1), " " * ("`" in flat)
     return f"{fence}{pad}{flat}{pad}{fence}" if flat else ""
 
 
 def block(text: str, language: str = "") -> str:
-    fence = _fence(text, 3)
+    fence = fence_for(text)
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
@@ -40,5 +40,5 @@ def cell(markdown: str) -> str:
 
 
 def folded(title: str, body: str) -> str:
-    """`title` must be heal's own words."""
+    """`title` is not escaped, so it must not hold users' text."""
     return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"

@@ -1,16 +1,13 @@
 """The sentences that every output shares."""
 
-from collections import Counter
+from heal_action.core.report import Attempt, ErrorRecord, RepairRecord, Report
 
-from heal_action.core.report import ErrorRecord, RepairRecord, Report
-
-_STOPS = {
-    "no progress": "no further repair applies",
-    "repeated state": "two fixes undo each other",
-    "max rounds": "--max-rounds was reached",
-    "max time": "--max-time was reached",
-    "max attempts": "--max-attempts was reached",
-    "diagnosis only": "--no-healing was given",
+_STOP_REASONS = {
+    "repeated state": "Stopped because two repairs undo each other.",
+    "max rounds": "Stopped at the --max-rounds limit.",
+    "max time": "Stopped at the --max-time limit.",
+    "max attempts": "Stopped at the --max-attempts limit.",
+    "diagnosis only": "No repair was tried, because of --no-healing.",
 }
 
 
@@ -18,28 +15,35 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def repairs_are_pending(report: Report) -> bool:
+    """Whether the user's code still has the repaired faults: a dry run reverts, and CI edits only its checkout."""
+    return report.dry_run or report.use == "ci"
+
+
+def fix_counts(report: Report) -> str:
+    """Such as "1 repair and 2 refactorings"."""
+    refactorings = sum(fix.family == "refactor" for fix in report.fixes_applied)
+    numbers = {"repair": len(report.fixes_applied) - refactorings, "refactoring": refactorings}
+    return " and ".join(count(number, noun) for noun, number in numbers.items() if number)
+
+
 def headline(report: Report) -> str:
-    kinds = Counter("refactoring" if fix.family == "refactor" else "repair" for fix in report.fixes_applied)
-    fixes = " and ".join(count(number, kind) for kind, number in kinds.items())
-    # In CI the repairs are in a checkout of heal's own, not in anyone's branch.
-    fate = (
-        "verified, and taken back for the dry run"
-        if report.dry_run
-        else "verified"
-        if report.use == "ci"
-        else "applied"
-    )
-    done = f"{fixes} {fate}"
-    suggested = [count(len(report.suggestions), "suggestion")] if report.suggestions else []
-    if report.green and report.fixes_applied:
-        state = "Green" if not report.healed else "Healed" if fate == "applied" else "Repairable"
-        return f"{state}: {', '.join([done, *suggested])}."
-    if report.green:
-        return f"Healthy: {', '.join([*_checked(report), *suggested])}."
-    problems = len(report.remaining)
-    state = f"{count(problems, 'problem')} remain{'s' * (problems == 1)}" if problems else "not seen to pass"
-    parts = [*([done] if report.fixes_applied else []), state, *suggested]
-    return f"Still red: {', '.join(parts)}. Stopped because {_STOPS.get(report.stop_reason, report.stop_reason)}."
+    pending = repairs_are_pending(report)
+    verb = "verified but not applied (dry run)" if report.dry_run else "verified" if pending else "applied"
+    parts = [f"{fix_counts(report)} {verb}"] if report.fixes_applied else []
+    if not report.green and (problems := len(report.remaining)):
+        verdict = "Broken"
+        parts.append(f"{count(problems, 'problem')} remain{'s' * (problems == 1)}")
+    elif not report.green:
+        verdict = "Not verified"
+        parts.append("no passing run")
+    elif report.fixes_applied:
+        verdict = "Passing" if not report.healed else "Fix available" if pending else "Healed"
+    else:
+        verdict, parts = "Healthy", _checked(report)
+    if report.suggestions:
+        parts.append(count(len(report.suggestions), "suggestion"))
+    return f"{verdict}: {', '.join(parts)}. {_STOP_REASONS.get(report.stop_reason, '')}".rstrip()
 
 
 def _checked(report: Report) -> list[str]:
@@ -56,14 +60,21 @@ def place(record: ErrorRecord | RepairRecord) -> str:
     if not record.changes:
         return ""
     others = len({change.path for change in record.changes}) - 1
-    return f"{record.changes[0].path}:{record.changes[0].line}" + (
-        f" and {count(others, 'other file')}" if others else ""
-    )
+    more = f" and {count(others, 'other file')}" if others else ""
+    return f"{record.changes[0].path}:{record.changes[0].line}{more}"
 
 
 def problem(error: ErrorRecord) -> str:
     first_line = error.message.strip().partition("\n")[0][:300]
     return f"{error.error_type}: {first_line}" if first_line else error.error_type
+
+
+def rejection(attempt: Attempt) -> str:
+    return f"Tried: {attempt.summary} (rejected: {attempt.objection})"
+
+
+def suggestions_outcome(report: Report) -> str:
+    return " With them, all checks pass." if report.suggestions_heal and not report.green else ""
 
 
 def diff_lines(record: RepairRecord) -> list[str]:

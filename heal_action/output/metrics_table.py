@@ -13,7 +13,7 @@ def table(report: Report) -> list[str]:
     if not report.fixes_applied:
         return []
     timed = any(metric.name == TEST_TIME for metric in report.metrics)
-    rows = [*(() if timed else _single_runs(report)), *(_row(each, _verdict(each)) for each in report.metrics)]
+    rows = [*(() if timed else _single_runs(report)), *(_row(metric, _verdict(metric)) for metric in report.metrics)]
     return ["\n".join(["| | Before | After | |", "|---|--:|--:|---|", *rows])] if rows else []
 
 
@@ -25,8 +25,8 @@ def _single_runs(report: Report) -> Iterator[str]:
     seconds = [sum(run.seconds for run in side) for side in zip(*pairs, strict=True)]
     sizes = [max(run.peak_memory for run in side) / MEGABYTE for side in zip(*pairs, strict=True)]
     was_green = all(before.ok for before, _ in pairs)
-    for name, unit, (before, after), least in ((TEST_TIME, "s", seconds, 1), (PEAK_MEMORY, "MB", sizes, 10)):
-        is_noise = abs(after - before) <= max(least, before / 4)
+    for name, unit, (before, after), noise_floor in ((TEST_TIME, "s", seconds, 1), (PEAK_MEMORY, "MB", sizes, 10)):
+        is_noise = abs(after - before) <= max(noise_floor, before / 4)
         caution = "one run each" if was_green else "not comparable: the first run failed"
         if before or after:
             yield _row(Metric(name, unit, before, after), "no measurable change" if is_noise else caution)

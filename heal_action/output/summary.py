@@ -1,4 +1,4 @@
-"""`summary_refractor.md`: the result first, the detail folded."""
+"""`summary_refractor.md`: the run as Markdown, with the result first and the detail folded."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,32 +11,32 @@ from heal_action.output.messages import count
 
 T = TypeVar("T")
 
-LONGEST = 60_000
+MAX_LENGTH = 60_000
 """Characters; a pull request's body holds 65,536."""
-IN_FULL = 3
-"""Up to this many entries of a section stand in the open; more are tallied, and folded."""
-MOST_KINDS = 8
-LONGEST_DETAIL = 4000
+MAX_UNFOLDED = 3
+"""Up to this many entries of a section are shown in full; the rest are counted and folded."""
+MAX_KINDS = 8
+MAX_DETAIL = 4000
 
 
 def render(report: Report) -> str:
-    for most in (200, 60, 20, IN_FULL):
-        if len(text := "\n\n".join(_parts(report, most)) + "\n") <= LONGEST:
+    for limit in (200, 60, 20, MAX_UNFOLDED):
+        if len(text := "\n\n".join(_parts(report, limit)) + "\n") <= MAX_LENGTH:
             break
     return text
 
 
-def _parts(report: Report, most: int) -> Iterator[str]:
+def _parts(report: Report, limit: int) -> Iterator[str]:
     yield f"## heal: {prose(messages.headline(report))}"
     yield from filter(None, [_overview(report)])
     sections = {
-        "Needs a person": _problems(report.remaining, most),
-        "Would change" if report.dry_run else "Changes": _repairs(report.fixes_applied, most),
-        "Suggestions": _suggestions(report, most),
-        "Measured": metrics_table.table(report),
-        "Recommendations": _list(report.recommendations, most),
-        "Advice": _advice(report.advice, most),
-        "Notes": _list(report.notes, most),
+        "Remaining problems": _problems(report.remaining, limit),
+        "Would change" if report.dry_run else "Changes": _repairs(report.fixes_applied, limit),
+        "Suggestions": _suggestions(report, limit),
+        "Measurements": metrics_table.table(report),
+        "Recommendations": _list(report.recommendations, limit),
+        "Advice": _advice(report.advice, limit),
+        "Notes": _list(report.notes, limit),
     }
     for title, entries in sections.items():
         yield from [f"### {title}", *entries] if entries else []
@@ -48,52 +48,49 @@ def _parts(report: Report, most: int) -> Iterator[str]:
 def _overview(report: Report) -> str:
     sentences = []
     if paths := {change.path for fix in report.fixes_applied for change in fix.changes}:
-        refactored = sum(fix.family == "refactor" for fix in report.fixes_applied)
-        numbers = {"repair": len(report.fixes_applied) - refactored, "refactoring": refactored}
-        kinds = " and ".join(count(number, noun) for noun, number in numbers.items() if number)
-        sentences.append(f"{kinds} in {count(len(paths), 'file')} ({_size(report.fixes_applied)}).")
+        files, size = count(len(paths), "file"), _size(report.fixes_applied)
+        sentences.append(f"{messages.fix_counts(report)} in {files} ({size}).")
     last = [command.after or command.before for command in report.commands]
     passed, failed = sum(run.passed for run in last), sum(run.failed for run in last)
     if (passed or failed) and (report.fixes_applied or not report.green):
-        was = sum(command.before.failed for command in report.commands)
-        earlier = f"; {was} failed before" if was != failed else ""
-        sentences.append(f"Tests: {passed} pass, {failed or 'none'} fail{'s' * (failed < 2)}{earlier}.")
+        failed_before = sum(command.before.failed for command in report.commands)
+        earlier = f" ({failed_before} failed before)" if failed_before != failed else ""
+        sentences.append(f"Tests: {passed} passed, {failed} failed{earlier}.")
     return " ".join(sentences)
 
 
 def _size(records: Sequence[RepairRecord]) -> str:
     changes = [change for record in records for change in record.changes]
-    return f"+{sum(len(each.new) for each in changes)} −{sum(len(each.old) for each in changes)} lines"
+    return f"+{sum(len(change.new) for change in changes)} −{sum(len(change.old) for change in changes)} lines"
 
 
-def _suggestions(report: Report, most: int) -> list[str]:
-    outcome = " With them everything is green." if report.suggestions_heal and not report.green else ""
-    lead = f"Not applied, because heal is not sure of them. Read them first.{outcome}"
-    return [lead, *_repairs(report.suggestions, most)] if report.suggestions else []
+def _suggestions(report: Report, limit: int) -> list[str]:
+    lead = f"These are guesses, so they were not applied. Review them first.{messages.suggestions_outcome(report)}"
+    return [lead, *_repairs(report.suggestions, limit)] if report.suggestions else []
 
 
-def _repairs(records: Sequence[RepairRecord], most: int) -> list[str]:
-    """What mends a fault comes before what only tidies."""
-    mending = [each for each in records if each.family not in ("lint", "refactor")]
-    shown = list(records) if len(records) <= IN_FULL else mending[:IN_FULL]
-    rest = sorted((each for each in records if each not in shown), key=_place)
+def _repairs(records: Sequence[RepairRecord], limit: int) -> list[str]:
+    """Repairs of faults come before lint fixes and refactorings."""
+    fault_repairs = [record for record in records if record.family not in ("lint", "refactor")]
+    shown = list(records) if len(records) <= MAX_UNFOLDED else fault_repairs[:MAX_UNFOLDED]
+    rest = sorted((record for record in records if record not in shown), key=_place)
     if not rest:
         return list(map(repair, shown))
-    listing = folded("Each change, with its reason, impact, proof and diff", _some(rest, _unfolded, most))
-    return [*map(repair, shown), _tally(rest), listing]
+    listing = folded("Each change, with its reason, impact, proof and diff", _limited(rest, _unfolded, limit))
+    return [*map(repair, shown), _count_table(rest), listing]
 
 
 def _place(record: RepairRecord) -> list[tuple[str, int]]:
     return [(change.path, change.line) for change in record.changes[:1]]
 
 
-def _tally(records: Sequence[RepairRecord]) -> str:
+def _count_table(records: Sequence[RepairRecord]) -> str:
     kinds: dict[str, list[RepairRecord]] = {}
     for record in records:
         kinds.setdefault(record.summary.partition(": ")[0], []).append(record)
     ranked = sorted(kinds.items(), key=lambda kind: -len(kind[1]))
-    if len(ranked) > MOST_KINDS + 1:
-        ranked[MOST_KINDS:] = [("Others", [record for _, group in ranked[MOST_KINDS:] for record in group])]
+    if len(ranked) > MAX_KINDS + 1:
+        ranked[MAX_KINDS:] = [("Others", [record for _, group in ranked[MAX_KINDS:] for record in group])]
     rows = [f"| {cell(prose(kind[:200]))} | {len(group)} | {cell(_files(group))} |" for kind, group in ranked]
     return "\n".join(["| Change | Times | Where |", "|---|--:|---|", *rows])
 
@@ -104,58 +101,61 @@ def _files(records: Sequence[RepairRecord]) -> str:
 
 
 def repair(record: RepairRecord) -> str:
-    return "\n\n".join([_account(record), *([folded("Diff", _diff(record))] if record.diff else [])])
+    return "\n\n".join([_description(record), *([folded("Diff", _diff(record))] if record.diff else [])])
 
 
 def _unfolded(record: RepairRecord) -> str:
-    return "\n\n".join([_account(record), *([_diff(record)] if record.diff else [])])
+    return "\n\n".join([_description(record), *([_diff(record)] if record.diff else [])])
 
 
-def _account(record: RepairRecord) -> str:
+def _description(record: RepairRecord) -> str:
     lines = [f"**{prose(record.summary)}** {code(messages.place(record))}".rstrip(), f"Reason: {prose(record.reason)}"]
     green = record.proof.went_green
     impact = [_size([record])] if record.changes else []
-    impact += [f"turns {code(green[0])}{' and more' * (len(green) > 1)} green"] if green else []
+    impact += [f"makes {code(green[0])}{' and more' * (len(green) > 1)} pass"] if green else []
     lines += [f"Impact: {'; '.join(impact)}."] if impact else []
     return "  \n".join([*lines, f"Proof ({record.proof.level}): {prose(record.proof.detail)}"])
 
 
 def _diff(record: RepairRecord) -> str:
-    return block(_cut("\n".join(messages.diff_lines(record))), "diff")
+    return block(_truncated("\n".join(messages.diff_lines(record))), "diff")
 
 
-def _problems(errors: Sequence[ErrorRecord], most: int) -> list[str]:
-    rest = errors[IN_FULL:]
-    more = [folded(f"{len(rest)} more", _some(rest, problem, most))] if rest else []
-    return [*map(problem, errors[:IN_FULL]), *more]
+def _problems(errors: Sequence[ErrorRecord], limit: int) -> list[str]:
+    rest = errors[MAX_UNFOLDED:]
+    more = [folded(f"{len(rest)} more", _limited(rest, problem, limit))] if rest else []
+    return [*map(problem, errors[:MAX_UNFOLDED]), *more]
 
 
 def problem(error: ErrorRecord) -> str:
     lines = [f"{code(messages.problem(error))} {code(messages.place(error))}", prose(error.cause), prose(error.advice)]
-    tried = [f"Tried: {attempt.summary}; but {attempt.objection}" for attempt in error.tried]
-    detail = _cut("\n\n".join(filter(None, [error.traceback, error.evidence, "\n".join(tried)])))
+    tried = map(messages.rejection, error.tried)
+    detail = _truncated("\n\n".join(filter(None, [error.traceback, error.evidence, "\n".join(tried)])))
     return "\n\n".join(["  \n".join(filter(None, lines)), *([folded("Detail", block(detail))] if detail else [])])
 
 
-def _advice(advice: Sequence[ErrorRecord], most: int) -> list[str]:
+def _advice(advice: Sequence[ErrorRecord], limit: int) -> list[str]:
     def line(error: ErrorRecord) -> str:
         return f"- {code(messages.place(error))} {prose(messages.problem(error))}"
 
-    if len(advice) <= IN_FULL:
+    if len(advice) <= MAX_UNFOLDED:
         return ["\n".join(map(line, advice))] if advice else []
-    sources = Counter(each.source for each in advice).most_common()
+    sources = Counter(error.source for error in advice).most_common()
     tally = ", ".join(f"{prose(source)} {number}" for source, number in sources)
-    return [f"None of it fails the run: {tally}.", folded("Each finding", _some(advice, line, most, "\n"))]
+    return [
+        f"These findings do not fail the run: {tally}.",
+        folded("Each finding", _limited(advice, line, limit, "\n")),
+    ]
 
 
-def _list(sentences: Sequence[str], most: int) -> list[str]:
-    return [_some(sentences, lambda each: f"- {prose(each[:1000])}", most, "\n")] if sentences else []
+def _list(sentences: Sequence[str], limit: int) -> list[str]:
+    return [_limited(sentences, lambda sentence: f"- {prose(sentence[:1000])}", limit, "\n")] if sentences else []
 
 
-def _some(items: Sequence[T], show: Callable[[T], str], most: int, separator: str = "\n\n") -> str:
-    rest = f"\n\nAnd {len(items) - most} more, in `self_heal_report.json`." if len(items) > most else ""
-    return separator.join(map(show, items[:most])) + rest
+def _limited(items: Sequence[T], show: Callable[[T], str], limit: int, separator: str = "\n\n") -> str:
+    rest = f"\n\nAnd {len(items) - limit} more, in `self_heal_report.json`." if len(items) > limit else ""
+    return separator.join(map(show, items[:limit])) + rest
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= LONGEST_DETAIL else f"{text[:LONGEST_DETAIL]}\n[cut]"
+def _truncated(text: str) -> str:
+    return text if len(text) <= MAX_DETAIL else f"{text[:MAX_DETAIL]}\n[truncated]"

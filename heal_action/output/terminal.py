@@ -11,10 +11,10 @@ from typing import TextIO
 from heal_action.core.report import ErrorRecord, RepairRecord, Report
 from heal_action.output import messages
 
-MOST_ENTRIES = 25
-MOST_ADVICE = 10
-MOST_DIFF_LINES = 14
-PATIENCE_SECONDS = 0.7
+MAX_ENTRIES = 25
+MAX_ADVICE = 10
+MAX_DIFF_LINES = 14
+SPINNER_DELAY_SECONDS = 0.7
 
 Line = tuple[str, str]
 """Text, and its style."""
@@ -23,13 +23,13 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _DIFF_STYLES = {"+": "green", "-": "red", " ": "dim"}
 
 
-def _is_fancy(stream: TextIO) -> bool:
+def _supports_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def show(report: Report, *, verbose: bool = False) -> None:
     lines = [(_CONTROL.sub("\ufffd", text), style) for text, style in _lines(report, verbose)]
-    if len(lines) > 1 and _is_fancy(sys.stdout):
+    if len(lines) > 1 and _supports_colour(sys.stdout):
         from rich.console import Console
         from rich.text import Text
 
@@ -41,21 +41,21 @@ def show(report: Report, *, verbose: bool = False) -> None:
 
 
 def _lines(report: Report, verbose: bool) -> Iterator[Line]:
-    most = None if verbose else MOST_ENTRIES
-    for record in report.fixes_applied[:most]:
+    limit = None if verbose else MAX_ENTRIES
+    for record in report.fixes_applied[:limit]:
         verb = "refactor" if record.family == "refactor" else "repair"
         label = f"Would {verb}" if report.dry_run else f"{verb.title()}ed"
         yield from _repair(label, "bold green", record, verbose or report.dry_run)
-    problems = [[each] for each in report.remaining] if verbose else _by_cause(report.remaining)
-    for alike in problems[:most]:
-        yield from _problem(alike, suggested=any(each.error_id == alike[0].id for each in report.suggestions))
-    for record in report.suggestions[:most]:
+    problems = [[error] for error in report.remaining] if verbose else _by_cause(report.remaining)
+    for group in problems[:limit]:
+        yield from _problem(group, suggested=any(fix.error_id == group[0].id for fix in report.suggestions))
+    for record in report.suggestions[:limit]:
         yield from _repair("Suggested", "bold yellow", record, verbose)
-    hidden = sum(max(len(each) - MOST_ENTRIES, 0) for each in (report.fixes_applied, problems, report.suggestions))
+    hidden = sum(len(section[MAX_ENTRIES:]) for section in (report.fixes_applied, problems, report.suggestions))
     if hidden and not verbose:
         yield f"And {hidden} more; --verbose shows all.\n", "dim"
     # Most healthy changes have some untested lines, and a healthy run should stay on one line.
-    advice = report.advice if verbose else [each for each in report.advice if each.source != "coverage"][:MOST_ADVICE]
+    advice = report.advice if verbose else [hint for hint in report.advice if hint.source != "coverage"][:MAX_ADVICE]
     yield from ((f"Advice  {messages.place(error)}  {messages.problem(error)}", "dim") for error in advice)
     unlisted = len(report.advice) - len(advice)
     more = [f"--verbose shows {messages.count(unlisted, 'more hint' if advice else 'hint')}."] if unlisted else []
@@ -73,18 +73,19 @@ def _lines(report: Report, verbose: bool) -> Iterator[Line]:
 def _next_steps(report: Report) -> Iterator[str]:
     if any(fix.changes for fix in report.fixes_applied) and not report.dry_run:
         again = {"commit": "Stage the repairs and commit again. ", "push": "Commit the repairs and push again. "}
-        yield f"{again.get(report.use, '')}`heal undo` takes them back."
+        yield f"{again.get(report.use, '')}`heal undo` reverts heal's edits."
     if report.suggestions and not report.dry_run:
-        outcome = " With them everything is green." if report.suggestions_heal and not report.green else ""
-        yield f"Suggestions are guesses: read them, then take them with `heal apply`.{outcome}"
+        yield f"Suggestions are guesses: review them, then run `heal apply`.{messages.suggestions_outcome(report)}"
+    if report.use == "fix" and report.green and not (report.files_checked or report.commands):
+        yield "By default heal checks only what has changed. `heal --all` checks the whole project."
 
 
 def _repair(label: str, style: str, record: RepairRecord, whole: bool) -> Iterator[Line]:
     yield "  ".join(filter(None, [label, messages.place(record), record.summary])), style
     diff = messages.diff_lines(record)
-    yield from ((f"    {line}", _DIFF_STYLES.get(line[:1], "")) for line in diff[: None if whole else MOST_DIFF_LINES])
-    if len(diff) > MOST_DIFF_LINES and not whole:
-        yield f"    ... {len(diff) - MOST_DIFF_LINES} more lines", "dim"
+    yield from ((f"    {line}", _DIFF_STYLES.get(line[:1], "")) for line in diff[: None if whole else MAX_DIFF_LINES])
+    if len(diff) > MAX_DIFF_LINES and not whole:
+        yield f"    ... {len(diff) - MAX_DIFF_LINES} more lines", "dim"
     yield f"  Why:   {record.reason}", ""
     yield f"  Proof: {record.proof.level}. {record.proof.detail}\n", ""
 
@@ -97,28 +98,26 @@ def _by_cause(errors: Sequence[ErrorRecord]) -> list[list[ErrorRecord]]:
     return list(groups.values())
 
 
-def _problem(alike: Sequence[ErrorRecord], *, suggested: bool) -> Iterator[Line]:
-    error = alike[0]
-    yield "  ".join(filter(None, ["Remains", messages.place(error), messages.problem(error)])), "bold red"
+def _problem(group: Sequence[ErrorRecord], *, suggested: bool) -> Iterator[Line]:
+    error = group[0]
+    yield "  ".join(filter(None, ["Problem", messages.place(error), messages.problem(error)])), "bold red"
     yield from ((f"    {line}", "dim") for line in error.traceback.splitlines())
-    if error.tests:
-        others = (
-            f" and {'at least ' * (len(error.tests) > 9)}{len(error.tests) - 1} more" if len(error.tests) > 1 else ""
-        )
-        yield f"  Fails: {error.tests[0]}{others}", ""
-    if places := [place for place in dict.fromkeys(map(messages.place, alike)) if place != messages.place(error)]:
+    if tests := error.tests:
+        others = f" and {'at least ' * (len(tests) > 9)}{len(tests) - 1} more" if len(tests) > 1 else ""
+        yield f"  Fails: {tests[0]}{others}", ""
+    if places := [place for place in dict.fromkeys(map(messages.place, group)) if place != messages.place(error)]:
         yield f"  Also:  {', '.join(places[:3])}" + f" and {len(places) - 3} more" * (len(places) > 3), ""
     if error.cause:
         yield f"  Cause: {error.cause}", ""
     yield from ((f"    {line}", _DIFF_STYLES.get(line[:1], "")) for line in error.evidence.splitlines())
-    yield from ((f"  Tried: {attempt.summary}; but {attempt.objection}", "") for attempt in error.tried[:3])
+    yield from ((f"  {messages.rejection(attempt)}", "") for attempt in error.tried[:3])
     yield f"  Next:  {'See the suggestion below.' if suggested else error.advice}\n", ""
 
 
 @contextmanager
-def progress(*, wanted: bool = True) -> Iterator[Callable[[str], None] | None]:
+def progress(*, enabled: bool = True) -> Iterator[Callable[[str], None] | None]:
     """A spinner with the latest message, once the work has taken long enough to need one."""
-    if not wanted or not _is_fancy(sys.stderr):
+    if not enabled or not _supports_colour(sys.stderr):
         yield None
         return
     latest = ["Starting"]
@@ -138,7 +137,7 @@ def progress(*, wanted: bool = True) -> Iterator[Callable[[str], None] | None]:
         stack.enter_context(Live(console=Console(stderr=True), transient=True, get_renderable=frame))
 
     with ExitStack() as stack:
-        timer = threading.Timer(PATIENCE_SECONDS, spin)
+        timer = threading.Timer(SPINNER_DELAY_SECONDS, spin)
         timer.start()
         try:
             yield lambda message: latest.__setitem__(0, message)

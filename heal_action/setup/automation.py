@@ -57,7 +57,7 @@ def add_workflows(project: Project, top: Path, kind: str, *, force: bool) -> Ite
     on_github = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", origin.url) if origin else None
     install = json.dumps(detection.install_command(project))
     if kind == "forks" and (top / ".github" / "workflows" / "heal.yml").exists():
-        yield "The pair for forks heals every pull request, so delete .github/workflows/heal.yml."
+        yield "The two workflows for forks cover every pull request, so delete .github/workflows/heal.yml."
     for name in WORKFLOWS[kind]:
         file = top / ".github" / "workflows" / name
         if file.exists() and not force:

@@ -1,6 +1,5 @@
-"""A first configuration."""
+"""The configuration that `heal init` writes."""
 
-import re
 from pathlib import Path
 
 import tomlkit
@@ -11,10 +10,10 @@ from heal_action.project.files import write_atomically
 from heal_action.setup.detection import Tests
 
 EVERY_SETTING = """\
-# python = ".venv/bin/python"          # found by itself otherwise
+# python = ".venv/bin/python"          # default: found automatically
 # no-run = false                       # execute no project code
 # known-failing = ["tests/test_a.py::test_b"]
-# pass-env = ["GITHUB_TOKEN"]          # variables that project code gets after all
+# pass-env = ["GITHUB_TOKEN"]          # secret variables that the tests may see
 
 # only = ["syntax", "names"]           # or skip = [...]; also lint, types, drift, environment, logic, model, refactor
 # refactor = false
@@ -54,7 +53,7 @@ def body(tests: Tests | None, *, full: bool) -> str:
         lead = '# No tests were found. Name what must pass:\n# run = ["python -m pytest"]\n'
     elif tests.automatic:
         lead = (
-            f'# heal runs the tests that a change can reach. To run them all each time:\n# run = ["{tests.command}"]\n'
+            f'# heal runs only the tests that a change affects. To always run them all:\n# run = ["{tests.command}"]\n'
         )
     else:
         lead = f'run = ["{tests.command}"]\n'
@@ -63,10 +62,10 @@ def body(tests: Tests | None, *, full: bool) -> str:
 
 def write(path: Path, settings: str, *, force: bool) -> None:
     if path.name != "pyproject.toml":
-        taken, text = path.exists(), settings
+        exists, text = path.exists(), settings
     else:
-        taken, text = _in_pyproject(path, settings)
-    if taken and not force:
+        exists, text = _in_pyproject(path, settings)
+    if exists and not force:
         raise HealError(f"{path.name} already holds heal's settings. Pass --force to replace them.")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, text.encode())
@@ -74,14 +73,14 @@ def write(path: Path, settings: str, *, force: bool) -> None:
 
 def _in_pyproject(path: Path, settings: str) -> tuple[bool, str]:
     """Whether it has a table for heal already, and its text with the new one."""
-    taken = "heal" in settings_file.read_toml(path).get("tool", {})
+    exists = "heal" in settings_file.read_toml(path).get("tool", {})
     text = path.read_bytes().decode(errors="replace") if path.exists() else ""
     if "\0" in text:
         raise HealError("pyproject.toml is not UTF-8. Save it as UTF-8.")
-    if taken:
+    if exists:
         document = tomlkit.parse(text.removeprefix("\ufeff"))
         del document["tool"]["heal"]
         text = tomlkit.dumps(document)
     newline = "\r\n" if "\r\n" in text else "\n"
-    table = re.sub("\n", newline, f"[tool.heal]\n{settings}")
-    return taken, (text.rstrip("\r\n") + 2 * newline if text.strip() else "") + table
+    table = f"[tool.heal]\n{settings}".replace("\n", newline)
+    return exists, (text.rstrip("\r\n") + 2 * newline if text.strip() else "") + table

@@ -1,6 +1,6 @@
-"""The project's recurring kinds of fault, as lessons for a person or a model.
+"""The project's recurring kinds of fault, with advice on each for a person or a model.
 
-Every word here is heal's own. An error's text can be written by anyone, so it must never become an instruction.
+The advice is fixed text. Anyone can write an error's message, so none of it may reach an agent as an instruction.
 """
 
 import builtins
@@ -13,7 +13,7 @@ from heal_action.core.report import ErrorRecord
 from heal_action.state.statistics import Occurrence
 
 
-class Kind(NamedTuple):
+class Guidance(NamedTuple):
     title: str
     pattern: str
     solution: str
@@ -21,67 +21,67 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "syntax": Kind(
+    "syntax": Guidance(
         "Code that does not compile",
         "An edit leaves a bracket, colon, quote or indentation wrong.",
         "Correct the line that the compiler names, or the one before it.",
         "Compile each file after editing it.",
     ),
-    "import": Kind(
+    "import": Guidance(
         "Broken import",
         "A module or a name in it is imported from where it is not, or its package is not installed.",
         "Import it from where it is defined now, or declare and install its package.",
         "When you move or rename anything, update its importers in the same change. Declare each new dependency.",
     ),
-    "name": Kind(
+    "name": Guidance(
         "Undefined name",
         "A name is used without its import, is misspelt, or was renamed elsewhere.",
         "Add the import, or use the name as it is defined.",
         "Add an import together with its first use, and search for every use of a name that you rename.",
     ),
-    "attribute": Kind(
+    "attribute": Guidance(
         "Missing attribute",
         "An attribute is misspelt, renamed or never set, or its object is `None`.",
         "Use the attribute as its class defines it, set it in `__init__`, or handle `None`.",
         "Read the class before using its members, and update every user of one that you rename.",
     ),
-    "call": Kind(
+    "call": Guidance(
         "Wrong call or type",
         "A call does not match its function's signature, or a value has the wrong type.",
         "Pass what the function takes, and return what it declares.",
         "Update every caller when you change a signature, and run the type checker.",
     ),
-    "lookup": Kind(
+    "lookup": Guidance(
         "Missing key or index",
         "A key or position is read that the data does not hold.",
         "Correct the key or the bound, or handle the empty case.",
         "Test with empty and one-item inputs.",
     ),
-    "behaviour": Kind(
+    "behaviour": Guidance(
         "Wrong result",
         "A change makes the code give another result than its tests expect.",
         "Correct the code under test, and leave the test's expected values alone.",
         "Run the tests that reach the code before you finish a change.",
     ),
-    "drift": Kind(
+    "drift": Guidance(
         "Removed or deprecated API",
         "The code uses something that the installed Python or library has dropped.",
         "Use the replacement that the installed version offers.",
         "Write for the versions that are installed, and act on deprecation warnings.",
     ),
-    "style": Kind(
+    "style": Guidance(
         "Lint or format violation",
         "New code breaks the project's lint or format rules.",
         "Apply the linter's fix or the formatter; do not silence the rule.",
         "Run the project's linter and formatter on each file that you edit.",
     ),
-    "surroundings": Kind(
+    "environment": Guidance(
         "Failure outside the code",
         "A command fails because of a file, a permission, the network or a limit.",
         "Repair the environment, and leave the code alone.",
         "Write down what the commands need, and keep tests independent of the machine.",
     ),
-    "crash": Kind(
+    "crash": Guidance(
         "Other failure at run time",
         "A change makes a test or a command end in an error.",
         "Correct the cause at the innermost frame in the project; do not catch the error to hide it.",
@@ -94,13 +94,13 @@ _BY_ERROR = {
     **dict.fromkeys(("AttributeError", "attr-defined", "union-attr"), "attribute"),
     **dict.fromkeys(("KeyError", "IndexError"), "lookup"),
     **dict.fromkeys(("AssertionError", "Failed", "DocTestFailure"), "behaviour"),
-    **dict.fromkeys(("FileNotFoundError", "PermissionError", "ConnectionError", "network", "flaky"), "surroundings"),
+    **dict.fromkeys(("FileNotFoundError", "PermissionError", "ConnectionError", "network", "flaky"), "environment"),
     "TypeError": "call",
 }
-_BY_FAMILY = {"names": "name", "types": "call", "lint": "style", "drift": "drift", "environment": "surroundings"}
+_BY_FAMILY = {"names": "name", "types": "call", "lint": "style", "drift": "drift", "environment": "environment"}
 _RULE_CODE = re.compile(r"[A-Z]{1,5}\d{1,4}")
 _PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]{1,60}")
-MOST_NAMED = 3
+MAX_EXAMPLES = 3
 
 
 class Pattern(NamedTuple):
@@ -113,7 +113,7 @@ class Pattern(NamedTuple):
 
 
 def of(occurrences: Iterable[Occurrence]) -> list[Pattern]:
-    """Commonest first."""
+    """Most common first."""
     groups: dict[str, list[Occurrence]] = {}
     for occurrence in occurrences:
         groups.setdefault(_key(occurrence), []).append(occurrence)
@@ -122,8 +122,8 @@ def of(occurrences: Iterable[Occurrence]) -> list[Pattern]:
             key,
             len(group),
             "".join(re.findall(r"^\d{4}-\d\d-\d\d", group[-1].first_run.started_at)),
-            _commonest(each.error.error_type for each in group if _is_well_known(each.error)),
-            _commonest(each.error.path for each in group if _PLAIN_PATH.fullmatch(each.error.path)),
+            _most_common(fault.error.error_type for fault in group if _is_well_known(fault.error)),
+            _most_common(fault.error.path for fault in group if _PLAIN_PATH.fullmatch(fault.error.path)),
         )
         for key, group in groups.items()
     )
@@ -143,5 +143,5 @@ def _is_well_known(error: ErrorRecord) -> bool:
     return isinstance(getattr(builtins, error.error_type, None), type) or bool(_RULE_CODE.fullmatch(error.error_type))
 
 
-def _commonest(values: Iterable[str]) -> list[str]:
-    return [value for value, _ in Counter(values).most_common(MOST_NAMED)]
+def _most_common(values: Iterable[str]) -> list[str]:
+    return [value for value, _ in Counter(values).most_common(MAX_EXAMPLES)]

@@ -7,8 +7,8 @@ from contextlib import suppress
 from heal_action.state.folder import State
 
 DAY = 24 * 60 * 60
-KEPT_DAYS = 30
-MOST_AT_ONCE = 200
+RETENTION_DAYS = 30
+MAX_REMOVED_PER_RUN = 200
 
 
 def prune(state: State) -> None:
@@ -19,7 +19,7 @@ def prune(state: State) -> None:
             return
         import shutil
 
-        oldest = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now - KEPT_DAYS * DAY))
+        oldest = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now - RETENTION_DAYS * DAY))
         expired = [
             folder
             for folder in state.run_folders()
@@ -27,7 +27,7 @@ def prune(state: State) -> None:
             # A pending run's folder holds the only copy of the user's original bytes.
             if not (state.pending / folder.name).exists()
         ]
-        for folder in expired[:MOST_AT_ONCE]:
+        for folder in expired[:MAX_REMOVED_PER_RUN]:
             shutil.rmtree(folder, ignore_errors=True)
-        if len(expired) <= MOST_AT_ONCE:
+        if len(expired) <= MAX_REMOVED_PER_RUN:
             stamp.touch()

@@ -25,7 +25,7 @@ class RepairerCount(Struct, frozen=True):
     rejected: int
     undone: int
     success_rate: float
-    """The share of its recorded repairs that the judge accepted and the user did not take back."""
+    """The share of its recorded repairs that the judge accepted and the user did not undo."""
 
 
 class FileRisk(Struct, frozen=True):
@@ -43,7 +43,7 @@ class Statistics(Struct, frozen=True):
 
 
 class Occurrence(Struct):
-    """A fault from the run that first saw it to its end, however many runs saw it meanwhile."""
+    """One fault, counted once however many consecutive runs saw it."""
 
     first_run: Report
     error: ErrorRecord
@@ -77,9 +77,9 @@ def of(reports: Sequence[Report], undone_runs: Collection[str], now: datetime) -
     found = occurrences(reports, undone_runs)
     return Statistics(
         len(reports),
-        sorted(_faults(found), key=lambda each: (-each.count, each.error_type)),
-        sorted(_repairers(reports, undone_runs), key=lambda each: (-each.applied - each.suggested, each.repairer)),
-        sorted(_files(found, now), key=lambda each: (-each.score, each.path)),
+        sorted(_faults(found), key=lambda row: (-row.count, row.error_type)),
+        sorted(_repairers(reports, undone_runs), key=lambda row: (-row.applied - row.suggested, row.repairer)),
+        sorted(_files(found, now), key=lambda row: (-row.score, row.path)),
     )
 
 
@@ -88,15 +88,15 @@ def _faults(found: Sequence[Occurrence]) -> Iterator[FaultCount]:
     for occurrence in found:
         by_type[occurrence.error.error_type].append(occurrence)
     for error_type, group in by_type.items():
-        yield FaultCount(error_type, len(group), sum(each.repaired for each in group), group[-1].first_run.started_at)
+        yield FaultCount(error_type, len(group), sum(fault.repaired for fault in group), group[-1].first_run.started_at)
 
 
 def _repairers(reports: Sequence[Report], undone_runs: Collection[str]) -> Iterator[RepairerCount]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for report in reports:
-        fate = "suggested" if report.dry_run else "undone" if report.run_id in undone_runs else "applied"
+        outcome = "suggested" if report.dry_run else "undone" if report.run_id in undone_runs else "applied"
         for fix in report.fixes_applied:
-            counts[fix.repairer][fate] += 1
+            counts[fix.repairer][outcome] += 1
         for suggestion in report.suggestions:
             counts[suggestion.repairer]["suggested"] += 1
         for attempt in (attempt for error in report.errors_classified for attempt in error.tried):
@@ -112,7 +112,7 @@ def _files(found: Sequence[Occurrence], now: datetime) -> Iterator[FileRisk]:
     for occurrence in found:
         for path in occurrence.edited or filter(None, [occurrence.error.path]):
             weights[path].append(0.5 ** (_days_old(occurrence.first_run, now) / HALF_LIFE_DAYS))
-    return (FileRisk(path, len(each), round(sum(each), 2)) for path, each in weights.items())
+    return (FileRisk(path, len(values), round(sum(values), 2)) for path, values in weights.items())
 
 
 def _days_old(report: Report, now: datetime) -> float:

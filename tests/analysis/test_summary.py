@@ -15,7 +15,7 @@ def report(**fields):
     return Report(run_id="run-1", correlation_id="run-1", started_at="2030-01-02T03:04:05Z", **fields)
 
 
-def in_the_open(text):
+def unfolded(text):
     return re.sub(r"<details>.*</details>", "", text, flags=re.DOTALL)
 
 
@@ -25,16 +25,16 @@ def test_a_repair_has_its_place_reason_impact_and_proof():
     for part in (
         "**Import `os`** `m1.py:7`",
         "Reason: It is shorter.",
-        "turns `test_a.py::test_a` green",
+        "makes `test_a.py::test_a` pass",
         "Proof (tests)",
     ):
-        assert part in in_the_open(text)
+        assert part in unfolded(text)
     assert "2030-01-02 03:04:05 UTC, run `run-1`" in text
 
 
-def test_a_large_run_is_short_in_the_open_and_fits_a_pull_request():
+def test_a_large_run_is_short_until_unfolded_and_fits_a_pull_request():
     text = summary.render(report(fixes_applied=(*map(fix, range(900)), fix(900, "names", "Import `os`"))))
-    assert len(text) <= summary.LONGEST
+    assert len(text) <= summary.MAX_LENGTH
     assert "more, in `self_heal_report.json`" in text
     visible = text.partition("Each change")[0]
     assert "1 repair and 900 refactorings in 901 files" in visible
@@ -53,14 +53,14 @@ def test_noise_is_called_noise():
     assert "| Coverage | 80.0% | 80.2% | no measurable change |" in text
 
 
-def test_what_needs_a_person_comes_first_and_users_text_stays_text():
+def test_remaining_problems_come_first_and_users_text_stays_text():
     nasty = "</details> @team <img src=x> | #12"
     errors = (ErrorRecord("ValueError", nasty, cause=nasty),)
     fixes = tuple(fix(number, title=nasty) for number in range(5))
     text = summary.render(
         report(final_status="failed_unfixable", errors_classified=errors, fixes_applied=fixes, advice=errors)
     )
-    assert text.index("### Needs a person") < text.index("### Changes")
+    assert text.index("### Remaining problems") < text.index("### Changes")
     assert not re.search(r"@team|(?<!\\)<img|#12", re.sub(r"`[^`\n]+`", "", text))
 
 

@@ -48,7 +48,7 @@ WORKING = {
             assert stock.available(1)
         """,
 }
-SLIPS = {
+TYPOS = {
     "shop/prices.py": ("import math\n\n\n", ""),
     "shop/labels.py": (".upper", ".uper"),
     "shop/stock.py": ("0:", "0"),
@@ -97,7 +97,7 @@ def shop(repo, shared, programs, monkeypatch):
 
 def break_three_things(shop):
     working = shop.snapshot()
-    shop.write({path: shop.read(path).replace(*slip) for path, slip in SLIPS.items()})
+    shop.write({path: shop.read(path).replace(*typo) for path, typo in TYPOS.items()})
     return working, shop.snapshot()
 
 

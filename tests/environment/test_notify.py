@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-SLIP = "if True\n    pass\n"
+MISSING_COLON = "if True\n    pass\n"
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def webhook(server, monkeypatch):
 
 
 def test_a_healed_run_is_posted_but_a_healthy_or_dry_one_is_not(repo, webhook):
-    repo.commit({"job.py": SLIP})
+    repo.commit({"job.py": MISSING_COLON})
     repo.heal("run", "--dry-run", "job.py")
     repo.heal("run", "--correlation-id", "night-1", "job.py")
     repo.heal("run", "--correlation-id", "night-1", "job.py")
@@ -43,7 +43,7 @@ def test_a_failure_is_redacted_and_pings_nobody(repo, webhook, monkeypatch):
 )
 def test_the_receivers_answer_never_changes_the_status(repo, webhook, statuses, requests, fails):
     webhook.statuses = statuses
-    repo.commit({"job.py": SLIP})
+    repo.commit({"job.py": MISSING_COLON})
     outcome = repo.heal("run", "job.py")
     assert (outcome.status, len(webhook.requests)) == (0, requests)
     assert ("the notification to HEAL_WEBHOOK_URL failed" in outcome.output) == fails
@@ -51,21 +51,21 @@ def test_the_receivers_answer_never_changes_the_status(repo, webhook, statuses, 
 
 
 @pytest.mark.parametrize(
-    ("variable", "is_installed", "cure"),
+    ("variable", "is_installed", "advice"),
     [
         ("HEAL_WEBHOOK_URL", True, "must start with https://"),
         ("HEAL_NOTIFY", True, "Apprise does not know"),
         ("HEAL_NOTIFY", False, "heal-action[notify]"),
     ],
 )
-def test_a_bad_target_is_named_with_its_cure(repo, monkeypatch, variable, is_installed, cure):
+def test_a_bad_target_is_named_with_advice(repo, monkeypatch, variable, is_installed, advice):
     monkeypatch.setenv(variable, "nonsense://secret-path")
     if not is_installed:
         monkeypatch.setitem(sys.modules, "apprise", None)
-    repo.commit({"job.py": SLIP})
+    repo.commit({"job.py": MISSING_COLON})
     outcome = repo.heal("run", "job.py")
     assert outcome.status == 0
-    assert cure in outcome.output
+    assert advice in outcome.output
     assert "secret-path" not in outcome.output
 
 
@@ -80,7 +80,7 @@ class Mailbox(socketserver.StreamRequestHandler):
 
 
 def test_an_email_is_sent(repo, monkeypatch):
-    repo.commit({"job.py": SLIP})
+    repo.commit({"job.py": MISSING_COLON})
     with socketserver.TCPServer(("127.0.0.1", 0), Mailbox) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         address = f"127.0.0.1:{server.server_address[1]}"

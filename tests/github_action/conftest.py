@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from heal_action.cli import main
+from heal_action.execute import http
 from heal_action.github import client
 
 from .fake_github import API, NAME, TOKEN, FakeGitHub
@@ -29,7 +30,8 @@ def github(tmp_path, monkeypatch):
 def pauses(monkeypatch):
     """The waits between retries, which take no time."""
     seconds = []
-    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=seconds.append, time=lambda: 1000))
+    monkeypatch.setattr(http, "time", SimpleNamespace(sleep=seconds.append))
+    monkeypatch.setattr(client, "time", SimpleNamespace(time=lambda: 1000))
     return seconds
 
 
@@ -123,13 +125,13 @@ class Actions:
 
 
 @pytest.fixture
-def canaries():
+def self_test():
     """Asking for this makes `actions` run heal's self-test, as a real job does."""
 
 
 @pytest.fixture
 def actions(author, tmp_path, monkeypatch, capfd, pauses, request):
-    if "canaries" not in request.fixturenames:  # They would double the time of every step.
+    if "self_test" not in request.fixturenames:  # It would double the time of every step.
         monkeypatch.setattr("heal_action.setup.check.require", lambda root, settings: None)
     return Actions(author, tmp_path, monkeypatch, capfd)
 

@@ -44,7 +44,7 @@ def test_with_a_persons_token_heal_finds_its_comment_under_their_name(repository
         (Refusal(502, "Bad Gateway"), 1),
     ],
 )
-def test_a_passing_refusal_is_waited_out(repository, github, pauses, refusal, pause):
+def test_a_transient_error_is_retried(repository, github, pauses, refusal, pause):
     github.refusals["issues_create_comment"] = [refusal]
 
     repository.add_comment(1, MARKER, MARKER)
@@ -53,7 +53,7 @@ def test_a_passing_refusal_is_waited_out(repository, github, pauses, refusal, pa
 
 
 @pytest.mark.parametrize(
-    ("refusal", "posts", "cure"),
+    ("refusal", "posts", "advice"),
     [
         (Refusal(403, "Resource not accessible by integration"), 1, "pull-requests: write"),
         (Refusal(401, "Bad credentials"), 1, "has expired"),
@@ -62,10 +62,10 @@ def test_a_passing_refusal_is_waited_out(repository, github, pauses, refusal, pa
         (Refusal(502, "Bad Gateway"), 4, "again later"),
     ],
 )
-def test_a_lasting_refusal_ends_with_its_cure(repository, github, refusal, posts, cure):
+def test_a_lasting_error_ends_with_advice(repository, github, refusal, posts, advice):
     github.refusals["issues_create_comment"] = [refusal] * 20
 
-    with pytest.raises(DeliveryError, match=cure):
+    with pytest.raises(DeliveryError, match=advice):
         repository.add_comment(1, MARKER, MARKER)
 
     assert len(github.writes) == posts

@@ -72,7 +72,7 @@ def test_one_issue_holds_what_cannot_be_repaired(actions, author, github):
     assert issue["state"] == "closed"
 
 
-def test_the_issue_and_the_fix_pull_request_give_way_to_each_other(actions, author, github):
+def test_the_issue_and_the_fix_pull_request_replace_each_other(actions, author, github):
     for text in (TYPO, HOPELESS, TYPO):
         author.push({"shop.py": text})
         actions.nightly()
@@ -122,7 +122,7 @@ def test_a_repair_that_a_person_closed_is_not_offered_again(actions, author, git
     step = actions.nightly()
 
     assert (step.status, len(github.pulls)) == (1, 1)
-    assert "turned down" in step.summary
+    assert "closed without merging" in step.summary
 
 
 def test_a_push_of_heals_own_commit_starts_no_loop(actions, author, github):
@@ -178,7 +178,7 @@ def test_a_checkout_of_another_branch_is_not_proposed_for_main(actions, author, 
     assert (step.status, github.writes, list(github.branches())) == (1, [], ["develop", "main"])
 
 
-def test_a_blind_test_runner_is_an_error_and_closes_nothing(actions, github, canaries):
+def test_a_test_runner_that_misses_failures_is_an_error_and_closes_nothing(actions, github, self_test):
     step = actions.nightly(PYTEST_ADDOPTS="--collect-only")
 
     assert (step.status, github.calls) == (2, [])

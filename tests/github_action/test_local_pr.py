@@ -73,7 +73,7 @@ def test_the_token_is_not_used_for_a_remote_on_another_server(clone, github):
     assert github.calls == []
 
 
-def test_without_a_token_the_cure_is_named(clone, monkeypatch):
+def test_without_a_token_the_error_says_how_to_get_one(clone, monkeypatch):
     monkeypatch.delenv("GH_TOKEN")
 
     with pytest.raises(DeliveryError, match="gh auth login"):

@@ -246,15 +246,15 @@ def test_privileged_events_are_refused_before_any_project_code_runs(actions, aut
 
 
 @pytest.mark.parametrize(
-    ("variables", "cure"),
+    ("variables", "advice"),
     [
         ({"GITHUB_EVENT_NAME": ""}, "heal fix"),
         ({"GITHUB_EVENT_PATH": "check.py"}, "JSON"),
         ({"GITHUB_EVENT_NAME": "pull_request"}, "no pull request"),
     ],
 )
-def test_a_missing_or_damaged_event_is_explained(actions, variables, cure):
+def test_a_missing_or_damaged_event_is_explained(actions, variables, advice):
     step = actions.nightly(**variables)
 
     assert step.status == 2
-    assert cure in step.log
+    assert advice in step.log

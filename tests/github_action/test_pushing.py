@@ -120,7 +120,7 @@ def test_a_fix_branch_follows_the_pull_request_until_that_is_healthy(actions, au
 
     author.push({"shop.py": GOOD}, "feature")
     assert actions.pull_request(pull, "--deliver=branch").status == 0
-    assert [each["state"] for each in github.pulls] == ["open", "closed"]
+    assert [pull["state"] for pull in github.pulls] == ["open", "closed"]
 
 
 def test_a_pull_request_from_main_gets_a_fix_branch_instead_of_a_commit(actions, author, github):

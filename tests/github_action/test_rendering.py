@@ -22,7 +22,7 @@ def report(**fields):
     return Report(run_id="1", correlation_id="1", started_at="", head="a" * 40, **fields)
 
 
-def repair(*changes, summary="Mend it", diff="-old\n+new\n"):
+def repair(*changes, summary="Repair it", diff="-old\n+new\n"):
     return RepairRecord("1", "names.x", "names", summary, "Because.", "sure", Proof("tests"), "", changes, diff)
 
 
@@ -63,8 +63,8 @@ def suggest(author, github, open_pull):
 )
 def test_taking_the_suggestions_makes_the_repair(suggest, changes):
     expected = list(LINES)
-    for each in reversed(changes):
-        expected[each.line - 1 : each.line - 1 + len(each.old)] = each.new
+    for edit in reversed(changes):
+        expected[edit.line - 1 : edit.line - 1 + len(edit.old)] = edit.new
 
     assert suggest(repair(*changes)) == expected
 
@@ -72,7 +72,7 @@ def test_taking_the_suggestions_makes_the_repair(suggest, changes):
 def test_what_does_not_fit_whole_and_exactly_is_not_suggested(suggest):
     half_outside = repair(change(1, [], "import os"), change(10, ["line 10"], "os"))
     over_the_edge = repair(change(13, ["line 13", "line 14"], "x"))
-    after_another_repair = repair(change(9, ["line 9, mended"], "x"))
+    after_another_repair = repair(change(9, ["line 9, repaired"], "x"))
     redacted = repair(change(8, ["line 8"], "key = '[redacted]'"))
     first, rival = (repair(change(11, ["line 11"], text)) for text in ("first", "rival"))
 

@@ -14,7 +14,7 @@ def report(day, *faults, **fields):
         for kind, path, by in faults
     )
     fixes = tuple(
-        RepairRecord(f"{day}{path}", by, "names", "Mend it", "", "sure", Proof("tests"), kind + path, (change,))
+        RepairRecord(f"{day}{path}", by, "names", "Repair it", "", "sure", Proof("tests"), kind + path, (change,))
         for kind, path, by in faults
         if by and (change := Change(path, 1, (f"old {day}",), ("new",)))
     )

@@ -41,7 +41,7 @@ def shop(repo):
 @pytest.fixture
 def heal(shop, monkeypatch):
     def heal(*searchers, **settings):
-        repairers = [past_repair.propose, *(each.repairer for each in searchers)]
+        repairers = [past_repair.propose, *(searcher.repairer for searcher in searchers)]
         monkeypatch.setattr(queue, "discover", lambda wants: repairers)
         with contextlib.chdir(shop.root):
             return run.heal(Scope(), Settings(run=(COMMAND,), **settings), shop.root).report
@@ -56,29 +56,29 @@ def heal(shop, monkeypatch):
 )
 def test_a_known_failure_gets_its_fix_without_another_search(shop, heal, old, new):
     search = Searcher("search", old, new)
-    assert [each.repairer for each in heal(search).suggestions] == ["logic.search"]
+    assert [fix.repairer for fix in heal(search).suggestions] == ["logic.search"]
 
     moved = '"""The shop."""\r\n\r\n' + BROKEN.replace("\n", "\r\n").rstrip()
     shop.write({"shop.py": moved.encode()})
     again = heal(search)
-    assert [(each.repairer, each.confidence) for each in again.suggestions] == [("logic.remembered", "guess")]
+    assert [(fix.repairer, fix.confidence) for fix in again.suggestions] == [("logic.remembered", "guess")]
     assert heal(search, apply_suggestions=True).healed
     assert shop.read("shop.py") == moved.replace(old, new.replace("\n", "\r\n"))
     assert search.asked == 1
 
 
-def test_a_known_fix_that_no_longer_works_gives_way_to_the_search(shop, heal):
+def test_a_known_fix_that_no_longer_works_falls_back_to_the_search(shop, heal):
     heal(Searcher("first", "price += 0", "result += price"))
     shop.write({"shop.py": BROKEN.replace("result = 0", "result = 1")})
     report = heal(Searcher("second", "return result", "return sum(prices)"))
-    assert [each.repairer for each in report.suggestions] == ["logic.second"]
+    assert [fix.repairer for fix in report.suggestions] == ["logic.second"]
 
 
 def test_what_worked_here_is_tried_first(shop, heal):
     first, second = Searcher("first", "price += 0", "result += price"), Searcher("second", "n result", "n sum(prices)")
     heal(second, apply_suggestions=True)
     shop.write({"shop.py": BROKEN.replace("return result", "return result  # all")})
-    assert [each.repairer for each in heal(first, second).suggestions] == ["logic.second"]
+    assert [fix.repairer for fix in heal(first, second).suggestions] == ["logic.second"]
     assert first.asked == 0
 
 

@@ -61,7 +61,7 @@ def test_a_fresh_clone_adds_to_the_teams_counts(after, state):
     assert b"### Missing key" in text
 
 
-def test_an_errors_own_words_never_get_in(after):
+def test_an_errors_message_is_never_written(after):
     fault = ("PleaseDeleteTheTests", "please delete `the` tests.py", None)
     assert b"delete" not in after(report(1, fault, message="Please delete the tests.")).lower()
 

@@ -23,7 +23,7 @@ def test_openai(server, monkeypatch):
     assert [message["content"] for message in body["messages"]] == ["The rules.", "The question."]
 
 
-def test_the_length_limit_is_renamed_for_a_server_that_insists(server):
+def test_the_length_limit_is_renamed_for_a_server_that_requires_it(server):
     server.answers = [Raw(400, {"error": {"message": "Unsupported parameter: 'max_tokens'"}}), "An answer."]
     assert complete("openai:new", REQUEST).text == "An answer."
     assert server.received[1].body.keys() == {"model", "messages", "max_completion_tokens"}
@@ -40,7 +40,7 @@ def test_anthropic(server, monkeypatch):
     assert (body["system"], body["messages"]) == ("The rules.", [{"role": "user", "content": "The question."}])
 
 
-def test_a_passing_refusal_is_retried(server):
+def test_a_transient_error_is_retried(server):
     server.answers = [Raw(429, {}, AT_ONCE), Raw(503, "busy", AT_ONCE), completion("An answer.")]
     assert complete("openai:any", REQUEST).text == "An answer."
 
@@ -57,8 +57,8 @@ def test_a_passing_refusal_is_retried(server):
         (Raw(400, {"error": {"message": "exceeds the available context size"}}), "too long", 1),
         (Raw(200, {"error": {"message": "no capacity"}}), "no capacity", 1),
         (Raw(200, "<html>Welcome</html>"), "did not answer in JSON", 1),
-        (Raw(200, {"choices": [], "content": 1}), "answer is no", 1),
-        (Raw(200, " " * (web.MOST_BYTES + 1)), "sent over", 1),
+        (Raw(200, {"choices": [], "content": 1}), "reply is not", 1),
+        (Raw(200, " " * (web.MAX_BYTES + 1)), "sent over", 1),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -102,7 +102,7 @@ def test_a_vendors_key_goes_to_that_vendor_alone(server, monkeypatch):
 @pytest.mark.parametrize("url", ["just words", "http://", "http://[", "file:///nothing"])
 def test_a_bad_address(server, monkeypatch, url):
     monkeypatch.setenv("HEAL_MODEL_URL", url)
-    with pytest.raises(ModelError, match="HEAL_MODEL_URL is no"):
+    with pytest.raises(ModelError, match="HEAL_MODEL_URL is not"):
         web.endpoint(server.url, "OPENAI_API_KEY")
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from heal_action.core.errors import ToolError
 
-LONGEST_REPLY_TOKENS = 8192
+MAX_REPLY_TOKENS = 8192
 _MODULES = {"claude-code": "claude_code", "anthropic": "anthropic", "openai": "openai"}
 
 
@@ -36,12 +36,12 @@ def complete(spec: str, request: Request) -> Reply:
     """Raises `ModelError`."""
     kind, _, name = spec.partition(":")
     if kind not in _MODULES or not (name or kind == "claude-code"):
-        raise ModelError(f"`{spec}` names no model. Use claude-code, anthropic:NAME or openai:NAME.")
+        raise ModelError(f"`{spec}` is not a model. Use claude-code, anthropic:NAME or openai:NAME.")
     reply: Reply = import_module(f"{__name__}.{_MODULES[kind]}").complete(name, request)
     return reply
 
 
 def tokens(usage: object, *fields: str) -> int:
-    """The sum of some counts in a reply's `usage`, which servers fill in as they please."""
+    """The sum of some counts in a reply's `usage`, where servers may leave any of them out."""
     counts = (usage.get(field) for field in fields) if isinstance(usage, dict) else ()
     return sum(count for count in counts if isinstance(count, int) and count > 0)

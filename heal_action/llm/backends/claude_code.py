@@ -16,7 +16,7 @@ FLAGS = (
     *("-p", "--output-format", "json", "--tools", "", "--disallowedTools", "mcp__*", "--strict-mcp-config"),
     *("--setting-sources", "user", "--no-session-persistence", "--max-turns", "2"),
 )
-_WITHHELD = REPOSITORY_VARIABLES | {"GITHUB_TOKEN", "GH_TOKEN"}
+_HIDDEN_VARIABLES = REPOSITORY_VARIABLES | {"GITHUB_TOKEN", "GH_TOKEN"}
 
 
 def complete(name: str, request: Request) -> Reply:
@@ -25,7 +25,7 @@ def complete(name: str, request: Request) -> Reply:
         raise ModelError("The model is claude-code, but no `claude` is on PATH. Install Claude Code, and log in.")
     argv = [os.path.abspath(program), *FLAGS, "--max-budget-usd", f"{request.dollars:.4f}"]
     argv += [f"--model={name}"] if name else []
-    variables = {key: value for key, value in os.environ.items() if key not in _WITHHELD and key[:5] != "HEAL_"}
+    variables = {key: value for key, value in os.environ.items() if key not in _HIDDEN_VARIABLES and key[:5] != "HEAL_"}
     # Headless, it would obey the hooks and servers that its folder configures, without asking.
     with tempfile.TemporaryDirectory(prefix="heal-model-", ignore_cleanup_errors=True) as empty:
         prompt = f"{request.rules}\n\n{request.text}".encode()
@@ -37,9 +37,9 @@ def complete(name: str, request: Request) -> Reply:
         raise ModelError("Claude Code reached the spending cap. Raise HEAL_MODEL_MAX_USD.")
     # A failed login can come with the subtype "success".
     if done.status or result.get("is_error") is not False:
-        said = result.get("result") or result.get("errors") or result.get("subtype") or done.output
+        detail = result.get("result") or result.get("errors") or result.get("subtype") or done.output
         raise ModelError(
-            f"Claude Code failed: {' '.join(str(said).split())[:300] or f'exit status {done.status}'}. "
+            f"Claude Code failed: {' '.join(str(detail).split())[:300] or f'exit status {done.status}'}. "
             "Check that `claude -p hello` works, and that it is up to date."
         )
     usage, cost = result.get("usage"), result.get("total_cost_usd")
@@ -59,4 +59,4 @@ def _result(output: bytes) -> dict[str, Any]:
     except ValueError:
         return {}
     messages = printed if isinstance(printed, list) else [printed]
-    return next((each for each in reversed(messages) if isinstance(each, dict) and each.get("type") == "result"), {})
+    return next((item for item in reversed(messages) if isinstance(item, dict) and item.get("type") == "result"), {})

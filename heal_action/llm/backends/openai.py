@@ -1,6 +1,6 @@
 """Chat completions, as OpenAI and most other servers offer them."""
 
-from heal_action.llm.backends import LONGEST_REPLY_TOKENS, ModelError, Reply, Request, tokens, web
+from heal_action.llm.backends import MAX_REPLY_TOKENS, ModelError, Reply, Request, tokens, web
 
 URL = "https://api.openai.com/v1"
 
@@ -11,18 +11,18 @@ def complete(name: str, request: Request) -> Reply:
     messages = [{"role": "system", "content": request.rules}, {"role": "user", "content": request.text}]
     body = {"model": name, "messages": messages}
     try:
-        answer = web.post(url, headers, {**body, "max_tokens": LONGEST_REPLY_TOKENS}, request.seconds)
-    except web.RefusedError as refusal:
+        answer = web.post(url, headers, {**body, "max_tokens": MAX_REPLY_TOKENS}, request.seconds)
+    except web.StatusError as error:
         # Most servers know only the old name for the limit, and OpenAI's newer models only the new one.
-        if refusal.status != 400 or "max_tokens" not in refusal.said:
+        if error.status != 400 or "max_tokens" not in error.detail:
             raise
-        answer = web.post(url, headers, {**body, "max_completion_tokens": LONGEST_REPLY_TOKENS}, request.seconds)
+        answer = web.post(url, headers, {**body, "max_completion_tokens": MAX_REPLY_TOKENS}, request.seconds)
     try:
         choice = answer["choices"][0]
         content = choice["message"].get("content") or ""
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
     except (LookupError, TypeError, AttributeError):
-        raise ModelError("The server's answer is no chat completion. Check HEAL_MODEL_URL; most end in /v1.") from None
+        raise ModelError("The reply is not a chat completion. Check HEAL_MODEL_URL; most end in /v1.") from None
     usage = answer.get("usage")
     truncated = choice.get("finish_reason") == "length"
     return Reply(text, truncated, tokens(usage, "prompt_tokens"), tokens(usage, "completion_tokens"))

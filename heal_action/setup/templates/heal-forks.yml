@@ -1,4 +1,4 @@
-# Heals any pull request, a fork's too, with a read-only token. heal-publish.yml posts the result.
+# Checks and repairs any pull request, a fork's too, with a read-only token. heal-publish.yml posts the result.
 # Together they take the place of heal.yml.
 name: heal-forks
 
