@@ -1,7 +1,7 @@
 # Every file type is passed, since a test can break on a data file; `always_run` covers a commit that only deletes.
 - id: heal
   name: heal
-  description: Diagnose the staged files, run the tests that reach them, and repair what is broken.
+  description: Check the staged files, run the tests that they affect, and repair what is broken.
   entry: heal fix --hook commit
   language: python
   stages: [pre-commit]
@@ -12,7 +12,7 @@
 
 - id: heal-static
   name: heal (static)
-  description: The same without running any project code.
+  description: Check and repair the staged files without running any project code.
   entry: heal fix --hook commit --no-run
   language: python
   stages: [pre-commit]
@@ -23,7 +23,7 @@
 
 - id: heal-push
   name: heal (push)
-  description: Diagnose the commits being pushed, run every test, and repair what is broken.
+  description: Check the commits being pushed, run every test, and repair what is broken.
   entry: heal fix --hook push
   language: python
   stages: [pre-push]

@@ -1,12 +1,12 @@
 name: heal
-description: Repairs broken Python, proves each repair with your tests, and offers it as a suggestion or a pull request.
+description: Repairs broken Python, says how each repair was verified, and offers it as a suggestion or a pull request.
 branding:
   icon: activity
   color: green
 
 inputs:
   run:
-    description: The commands that must pass, one a line. By default those in the settings, or else the tests.
+    description: The commands that must pass, one per line. By default those in the settings, or else the tests.
     default: ""
   deliver:
     description: >-
@@ -20,14 +20,14 @@ inputs:
     description: The project's folder.
     default: "."
   python:
-    description: The project's interpreter, if heal should not find it by itself.
+    description: The project's interpreter. By default heal finds it.
     default: ""
   junit:
     description: The JUnit XML file of a test run that has already failed, to start from.
     default: ""
   label:
     description: >-
-      Tells apart jobs that heal the same folder, so that each gets its own comment, branch and artifact.
+      A name for this job. Jobs that check the same folder need different names.
       By default the values of the job's matrix.
     default: ""
   args:
@@ -42,7 +42,7 @@ inputs:
 
 outputs:
   outcome:
-    description: healthy, repaired (the patch makes it green), suggested (the suggestions do) or broken.
+    description: healthy, repaired (the patch makes the checks pass), suggested (the suggestions do) or broken.
     value: ${{ steps.heal.outputs.outcome }}
   delivery:
     description: done, read-only or failed.
@@ -66,7 +66,7 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: places
+    - id: locate
       name: Find heal's environment and log
       shell: bash
       working-directory: ${{ inputs.working-directory }}
@@ -81,8 +81,8 @@ runs:
       if: inputs.publish == ''
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
-        path: ${{ steps.places.outputs.environment }}
-        key: ${{ steps.places.outputs.environment-key }}
+        path: ${{ steps.locate.outputs.environment }}
+        key: ${{ steps.locate.outputs.environment-key }}
 
     - name: Install heal
       shell: bash
@@ -93,18 +93,18 @@ runs:
       if: inputs.publish == '' && steps.environment.outputs.cache-hit != 'true'
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
-        path: ${{ steps.places.outputs.environment }}
-        key: ${{ steps.places.outputs.environment-key }}
+        path: ${{ steps.locate.outputs.environment }}
+        key: ${{ steps.locate.outputs.environment-key }}
 
     - name: Restore the healing log
-      if: inputs.publish == '' && steps.places.outputs.state != ''
+      if: inputs.publish == '' && steps.locate.outputs.state != ''
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: |
-          ${{ steps.places.outputs.state }}/healing-log*.jsonl
-          ${{ steps.places.outputs.state }}/cache/canaries-1
-        key: ${{ steps.places.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: ${{ steps.places.outputs.log-key }}
+          ${{ steps.locate.outputs.state }}/healing-log*.jsonl
+          ${{ steps.locate.outputs.state }}/cache/canaries-1
+        key: ${{ steps.locate.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.locate.outputs.log-key }}
 
     - id: heal
       name: Heal
@@ -127,13 +127,13 @@ runs:
         echo "status=$status" >> "$GITHUB_OUTPUT"
 
     - name: Save the healing log
-      if: steps.heal.outputs.report != '' && steps.places.outputs.state != ''
+      if: steps.heal.outputs.report != '' && steps.locate.outputs.state != ''
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: |
-          ${{ steps.places.outputs.state }}/healing-log*.jsonl
-          ${{ steps.places.outputs.state }}/cache/canaries-1
-        key: ${{ steps.places.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
+          ${{ steps.locate.outputs.state }}/healing-log*.jsonl
+          ${{ steps.locate.outputs.state }}/cache/canaries-1
+        key: ${{ steps.locate.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Upload the patch and the report
       if: steps.heal.outputs.artifact != ''

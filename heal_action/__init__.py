@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def execute_and_heal(filepath: "str | PathLike[str]", max_retries: int = 3) -> bool:
-    """Runs a script; if it fails, heals it and runs it again, at most `max_retries` times. True if it then works.
+    """Runs a script; if it fails, repairs it and runs it again, at most `max_retries` times. True if it then works.
 
     Raises `FileNotFoundError` for a missing script, and `ValueError` for bad settings.
     """

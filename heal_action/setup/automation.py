@@ -1,11 +1,16 @@
-"""The pre-commit hook and the GitHub workflows."""
+"""Adds the pre-commit hook and the GitHub workflows to a project."""
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+import yaml
+
 from heal_action.core.errors import HealError
+from heal_action.project.config_files import MalformedError, lookup, parse_yaml
+from heal_action.project.declared_checks import PRE_COMMIT
 from heal_action.project.files import write_atomically
 from heal_action.project.project import Project
 from heal_action.setup import detection
@@ -16,6 +21,7 @@ WORKFLOWS = {
     "nightly": ("heal-nightly.yml",),
 }
 PLACEHOLDER = "OWNER/heal@v1"
+_HOOK_IDS = {"heal", "heal-static", "heal-push"}
 _TEMPLATES = Path(__file__).with_name("templates")
 _LOCAL_HOOK = """\
 - repo: local
@@ -32,24 +38,43 @@ _LOCAL_HOOK = """\
 
 
 def add_hook(top: Path) -> str:
-    """Adds an entry at the head of the list, where no YAML that follows can change its meaning."""
-    file = top / ".pre-commit-config.yaml"
-    text = file.read_bytes().decode(errors="surrogateescape") if file.exists() else "repos:\n"
-    if re.search(r"id: *heal\b", text):
+    """Inserts lines at the head of `repos`, so that the file's comments and layout stay."""
+    file = top / PRE_COMMIT
+    try:
+        text = file.read_bytes().decode() if file.exists() else "repos:\n"
+    except UnicodeError:
+        raise HealError(f"{file.name} is not UTF-8. Save it as UTF-8.") from None
+    repos = _repos(text)
+    ids = (lookup(hook, ["id"], str) for repo in repos for hook in lookup(repo, ["hooks"], list))
+    if not _HOOK_IDS.isdisjoint(ids):
         return f"{file.name} has the hook already."
     origin = detection.origin()
     entry = f"- repo: {origin.url}\n  rev: {origin.commit}\n  hooks:\n    - id: heal\n" if origin else _LOCAL_HOOK
-    head = re.search(r"^repos:[ \t]*(?:\[\])?[ \t]*(?:#[^\r\n]*)?(\r?\n|\Z)", text, re.MULTILINE)
-    if not head:
-        raise HealError(f"{file.name} has no `repos:` line to add to. Add this by hand:\n{entry}")
-    first = re.match(r"(?:\s*#.*)*\s*?^( *)- ", text[head.end() :], re.MULTILINE)
-    newline = head[1] or "\n"
-    lines = "".join(f"{first[1] if first else '  '}{line}{newline}" for line in entry.splitlines())
-    opening = head[0].replace(" []", "", 1).rstrip("\r\n") + newline
-    write_atomically(
-        file, (text[: head.start()] + opening + lines + text[head.end() :]).encode(errors="surrogateescape")
-    )
-    return f"Added the hook to {file.name}. Run `pre-commit install` to turn it on."
+    with suppress(MalformedError):
+        edited = _with_first_repo(text, entry)
+        if _repos(edited) == parse_yaml(entry) + repos:
+            write_atomically(file, edited.encode())
+            return f"Added the hook to {file.name}. Run `pre-commit install` to turn it on."
+    raise HealError(f"{file.name} has no plain `repos:` list to add to. Add this by hand:\n{entry}")
+
+
+def _repos(text: str) -> list[object]:
+    return list(lookup(parse_yaml(text, PRE_COMMIT), ["repos"], list))
+
+
+def _with_first_repo(text: str, entry: str) -> str:
+    """Unchanged if there is no `repos` key."""
+    document = yaml.compose(text, yaml.SafeLoader)
+    for key, repos in document.value if isinstance(document, yaml.MappingNode) else ():
+        if key.value == "repos":
+            if not repos.value:  # Such as `[]`.
+                text = text[: repos.start_mark.index].rstrip(" ") + text[repos.end_mark.index :]
+            indent = " " * (repos.start_mark.column if repos.value else 2)
+            newline = "\r\n" if "\r\n" in text else "\n"
+            line, _, rest = text[key.end_mark.index :].partition(newline)
+            added = [indent + added_line for added_line in entry.splitlines()]
+            return newline.join([text[: key.end_mark.index] + line, *added, rest])
+    return text
 
 
 def add_workflows(project: Project, top: Path, kind: str, *, force: bool) -> Iterator[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import tomlkit
 
 from heal_action.core.errors import HealError
-from heal_action.project import settings_file
+from heal_action.project import config_files
 from heal_action.project.files import write_atomically
 from heal_action.setup.detection import Tests
 
@@ -73,7 +73,7 @@ def write(path: Path, settings: str, *, force: bool) -> None:
 
 def _in_pyproject(path: Path, settings: str) -> tuple[bool, str]:
     """Whether it has a table for heal already, and its text with the new one."""
-    exists = "heal" in settings_file.read_toml(path).get("tool", {})
+    exists = "heal" in config_files.read_toml(path).get("tool", {})
     text = path.read_bytes().decode(errors="replace") if path.exists() else ""
     if "\0" in text:
         raise HealError("pyproject.toml is not UTF-8. Save it as UTF-8.")

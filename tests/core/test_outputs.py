@@ -1,4 +1,4 @@
-"""The report, the logs, the terminal and the Python API."""
+"""The report, the logs, the terminal, the hook's configuration and the Python API."""
 
 import contextlib
 import json
@@ -7,9 +7,15 @@ import pty
 import re
 
 import pytest
+from msgspec.structs import replace
 
 import heal_action
+from heal_action.core.report import ErrorRecord, Proof, RepairRecord, Report
+from heal_action.output.messages import headline
 
+HOOKS = ".pre-commit-config.yaml"
+FIX = RepairRecord("1", "names.typo", "names", "Repair it", "", "sure", Proof("tests"))
+FAILED = {"final_status": "failed_unfixable", "errors_classified": (ErrorRecord("KeyError", ""),)}
 BROKEN = {"a.py": "def f(x)\n    return x\n"}
 
 
@@ -84,6 +90,68 @@ def test_a_bug_in_heal_exits_3_with_a_log_and_no_edit(repo, monkeypatch, capsys,
     assert heal_action.cli.main([]) == 3
     assert "ZeroDivisionError" in repo.read(capsys.readouterr().err.split()[-1])
     assert repo.read("a.py") == BROKEN["a.py"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"files_checked": 2}, "Healthy: 2 files checked."),
+        ({"healed": True, "fixes_applied": (FIX,)}, "Healed: 1 repair applied."),
+        ({"healed": True, "fixes_applied": (FIX,), "use": "ci"}, "Fix available: 1 repair verified."),
+        (
+            {"healed": True, "fixes_applied": (FIX,), "dry_run": True},
+            "Fix available: 1 repair verified but not applied (dry run).",
+        ),
+        ({"fixes_applied": (replace(FIX, family="refactor"),)}, "Passing: 1 refactoring applied."),
+        (FAILED | {"suggestions": (FIX,)}, "Broken: 1 problem remains, 1 suggestion."),
+        (FAILED | {"stop_reason": "max time"}, "Broken: 1 problem remains. Stopped at the --max-time limit."),
+        (FAILED | {"errors_classified": ()}, "Not verified: no passing run."),
+    ],
+)
+def test_the_headline_gives_the_verdict(fields, expected):
+    assert headline(Report(run_id="1", correlation_id="1", started_at="", **fields)) == expected
+
+
+def test_a_run_with_no_change_says_how_to_check_everything(repo):
+    repo.commit({"a.py": ""})
+
+    assert "`heal --all`" in repo.heal().output
+    assert "`heal --all`" not in repo.heal("--all", "--no-run").output
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "indent"),
+    [
+        ("\ufeffrepos:  # Mine.\r\n", "# id: heal\r\n-   repo: meta\r\nfail_fast: true", ""),
+        ("ci: {skip: [a]}\n'repos':\n", "\n    - {repo: meta}  # Mine.\n", "    "),
+    ],
+)
+def test_adding_the_hook_keeps_every_other_byte(repo, before, after, indent):
+    repo.write({HOOKS: (before + after).encode()})
+
+    assert repo.heal("init", "--hook").status == 0
+
+    text = (repo.root / HOOKS).read_bytes().decode()
+    assert text.startswith(f"{before}{indent}- repo: ") and text.endswith(after)
+    assert text.count("\r") in (0, text.count("\n"))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"repos: [{repo: meta}]\n", "Add this by hand"),
+        (b"fail_fast: true\n", "Add this by hand"),
+        (b"repos:\n- [\n", "not valid YAML"),
+        ("repos:\n".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_hook_file_that_cannot_be_extended_is_left_alone(repo, data, message):
+    repo.write({HOOKS: data})
+
+    outcome = repo.heal("init", "--hook")
+
+    assert (outcome.status, (repo.root / HOOKS).read_bytes()) == (2, data)
+    assert message in outcome.output
 
 
 def test_the_python_api(repo, monkeypatch):
