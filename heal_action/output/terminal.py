@@ -71,7 +71,7 @@ def _lines(report: Report, verbose: bool) -> Iterator[Line]:
 
 
 def _next_steps(report: Report) -> Iterator[str]:
-    if any(fix.changes for fix in report.fixes_applied) and not report.dry_run:
+    if any(fix.changes for fix in report.fixes_applied) and not messages.repairs_are_pending(report):
         again = {"commit": "Stage the repairs and commit again. ", "push": "Commit the repairs and push again. "}
         yield f"{again.get(report.use, '')}`heal undo` reverts heal's edits."
     if report.suggestions and not report.dry_run:

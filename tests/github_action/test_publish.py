@@ -59,7 +59,7 @@ def test_a_bad_artifact_is_refused(fork, github, tmp_path):
         "another version": lambda: rewrite(report, lambda content: content | {"schema": 99}),
         "Expected `array`": lambda: rewrite(report, lambda content: content | {"fixes_applied": 1}),
         "outside the project": lambda: rewrite(report, lambda content: content | {"directory": "../"}),
-        "job's name": lambda: rewrite(job, lambda content: content | {"key": "two words"}),
+        "job name": lambda: rewrite(job, lambda content: content | {"key": "two words"}),
         "isoformat": lambda: rewrite(report, lambda content: content | {"started_at": "@octocat"}),
         "truncated": lambda: report.write_text("{"),
         "over 5 MB": lambda: patch.write_bytes(b" " * (artifact.MAX_BYTES + 1)),
