@@ -38,7 +38,7 @@ def merged(traces: Iterable[Lines]) -> Lines:
 
 
 class Job(NamedTuple):
-    tests: Sequence[str] | None
+    tests: list[str] | None
     """Ids or files, in the order in which to run them; None for all."""
     limit: Callable[[str], float]
     """Seconds for a test, or for "", which is all that comes before the first."""
@@ -83,7 +83,7 @@ class Launch(NamedTuple):
     root: Path
     cwd: str
     environment: Mapping[str, str]
-    tests: Sequence[str] | None
+    tests: list[str] | None
     """All that any job may ask for."""
 
 
@@ -125,10 +125,10 @@ class ForkServer:
         self._server, self._folder = None, Path()
 
     def _submit(self, job: Job) -> None:
-        fields = {**job._asdict(), "tests": _listed(job.tests), "sources": dict(job.sources), "limit": None}
         self._is_idle = False
         (self._folder / "results").write_bytes(b"")
-        (self._folder / "next").write_bytes(marshal.dumps({**fields, "functions": list(job.functions)}, 4))
+        fields = {**job._asdict(), "sources": dict(job.sources), "limit": None}
+        (self._folder / "next").write_bytes(marshal.dumps(fields, 4))
         (self._folder / "next").replace(self._folder / ("current" if self._start == "cold" else "job"))
         if not self._server:
             self._closing.clear()
@@ -140,7 +140,7 @@ class ForkServer:
         fork_server = {
             "start": self._start,
             "heal": os.getpid(),
-            "tests": _listed(launch.tests),
+            "tests": launch.tests,
             "known_failing": list(self._session.settings.known_failing),
             "untraced": [path for path in project.python_files if is_test(path)],
             "in_copy": launch.root != project.root,
@@ -200,10 +200,6 @@ class ForkServer:
                     return
                 yield ("waiting",)
                 time.sleep(0.0005 if time.monotonic() - started < 0.1 else 0.005)
-
-
-def _listed(tests: Sequence[str] | None) -> list[str] | None:
-    return None if tests is None else list(tests)
 
 
 def _record(result: JobResult, test: str, kind: str, fields: list[Any]) -> None:

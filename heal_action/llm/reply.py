@@ -1,11 +1,11 @@
 """Reads a model's reply as edits. Each is anchored: it names text that was shown, and that occurs exactly once."""
 
-import ast
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function
 from heal_action.core.errors import ToolError, UnreadableError
 from heal_action.core.records import Edit
@@ -14,20 +14,16 @@ from heal_action.llm.excerpts import Excerpt
 from heal_action.project import diffs
 from heal_action.project.source import parse
 
-FORMAT = "\n".join(
-    (
-        "Begin with one line that says what your edit does, as an imperative. Then give each edit like this:",
-        "",
-        "path/of/the/file",
-        "<<<<<<< SEARCH",
-        "whole lines copied exactly from the file, enough of them to occur only once",
-        "=======",
-        "the lines to put in their place, in full",
-        ">>>>>>> REPLACE",
-        "",
-        f"Edit only text that you were shown. Never abbreviate code. Leave lines with {MASK} out of your edits.",
-    )
-)
+FORMAT = f"""Begin with one line that says what your edit does, as an imperative. Then give each edit like this:
+
+path/of/the/file
+{"<" * 7} SEARCH
+whole lines copied exactly from the file, enough of them to occur only once
+{"=" * 7}
+the lines to put in their place, in full
+{">" * 7} REPLACE
+
+Edit only text that you were shown. Never abbreviate code. Leave lines with {MASK} out of your edits."""
 MAX_SUMMARY_LENGTH = 100
 
 _OPENING = re.compile(r"^<{5,9} ?SEARCH[ \t]*\n", re.MULTILINE)
@@ -134,8 +130,6 @@ def _functions(text: str, shown: Shown) -> Iterator[Edit]:
             yield source.replace_lines(old.lineno, old.end_lineno or old.lineno, f"{body}\n")
 
 
-def _shown_functions(excerpt: Excerpt, name: str) -> Iterator[Function]:
-    source = excerpt.source
-    for node in ast.walk(source.tree) if source.is_python and source.tree else ():
-        if isinstance(node, Function) and node.name == name and excerpt.lines >= {node.lineno, node.end_lineno}:
-            yield node
+def _shown_functions(excerpt: Excerpt, name: str) -> list[Function]:
+    functions = scopes_of(excerpt.source).functions if excerpt.source.is_python else []
+    return [node for node in functions if node.name == name and excerpt.lines >= {node.lineno, node.end_lineno}]

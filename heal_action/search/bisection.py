@@ -80,7 +80,7 @@ class _Copy:
         return any(same) if exactly else bool(result.failed)
 
     def _check_out(self, commit: str) -> Path:
-        """Afresh each time, so that no bytecode or output of one commit is result by the next."""
+        """Afresh each time, so that no bytecode or output of one commit is seen by the next."""
         top = self._folder / self._git.top.name
         shutil.rmtree(top, ignore_errors=True)
         index = {"GIT_INDEX_FILE": str(self._folder / "index")}
@@ -115,10 +115,8 @@ def _change_of(project: Project, git: Git, parent: str, commit: str) -> SuspectC
         old, new = (_blob(git, revision, prefix, path) for revision in (parent, commit))
         if new and (today := project.readable(path)):
             before[path] = _without(today, old, new) if old else None
-    log = ("log", "-n1", "--no-show-signature")
-    return SuspectChange(
-        project, before, git.text(*log, "--format=%B", commit), git.text(*log, "--format=%h (%s)", commit)
-    )
+    message, title = (git.text("log", "-n1", "--no-show-signature", f"--format={f}", commit) for f in ("%B", "%h (%s)"))
+    return SuspectChange(project, before, message, title)
 
 
 def _blob(git: Git, revision: str, prefix: str, path: str) -> Source | None:
@@ -133,11 +131,9 @@ def _without(today: Source, old: Source, new: Source) -> Source:
     later, edits = diffs.hunks(new.lines, today.lines), []
     for hunk in diffs.hunks(old.lines, new.lines):
         if not any(other.old_start < hunk.new_end and hunk.new_start < other.old_end for other in later):
-            shift = next(
-                (other.new_end - other.old_end for other in reversed(later) if other.old_end <= hunk.new_start), 0
-            )
+            shifts = [0, *(other.new_end - other.old_end for other in later if other.old_end <= hunk.new_start)]
             text = "".join(old.lines[hunk.old_start : hunk.old_end])
-            edits.append(today.replace_lines(hunk.new_start + shift + 1, hunk.new_end + shift, text))
+            edits.append(today.replace_lines(hunk.new_start + shifts[-1] + 1, hunk.new_end + shifts[-1], text))
     try:
         return today.edited(edits)
     except UnreadableError:

@@ -8,6 +8,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import (
     line_range,
 )
+from heal_action.core.memo import memoize
 from heal_action.core.records import Edit, Failure
 from heal_action.project.project import Project, is_test
 from heal_action.search import mutations
@@ -29,7 +30,6 @@ class MutantGenerator:
     def __init__(self, project: Project, change: SuspectChange, failures: Sequence[Failure]) -> None:
         self._project, self._change, self._failures = project, change, failures
         self._naturalness: Naturalness | None = None
-        self._mutations: dict[tuple[str, int], list[Mutant]] = {}
 
     def mutants(self, suspects: Sequence[Suspect]) -> list[Mutant]:
         found = self.reverts(suspects)
@@ -38,17 +38,15 @@ class MutantGenerator:
             self._naturalness = self._naturalness or Naturalness(self._project, (suspect.path for suspect in suspects))
             for suspect in suspects[:MAX_STATEMENTS]:
                 if suspect.score >= MIN_SCORE:
-                    mutants = self._at(suspect, self._naturalness)
+                    mutants = self._at(suspect.path, suspect.line, self._naturalness)
                     found += [_with_suspiciousness(mutant, suspect.score) for mutant in mutants]
         return _ranked(found)
 
-    def _at(self, suspect: Suspect, naturalness: Naturalness) -> list[Mutant]:
-        place = suspect.path, suspect.line
-        if place not in self._mutations:
-            source = self._project.source(suspect.path)
-            site = Site(self._project, source, scopes_of(source).statements[suspect.line], self._failures)
-            self._mutations[place] = [naturalness.rescored(mutant) for mutant in mutations.at(site)]
-        return self._mutations[place]
+    @memoize
+    def _at(self, path: str, line: int, naturalness: Naturalness) -> list[Mutant]:
+        source = self._project.source(path)
+        site = Site(self._project, source, scopes_of(source).statements[line], self._failures)
+        return list(map(naturalness.rescored, mutations.at(site)))
 
     def reverts(self, suspects: Sequence[Suspect]) -> list[Mutant]:
         return _ranked([mutant for path in self._change.code for mutant in self._reverts(path, suspects)])

@@ -62,7 +62,7 @@ class FaultSearch:
         self._next, self.validator.had_false_positive = None, True
 
     def _search(self) -> Iterator[PlausiblePatch]:
-        self._show_progress("Locating the fault")
+        self._session.log.doing("repair", "search", "Locating the fault")
         is_test_run = self._run.outcomes or any("pytest" in word for word in self._run.command.argv)
         if not is_test_run or not self._runner.reproduce():
             if self._run.outcomes and self._runner.baseline.tests:
@@ -90,9 +90,6 @@ class FaultSearch:
             yield from validator.retry_near_misses()
             yield from validator.validate_pairs(mutants)
 
-    def _show_progress(self, message: str) -> None:
-        self._session.log.doing("repair", "search", message)
-
     def _unvalidated_reverts(self) -> Iterator[PlausiblePatch]:
         """A command that the fork server cannot run gets only the likeliest reverts, and the judge tries those."""
         mutants = MutantGenerator(self._project, self.change, self._failures).reverts(self.suspects())
@@ -112,7 +109,7 @@ class FaultSearch:
 
     def _trace_passing_tests(self) -> None:
         if passing := self._runner.passing:
-            self._show_progress("Tracing the passing tests")
+            self._session.log.doing("repair", "search", "Tracing the passing tests")
             result = self._runner.trace(passing, self._runner.clock.left() / 4)
             self._coverage = self._coverage._replace(passing=[lines for test, lines in result.lines.items() if test])
 

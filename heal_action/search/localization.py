@@ -61,13 +61,9 @@ def rank(project: Project, change: SuspectChange, failures: Sequence[Failure], c
         weights = {scopes.statements.get(line): weight for (at, line), weight in stack_weights.items() if at == path}
         for statement, count in shares.items():
             if not _has_nothing_to_mutate(statement):
-                near = CHANGED_FUNCTION if edited.intersection(scopes.functions_around(statement)) else UNCHANGED
+                is_near = edited.intersection(scopes.functions_around(statement)) or weights.get(statement) == RAISED
+                nearness = CHANGED_LINE if statement in written else CHANGED_FUNCTION if is_near else UNCHANGED
                 ochiai = count / sqrt(len(failing) * (count + passed.get(statement, 0)))
-                nearness = (
-                    CHANGED_LINE
-                    if statement in written
-                    else max(near, CHANGED_FUNCTION * (weights.get(statement) == RAISED))
-                )
                 scores[path, statement.lineno] = ochiai * nearness * weights.get(statement, 1)
     top = max(scores.values(), default=1)
     return sorted((Suspect(*place, score / top) for place, score in scores.items()), key=lambda suspect: -suspect.score)

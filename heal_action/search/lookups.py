@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 
 from heal_action.analysis.scopes import bound_name, scopes_of
-from heal_action.analysis.syntax_tree import Function, identifier
+from heal_action.analysis.syntax_tree import Function, identifier, is_docstring
 from heal_action.core.memo import memoize
 from heal_action.project.source import Source
 
@@ -28,6 +28,11 @@ def function_at(source: Source, line: int) -> Function | None:
     statement = scopes.statements.get(line)
     around = [statement, *scopes.ancestors(statement)] if statement else []
     return next((node for node in reversed(around) if isinstance(node, Function)), None)
+
+
+def first_statement(function: Function) -> ast.stmt:
+    """The one after the docstring, if there is one."""
+    return next((statement for statement in function.body if not is_docstring(statement)), function.body[0])
 
 
 @lru_cache(maxsize=256)

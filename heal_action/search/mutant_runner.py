@@ -99,7 +99,7 @@ class MutantRunner:
         exceptions = {failure.exception, result.exception}
         return len(exceptions) == 1 or exceptions <= _KILLED or not result.exception or self.all_tests is None
 
-    def trace(self, tests: Sequence[str] | None, seconds: float) -> JobResult:
+    def trace(self, tests: list[str] | None, seconds: float) -> JobResult:
         job = Job(tests, self._long_timeout, trace=True, exhaustive=True)
         return self._server(self._starts[0]).run(job, min(seconds, self.clock.left()))
 
@@ -121,7 +121,7 @@ class MutantRunner:
     def run(
         self,
         edits: Sequence[Edit],
-        tests: Sequence[str] | None,
+        tests: list[str] | None,
         *,
         on_import: bool = False,
         long_timeout: bool = False,
@@ -154,7 +154,7 @@ class MutantRunner:
     def needs_only_a_fork(self, edits: Sequence[Edit]) -> bool:
         return self._starts[0] == "collected" and bool(edited_functions(self.session.project, edits))
 
-    def is_unreliable(self, failed: Sequence[str], tests: Sequence[str]) -> bool:
+    def is_unreliable(self, failed: Sequence[str], tests: list[str]) -> bool:
         """Whether tests that passed for the user fail here even with no edit. They are not run again."""
         suspected = [test for test in failed if test and test not in self._failures and test not in self._reliable]
         if not suspected:

@@ -42,7 +42,9 @@ class Reverts:
         if not words(new):
             summary, cost = f"Put back {quoted(old)}", 0.2
         else:
-            summary, cost = f"Revert the change to {_lines(hunk)}", 3.2 + min(size, 20) / 20
+            first, last = hunk.new_start + 1, hunk.new_end
+            lines = f"lines {first} to {last}" if last > first else f"line {first}"
+            summary, cost = f"Revert the change to {lines}", 3.2 + min(size, 20) / 20
         yield self._mutant(summary, cost, hunk.new_start + 1, self._undoing(hunk))
 
     def _mutant(self, summary: str, cost: float, line: int, *edits: Edit) -> Mutant:
@@ -168,8 +170,3 @@ def _gap(line: list[re.Match[str]], first: int, stop: int) -> tuple[int, int]:
 
 def _shape(text: str) -> list[tuple[int, list[str]]]:
     return [(len(line) - len(line.lstrip()), code) for line in text.splitlines() if (code := words(line))]
-
-
-def _lines(hunk: Hunk) -> str:
-    first, last = hunk.new_start + 1, hunk.new_end
-    return f"lines {first} to {last}" if last > first else f"line {first}"

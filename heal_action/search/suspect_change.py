@@ -8,6 +8,7 @@ from functools import cached_property
 from heal_action.analysis.syntax_tree import (
     line_range,
 )
+from heal_action.core.memo import memoize
 from heal_action.project import diffs
 from heal_action.project.diffs import Hunk
 from heal_action.project.git import GitError
@@ -29,7 +30,6 @@ class SuspectChange:
         self.messages = messages
         self.commit = commit
         """Its short id and subject, if it was found by bisecting."""
-        self._hunks: dict[str, list[Hunk]] = {}
 
     @classmethod
     def of(cls, project: Project) -> "SuspectChange":
@@ -45,26 +45,23 @@ class SuspectChange:
         """The changed Python files that are not tests."""
         return [path for path in self.before if path.endswith(".py") and not is_test(path)]
 
+    @memoize
     def hunks(self, path: str) -> list[Hunk]:
-        if path not in self.before:
-            return []
-        if path not in self._hunks:
-            old = self.before[path]
-            self._hunks[path] = diffs.hunks(old.lines if old else [], self._project.source(path).lines)
-        return self._hunks[path]
+        old = self.before.get(path)
+        return diffs.hunks(old.lines if old else [], self._project.source(path).lines) if path in self.before else []
+
+    def added(self, path: str) -> list[int]:
+        return [line for hunk in self.hunks(path) for line in range(hunk.new_start + 1, hunk.new_end + 1)]
 
     def written(self, path: str) -> set[int]:
         """A deletion counts as the lines on both sides of it."""
         return {line for hunk in self.hunks(path) for line in lines_at(hunk)}
 
-    def added_text(self, path: str) -> str:
-        lines = self._project.source(path).lines
-        return "".join(line for hunk in self.hunks(path) for line in lines[hunk.new_start : hunk.new_end])
-
     @cached_property
     def prose(self) -> dict[str, str]:
         """What the change added to the documentation, by file."""
-        return {path: self.added_text(path) for path in self.before if _PROSE.search(path)}
+        paths = filter(_PROSE.search, self.before)
+        return {path: "\n".join(map(self._project.source(path).line, self.added(path))) for path in paths}
 
     def wrote_test(self, test: str) -> bool:
         """Whether the change wrote or edited the test with this id."""
@@ -77,8 +74,7 @@ class SuspectChange:
         if path not in self.before:
             return False
         definition = definitions(self._project.source(path)).get(re.split(r"::|\.", name)[-1])
-        added = {line for hunk in self.hunks(path) for line in range(hunk.new_start + 1, hunk.new_end + 1)}
-        return not definition or not added.isdisjoint(line_range(definition))
+        return not definition or any(line in line_range(definition) for line in self.added(path))
 
 
 def is_relevant(path: str) -> bool:

@@ -64,9 +64,7 @@ def _provable(finding: Finding, context: Context) -> bool:
 
 def _repair(answer: Answer, finding: Finding, context: Context) -> Repair:
     summary = answer.summary or f"Repair {finding.code} in {answer.edits[0].path}"
-    reason = (
-        f"The model {context.settings.model} wrote it. It passes the checks, but nothing else shows that it is right."
-    )
+    reason = f"The model {context.settings.model} wrote it. Passing the checks is the only evidence for it."
     return Repair(summary, reason, Confidence.GUESS, answer.edits)
 
 

@@ -1,4 +1,4 @@
-"""Argument order, `*` and `**`, and an argument that was left out. None is dropped, and no value is made up."""
+"""Argument order, `*` and `**`, and an argument that was left out. Only a repeated `self` is dropped."""
 
 import ast
 import re
@@ -13,7 +13,7 @@ from heal_action.analysis.syntax_tree import (
     identifier,
     parameters,
 )
-from heal_action.core.kinds import Kind
+from heal_action.core.kinds import CALL_KINDS, Kind
 from heal_action.core.records import Edit
 from heal_action.project.source import Source
 from heal_action.search.lookups import definitions, names_read, used_attributes
@@ -27,9 +27,7 @@ MAX_SWAPPED = 6
 
 def order(site: Site) -> Iterator[Mutant]:
     for node in (node for node in site.nodes if isinstance(node, ast.Call | ast.Tuple)):
-        members = (
-            node.elts if isinstance(node, ast.Tuple) else [*node.args, *(keyword.value for keyword in node.keywords)]
-        )
+        members = node.elts if isinstance(node, ast.Tuple) else [*node.args, *(named.value for named in node.keywords)]
         for (at, first), (to, second) in combinations(enumerate(members[:MAX_SWAPPED]), 2):
             if site.text(first) != site.text(second):
                 alike = isinstance(first, ast.Name) and isinstance(second, ast.Name)
@@ -185,4 +183,24 @@ def optional(site: Site) -> Iterator[Mutant]:
                     yield site.within(call, 3.2, _appended(site.source, call, argument))
 
 
-OPERATORS = (order, stars, required, optional)
+def format_arguments(site: Site) -> Iterator[Mutant]:
+    """`"%s %s" % a, b` formats `a` alone."""
+    for node in site.nodes if site.raised(Kind.TOO_FEW_FORMAT_ARGUMENTS) else ():
+        members = node.args if isinstance(node, ast.Call) else node.elts if isinstance(node, ast.Tuple) else []
+        for at, member in enumerate(members[:-1]):
+            if isinstance(member, ast.BinOp) and isinstance(member.op, ast.Mod) and isinstance(node, ast.expr):
+                for last in members[at + 1 :]:
+                    opening = site.source.insert(site.source.start(member.right), "(")
+                    closing = site.source.insert(site.source.end(last), ")")
+                    yield site.within(node, 0.6, opening, closing, kind="oversight")
+
+
+def receiver_passed_again(site: Site) -> Iterator[Mutant]:
+    for call in site.find(ast.Call) if site.raised(*CALL_KINDS) else ():
+        match call:
+            case ast.Call(ast.Attribute(owner), [ast.Name("self"), *rest]) if site.text(owner) in ("self", "super()"):
+                arguments = ", ".join([*map(site.text, rest), *map(site.text, call.keywords)])
+                yield site.replace(call, f"{site.text(call.func)}({arguments})", 0.3, kind="oversight")
+
+
+OPERATORS = (order, stars, required, optional, format_arguments, receiver_passed_again)

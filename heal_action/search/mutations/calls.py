@@ -1,7 +1,6 @@
 """A missing `return`, call or `await`, and a result that is thrown away."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
@@ -25,11 +24,8 @@ def missing_return(site: Site) -> Iterator[Mutant]:
         return
     if isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Yield | ast.YieldFrom):
         # In a loop, or with more to come, it would cut other work short.
-        around = [outer for outer in site.scopes.ancestors(statement) if isinstance(outer, ast.stmt)]
-        inside = around[: around.index(function)]
-        is_last = all(
-            site.scopes.block(outer)[-1] is outer and not isinstance(outer, ast.For | ast.While) for outer in inside
-        )
+        around = site.enclosing[: site.enclosing.index(function)]
+        is_last = all(site.scopes.block(s)[-1] is s and not isinstance(s, ast.For | ast.While) for s in around)
         edit = site.source.insert(site.source.offset(statement.lineno) + len(site.indent(statement)), "return ")
         cost = (0.9 if is_last else 1.6) - 0.6 * site.mentions("NoneType")
         yield site.mutant(f"Return {quoted(site.text(statement))}", cost, edit, kind="oversight")
@@ -129,20 +125,4 @@ def discarded_result(site: Site) -> Iterator[Mutant]:
             yield site.replace(call, f"sorted({arguments})", 1.2, kind="oversight")
 
 
-def missing_f(site: Site) -> Iterator[Mutant]:
-    for node in site.find(ast.Constant):
-        if isinstance(node.value, str) and not isinstance(site.parent(node), ast.JoinedStr | ast.Attribute):
-            names = re.findall(r"\{([A-Za-z_]\w*)", node.value)
-            if names and set(names) & set(site.variables):
-                yield site.replace(node, f"f{site.text(node)}", 0.8, kind="oversight")
-
-
-OPERATORS = (
-    missing_return,
-    unreturned_variable,
-    missing_call,
-    needless_call,
-    missing_await,
-    discarded_result,
-    missing_f,
-)
+OPERATORS = (missing_return, unreturned_variable, missing_call, needless_call, missing_await, discarded_result)

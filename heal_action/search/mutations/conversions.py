@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from heal_action.analysis.syntax_tree import (
     Function,
     identifier,
-    is_docstring,
 )
 from heal_action.core.kinds import Kind
 from heal_action.project.source import parse
+from heal_action.search.lookups import first_statement
 from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.site import Site
 
@@ -28,7 +28,7 @@ def iterated(site: Site) -> Iterator[Mutant]:
 
 
 def conversion(site: Site) -> Iterator[Mutant]:
-    if not any(error.exception == "TypeError" for error in site.raised_about("str")):
+    if not any(error.exception == "TypeError" and "str" in error.facts.mentioned_types for error in site.errors):
         return
     has_none = any("NoneType" in failure.facts.words for failure in site.failures)
     for node in site.read():
@@ -39,6 +39,15 @@ def conversion(site: Site) -> Iterator[Mutant]:
         for name, cost in (("str", 2.2), ("int", 2.3), ("float", 2.5)):
             if is_unknown or is_text != (name == "str"):
                 yield site.replace(node, f"{name}({site.text(node)})", cost + 0.3 * is_unknown)
+
+
+def text_and_bytes(site: Site) -> Iterator[Mutant]:
+    if any("bytes" in error.facts.mentioned_types for error in site.errors):
+        for node in site.read():
+            value = site.values.get(site.text(node))
+            if value and value.type in ("str", "bytes") and not isinstance(site.parent(node), ast.Attribute):
+                method = "encode" if value.type == "str" else "decode"
+                yield site.replace(node, f"{site.text(node)}.{method}()", 1.4, kind="oversight")
 
 
 def unpacking(site: Site) -> Iterator[Mutant]:
@@ -57,17 +66,11 @@ def tuple_result(site: Site) -> Iterator[Mutant]:
     """What is called now returns a tuple, of which this caller wants one member."""
     match site.statement:
         case ast.Assign([ast.Name() as target], ast.Call()) if live := site.values.get(target.id):
-            size = len(_members(live.text)) if live.type == "tuple" else 0
-            for at in range(size if 1 < size < 5 else 0):
-                text = ", ".join(target.id if other == at else "_" for other in range(size))
-                yield site.replace(target, text, 1.8 + 0.1 * at, why=f"the call returns {size} values")
-
-
-def _members(text: str) -> list[ast.expr]:
-    match parse(text):
-        case ast.Module([ast.Expr(ast.Tuple(members))]):
-            return members
-    return []
+            match parse(live.text) if live.type == "tuple" else None:
+                case ast.Module([ast.Expr(ast.Tuple(members))]) if 1 < (size := len(members)) < 5:
+                    for at in range(size):
+                        text = ", ".join(target.id if other == at else "_" for other in range(size))
+                        yield site.replace(target, text, 1.8 + 0.1 * at, why=f"the call returns {size} values")
 
 
 def commas(site: Site) -> Iterator[Mutant]:
@@ -82,14 +85,19 @@ def commas(site: Site) -> Iterator[Mutant]:
                 yield site.mutant(f"Put a comma after {quoted(part[0])}", 0.8, edit, kind="oversight")
 
 
+def missing_f(site: Site) -> Iterator[Mutant]:
+    for node in site.find(ast.Constant):
+        if isinstance(node.value, str) and not isinstance(site.parent(node), ast.JoinedStr | ast.Attribute):
+            names = re.findall(r"\{([A-Za-z_]\w*)", node.value)
+            if names and set(names) & set(site.variables):
+                yield site.replace(node, f"f{site.text(node)}", 0.8, kind="oversight")
+
+
 def mutable_default(site: Site) -> Iterator[Mutant]:
     function = site.statement
     if not isinstance(function, Function) or function.body[0].lineno == function.lineno:
         return
-    signature, top = (
-        function.args,
-        next((statement for statement in function.body if not is_docstring(statement)), function),
-    )
+    signature, top = function.args, first_statement(function)
     defaults = [
         *zip(reversed(signature.args), reversed(signature.defaults), strict=False),
         *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
@@ -103,4 +111,4 @@ def mutable_default(site: Site) -> Iterator[Mutant]:
             yield site.mutant(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
 
 
-OPERATORS = (iterated, conversion, unpacking, tuple_result, commas, mutable_default)
+OPERATORS = (iterated, conversion, text_and_bytes, unpacking, tuple_result, commas, missing_f, mutable_default)

@@ -52,13 +52,7 @@ def after_a_handler(site: Site) -> Iterator[Mutant]:
     moved, indent = following[: users[-1] + 1], site.indent(statement)
     edit = site.rewrite(moved, f"{indent}else:\n{site.lines(moved, site.indent(statement.body[0]))}")
     summary = f"Run {quoted(site.text(moved[0]))} only when the `try` succeeds"
-    yield site.mutant(
-        summary,
-        0.2,
-        edit,
-        kind="oversight",
-        why="the code after the `try` reads a variable that the handler does not set",
-    )
+    yield site.mutant(summary, 0.2, edit, kind="oversight", why="it reads a variable that the handler does not set")
 
 
 def indented_too_far(site: Site) -> Iterator[Mutant]:

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from heal_action.analysis.syntax_tree import (
     Function,
     identifier,
-    is_docstring,
     line_range,
 )
 from heal_action.core.kinds import Kind
-from heal_action.search.lookups import definitions
+from heal_action.search.lookups import definitions, first_statement
 from heal_action.search.mutant import Mutant, quoted
 from heal_action.search.mutations.site import Site
 
@@ -151,10 +150,8 @@ def unset_attribute(site: Site) -> Iterator[Mutant]:
         # An attribute that nothing ever fills is a misspelling, or work that is still to be written.
         if any(_fills(site, use) for use in uses):
             values |= _first_values(site, site.scopes.tree, node.attr)
-        anchor = next(
-            (statement for statement in reversed(start.body) if isinstance(statement, ast.Assign | ast.AnnAssign)), None
-        )
-        for after in dict.fromkeys([anchor or start.body[-1], start.body[-1]]):
+        assignments = [line for line in start.body if isinstance(line, ast.Assign | ast.AnnAssign)]
+        for after in dict.fromkeys([*assignments[-1:], start.body[-1]]):
             for value, cost in values.items():
                 line = f"self.{node.attr} = {value}"
                 edit = site.line_after(after, line)
@@ -162,11 +159,10 @@ def unset_attribute(site: Site) -> Iterator[Mutant]:
 
 
 def _base_initialisers(site: Site, start: Function) -> Iterator[Mutant]:
-    top = next((statement for statement in start.body if not is_docstring(statement)), start.body[0])
     names = [parameter.arg for parameter in start.args.args[1:]]
     for count in range(len(names) + 1):
         call = f"super().{start.name}({', '.join(names[:count])})"
-        edit = site.line_before(top, call)
+        edit = site.line_before(first_statement(start), call)
         yield site.mutant(f"Call `{call}`", 0.3 - 0.01 * count, edit, kind="oversight")
 
 
@@ -189,12 +185,9 @@ def unbound_local(site: Site) -> Iterator[Mutant]:
         stores = [n for n in ast.walk(function) if isinstance(n, ast.Name) and n.id == name]
         first = min((store.lineno for store in stores), default=site.statement.lineno)
         # In the block that holds both lines, so that no item of a loop gets the value of the one before.
-        around = [
-            outer for outer in (site.statement, *site.scopes.ancestors(site.statement)) if isinstance(outer, ast.stmt)
-        ]
         starts = [
             sibling
-            for statement in around[: around.index(function)]
+            for statement in (site.statement, *site.enclosing[: site.enclosing.index(function)])
             for sibling in site.scopes.block(statement)
             if first in line_range(sibling) and not site.text(sibling).startswith("elif")
         ]
@@ -207,12 +200,11 @@ def unbound_local(site: Site) -> Iterator[Mutant]:
 
 
 def _declarations(site: Site, function: Function, name: str) -> Iterator[Mutant]:
-    top = next(statement for statement in function.body if not is_docstring(statement))
     outer = {"nonlocal": site.functions[1].body if site.functions[1:] else [], "global": site.scopes.tree.body}
     for word, body in outer.items():
         targets = (getattr(statement, "targets", [getattr(statement, "target", statement)]) for statement in body)
         if any(identifier(target) == name for group in targets for target in group):
-            edit = site.line_before(top, f"{word} {name}")
+            edit = site.line_before(first_statement(function), f"{word} {name}")
             yield site.mutant(f"Declare `{word} {name}`", 0.5, edit, kind="oversight")
 
 

@@ -8,6 +8,7 @@ from heal_action.analysis.syntax_tree import (
     identifier,
     parameters,
 )
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit
 from heal_action.search.lookups import definitions, names_bound, names_read, used_attributes
 from heal_action.search.mutant import Mutant, parts
@@ -23,6 +24,17 @@ _RELATED = (
     "|union intersection difference|issubset issuperset|ljust rjust|removeprefix removesuffix|copy deepcopy"
     "|basename dirname|name stem suffix|bisect_left bisect_right|isfile isdir exists|is_file is_dir exists"
 )
+_FOREIGN_METHODS = {
+    "push": "append add",
+    "add": "append",
+    "append": "add",
+    "addAll": "extend update",
+    "trim": "strip",
+    "toUpperCase": "upper",
+    "toLowerCase": "lower",
+    "indexOf": "index find",
+    "entries": "items",
+}
 _GROUPS = [group.split() for group in _RELATED.split("|")]
 
 
@@ -46,10 +58,8 @@ def _copy_paste_discount(site: Site) -> float:
     """A discount for a statement that computes just what a neighbour does."""
     if not (value := getattr(site.statement, "value", None)) or isinstance(value, ast.Constant):
         return 0
-    others = (
-        getattr(other, "value", None) for other in site.scopes.block(site.statement) if other is not site.statement
-    )
-    return 0.8 * any(other and site.text(other) == site.text(value) for other in others)
+    others = [getattr(other, "value", None) for other in site.scopes.block(site.statement)]
+    return 0.8 * any(other and other is not value and site.text(other) == site.text(value) for other in others)
 
 
 def _repetition_discount(site: Site, node: ast.expr) -> float:
@@ -154,9 +164,7 @@ def _members(owner: ast.ClassDef) -> tuple[set[str], set[str]]:
 def key(site: Site) -> Iterator[Mutant]:
     """Another key that the file uses. Keys that only a test names are never tried."""
     mine = [node for node in site.find(ast.Constant) if _is_key(site, node)]
-    keys = (
-        [node for node in site.scopes.nodes if isinstance(node, ast.Constant) and _is_key(site, node)] if mine else []
-    )
+    keys = [node for node in site.scopes.all(ast.Constant) if _is_key(site, node)] if mine else []
     texts = {str(node.value): site.text(node) for node in keys}
     for node in mine:
         # A field is often read into a variable of its own name.
@@ -174,4 +182,17 @@ def _is_key(site: Site, node: ast.Constant) -> bool:
     return isinstance(node.value, str) and (fetched or listed or isinstance(parent, ast.Subscript))
 
 
-OPERATORS = (variable, member_or_local, module_name, attribute, key)
+def foreign_member(site: Site) -> Iterator[Mutant]:
+    """Another language's name for a method, such as `push` or `length`."""
+    missing = {facts.name for facts in site.raised(Kind.MISSING_ATTRIBUTE)}
+    for node in site.find(ast.Attribute):
+        if node.attr in missing:
+            for name in _FOREIGN_METHODS.get(node.attr, "").split():
+                yield site.replace(node, f"{site.atom(node.value)}.{name}", 0.6, kind="oversight")
+            if node.attr in ("length", "size", "len"):
+                parent = site.parent(node)
+                whole = parent if isinstance(parent, ast.Call) and site.is_called(node) and not parent.args else node
+                yield site.replace(whole, f"len({site.text(node.value)})", 0.6, kind="oversight")
+
+
+OPERATORS = (variable, member_or_local, module_name, attribute, key, foreign_member)

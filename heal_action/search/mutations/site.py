@@ -30,9 +30,9 @@ class Site:
         self.scopes = scopes_of(source)
         self.functions = self.scopes.functions_around(statement)
         self.function: Function | None = self.functions[0] if self.functions else None
-        self.owner = next(
-            (outer for outer in self.scopes.ancestors(statement) if isinstance(outer, ast.ClassDef)), None
-        )
+        self.enclosing = [outer for outer in self.scopes.ancestors(statement) if isinstance(outer, ast.stmt)]
+        """The statements around this one, innermost first."""
+        self.owner = next((outer for outer in self.enclosing if isinstance(outer, ast.ClassDef)), None)
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -53,11 +53,8 @@ class Site:
 
     def read(self) -> Iterator[ast.Name | ast.Attribute | ast.Subscript | ast.Call]:
         """The expressions that fetch a value from somewhere."""
-        for node in self.nodes:
-            if isinstance(node, ast.Call) or (
-                isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load)
-            ):
-                yield node
+        nodes = (node for node in self.nodes if isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call))
+        return (node for node in nodes if isinstance(node, ast.Call) or isinstance(node.ctx, ast.Load))
 
     def parent(self, node: ast.AST) -> ast.AST:
         return self.scopes.parents[node]
@@ -75,7 +72,7 @@ class Site:
     @cached_property
     def variables(self) -> list[str]:
         """The local names that may be bound by the time the statement runs."""
-        loops = [outer for outer in self.scopes.ancestors(self.statement) if isinstance(outer, ast.For | ast.While)]
+        loops = [outer for outer in self.enclosing if isinstance(outer, ast.For | ast.While)]
         last_line = max(node.end_lineno or 0 for node in (self.statement, *loops))
         visible = [
             name
@@ -111,9 +108,6 @@ class Site:
     def raised(self, *kinds: Kind) -> list[Facts]:
         """The facts of this statement's errors of these kinds."""
         return [error.facts for error in self.errors if error.kind in kinds]
-
-    def raised_about(self, type_name: str) -> list[Failure]:
-        return [error for error in self.errors if type_name in error.facts.mentioned_types]
 
     def fails_with(self, *kinds: Kind) -> bool:
         """Whether any failure is of these kinds, wherever it was raised."""
