@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from heal_action.search.syntax.signatures import Signature, defined_signatures, standard_signature
+from heal_action.search.syntax.signatures import Callee, defined_callees, standard_callee
 from heal_action.search.syntax.tokens import words
 
 MAX_CORPUS = 400_000
@@ -44,7 +44,7 @@ class Habits:
         self._text = text
         self._committed = committed
         self._corpus = corpus or Corpus()
-        self._signatures: dict[tuple[str, str], list[Signature]] = {}
+        self._callees: dict[tuple[str, str], list[Callee]] = {}
 
     @cached_property
     def _own_words(self) -> list[str]:
@@ -85,17 +85,17 @@ class Habits:
 
         return weight(new - old) - weight(() if inside_out else old - new)
 
-    def signatures(self, owner: str, name: str) -> list[Signature]:
+    def callees(self, owner: str, name: str) -> list[Callee]:
         """What `owner.name`, or a bare `name`, may be; nothing if that is not known."""
-        if (owner, name) not in self._signatures:
-            found = defined_signatures(self._text, name, bool(owner))
-            standard = standard_signature(owner, name)
+        if (owner, name) not in self._callees:
+            found = defined_callees(self._text, name, bool(owner))
+            standard = standard_callee(owner, name)
             if not found and (owner or not standard):
-                found = [each for text in self._corpus.texts for each in defined_signatures(text, name, bool(owner))]
+                found = [each for text in self._corpus.texts for each in defined_callees(text, name, bool(owner))]
             if standard and not (found and owner in ("", "self", "cls")):
                 found = [standard] if standard.certain else [*found, standard]
-            self._signatures[owner, name] = found
-        return self._signatures[owner, name]
+            self._callees[owner, name] = found
+        return self._callees[owner, name]
 
 
 def _phrases(sequence: Sequence[str]) -> Iterator[Phrase]:

@@ -4,14 +4,15 @@ import ast
 import inspect
 import re
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from heal_action.analysis.call_binding import Signature, bind
+from heal_action.analysis.syntax_tree import Function, dotted_name, positional_parameters
 from heal_action.search.syntax.grammar import tree_of
 from heal_action.search.syntax.tokens import statements
 
-MANY = 99
-# What is written in C often cannot be asked, and the owner of a method is not known anyway.
-_FUNCTIONS = {
+# The fewest and most positional arguments. C functions often cannot be inspected, and a method's class is not known.
+_FUNCTIONS: dict[tuple[int, int | None], str] = {
     (0, 0): "globals locals",
     (0, 1): "bool dict dir float frozenset input list set tuple vars",
     (0, 2): "int super",
@@ -19,13 +20,13 @@ _FUNCTIONS = {
     (1, 1): "abs all any ascii bin callable chr hash hex id len oct ord repr reversed sorted",
     (1, 2): "enumerate format iter next round sum",
     (1, 3): "range slice type open",
-    (1, MANY): "max min",
+    (1, None): "max min",
     (2, 2): "delattr divmod filter hasattr isinstance issubclass cast",
     (2, 3): "getattr pow reduce",
-    (2, MANY): "map zip",
+    (2, None): "map zip",
     (3, 3): "setattr",
 }
-_METHODS = {
+_METHODS: dict[tuple[int, int | None], str] = {
     (0, 0): "lower upper title capitalize casefold items keys values isdigit isalpha isalnum isspace isupper islower "
     "popitem clear close readlines hexdigest tolist getvalue",
     (0, 1): "strip lstrip rstrip splitlines read readline update groups",
@@ -46,54 +47,56 @@ _KEYWORDS = {
     "int": "base",
     "round": "ndigits",
 }
-_OPEN_TO_KEYWORDS = frozenset(("dict", "open", "str", "bytes", "bytearray"))
+_TAKE_ANY_KEYWORD = frozenset(("dict", "open", "str", "bytes", "bytearray"))
 
 
-class Signature(NamedTuple):
-    least: int
-    most: int
-    """Of positional arguments."""
-    keywords: frozenset[str] | None
-    """None when any will do."""
+class Callee(NamedTuple):
+    """A function that a call may reach."""
+
+    signature: Signature
     certain: bool = True
+    """False for a method, which is matched by its name alone."""
 
     def accepts(self, call: ast.Call) -> bool:
-        named = [keyword.arg for keyword in call.keywords if keyword.arg]
-        plain = sum(not isinstance(argument, ast.Starred) for argument in call.args)
-        unpacks = plain + len(named) < len(call.args) + len(call.keywords)
-        known = self.keywords is None or self.keywords.issuperset(named)
+        bound = bind(self.signature, call)
         # `Base.method(self, ...)` passes what the signature leaves out.
-        passes_self = bool(call.args) and getattr(call.args[0], "id", "") == "self" and not self.certain
-        return known and plain <= self.most + passes_self and (unpacks or plain + len(named) >= self.least)
+        passes_self = not self.certain and bool(call.args) and dotted_name(call.args[0]) == "self"
+        # The tables do not name their parameters, so any keyword may supply a missing one.
+        return not bound.unknown and bound.surplus <= passes_self and len(bound.missing) <= len(call.keywords)
 
 
-def standard_signature(owner: str, name: str) -> Signature | None:
+def standard_callee(owner: str, name: str) -> Callee | None:
+    """A builtin, a function of the standard library, or a method of a built-in type."""
     if (owner, name) == ("os.path", "join"):
-        return Signature(2, MANY, frozenset())
+        return Callee(_unnamed(2, None))
     if owner.partition(".")[0] in sys.stdlib_module_names and owner in sys.modules:
         return _inspected(getattr(sys.modules[owner], name, None))
-    for (least, most), names in (_METHODS if owner else _FUNCTIONS).items():
+    for arity, names in (_METHODS if owner else _FUNCTIONS).items():
         if name in names.split() and owner not in ("np", "numpy", "path"):
-            free = bool(owner) or name in _OPEN_TO_KEYWORDS
-            return Signature(least, most, None if free else frozenset(_KEYWORDS.get(name, "").split()), not owner)
+            any_keyword = bool(owner) or name in _TAKE_ANY_KEYWORD
+            return Callee(_unnamed(*arity, _KEYWORDS.get(name, ""), any_keyword), certain=not owner)
     return None
 
 
-def _inspected(function: object) -> Signature | None:
+def _unnamed(minimum: int, maximum: int | None, keywords: str = "", any_keyword: bool = False) -> Signature:
+    names = tuple(map(str, range(maximum or minimum)))
+    required = frozenset(names[:minimum])
+    return Signature(names, tuple(keywords.split()), required, has_varargs=maximum is None, has_kwargs=any_keyword)
+
+
+def _inspected(function: Any) -> Callee | None:
     try:
-        parameters = list(inspect.signature(function).parameters.values())  # type: ignore[arg-type]
+        spec = inspect.getfullargspec(function)
+        parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):
         return None
-    kinds = [parameter.kind for parameter in parameters]
-    positional = [parameter for parameter in parameters if parameter.kind < parameter.VAR_POSITIONAL]
-    return Signature(
-        sum(parameter.default is parameter.empty for parameter in positional),
-        MANY if inspect.Parameter.VAR_POSITIONAL in kinds else len(positional),
-        None if inspect.Parameter.VAR_KEYWORD in kinds else frozenset(parameter.name for parameter in parameters),
-    )
+    positional = tuple(name for name in spec.args if name in parameters)  # Without a bound `self`.
+    required = frozenset(name for name in positional if parameters[name].default is inspect.Parameter.empty)
+    named = tuple(spec.kwonlyargs)
+    return Callee(Signature(positional, named, required, has_varargs=bool(spec.varargs), has_kwargs=bool(spec.varkw)))
 
 
-def defined_signatures(text: str, name: str, has_owner: bool) -> list[Signature]:
+def defined_callees(text: str, name: str, has_owner: bool) -> list[Callee]:
     """From the `def`s and classes of that name in a text, which need not parse as a whole."""
     starts = []
     if f"def {name}(" in text:
@@ -105,16 +108,8 @@ def defined_signatures(text: str, name: str, has_owner: bool) -> list[Signature]
     found = []
     for start in [*starts[:8], *constructors[:2]]:
         function = tree_of(next(statements(text, start)))
-        if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
-            positional = [*function.args.posonlyargs, *function.args.args]
-            bound = bool(positional) and positional[0].arg in ("self", "cls")
+        if isinstance(function, Function):
+            bound = any(first.arg in ("self", "cls") for first in positional_parameters(function)[:1])
             if has_owner or not bound or start in constructors:
-                found.append(_declared(function.args, bound)._replace(certain=not has_owner))
+                found.append(Callee(Signature.of_function(function, bound), certain=not has_owner))
     return found
-
-
-def _declared(arguments: ast.arguments, bound: bool) -> Signature:
-    positional = len(arguments.posonlyargs) + len(arguments.args) - bound
-    names = frozenset(argument.arg for argument in (*arguments.args, *arguments.kwonlyargs))
-    most = MANY if arguments.vararg else positional
-    return Signature(positional - len(arguments.defaults), most, None if arguments.kwarg else names)

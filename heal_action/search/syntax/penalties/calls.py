@@ -10,7 +10,6 @@ from heal_action.search.syntax.project_style import Habits
 
 _TAKE_CONDITIONS = re.compile(r"(?i)assert|where|filter|bool|any$|all$|print|check|require|expect|sum$|^int$")
 _TAKE_COLLECTIONS = ("len", "sorted", "list", "set", "tuple", "sum", "enumerate", "reversed", "zip", ".join", ".extend")
-_TAKE_TUPLES = (*_TAKE_COLLECTIONS, ".append", ".add", ".put", ".startswith", ".endswith", ".zeros", ".ones", "hash")
 
 
 def call_oddities(call: ast.Call, habits: Habits) -> Iterator[Oddity]:
@@ -27,8 +26,8 @@ def _call(call: ast.Call, habits: Habits) -> Iterator[Oddity]:
         yield Oddity(2.0 if isinstance(function, ast.Call) else 1.0, "calls the result of an expression")
     else:
         owner, _, name = dotted(function).rpartition(".")
-        known = habits.signatures(owner, name)
-        if known and not any(signature.accepts(call) for signature in known):
+        known = habits.callees(owner, name)
+        if known and not any(target.accepts(call) for target in known):
             sure = known[0].certain or owner in ("self", "cls")
             yield Oddity(5.0 if sure else 3.0, f"gives `{name}` arguments that it does not take")
         elif not known and not call.args and not call.keywords:
@@ -56,14 +55,10 @@ def _arguments(call: ast.Call) -> Iterator[Oddity]:
             defaults = isinstance(argument, ast.BoolOp) and isinstance(argument.op, ast.Or)
             falls_back = defaults and isinstance(argument, ast.BoolOp) and kind_of(argument.values[-1]) is not None
             yield Oddity(0.3 if falls_back else 1.5 if defaults else 3.0, "passes a condition as an argument")
-        elif isinstance(argument, ast.IfExp):
-            yield Oddity(1.0, "passes a condition as an argument")
         elif isinstance(argument, ast.GeneratorExp) and name not in (*_TAKE_COLLECTIONS, "any", "all", "min", "max"):
             yield Oddity(0.0 if name in ("dict", "next", "frozenset") else 1.5, f"passes a generator to `{name}`")
     if any(isinstance(argument, ast.Tuple) and not argument.elts for argument in call.args[:1]):
         yield Oddity(2.5, "passes an empty tuple")
-    elif len(call.args) == 1 and isinstance(call.args[0], ast.Tuple) and name not in _TAKE_TUPLES:
-        yield Oddity(1.2, "passes one tuple")
     if len({depth(argument) for argument in call.args if isinstance(argument, ast.List)}) > 1:
         yield Oddity(1.5, "nests its items unevenly")
     if sum(isinstance(argument, ast.List) for argument in call.args) > 2 and name != "zip":
@@ -84,8 +79,6 @@ def _argument_types(call: ast.Call) -> Iterator[Oddity]:
         yield Oddity(2.0, CLASH)
     if name in ("range", "int", "float", "abs", "chr") and kind_of(first) in (list, tuple, dict, set, bool):
         yield Oddity(3.0, CLASH)
-    if name == "self" or (name == "int" and len(call.args) == 2 and kind_of(call.args[1]) is not int):
-        yield Oddity(2.5, f"calls `{name}` in a rare way")
     if name == "len" and isinstance(first, ast.BinOp):
         yield Oddity(2.0, CLASH)
     if name in ("isinstance", "issubclass") and kind_of(call.args[-1] if call.args else None) not in (None, tuple):

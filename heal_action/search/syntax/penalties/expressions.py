@@ -14,7 +14,7 @@ _TYPE_PARAMETERS = {
 }
 
 
-def expression_oddities(node: ast.expr | ast.comprehension) -> Iterator[Oddity]:
+def expression_oddities(node: ast.expr) -> Iterator[Oddity]:
     if isinstance(node, ast.Subscript):
         yield from _subscript(node)
         yield from _type_arguments(node) if is_type(node) else ()
@@ -35,8 +35,6 @@ def _subscript(node: ast.Subscript) -> Iterator[Oddity]:
         yield Oddity(3.0 if len(index.elts) < 2 else 0.0 if is_type(node) else 1.5, "indexes with a tuple")
     elif isinstance(index, ast.Slice) and {kind_of(index.lower), kind_of(index.upper)} - {None, int, type(None)}:
         yield Oddity(4.0, CLASH)
-    elif isinstance(index, ast.BinOp) and kind_of(index.left) is str and not isinstance(index.op, ast.Mod):
-        yield Oddity(1.5, "indexes with a sum of strings")
 
 
 def _type_arguments(node: ast.Subscript) -> Iterator[Oddity]:
@@ -49,7 +47,7 @@ def _type_arguments(node: ast.Subscript) -> Iterator[Oddity]:
         yield Oddity(3.0, "gives a type the wrong parameters")
 
 
-def _operation(node: ast.expr | ast.comprehension) -> Iterator[Oddity]:
+def _operation(node: ast.expr) -> Iterator[Oddity]:
     if isinstance(node, ast.Attribute):
         kind = kind_of(node.value)
         if kind and not hasattr(kind, node.attr):
@@ -68,10 +66,6 @@ def _operation(node: ast.expr | ast.comprehension) -> Iterator[Oddity]:
         tests = node.values[:-1] if isinstance(node, ast.BoolOp) else [node.test]
         if any(isinstance(test, ast.Constant | ast.Tuple | ast.List | ast.Dict) for test in tests):
             yield Oddity(4.0, "tests a constant")
-    elif isinstance(node, ast.NamedExpr) and isinstance(node.value, ast.Compare):
-        yield Oddity(2.5, "names a comparison")
-    elif isinstance(node, ast.comprehension) and kind_of(node.iter) in (int, bool, float):
-        yield Oddity(4.0, CLASH)
 
 
 def _arithmetic(node: ast.BinOp) -> Iterator[Oddity]:

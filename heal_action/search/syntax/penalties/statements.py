@@ -26,7 +26,7 @@ def tree_oddities(tree: ast.AST, habits: Habits, broken: Sequence[str]) -> Itera
             yield from call_oddities(node, habits)
         elif isinstance(node, ast.stmt):
             yield from _statement(node)
-        elif isinstance(node, ast.expr | ast.comprehension):
+        elif isinstance(node, ast.expr):
             yield from expression_oddities(node)
 
 
@@ -57,8 +57,6 @@ def _assignment(node: ast.Assign) -> Iterator[Oddity]:
     if not isinstance(target, ast.Tuple):
         if _is_bare_tuple(value):
             yield Oddity(2.0, "assigns a tuple")
-        if kind_of(value) is type(None) and isinstance(value, ast.Call):
-            yield Oddity(1.5, "keeps a result that is always `None`")
     elif isinstance(value, ast.Tuple) and len(value.elts) != len(target.elts):
         yield Oddity(5.0, "unpacks the wrong number of values")
     elif not isinstance(value, ast.Tuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from heal_action.search.syntax.broken_statement import Draft
-from heal_action.search.syntax.moves import Change, Move, insert, replace, together, wrap
+from heal_action.search.syntax.moves import Move, insert, replace, together, wrap
 from heal_action.search.syntax.tokens import CLOSER_OF, OPENER_OF
 
 
@@ -53,8 +53,6 @@ def conditionals(draft: Draft) -> Iterator[Move]:
         if at and draft[end].text != "else":
             yield insert(4.2, "Give the conditional an `else`", draft[end - 1].end, " else None").as_guess()
     for at in draft.find("else"):
-        if at and draft[at + 1].text == "pass":
-            yield draft.swap(4.0, at + 1, "None").as_guess()
         if at and draft[at + 1].text == "return" and draft[0].text == "return":
             yield draft.drop(2.5, at + 1, "Remove the second `return`")
         if at and draft[at + 2].text == "=" and draft[at + 1].text == draft[0].text:
@@ -73,28 +71,11 @@ def lambdas(draft: Draft) -> Iterator[Move]:
         if draft[colon + 1].text == "return":
             yield draft.drop(2.0, colon + 1, "Remove `return` from the lambda")
         if draft.partner.get(at + 1) == colon - 1:
-            names = [token.text for token in draft.tokens[at + 2 : colon - 1 : 2]]
-            takes_several = len(names) == 1 or draft[draft.enclosing[at] - 1].text == "reduce"
-            bare = " " + draft.between(at + 2, colon - 2)
-            summary = "Remove the brackets around the parameters"
-            yield replace(2.0 if takes_several else 4.0, summary, draft[at].end, draft[colon].start, bare)
-            if len(names) > 1 and all(name.isidentifier() for name in names):
-                yield _index_tuple(draft, at, colon, names)
-    for at in draft.find("=>", "->"):
-        if draft[at - 1].kind == "name" and draft[at - 2].text in ("(", ",", "="):
-            start, name = draft[at - 1].start, draft[at - 1].text
-            if any(token.text == name for token in draft.tokens[at : draft.next_beside(at, ",")]):
-                yield replace(2.0, "Write the function with `lambda`", start, draft[at].end, f"lambda {name}:")
-
-
-def _index_tuple(draft: Draft, at: int, colon: int, names: list[str]) -> Move:
-    """Python 2 unpacked a tuple in a parameter list."""
-    whole = "_".join(names)
-    changes = [Change(draft[at].end, draft[colon].start, f" {whole}")]
-    for use in range(colon, draft.next_beside(colon, ",")):
-        if draft[use].text in names and draft[use - 1].text != "." and draft[use + 1].text != "=":
-            changes.append(Change(draft[use].start, draft[use].end, f"{whole}[{names.index(draft[use].text)}]"))
-    return Move(3.0, "Index the tuple that the lambda unpacked", tuple(changes))
+            bare, summary = " " + draft.between(at + 2, colon - 2), "Remove the brackets around the parameters"
+            move = replace(2.0, summary, draft[at].end, draft[colon].start, bare)
+            # In Python 2, `lambda (key, value):` took one tuple and unpacked it.
+            unpacks = colon > at + 4 and draft[draft.enclosing[at] - 1].text != "reduce"
+            yield move.as_guess() if unpacks else move
 
 
 def ellipses(draft: Draft) -> Iterator[Move]:
@@ -128,3 +109,20 @@ def arguments(draft: Draft) -> Iterator[Move]:
         if quoted:
             bare = (draft.swap(0, at, draft[at].text[1:-1]) for at in quoted)
             yield together(3.0, "Remove the quotes around the argument's name", bare)
+
+
+def argument_order(draft: Draft) -> Iterator[Move]:
+    """An unnamed argument after a named one. It can be repaired in several ways, so these are guesses."""
+    for sign in [at for at in draft.find("=") if draft.inside(at) == "("][:12]:
+        first, after = draft.item_start(sign), draft.next_beside(sign, ",") + 1
+        end = draft.next_beside(after, ",", "=")
+        if draft[after - 1].text != "," or end == after or draft[end].text == "=" or draft[after].text[:1] == "*":
+            continue
+        if draft[0].text in ("def", "async"):
+            yield insert(3.4, "Give the parameter a default", draft[end - 1].end, "=None").as_guess()
+        elif end == after + 1 and draft[after].kind == "name":
+            yield insert(3.4, "Name the argument", draft[after].start, f"{draft[after].text}=").as_guess()
+        elif draft[after].text != "...":
+            turned = f"{draft.between(after, end - 1)}, {draft.between(first, after - 2)}"
+            summary = "Put the unnamed argument first"
+            yield replace(3.4, summary, draft[first].start, draft[end - 1].end, turned).as_guess()

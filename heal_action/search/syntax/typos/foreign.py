@@ -1,4 +1,4 @@
-"""Habits from other languages."""
+"""Operators, keywords, braces and comments from other languages."""
 
 import re
 from collections.abc import Iterator
@@ -57,8 +57,6 @@ def other_words(draft: Draft) -> Iterator[Move]:
         yield draft.swap(1.8, 0, _FIRST_WORDS[first.text])
     if first.text in _DECLARATIONS and second.kind == "name" and draft[2].text == "=":
         yield draft.drop(2.0, 0, f"Remove the declaration `{first.text}`")
-    if first.text in ("public", "private", "static", "export") and second.text in ("def", "class"):
-        yield draft.drop(2.0, 0, f"Remove `{first.text}`")
     for at in draft.find("where", "when"):
         if at in draft.gaps:
             yield draft.swap(2.5, at, "if")

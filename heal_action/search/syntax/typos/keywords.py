@@ -140,9 +140,6 @@ def definitions(draft: Draft) -> Iterator[Move]:
     if closer and draft[closer + 1].text == ":" and draft[closer + 2].text == "->":
         changes = Change(draft[closer].end, draft[closer + 1].end, ""), Change(draft.last.end, draft.last.end, ":")
         yield Move(2.5, "Put the colon after the return type", changes[: 1 + (draft.last.text != ":")])
-    if draft[2].text == "extends" and draft.last.text == ":":
-        bases = f"({draft.between(3, len(draft) - 2)})"
-        yield replace(2.0, "Put the base class in brackets", draft[1].end, draft.last.start, bases)
 
 
 def comparisons(draft: Draft) -> Iterator[Move]:
@@ -153,8 +150,8 @@ def comparisons(draft: Draft) -> Iterator[Move]:
         if draft[at + 1].text in ("==", "=", "is") and draft[at - 1].ends_value:
             meant = "is not" if draft[at + 1].text == "is" else "!="
             yield replace(2.5, f"Write `{meant}`", draft[at].start, draft[at + 1].end, meant)
-        elif at in draft.gaps and draft[at + 1].is_atom:
-            yield draft.swap(2.5, at, "is not" if draft[at + 1].text in ("None", "True", "False") else "!=")
+        elif at in draft.gaps and draft[at + 1].text in ("None", "True", "False"):
+            yield draft.swap(2.5, at, "is not")
         elif draft[at - 1].text == "in":
             yield replace(2.5, "Write `not in`", draft[at - 1].start, draft[at].end, "not in")
 
@@ -164,9 +161,6 @@ def bindings(draft: Draft) -> Iterator[Move]:
     if first.text in ("global", "nonlocal") and draft[2].text in ("=", "+="):
         indent = draft.text[: first.start]
         yield insert(2.5, "Declare the name, then assign it", draft[1].end, f"\n{indent}{draft[1].text}")
-    if first.text == "with" and draft[2].text == "=" and draft.last.text == ":":
-        turned = f"{draft.between(3, len(draft) - 2)} as {draft[1].text}"
-        yield replace(2.5, "Name it with `as`", draft[1].start, draft.last.start, turned)
     if first.text == "except" and (commas := draft.outermost(",")):
         end = draft.next_beside(0, "as", ":") - 1
         binds = len(commas) == 1 and end == commas[0] + 1 and draft[end].text[:1].islower()

@@ -98,3 +98,15 @@ def _after_name(draft: Draft, at: int) -> Iterator[Move]:
             changes = Change(start, end, "("), Change(draft[last].end, draft[last].end, ")")
             cost = 2.8 if is_callable else 4.5 if draft.enclosing[at] < 0 else 6.0
             yield Move(cost, f"Add the brackets after `{before.text}`", changes)
+
+
+def dictionary_commas(draft: Draft) -> Iterator[Move]:
+    """A comma in place of the colon after a key: `{"a": 1, "b", 2}`."""
+    for opener in sorted({draft.enclosing[at] for at in draft.find(":") if draft.inside(at) == "{"})[:5]:
+        colons = [at for at in draft.find(":") if draft.enclosing[at] == opener]
+        for colon in colons:
+            key = draft.next_beside(colon, ",") + 1
+            if draft[key - 1].text == "," == draft[key + 1].text and draft[key].kind == draft[colon - 1].kind:
+                yield draft.swap(3.0, key + 1, ":")
+        if draft[opener + 2].text == "," and colons[0] > opener + 4:
+            yield draft.swap(3.0, opener + 2, ":")

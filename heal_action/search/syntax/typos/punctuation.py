@@ -82,8 +82,6 @@ def stray_marks(draft: Draft) -> Iterator[Move]:
             yield from _stray_symbol(draft, at)
         elif token.text == before.text and token.kind != "symbol":
             yield draft.drop(2.5 if token.kind == "keyword" else 3.0, at, f"Remove the doubled `{token.text}`")
-        elif token.kind == "keyword" and len(draft) > 1:
-            yield draft.drop(6.5, at)
         if token.text == "=" == draft[at + 2].text and before.text == draft[at + 1].text:
             yield replace(3.0, f"Remove the doubled `{before.text}=`", token.end, draft[at + 2].end, "")
 

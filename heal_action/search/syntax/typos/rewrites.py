@@ -1,4 +1,4 @@
-"""Imports with their words in the wrong order, or in the form of another language."""
+"""Imports and other short statements that a pattern rewrites as a whole."""
 
 import re
 import sys
@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from heal_action.search.syntax.broken_statement import Draft
 from heal_action.search.syntax.moves import Move, replace
 
-# The whole statement, what was meant, and how rare that is.
-_FORMS = (
+_MAX_LENGTH = 200
+_GUESS = 4.5
+"""A rewrite with this cost is only suggested."""
+# The whole statement, what was meant, and the cost.
+_REWRITES = (
     (r"import \{? ?(?P<names>.+?) ?\}? from (?P<module>[\w.]+)", r"from \g<module> import \g<names>", 2.0),
     (r"import (\.+(?:\w+\.)*\w+)\.(\w+(?: as \w+)?)", r"from \1 import \2", 3.0),
     (r"import (\.+)(\w+(?: as \w+)?)", r"from \1 import \2", 3.0),
@@ -21,17 +24,31 @@ _FORMS = (
     (r"from (\.+) import ((?:\w+\.)*\w+)\.(\w+(?: as \w+)?)", r"from \1\2 import \3", 3.5),
     (r"from ([\w.]*\w) import ((?:\w+\.)*\w+)\.(\w+(?: as \w+)?)", r"from \1.\2 import \3", 3.5),
     (r"(from [\w.]+ import \w+)\(\)", r"\1", 2.5),
+    (r"(.*= ?|return )if (.+?): ?(.+?) else:? ?(.+)", r"\1\3 if \2 else \4", 3.0),
+    (r"(.*)\[for (.+? in .+?): ?(.+)\]", r"\1[\3 for \2]", 2.5),
+    (r"for (\w+) in (.+) if (.+):", r"for \1 in (\1 for \1 in \2 if \3):", 3.5),
+    (r"for (?:in )?(range\(.*\)):", r"for _ in \1:", 3.5),
+    (r"((?:for|while|if|elif) .+) (?:do|then):", r"\1:", 1.5),
+    (r"with (\w+) ?= ?(.+):", r"with \2 as \1:", 2.5),
+    (r"class (\w+) extends (.+):", r"class \1(\2):", 2.0),
+    (r"exec (\S+) in (.+)", r"exec(\1, \2)", 1.5),
+    (r"raise ([\w.]+), ?(\w+), ?(.+)", r"raise \1(\2).with_traceback(\3)", _GUESS),
+    (r"""(["'])([^\W\d]\w*)\1( ?= ?[^=].*)""", r"\2\3", _GUESS),
+    (r"([^=]*[-+*/\d)]\w*) = ([^\W\d]\w*)", r"\2 = \1", _GUESS),
 )
+
+
+def whole_statements(draft: Draft) -> Iterator[Move]:
+    start, end = draft[0].start, draft.last.end
+    for pattern, template, cost in _REWRITES if end - start < _MAX_LENGTH else ():
+        if match := re.fullmatch(pattern, draft.text[start:end]):
+            meant = match.expand(template)
+            yield replace(cost, f"Write `{meant}`", start, end, meant)._replace(invents=cost >= _GUESS)
 
 
 def imports(draft: Draft) -> Iterator[Move]:
     if draft[0].text not in ("import", "from"):
         return
-    start, end = draft[0].start, draft.last.end
-    for pattern, template, cost in _FORMS:
-        if form := re.fullmatch(pattern, draft.text[start:end]):
-            meant = form.expand(template)
-            yield replace(cost, f"Write `{meant}`", start, end, meant)
     for at in draft.outermost("import")[1:2]:
         is_module = draft[at + 1].text in sys.stdlib_module_names
         yield draft.swap(4.5 if is_module else 2.0, 0, "from")
