@@ -45,7 +45,7 @@ def test_bytes_outside_the_edit_stay(repo, broken, repaired):
     assert (repo.root / "shop.py").read_bytes() == repaired
 
 
-def test_tests_overrule_the_leading_reading(repo):
+def test_tests_overrule_the_leading_candidate(repo):
     check = "from shop import total\nassert total(max, lambda a, b=0: a + b) == 5\n"
     repo.commit({"shop.py": "", "check.py": check})
     repo.write({"shop.py": "def total(pick, add):\n    return add(pick([1, 2], 3)\n"})
@@ -95,25 +95,25 @@ def test_what_a_newer_python_accepts_is_left_alone(repo):
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="needs a Python without type parameters")
-@pytest.mark.parametrize("slip", ["", "if a\n    b = 1\n"])
-def test_syntax_too_new_for_every_python_is_no_slip(repo, slip):
+@pytest.mark.parametrize("typo", ["", "if a\n    b = 1\n"])
+def test_syntax_too_new_for_every_python_is_not_a_typo(repo, typo):
     repo.commit()
-    repo.write({"shop.py": slip + "def first[T](rows: list[T]) -> T:\n    return rows[0]\n"})
+    repo.write({"shop.py": typo + "def first[T](rows: list[T]) -> T:\n    return rows[0]\n"})
     before = repo.snapshot()
 
     outcome = repo.heal(*STATIC, "--apply-suggestions")
 
     assert (outcome.status, repo.snapshot()) == (1, before)
-    assert slip or "3.12" in outcome.output
+    assert typo or "3.12" in outcome.output
 
 
 @pytest.mark.skipif(not OLDER, reason="needs Python 3.9")
 def test_an_older_python_gets_repairs_and_an_explanation(repo):
     matching = "match 1:\n    case 1:\n        pass\n"
     repo.commit()
-    repo.write({"new.py": matching, "slip.py": "if 1\n    pass\n"})
+    repo.write({"new.py": matching, "typo.py": "if 1\n    pass\n"})
 
     outcome = repo.heal(*STATIC, "--apply-suggestions", "--python", OLDER)
 
-    assert (repo.read("new.py"), repo.read("slip.py")) == (matching, "if 1:\n    pass\n")
+    assert (repo.read("new.py"), repo.read("typo.py")) == (matching, "if 1:\n    pass\n")
     assert "3.10" in outcome.output

@@ -1,1 +1,1 @@
-"""Files that do not compile: a search of small edits, ranked by how people slip and how the project reads."""
+"""Files that do not compile: typos are repaired, and other causes explained."""

@@ -1,12 +1,12 @@
-"""Repairs a file that does not compile, by the most natural small edits that make it."""
+"""Repairs a file that does not compile, with the likeliest small edits that make it compile."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
+from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence, Edit, Finding, Repair
 from heal_action.diagnose.checkers import compiler
 from heal_action.diagnose.context import Context
@@ -14,15 +14,12 @@ from heal_action.execute.session import Session
 from heal_action.project.diffs import hunks
 from heal_action.project.source import Source, split_lines
 from heal_action.repair import Tier, repairer
-from heal_action.repair.syntax.unrepairable import OWN_PYTHON, choice, obstacle
+from heal_action.repair.syntax.unrepairable import OWN_PYTHON, ambiguity, obstacle
 
 if TYPE_CHECKING:
     from heal_action.search.syntax.project_style import Corpus
 
 _NEWLINE = re.compile(r"\r\n?")
-# A file that stays broken is offered again in every round, and its readings stay the same.
-_repairs: WeakKeyDictionary[Source, list[Repair]] = WeakKeyDictionary()
-_corpora: "WeakKeyDictionary[Context, dict[str, Corpus]]" = WeakKeyDictionary()
 
 
 @repairer("syntax.slip", tier=Tier.KNOWN, mechanical=True)
@@ -30,33 +27,40 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     source = context.project.readable(finding.path) if finding.family == "syntax" and finding.path else None
     if source is None or obstacle(finding, source, context.session):
         return
-    if source not in _repairs:
-        _repairs[source] = list(_search(source, finding, context))
-    yield from _repairs[source]
+    # A file that stays broken is offered again in every round, and its candidates stay the same.
+    searched = _searched(context.session)
+    if source not in searched:
+        searched[source] = list(_search(source, finding, context))
+    yield from searched[source]
+
+
+@memoize
+def _searched(session: Session) -> dict[Source, list[Repair]]:
+    return {}
 
 
 def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repair]:
+    from heal_action.search.syntax.fixes import RARE_COST
     from heal_action.search.syntax.grammar import Grammar
-    from heal_action.search.syntax.moves import RARE
-    from heal_action.search.syntax.project_style import Habits
+    from heal_action.search.syntax.project_style import ProjectStyle
     from heal_action.search.syntax.ranking import rank
 
     session, base = context.session, context.project.base_source(source.path)
     text, version = _NEWLINE.sub("\n", source.text), session.interpreter.version
     committed = base.text if base and base.data != source.data else ""
     grammar = Grammar(partial(_accepts, session) if version > OWN_PYTHON else None)
-    habits = Habits(text, committed, _corpus(context, source.path))
-    for candidate in rank(text, grammar, habits, session.budget.remaining):
-        if candidate.cost > RARE and choice(finding):
+    style = ProjectStyle(text, committed, _corpus(context, source.path[: source.path.rfind("/") + 1]))
+    for candidate in rank(text, grammar, style, session.budget.remaining):
+        if candidate.cost > RARE_COST and ambiguity(finding):
             return
         edits = list(_edits(source, split_lines(text), split_lines(candidate.text)))
         edited = source.edited(edits)
         if _NEWLINE.sub("\n", edited.text) != candidate.text:
-            continue  # The edits must make this reading and nothing else.
+            continue  # The edits must make this candidate and nothing else.
         if version != OWN_PYTHON and compiler.errors(session, [edited])[0]:
             continue
         # Without the project's Python to ask, an f-string may only be newer than heal's.
-        in_doubt = not session.interpreter.found and "f-string" in finding.message
+        in_doubt = not session.interpreter.found and finding.facts.syntax == "f-string"
         confidence = Confidence.GUESS if in_doubt else candidate.confidence
         yield Repair(candidate.summary, candidate.reason, confidence, tuple(edits))
 
@@ -82,11 +86,12 @@ def _accepts(session: Session, texts: Sequence[str], whole: bool) -> list[bool]:
     return verdicts
 
 
-def _corpus(context: Context, path: str) -> "Corpus":
-    """The project's files that compile, those nearest to `path` first."""
+@memoize
+def _corpus(context: Context, folder: str) -> "Corpus":
+    """The project's files that compile, those nearest to `folder` first."""
     from heal_action.search.syntax.project_style import Corpus
 
-    project, folder = context.project, path[: path.rfind("/") + 1]
+    project = context.project
     broken = {finding.path for finding in context.diagnosis.findings if finding.family == "syntax"}
 
     def texts() -> Iterator[str]:
@@ -94,4 +99,4 @@ def _corpus(context: Context, path: str) -> "Corpus":
         others.sort(key=lambda other: (-len(os.path.commonprefix([folder, other])), other.count("/")))
         return (source.text for source in map(project.readable, others) if source)
 
-    return _corpora.setdefault(context, {}).setdefault(folder, Corpus(texts))
+    return Corpus(texts)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Explanation, Finding
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.unreadable import CODE
 from heal_action.repair import Stage, Tier, repairer
 
 
 @repairer("syntax.unreadable", Stage.ENVIRONMENT, tier=Tier.PRECONDITION)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
-    if (finding.source, finding.code) == ("compiler", CODE):
+    if finding.kind is Kind.UNDECODABLE_FILE:
         cause = "Python cannot decode the file, and heal does not guess at an encoding."
-        yield Explanation(cause, "Save it as UTF-8, or add it to `exclude` if it is meant to be so.", final=True)
+        yield Explanation(cause, "Save it as UTF-8, or add it to `exclude` if that is intended.", final=True)

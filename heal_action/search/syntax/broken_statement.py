@@ -1,22 +1,22 @@
-"""A broken statement, laid out for the rules that look for slips in it."""
+"""The tokens and brackets of a broken statement, for the rules that look for typos in it."""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from heal_action.search.syntax.grammar import Complaint
-from heal_action.search.syntax.moves import Move, replace
+from heal_action.search.syntax.fixes import Fix, replace
+from heal_action.search.syntax.grammar import ParseError
 from heal_action.search.syntax.tokens import BLOCK_KEYWORDS, CLOSER_OF, OPENER_OF, Token, tokenize
 
 _NEAR = 3
 
 
-class Draft:
+class BrokenStatement:
     """Indexing gives a token, or an empty one beyond either end, so that rules can look around freely."""
 
-    def __init__(self, text: str, complaint: Complaint | None = None) -> None:
+    def __init__(self, text: str, error: ParseError | None = None) -> None:
         self.text = text
-        self.complaint = complaint or Complaint(0, 0, "")
+        self.error = error or ParseError(0, 0, "")
         self.tokens = tokenize(text)
         self.partner: dict[int, int] = {}
         self.enclosing: list[int] = []
@@ -49,9 +49,9 @@ class Draft:
         return soft or self[0].text in BLOCK_KEYWORDS
 
     @cached_property
-    def suspects(self) -> list[int]:
-        """The tokens around either end of what the parser complains of, and pairs that no Python allows."""
-        ends = [sum(token.end <= offset for token in self.tokens) for offset in self.complaint[:2]]
+    def near_error(self) -> list[int]:
+        """The tokens around either end of the parse error, and around the first `gaps`."""
+        ends = [sum(token.end <= offset for token in self.tokens) for offset in self.error[:2]]
         near = {at for end in ends for at in range(end - _NEAR, end + _NEAR)}
         near.update(side for at in self.gaps[:4] for side in (at - 1, at))
         everything = range(len(self))
@@ -59,7 +59,7 @@ class Draft:
 
     @cached_property
     def gaps(self) -> list[int]:
-        """Tokens that start a value right after another value, which is no call, subscript or joined string."""
+        """Tokens that start a value right after another value, other than calls, subscripts and joined strings."""
         return [
             at
             for at, (before, token) in enumerate(zip(self.tokens, self.tokens[1:], strict=False), 1)
@@ -86,7 +86,7 @@ class Draft:
     def between(self, first: int, last: int) -> str:
         return self.text[self[first].start : self[last].end]
 
-    def is_applied(self, opener: int) -> bool:
+    def is_call_or_index(self, opener: int) -> bool:
         """Whether a bracket belongs to a call or a subscript."""
         return self[opener].text in ("(", "[") and self[opener - 1].ends_value
 
@@ -103,13 +103,13 @@ class Draft:
             at = self.partner.get(at - 1, at - 1)
         return at
 
-    def next_beside(self, at: int, *texts: str) -> int:
+    def next_at_depth(self, at: int, *texts: str) -> int:
         """The first of these tokens from `at` on in the same brackets; else their closer, or the end."""
         while at < len(self) and self[at].text not in (*texts, *OPENER_OF):
             at = self.partner.get(at, at) + 1
         return at
 
-    def swap(self, cost: float, at: int, text: str, summary: str = "") -> Move:
+    def swap(self, cost: float, at: int, text: str, summary: str = "") -> Fix:
         """Replaces a token, with the spaces that a word needs."""
         token = self[at]
         summary = summary or f"Write `{text}` for `{token.text}`"
@@ -118,7 +118,7 @@ class Draft:
             text = " " * bool(before) + text + " " * (not self.space_before(at + 1))
         return replace(cost, summary, token.start, token.end, text)
 
-    def drop(self, cost: float, at: int, summary: str = "") -> Move:
+    def drop(self, cost: float, at: int, summary: str = "") -> Fix:
         """Removes a token, and the space that would be left over."""
         before, token, after = self[at - 1], self[at], self[at + 1]
         start, end, text = token.start, token.end, ""

@@ -1,10 +1,10 @@
-"""Hides sound text from the search: the middle of long lists, and f-strings that only a newer Python can read."""
+"""Hides valid text from the search: the middle of long lists, and f-strings that only a newer Python can read."""
 
 import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from heal_action.search.syntax.grammar import Grammar, SecondOpinion
+from heal_action.search.syntax.grammar import Grammar, SyntaxCheck
 from heal_action.search.syntax.tokens import Statement, iter_tokens, line_end, statements
 
 _LONG = 1200
@@ -19,7 +19,7 @@ _F_STRING = re.compile(r"""(?i:r?[ft]r?)("{3}|'{3}|["'])""")
 
 
 class Folded:
-    """A long statement with comments in place of its runs of sound items."""
+    """A long statement with comments in place of its runs of valid items."""
 
     def __init__(self, text: str, grammar: Grammar) -> None:
         self._hidden: list[str] = []
@@ -35,7 +35,7 @@ class Folded:
         self.text = "".join([*pieces, text[done:]])
 
     def unfold(self, text: str) -> str | None:
-        """None if an edit took a fold with it."""
+        """None if an edit removed a placeholder comment."""
         if not self._hidden:
             return text
         whole, count = _FOLDED.subn(lambda fold: self._hidden[int(fold[1])], text)
@@ -48,12 +48,12 @@ def _items(text: str, grammar: Grammar) -> Iterator[tuple[str, Statement]]:
     while start < len(text) and (item := next(statements(text, start), None)):
         grammar.work += (item.end - item.start) // 10
         shapes = ("[%s]", "{%s}", "f(%s)") if item.code.endswith(",") and not item.unpaired else ()
-        shape = next((each for each in shapes if not grammar.complaint(item._replace(code=each % item.code))), "")
+        shape = next((form for form in shapes if not grammar.error(item._replace(code=form % item.code))), "")
         yield shape, item
         start = (item.end if shape else line_end(text, item.start)) + 1
 
 
-def mask_f_strings(text: str, newer_python: SecondOpinion) -> str:
+def mask_f_strings(text: str, newer_python: SyntaxCheck) -> str:
     """Since Python 3.12 a field may hold the string's own quotes and line breaks, which would end it here."""
     if any(chr(mask) in text for mask in _UNMASK):
         return text

@@ -10,64 +10,64 @@ from heal_action.search.syntax.tokens import Statement
 
 NEWER_SYNTAX = re.compile(r"""\b(?:def|class)\s+\w+\s*\[|^type\s+\w|^except\b.*,|\b(?i:r?[ft]r?)["']|^lazy\s""")
 _UNKNOWN_SYNTAX = re.compile(r"(?:async )?(?:def|class)\s+\w+\[[^()]*\]\s*[(:]|type\s+\w+\s*(?:\[.*\]\s*)?=[^=]")
-"""If no parser at hand takes it, then all of them are too old. It is no slip."""
+"""Valid since Python 3.12: if no available parser accepts it, they are too old, and it is not a typo."""
 _BEFORE = {"elif": "if 0:0\n", "else": "if 0:0\n", "except": "try:0\n", "finally": "try:0\n"}
 _AFTER = {"try": "\nfinally:0", "@": "\ndef f():0"}
 
-SecondOpinion = Callable[[Sequence[str], bool], Sequence[bool]]
+SyntaxCheck = Callable[[Sequence[str], bool], Sequence[bool]]
 """Whether the project's Python accepts each text: compiled if the flag is set, else only parsed."""
 
 
-class Complaint(NamedTuple):
+class ParseError(NamedTuple):
     start: int
     end: int
     message: str
 
 
 class Grammar:
-    """Remembers its answers, and counts the characters that it has read as the measure of work done."""
+    """Caches its answers. `work` counts the characters parsed, which bounds the search the same on any machine."""
 
-    def __init__(self, newer_python: SecondOpinion | None = None) -> None:
+    def __init__(self, newer_python: SyntaxCheck | None = None) -> None:
         self.newer_python = newer_python
-        self._complaints: dict[str, Complaint | None] = {}
+        self._errors: dict[str, ParseError | None] = {}
         self.work = 0
 
-    def study(self, batch: Iterable[Statement]) -> None:
+    def check_all(self, batch: Iterable[Statement]) -> None:
         """Checks many statements at once, since each question to another Python costs a process."""
-        doubtful = {}
+        maybe_newer = {}
         for statement in batch:
-            if statement.unpaired or statement.code in self._complaints:
+            if statement.unpaired or statement.code in self._errors:
                 continue
             before, program = standalone(statement)
             self.work += len(program) + 40
-            complaint = _complaint(program, ast.PyCF_ONLY_AST)
-            if complaint:
-                complaint = Complaint(complaint.start - before, complaint.end - before, complaint.message)
+            error = _parse_error(program, ast.PyCF_ONLY_AST)
+            if error:
+                error = ParseError(error.start - before, error.end - before, error.message)
                 if NEWER_SYNTAX.search(statement.code):
-                    doubtful[statement.code] = program
-            self._complaints[statement.code] = complaint
-        if doubtful and self.newer_python:
+                    maybe_newer[statement.code] = program
+            self._errors[statement.code] = error
+        if maybe_newer and self.newer_python:
             self.work += 20_000
-            verdicts = self.newer_python(list(doubtful.values()), False)
-            self._complaints.update((code, None) for code, fine in zip(doubtful, verdicts, strict=True) if fine)
+            verdicts = self.newer_python(list(maybe_newer.values()), False)
+            self._errors.update((code, None) for code, fine in zip(maybe_newer, verdicts, strict=True) if fine)
 
-    def complaint(self, statement: Statement) -> Complaint | None:
+    def error(self, statement: Statement) -> ParseError | None:
         """What is wrong with a statement in itself, at offsets into its code."""
         if statement.unpaired:
-            return Complaint(0, len(statement.code), "unpaired")
-        if statement.code not in self._complaints:
-            self.study([statement])
-        return self._complaints[statement.code]
+            return ParseError(0, len(statement.code), "unpaired")
+        if statement.code not in self._errors:
+            self.check_all([statement])
+        return self._errors[statement.code]
 
     def is_too_new(self, statement: Statement) -> bool:
         return sys.version_info < (3, 12) and not self.newer_python and bool(_UNKNOWN_SYNTAX.match(statement.code))
 
-    def file_complaint(self, text: str) -> Complaint | None:
+    def file_error(self, text: str) -> ParseError | None:
         self.work += len(text) // 2
-        complaint = _complaint(text, 0)
-        if complaint and self.newer_python and self.newer_python([text], True)[0]:
+        error = _parse_error(text, 0)
+        if error and self.newer_python and self.newer_python([text], True)[0]:
             return None
-        return complaint
+        return error
 
 
 def standalone(statement: Statement) -> tuple[int, str]:
@@ -91,17 +91,17 @@ def tree_of(statement: Statement) -> ast.stmt | None:
 
 def _is_case(code: str) -> bool:
     """`case` is also a fine name for a variable."""
-    return _complaint(code, ast.PyCF_ONLY_AST) is not None
+    return _parse_error(code, ast.PyCF_ONLY_AST) is not None
 
 
-def _complaint(program: str, flags: int) -> Complaint | None:
+def _parse_error(program: str, flags: int) -> ParseError | None:
     try:
         compile(program, "<heal>", "exec", flags, dont_inherit=True)
     except SyntaxError as error:
         start = _offset(program, error.lineno, error.offset)
-        return Complaint(start, max(start, _offset(program, error.end_lineno, error.end_offset)), error.msg)
+        return ParseError(start, max(start, _offset(program, error.end_lineno, error.end_offset)), error.msg)
     except (ValueError, RecursionError, MemoryError) as error:
-        return Complaint(0, 0, str(error))
+        return ParseError(0, 0, str(error))
     return None
 
 

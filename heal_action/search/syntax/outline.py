@@ -20,7 +20,7 @@ FaultKind = Literal["statement", "indent", "dedent", "no body", "tabs", "order",
 
 
 class Entry(NamedTuple):
-    """A sound statement in its place."""
+    """A valid statement, with its place in the block structure."""
 
     statement: Statement
     parent: "Entry | None"
@@ -48,8 +48,8 @@ def read(text: str, grammar: Grammar, known: Sequence[Entry] = (), changed_at: i
     entries = list(known[: max(bisect_left(known, changed_at, key=lambda entry: entry.statement.end) - 1, 0)])
     for statement in statements(text, entries[-1].statement.end + 1 if entries else 0):
         grammar.work += 10
-        if complaint := grammar.complaint(statement):
-            return Fault("statement", statement, entries, complaint.message)
+        if error := grammar.error(statement):
+            return Fault("statement", statement, entries, error.message)
         placed = place(statement, entries[-1] if entries else None)
         if isinstance(placed, str):
             return Fault(placed, statement, entries)

@@ -1,4 +1,4 @@
-"""What the project's own code says is natural: its names, phrases and signatures, and the last committed text."""
+"""Evidence from the project's own code: its names, phrases and signatures, and the last committed text."""
 
 import builtins
 import keyword
@@ -20,7 +20,7 @@ Phrase = tuple[str, ...]
 
 
 class Corpus:
-    """The project's sound files. They are read when first needed, and once for all the broken ones."""
+    """The project's files that compile. They are read when first needed, and once for all the broken ones."""
 
     def __init__(self, read: Callable[[], Iterable[str]] = tuple) -> None:
         self._read = read
@@ -39,7 +39,7 @@ class Corpus:
         return frozenset(_phrases([word for text in self.texts for word in words(text)]))
 
 
-class Habits:
+class ProjectStyle:
     def __init__(self, text: str, committed: str = "", corpus: Corpus | None = None) -> None:
         self._text = text
         self._committed = committed
@@ -67,23 +67,25 @@ class Habits:
         """Whether the file has the name anywhere but among the broken statement's own words."""
         return name in _ALWAYS_DEFINED or self._names[name] > broken.count(name)
 
-    def was_committed(self, mended: Sequence[str], broken: Sequence[str]) -> bool:
-        """A reading that is only a part of the broken text proves nothing by being found."""
-        phrase = _joined(mended)
-        return len(mended) > 3 and phrase in self._history and phrase not in _joined(broken[:-1])
+    def was_committed(self, repair: Sequence[str], broken: Sequence[str]) -> bool:
+        """Whether the last commit has these tokens in a row, unless they are just a part of the broken text."""
+        phrase = _joined(repair)
+        return len(repair) > 3 and phrase in self._history and phrase not in _joined(broken[:-1])
 
-    def familiarity(self, mended: Sequence[str], broken: Sequence[str], *, inside_out: bool = False) -> float:
-        """How much a reading gains in phrases that the project uses elsewhere, less those that it breaks up.
+    def familiarity(self, repair: Sequence[str], broken: Sequence[str], *, bad_quotes: bool = False) -> float:
+        """How much a candidate gains in phrases that the project uses elsewhere, less those that it breaks up.
 
-        A lost quote turns strings `inside_out`, and the phrases that then show were never the author's.
+        With `bad_quotes`, strings and code were swapped in the broken text, so its phrases do not count.
         """
-        old, new = Counter(_phrases(broken)), Counter(_phrases(mended))
+        old, new = Counter(_phrases(broken)), Counter(_phrases(repair))
 
         def weight(phrases: Iterable[Phrase]) -> float:
-            known = (each for each in phrases if self._phrases[each] > old[each] or each in self._corpus.phrases)
+            known = (
+                phrase for phrase in phrases if self._phrases[phrase] > old[phrase] or phrase in self._corpus.phrases
+            )
             return min(sum(map(_weight, known)), 3.5)
 
-        return weight(new - old) - weight(() if inside_out else old - new)
+        return weight(new - old) - weight(() if bad_quotes else old - new)
 
     def callees(self, owner: str, name: str) -> list[Callee]:
         """What `owner.name`, or a bare `name`, may be; nothing if that is not known."""
@@ -91,7 +93,7 @@ class Habits:
             found = defined_callees(self._text, name, bool(owner))
             standard = standard_callee(owner, name)
             if not found and (owner or not standard):
-                found = [each for text in self._corpus.texts for each in defined_callees(text, name, bool(owner))]
+                found = [callee for text in self._corpus.texts for callee in defined_callees(text, name, bool(owner))]
             if standard and not (found and owner in ("", "self", "cls")):
                 found = [standard] if standard.certain else [*found, standard]
             self._callees[owner, name] = found
@@ -104,9 +106,9 @@ def _phrases(sequence: Sequence[str]) -> Iterator[Phrase]:
 
 
 def _weight(phrase: Phrase) -> float:
-    """Punctuation and keywords are the same everywhere; names and strings tell."""
-    telling = sum(word[-1] in "\"'" or (bool(_NAME.match(word)) and not keyword.iskeyword(word)) for word in phrase)
-    return 0.0 if not telling else 0.25 if telling == 1 else 0.6
+    """Punctuation and keywords are the same everywhere; only names and strings are evidence."""
+    distinctive = sum(word[-1] in "\"'" or (bool(_NAME.match(word)) and not keyword.iskeyword(word)) for word in phrase)
+    return 0.0 if not distinctive else 0.25 if distinctive == 1 else 0.6
 
 
 def _joined(sequence: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
-"""From a broken file to its readings that compile, best first.
+"""A best-first search for repaired versions of a file that compile.
 
-The file is read up to its first fault, each way past that fault is queued at its cost, and the cheapest is read
-on from there. So a choice is judged by what it does to the rest of the file as well.
+The file is parsed up to its first fault, each repair of that fault is queued at its cost, and parsing continues from
+the cheapest. So a repair is also judged by what it does to the rest of the file.
 """
 
 import ast
@@ -14,42 +14,39 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from heal_action.search.syntax.fixes import Fix, is_plausible
 from heal_action.search.syntax.folding import Folded
 from heal_action.search.syntax.grammar import Grammar
-from heal_action.search.syntax.moves import Move, is_believable
 from heal_action.search.syntax.outline import Entry, Fault, read
-from heal_action.search.syntax.penalties.values import Oddity
-from heal_action.search.syntax.project_style import Habits
-from heal_action.search.syntax.statement_bounds import windows
-from heal_action.search.syntax.statement_search import HORIZON, Mended, mend
+from heal_action.search.syntax.penalties.values import Penalty
+from heal_action.search.syntax.project_style import ProjectStyle
+from heal_action.search.syntax.statement_bounds import statement_spans
+from heal_action.search.syntax.statement_search import MAX_COST_GAP, StatementRepair, Step, repair_statement
 from heal_action.search.syntax.tokens import Statement, line_end, statements, words
-from heal_action.search.syntax.typos import context, foreign, indentation, keywords, long_strings, pasted
+from heal_action.search.syntax.typos import indentation, keywords, long_strings, other_languages, pasted, placement
 
-FILE_WORK = 8_000_000
+MAX_FILE_WORK = 8_000_000
 """In the units of `Grammar.work`; a few seconds."""
-BACKSTOP_SECONDS = 60.0
-MAX_READINGS = 4
-_WAYS_PER_FAULT = 6
+MAX_SECONDS = 60.0
+MAX_CANDIDATES = 4
+_BRANCHES_PER_FAULT = 6
 
 
-class Step(NamedTuple):
-    moves: tuple[Move, ...]
-    oddities: tuple[Oddity, ...] = ()
-    committed: bool = False
-    against_obvious: str = ""
-
-
-class Reading(NamedTuple):
+class Candidate(NamedTuple):
     cost: float
     text: str
     steps: tuple[Step, ...]
 
     @property
-    def moves(self) -> list[Move]:
-        return [move for step in self.steps for move in step.moves]
+    def fixes(self) -> list[Fix]:
+        return [fix for step in self.steps for fix in step.fixes]
+
+    @property
+    def penalties(self) -> list[Penalty]:
+        return [penalty for step in self.steps for penalty in step.penalties]
 
 
-class _Way(NamedTuple):
+class _Branch(NamedTuple):
     cost: float
     text: str
     changed_at: int
@@ -59,120 +56,125 @@ class _Way(NamedTuple):
 class _Queued(NamedTuple):
     cost: float
     arrival: int
-    reading: Reading
+    candidate: Candidate
     known: Sequence[Entry]
     changed_at: int
 
 
-class _Progress:
-    """Without it, a file with many faults would be read on from every combination of their repairs."""
+class _Pruner:
+    """Prunes the queue, or a file with many faults would be searched in every combination of their repairs."""
 
     def __init__(self) -> None:
         self._visits: Counter[tuple[str, str, int]] = Counter()
         self._cheapest: dict[int, float] = {}
         """By the number of lines left: what it cost to get that far."""
 
-    def admits(self, reading: Reading, fault: Fault) -> bool:
-        left = reading.text.count("\n", fault.statement.start)
+    def admits(self, candidate: Candidate, fault: Fault) -> bool:
+        left = candidate.text.count("\n", fault.statement.start)
         self._visits[place := (fault.kind, fault.statement.code[:80], left)] += 1
-        outrun = any(ahead <= left and reading.cost > cost + HORIZON + 2 for ahead, cost in self._cheapest.items())
-        if outrun or self._visits[place] > MAX_READINGS:
+        best = min((cost for ahead, cost in self._cheapest.items() if ahead <= left), default=math.inf)
+        if candidate.cost > best + MAX_COST_GAP + 2 or self._visits[place] > MAX_CANDIDATES:
             return False
-        self._cheapest.setdefault(left, reading.cost)
+        self._cheapest.setdefault(left, candidate.cost)
         return True
 
 
 class Search:
-    def __init__(self, text: str, grammar: Grammar, habits: Habits, seconds: float) -> None:
+    def __init__(self, text: str, grammar: Grammar, style: ProjectStyle, seconds: float) -> None:
         self._text = text
         self._grammar = grammar
-        self._habits = habits
+        self._style = style
         self._unit = indentation.indent_unit(text)
-        self._mended: dict[str, list[Mended]] = {}
-        self._deadline = time.monotonic() + min(seconds, BACKSTOP_SECONDS)
+        self._repairs: dict[str, list[StatementRepair]] = {}
+        self._deadline = time.monotonic() + min(seconds, MAX_SECONDS)
         self.searched_to = math.inf
-        """If the work ran out: the cost from which on a rival reading may have been missed."""
+        """If the work ran out: candidates of this cost or more may have been missed."""
 
-    def readings(self) -> list[Reading]:
+    def candidates(self) -> list[Candidate]:
         with warnings.catch_warnings(action="ignore"):
-            self._grammar.study(statements(self._text))
-            return list(self._readings())
+            self._grammar.check_all(statements(self._text))
+            return list(self._candidates())
 
-    def _readings(self) -> Iterator[Reading]:
-        queue = [_Queued(0, 0, Reading(0, self._text, ()), (), 0)]
-        seen, progress, meaning = {self._text}, _Progress(), cache(_meaning)
-        found: list[Reading] = []
-        while queue and len(found) < MAX_READINGS and not (found and queue[0].cost > found[0].cost + HORIZON):
-            if self._grammar.work > FILE_WORK or time.monotonic() > self._deadline:
+    def _candidates(self) -> Iterator[Candidate]:
+        queue = [_Queued(0, 0, Candidate(0, self._text, ()), (), 0)]
+        seen, pruner, normalized = {self._text}, _Pruner(), cache(_normalized)
+        found: list[Candidate] = []
+        while queue and len(found) < MAX_CANDIDATES and not (found and queue[0].cost > found[0].cost + MAX_COST_GAP):
+            if self._grammar.work > MAX_FILE_WORK or time.monotonic() > self._deadline:
                 self.searched_to = queue[0].cost
                 return
-            cost, _, reading, known, changed_at = heapq.heappop(queue)
-            fault = self._first_fault(reading.text, known, changed_at)
+            cost, _, candidate, known, changed_at = heapq.heappop(queue)
+            fault = self._first_fault(candidate.text, known, changed_at)
             if fault is None:
-                if reading.steps and not any(meaning(reading.text) == meaning(other.text) for other in found):
-                    found.append(reading)
-                    yield reading
-            elif progress.admits(reading, fault):
-                for way in self._ways(reading.text, fault):
-                    onward = Reading(cost + way.cost, way.text, (*reading.steps, way.step))
-                    if way.text not in seen and is_believable(onward.moves, 2):
-                        seen.add(way.text)
-                        self._grammar.work += len(way.text) // 100
-                        heapq.heappush(queue, _Queued(onward.cost, len(seen), onward, fault.before, way.changed_at))
+                if candidate.steps and not any(normalized(candidate.text) == normalized(other.text) for other in found):
+                    found.append(candidate)
+                    yield candidate
+            elif pruner.admits(candidate, fault):
+                for branch in self._branches(candidate.text, fault):
+                    extended = Candidate(cost + branch.cost, branch.text, (*candidate.steps, branch.step))
+                    if branch.text not in seen and is_plausible(extended.fixes, 2):
+                        seen.add(branch.text)
+                        self._grammar.work += len(branch.text) // 100
+                        queued = _Queued(extended.cost, len(seen), extended, fault.before, branch.changed_at)
+                        heapq.heappush(queue, queued)
 
     def _first_fault(self, text: str, known: Sequence[Entry], changed_at: int) -> Fault | None:
         outcome = read(text, self._grammar, known, changed_at)
         if isinstance(outcome, Fault):
             return outcome
-        complaint = self._grammar.file_complaint(text)
-        if complaint is None:
+        error = self._grammar.file_error(text)
+        if error is None:
             return None
-        before = [entry for entry in outcome if entry.statement.end < complaint.start][: len(outcome) - 1]
+        before = [entry for entry in outcome if entry.statement.end < error.start][: len(outcome) - 1]
         statement = outcome[len(before)].statement if outcome else Statement(0, 0, "", "", 0)
-        return Fault("context", statement, before, complaint.message)
+        return Fault("context", statement, before, error.message)
 
-    def _ways(self, text: str, fault: Fault) -> list[_Way]:
+    def _branches(self, text: str, fault: Fault) -> list[_Branch]:
         if self._grammar.is_too_new(fault.statement):
             return []
-        ways = [
-            _Way(max(move.cost, 0.1), move.apply(text), min(change.start for change in move.changes), Step((move,)))
-            for move in sorted(self._file_moves(text, fault), key=lambda move: move.cost)[: 2 * _WAYS_PER_FAULT]
-            if move.changes
+        branches = [
+            _Branch(max(fix.cost, 0.1), fix.apply(text), min(change.start for change in fix.changes), Step((fix,)))
+            for fix in sorted(self._file_fixes(text, fault), key=lambda fix: fix.cost)[: 2 * _BRANCHES_PER_FAULT]
+            if fix.changes
         ]
-        found = [(start, end, each) for start, end in windows(text, fault) for each in self._mend(text[start:end])]
+        found = [
+            (start, end, option)
+            for start, end in statement_spans(text, fault)
+            for option in self._repair_statement(text[start:end])
+        ]
         found.sort(key=lambda item: item[2].cost)
-        # Sound code has its oddities too: those of even the best reading must not count much against mending at all.
-        slips = sum(move.cost for move in found[0][2].moves) if found else 0.0
-        allowance = found[0][2].cost - min(max(found[0][2].cost, 0.5), slips + 1.0) if found else 0.0
-        for start, end, each in found[:_WAYS_PER_FAULT]:
-            step = Step(each.moves, each.oddities, each.committed, each.against_obvious)
-            rest = text[end + (not each.text.strip()) :]
-            ways.append(_Way(each.cost - allowance, text[:start] + each.text + rest, start, step))
-        return ways
+        # Correct code draws penalties too, so those that even the best candidate has are mostly waived.
+        fix_cost = sum(fix.cost for fix in found[0][2].step.fixes) if found else 0.0
+        allowance = found[0][2].cost - min(max(found[0][2].cost, 0.5), fix_cost + 1.0) if found else 0.0
+        for start, end, option in found[:_BRANCHES_PER_FAULT]:
+            rest = text[end + (not option.text.strip()) :]
+            branches.append(_Branch(option.cost - allowance, text[:start] + option.text + rest, start, option.step))
+        return branches
 
-    def _mend(self, lines: str) -> list[Mended]:
-        if lines not in self._mended:
+    def _repair_statement(self, lines: str) -> list[StatementRepair]:
+        if lines not in self._repairs:
             folded = Folded(lines, self._grammar)
-            found = ((each, folded.unfold(each.text)) for each in mend(folded.text, self._grammar, self._habits))
-            self._mended[lines] = [each._replace(text=text) for each, text in found if text is not None]
-        return self._mended[lines]
+            options = repair_statement(folded.text, self._grammar, self._style)
+            found = ((option, folded.unfold(option.text)) for option in options)
+            self._repairs[lines] = [option._replace(text=text) for option, text in found if text is not None]
+        return self._repairs[lines]
 
-    def _file_moves(self, text: str, fault: Fault) -> Iterator[Move]:
+    def _file_fixes(self, text: str, fault: Fault) -> Iterator[Fix]:
         start, end = fault.statement.start, fault.statement.end
         if fault.kind == "context":
-            yield from context.misplaced_statement(text, fault, self._unit)
+            yield from placement.misplaced_statement(text, fault, self._unit)
             return
         if fault.kind == "statement":
-            yield from pasted.margins(text, start, end)
-            yield from foreign.braces_and_comments(text, start, line_end(text, start))
+            yield from pasted.line_prefixes(text, start, end)
+            yield from other_languages.braces_and_comments(text, start, line_end(text, start))
             yield from keywords.keywords_as_names(text, start, end) if not fault.statement.unpaired else ()
         else:
             yield from indentation.indentation(text, fault, self._unit)
         yield from long_strings.triple_quotes(text, fault)
 
 
-def _meaning(text: str) -> object:
-    """Equal for readings that differ only in looks."""
+def _normalized(text: str) -> object:
+    """Equal for texts that differ only in formatting."""
     try:
         return ast.dump(ast.parse(text))
     except (SyntaxError, RecursionError, MemoryError):

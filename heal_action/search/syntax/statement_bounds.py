@@ -1,4 +1,4 @@
-"""Which lines make up a broken statement. Its brackets cannot be trusted to say, so its layout is asked too."""
+"""Which lines make up a broken statement. Its brackets may be wrong, so its indentation is used too."""
 
 import re
 from collections.abc import Iterator
@@ -19,11 +19,12 @@ from heal_action.search.syntax.tokens import (
 
 _MAX_TOKENS = 60_000
 _ASSIGNMENT = re.compile(r"[\w.]+(?:\[[^]\n]*\])? [-+|]?= ")
-_LEADS_ON = frozenset((",", ":", "=", "+", "-", "*", "/", "%", "|", "&", ".", "and", "or", "not", "in", *CLOSER_OF))
+_NEEDS_MORE = frozenset((",", ":", "=", "+", "-", "*", "/", "%", "|", "&", ".", "and", "or", "not", "in", *CLOSER_OF))
 _CONTINUES = frozenset((",", ":", ".", "+", "%", "|", "and", "or", "as", "->", *OPENER_OF))
 
 
-def windows(text: str, fault: Fault) -> list[tuple[int, int]]:
+def statement_spans(text: str, fault: Fault) -> list[tuple[int, int]]:
+    """The start and end of each stretch of text in which to look for the typo."""
     statement = fault.statement
     found = []
     if fault.kind == "statement":
@@ -33,7 +34,7 @@ def windows(text: str, fault: Fault) -> list[tuple[int, int]]:
         elif statement.end < len(text) - 1 and not _holds_statements(text[statement.start : statement.end]):
             ends.append(statement.end)
         found = [(statement.start, end) for end in ends]
-    # A bracket that closes too early, or never opens, leaves a sound first line and a broken rest.
+    # A bracket that closes too early, or never opens, leaves a valid first line and a broken rest.
     earlier = list(fault.before[-40:])
     while len(earlier) > 1 and earlier[-2].statement.code.endswith(","):
         earlier.pop()
@@ -42,7 +43,7 @@ def windows(text: str, fault: Fault) -> list[tuple[int, int]]:
         end = next(_layout_ends(text, start))
         dangles = earlier[-1].statement.code.endswith(",") or statement.code[0] in "+-\"'"
         may_continue = (fault.kind == "statement" or dangles) and not earlier[-1].statement.opens_block
-        if end > statement.start and (may_continue or _surplus(text[start:end]) < 0):
+        if end > statement.start and (may_continue or _open_brackets(text[start:end]) < 0):
             found.append((start, end))
     return list(dict.fromkeys(found))
 
@@ -50,11 +51,13 @@ def windows(text: str, fault: Fault) -> list[tuple[int, int]]:
 def _is_cut_short(text: str, start: int, end: int) -> bool:
     source = text[start:end]
     first, *rest = [words(line) for line in source.split("\n")]
-    dangles = bool(first) and first[-1] in _LEADS_ON - {":"}
-    return bool(rest) and (dangles or "\\" in first or _surplus(source) < 0 or any(_starts_on(line) for line in rest))
+    dangles = bool(first) and first[-1] in _NEEDS_MORE - {":"}
+    return bool(rest) and (
+        dangles or "\\" in first or _open_brackets(source) < 0 or any(_is_continuation(line) for line in rest)
+    )
 
 
-def _starts_on(line: list[str]) -> bool:
+def _is_continuation(line: list[str]) -> bool:
     return bool(line) and line[0] in _CONTINUES
 
 
@@ -62,16 +65,16 @@ def _holds_statements(source: str) -> bool:
     return any(token.starts_line and token.text in STATEMENT_KEYWORDS for token in list(iter_tokens(source))[1:])
 
 
-def _surplus(source: str) -> int:
+def _open_brackets(source: str) -> int:
     return sum((word in CLOSER_OF) - (word in OPENER_OF) for word in words(source))
 
 
 def _layout_ends(text: str, start: int) -> Iterator[int]:
-    """Where the statement looks like ending; then, if that is in doubt, an earlier place."""
+    """Where the layout says that the statement ends, then up to two earlier places where it might."""
     margin = width(indent_at(text, start))
     tokens = iter_tokens(text, start)
     first = last = next(tokens)
-    doubts = []
+    earlier_ends = []
     depth = int(first.text in CLOSER_OF)
     for count, token in enumerate(tokens):
         if token.starts_line and not text[last.end : token.start].lstrip(" ").startswith("\\"):
@@ -79,12 +82,12 @@ def _layout_ends(text: str, start: int) -> Iterator[int]:
             is_header = first.text in BLOCK_KEYWORDS
             if count > _MAX_TOKENS or not _continues(text, last, token, deeper, depth, is_header):
                 break
-            if last.text not in _LEADS_ON and token.text not in _CONTINUES and (is_header or deeper <= 0):
-                doubts.append(line_end(text, last.end))
+            if last.text not in _NEEDS_MORE and token.text not in _CONTINUES and (is_header or deeper <= 0):
+                earlier_ends.append(line_end(text, last.end))
         depth += (token.text in CLOSER_OF) - (token.text in OPENER_OF)
         last = token
     yield line_end(text, last.end)
-    yield from doubts[:2]
+    yield from earlier_ends[:2]
 
 
 def _continues(text: str, last: Token, token: Token, deeper: int, depth: int, is_header: bool) -> bool:
@@ -95,4 +98,4 @@ def _continues(text: str, last: Token, token: Token, deeper: int, depth: int, is
     if _ASSIGNMENT.match(text, token.start) or token.text in ("@", "from"):
         return False
     is_data = token.kind in ("string", "number") or token.text in CLOSER_OF
-    return last.text in _LEADS_ON - {":"} or (depth > 0 and is_data)
+    return last.text in _NEEDS_MORE - {":"} or (depth > 0 and is_data)

@@ -1,1 +1,1 @@
-"""Things that compile but that nobody means. They tell a statement's true reading from the others."""
+"""Extra costs for code that compiles but is unlikely to be meant. They separate candidates with like fixes."""

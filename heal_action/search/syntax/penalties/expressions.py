@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.search.syntax.penalties.values import CLASH, DISPLAYS, Oddity, depth, dotted, is_type, kind_of
+from heal_action.search.syntax.penalties.values import DISPLAYS, TYPE_MISMATCH, Penalty, depth, dotted, is_type, type_of
 
 _PERCENT_FIELD = re.compile(r"%(\([^)]*\))?[-#0 +]*(\*|\d+)?(?:\.(\*|\d+))?([a-zA-Z%])")
 _METHODS_OF_LITERALS = ("join", "format", "format_map", "encode", "decode", "split", "splitlines")
@@ -14,7 +14,7 @@ _TYPE_PARAMETERS = {
 }
 
 
-def expression_oddities(node: ast.expr) -> Iterator[Oddity]:
+def expression_penalties(node: ast.expr) -> Iterator[Penalty]:
     if isinstance(node, ast.Subscript):
         yield from _subscript(node)
         yield from _type_arguments(node) if is_type(node) else ()
@@ -22,60 +22,60 @@ def expression_oddities(node: ast.expr) -> Iterator[Oddity]:
     yield from _collection(node)
 
 
-def _subscript(node: ast.Subscript) -> Iterator[Oddity]:
-    kind, index = kind_of(node.value), node.slice
+def _subscript(node: ast.Subscript) -> Iterator[Penalty]:
+    kind, index = type_of(node.value), node.slice
     if kind and not hasattr(kind, "__getitem__"):
-        yield Oddity(5.0, "indexes something that has no items")
+        yield Penalty(5.0, "indexes something that has no items")
     elif type(node.value) in DISPLAYS or isinstance(node.value, ast.Constant):
-        yield Oddity(1.5 if kind is dict else 3.0, "indexes a literal")
+        yield Penalty(1.5 if kind is dict else 3.0, "indexes a literal")
     if isinstance(index, ast.Compare | ast.BoolOp | ast.IfExp):
         is_mask = isinstance(index, ast.Compare) and dotted(node.value) in map(dotted, ast.walk(index.left))
-        yield Oddity(0.0 if is_mask else 2.5, "indexes with a condition")
+        yield Penalty(0.0 if is_mask else 2.5, "indexes with a condition")
     elif isinstance(index, ast.Tuple):
-        yield Oddity(3.0 if len(index.elts) < 2 else 0.0 if is_type(node) else 1.5, "indexes with a tuple")
-    elif isinstance(index, ast.Slice) and {kind_of(index.lower), kind_of(index.upper)} - {None, int, type(None)}:
-        yield Oddity(4.0, CLASH)
+        yield Penalty(3.0 if len(index.elts) < 2 else 0.0 if is_type(node) else 1.5, "indexes with a tuple")
+    elif isinstance(index, ast.Slice) and {type_of(index.lower), type_of(index.upper)} - {None, int, type(None)}:
+        yield Penalty(4.0, TYPE_MISMATCH)
 
 
-def _type_arguments(node: ast.Subscript) -> Iterator[Oddity]:
+def _type_arguments(node: ast.Subscript) -> Iterator[Penalty]:
     name = dotted(node.value).rpartition(".")[2].lower()
     given = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-    dots = [at for at, each in enumerate(given) if getattr(each, "value", None) is ...]
+    dots = [at for at, argument in enumerate(given) if getattr(argument, "value", None) is ...]
     miscounted = len(given) != _TYPE_PARAMETERS.get(name, len(given))
     miscounted |= isinstance(node.value, ast.Subscript) and dotted(node.value.value).lower() in _TYPE_PARAMETERS
-    if miscounted or (name == "tuple" and dots and (dots, len(given)) != ([1], 2)) or kind_of(node.slice) is list:
-        yield Oddity(3.0, "gives a type the wrong parameters")
+    if miscounted or (name == "tuple" and dots and (dots, len(given)) != ([1], 2)) or type_of(node.slice) is list:
+        yield Penalty(3.0, "gives a type the wrong parameters")
 
 
-def _operation(node: ast.expr) -> Iterator[Oddity]:
+def _operation(node: ast.expr) -> Iterator[Penalty]:
     if isinstance(node, ast.Attribute):
-        kind = kind_of(node.value)
+        kind = type_of(node.value)
         if kind and not hasattr(kind, node.attr):
-            yield Oddity(5.0, f"asks a `{kind.__name__}` for `{node.attr}`")
+            yield Penalty(5.0, f"asks a `{kind.__name__}` for `{node.attr}`")
         elif isinstance(node.value, ast.Constant) and node.attr not in _METHODS_OF_LITERALS:
-            yield Oddity(2.5, f"asks a constant for `{node.attr}`")
+            yield Penalty(2.5, f"asks a constant for `{node.attr}`")
     elif isinstance(node, ast.BinOp):
         yield from _arithmetic(node)
     elif isinstance(node, ast.Compare):
         operands = [node.left, *node.comparators]
         if all(isinstance(operand, ast.Constant) for operand in operands):
-            yield Oddity(4.0, "compares constants")
+            yield Penalty(4.0, "compares constants")
         elif isinstance(node.left, ast.Constant) and not isinstance(node.ops[0], ast.In | ast.NotIn):
-            yield Oddity(1.0 * (len(operands) == 2), "compares a constant")
+            yield Penalty(1.0 * (len(operands) == 2), "compares a constant")
     elif isinstance(node, ast.BoolOp | ast.IfExp):
         tests = node.values[:-1] if isinstance(node, ast.BoolOp) else [node.test]
         if any(isinstance(test, ast.Constant | ast.Tuple | ast.List | ast.Dict) for test in tests):
-            yield Oddity(4.0, "tests a constant")
+            yield Penalty(4.0, "tests a constant")
 
 
-def _arithmetic(node: ast.BinOp) -> Iterator[Oddity]:
-    left, right = kind_of(node.left), kind_of(node.right)
+def _arithmetic(node: ast.BinOp) -> Iterator[Penalty]:
+    left, right = type_of(node.left), type_of(node.right)
     if isinstance(node.op, ast.Mod) and isinstance(node.left, ast.Constant) and left is str:
         fields = [field for field in _PERCENT_FIELD.findall(str(node.left.value)) if field[3] != "%"]
         wanted = sum(1 + field.count("*") for field in fields)
         given = len(node.right.elts) if isinstance(node.right, ast.Tuple) else 1
         if wanted != given and not any(field[0] for field in fields):
-            yield Oddity(4.0 if right or not wanted else 2.5, "does not fill the format string")
+            yield Penalty(4.0 if right or not wanted else 2.5, "does not fill the format string")
         return
     kinds = {int if kind in (float, bool) else kind for kind in (left, right)} - {None}
     sequences = kinds & {str, list, tuple, bytes}
@@ -89,24 +89,20 @@ def _arithmetic(node: ast.BinOp) -> Iterator[Oddity]:
         clash = bool(sequences) and not (isinstance(node.op, ast.Div) and right is str)
         clash |= type(None) in kinds and not isinstance(node.op, ast.BitOr)
     if clash:
-        yield Oddity(4.0, CLASH)
+        yield Penalty(4.0, TYPE_MISMATCH)
 
 
-def _collection(node: ast.AST) -> Iterator[Oddity]:
+def _collection(node: ast.AST) -> Iterator[Penalty]:
     items = node.values if isinstance(node, ast.Dict) else getattr(node, "elts", [])
     nested = [item for item in items if isinstance(item, ast.List | ast.Tuple | ast.Dict | ast.Set)]
     if nested and len(nested) < len(items):
-        yield Oddity(1.5 if isinstance(node, ast.List | ast.Set) else 0.8, "nests its items unevenly")
+        yield Penalty(1.5 if isinstance(node, ast.List | ast.Set) else 0.8, "nests its items unevenly")
     elif len({(type(item), len(getattr(item, "elts", ())), depth(item)) for item in nested}) > 1:
-        yield Oddity(0.3 if isinstance(node, ast.Dict) else 1.5, "nests its items unevenly")
-    keys = (
-        [node.elt]
-        if isinstance(node, ast.SetComp)
-        else items
-        if isinstance(node, ast.Set)
-        else getattr(node, "keys", ())
-    )
-    if any(kind_of(key) in (list, dict, set) for key in keys):
-        yield Oddity(6.0, "uses a collection as a key")
+        yield Penalty(0.3 if isinstance(node, ast.Dict) else 1.5, "nests its items unevenly")
+    keys = items if isinstance(node, ast.Set) else getattr(node, "keys", ())
+    if isinstance(node, ast.SetComp):
+        keys = [node.elt]
+    if any(type_of(key) in (list, dict, set) for key in keys):
+        yield Penalty(6.0, "uses a collection as a key")
     if len(items) == 1 and (isinstance(node, ast.Set) or type(items[0]) in (type(node), ast.ListComp)):
-        yield Oddity(1.5, "wraps a single item")
+        yield Penalty(1.5, "wraps a single item")

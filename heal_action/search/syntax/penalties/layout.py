@@ -2,84 +2,84 @@
 
 from collections.abc import Iterator
 
-from heal_action.search.syntax.broken_statement import Draft
-from heal_action.search.syntax.penalties.values import Oddity
+from heal_action.search.syntax.broken_statement import BrokenStatement
+from heal_action.search.syntax.penalties.values import Penalty
 from heal_action.search.syntax.tokens import CLOSER_OF, OPENER_OF, indent_at, line_start, width
 
 
-def misaligned_lines(draft: Draft) -> Iterator[tuple[int, float]]:
-    """The tokens that start a line where their brackets would not put them, and how odd that is."""
+def misaligned_lines(stmt: BrokenStatement) -> Iterator[tuple[int, float]]:
+    """The tokens that start a line where their brackets would not put them, and the penalty for each."""
     item_columns: dict[int, int] = {}
-    for at, token in enumerate(draft.tokens):
-        opener = draft.enclosing[at]
+    for at, token in enumerate(stmt.tokens):
+        opener = stmt.enclosing[at]
         if not token.starts_line or opener < 0:
             continue
-        column, margin = _column(draft, at), _margin(draft, opener)
-        hangs = draft[opener + 1].starts_line
-        expected = item_columns.get(opener, None if hangs else _column(draft, opener + 1))
+        column, margin = _column(stmt, at), _margin(stmt, opener)
+        hangs = stmt[opener + 1].starts_line
+        expected = item_columns.get(opener, None if hangs else _column(stmt, opener + 1))
         if token.text in OPENER_OF:
-            if column not in (margin, expected, _column(draft, opener)):
+            if column not in (margin, expected, _column(stmt, opener)):
                 yield at, 2.0
             elif not hangs:
                 yield at, 0.7
         elif column <= margin and column != expected:
             yield at, 3.0
         elif expected is not None and column != expected:
-            yield at, 2.0 if draft[at - 1].text == "," else 1.0
-        if opener + 1 == at or draft[at - 1].text == ",":
+            yield at, 2.0 if stmt[at - 1].text == "," else 1.0
+        if opener + 1 == at or stmt[at - 1].text == ",":
             item_columns.setdefault(opener, column)
 
 
-def layout_oddities(draft: Draft) -> Iterator[Oddity]:
-    for _, cost in misaligned_lines(draft):
-        yield Oddity(cost, "goes against the indentation")
-    for at, token in enumerate(draft.tokens):
-        if at and (cost := _spacing(draft, at)):
-            yield Oddity(cost, "goes against the spacing")
-        if token.text == "(" and not draft.is_applied(at) and (cost := _needless_pair(draft, at)):
-            yield Oddity(cost, "leaves needless brackets")
-        if token.text in OPENER_OF and not token.starts_line and draft[draft.enclosing[at] + 1].starts_line:
-            yield Oddity(0.7 * (draft.enclosing[at] >= 0), "closes a hanging bracket in mid-line")
+def layout_penalties(stmt: BrokenStatement) -> Iterator[Penalty]:
+    for _, cost in misaligned_lines(stmt):
+        yield Penalty(cost, "goes against the indentation")
+    for at, token in enumerate(stmt.tokens):
+        if at and (cost := _spacing(stmt, at)):
+            yield Penalty(cost, "goes against the spacing")
+        if token.text == "(" and not stmt.is_call_or_index(at) and (cost := _needless_pair(stmt, at)):
+            yield Penalty(cost, "leaves needless brackets")
+        if token.text in OPENER_OF and not token.starts_line and stmt[stmt.enclosing[at] + 1].starts_line:
+            yield Penalty(0.7 * (stmt.enclosing[at] >= 0), "closes a hanging bracket in mid-line")
 
 
-def _spacing(draft: Draft, at: int) -> float:
-    before, token, space = draft[at - 1], draft[at], draft.space_before(at)
-    if draft.is_applied(at) and space and before.text not in ("print", "match", "case"):
+def _spacing(stmt: BrokenStatement, at: int) -> float:
+    before, token, space = stmt[at - 1], stmt[at], stmt.space_before(at)
+    if stmt.is_call_or_index(at) and space and before.text not in ("print", "match", "case"):
         return 4.0 if token.starts_line else 2.0
     if token.starts_line:
         return 0.0
     if before.kind == token.kind == "string":
         return 3.0
     if token.text in OPENER_OF and before.text == ",":
-        return 1.5 if space or draft.is_applied(draft.enclosing[at]) else 0.5
+        return 1.5 if space or stmt.is_call_or_index(stmt.enclosing[at]) else 0.5
     if space and "." in (before.text, token.text) and before.kind != "keyword" != token.kind:
         return 2.5
-    if token.text == "=" and draft.inside(at) == "(" and space and draft[0].text not in ("def", "async"):
+    if token.text == "=" and stmt.inside(at) == "(" and space and stmt[0].text not in ("def", "async"):
         return 1.0
-    if token.text in ("*", "**", "-") and before.ends_value and space and not draft.space_before(at + 1):
+    if token.text in ("*", "**", "-") and before.ends_value and space and not stmt.space_before(at + 1):
         return 2.0
     return 0.4 if space and (before.text in CLOSER_OF or token.text in OPENER_OF) else 0.0
 
 
-def _needless_pair(draft: Draft, opener: int) -> float:
-    closer = draft.partner.get(opener, opener)
+def _needless_pair(stmt: BrokenStatement, opener: int) -> float:
+    closer = stmt.partner.get(opener, opener)
     if closer == opener + 2:
         return 2.0
-    own = [draft[at] for at in range(opener + 1, closer) if draft.enclosing[at] == opener]
+    own = [stmt[at] for at in range(opener + 1, closer) if stmt.enclosing[at] == opener]
     if not own or any(token.starts_line or token.text in (",", "yield", ":=") for token in own):
         return 0.0
     if all(token.is_atom or token.text in (".", *CLOSER_OF) for token in own):
         return 2.0
-    before, after = draft[opener - 1].text, draft[closer + 1].text
+    before, after = stmt[opener - 1].text, stmt[closer + 1].text
     if any(token.text == "for" for token in own):
         return 1.0 if (before, after) == ("(", ")") else 0.0
     return 1.0 if before in ("(", "=", ",", "return") and after in (")", ",", "") else 0.0
 
 
-def _column(draft: Draft, at: int) -> int:
-    start = draft[at].start
-    return width(draft.text[line_start(draft.text, start) : start])
+def _column(stmt: BrokenStatement, at: int) -> int:
+    start = stmt[at].start
+    return width(stmt.text[line_start(stmt.text, start) : start])
 
 
-def _margin(draft: Draft, at: int) -> int:
-    return width(indent_at(draft.text, draft[at].start))
+def _margin(stmt: BrokenStatement, at: int) -> int:
+    return width(indent_at(stmt.text, stmt[at].start))

@@ -29,22 +29,22 @@ _RESULTS: dict[str, type] = {
     "zip": zip,
     "enumerate": enumerate,
 }
-CLASH = "mixes types that do not go together"
+TYPE_MISMATCH = "mixes types that do not go together"
 
 
-class Oddity(NamedTuple):
+class Penalty(NamedTuple):
     cost: float
-    remark: str
-    """Completes "the other reading ..."."""
+    reason: str
+    """Completes "the other repair ..."."""
 
 
-def kind_of(node: ast.AST | None) -> type | None:
+def type_of(node: ast.AST | None) -> type | None:
     """The type of a value, where its text alone tells."""
     if isinstance(node, ast.Constant):
         return None if node.value is ... else type(node.value)
     if isinstance(node, ast.Call):
         return _RESULTS.get(callee(node))
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod | ast.Add) and kind_of(node.left) is str:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod | ast.Add) and type_of(node.left) is str:
         return str
     return DISPLAYS.get(type(node)) if node else None
 
@@ -63,7 +63,7 @@ def dotted(node: ast.AST) -> str:
 def is_type(node: ast.expr) -> bool:
     if isinstance(node, ast.Subscript | ast.BinOp):
         return is_type(node.value if isinstance(node, ast.Subscript) else node.left)
-    return names_a_type(dotted(node).rpartition(".")[2]) or kind_of(node) is str
+    return names_a_type(dotted(node).rpartition(".")[2]) or type_of(node) is str
 
 
 def depth(node: ast.AST) -> int:

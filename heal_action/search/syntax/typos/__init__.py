@@ -1,1 +1,1 @@
-"""The slips that people make, each as a rule that offers the moves which would take it back."""
+"""One rule for each kind of typo. A rule yields the fixes that might correct it; the search tries them."""

@@ -4,123 +4,119 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from heal_action.search.syntax.broken_statement import Draft
-from heal_action.search.syntax.moves import Move, insert, replace, together
+from heal_action.search.syntax.broken_statement import BrokenStatement
+from heal_action.search.syntax.fixes import Fix, combine, insert, replace
 from heal_action.search.syntax.penalties.layout import misaligned_lines
 from heal_action.search.syntax.tokens import CLOSER_OF, OPENER_OF, indent_at, line_end
 
-_REACH = 70
+_MAX_LOOKBACK = 70
 """In a long statement, how many tokens before a sign of trouble are tried."""
 
 
-def unpaired_brackets(draft: Draft) -> Iterator[Move]:
-    counts = Counter(token.text for token in draft.tokens)
+def unpaired_brackets(stmt: BrokenStatement) -> Iterator[Fix]:
+    counts = Counter(token.text for token in stmt.tokens)
     unclosed = [opener for opener, closer in CLOSER_OF.items() if counts[opener] > counts[closer]]
     unopened = [closer for opener, closer in CLOSER_OF.items() if counts[opener] < counts[closer]]
-    for at in _places(draft):
+    for at in _places(stmt):
         for opener in unclosed:
-            yield from _close(draft, at, CLOSER_OF[opener])
+            yield from _close(stmt, at, CLOSER_OF[opener])
         for closer in unopened:
-            yield from _open(draft, at, OPENER_OF[closer])
-        text = draft[at].text
+            yield from _open(stmt, at, OPENER_OF[closer])
+        text = stmt[at].text
         if text in unclosed:
-            doubled = text in (draft[at - 1].text, draft[at + 1].text) and not draft.is_applied(at)
-            yield draft.drop(3.2 if doubled else 4.5, at, f"Remove the extra `{text}`")
-            yield from (draft.swap(4.0, at, OPENER_OF[closer]) for closer in unopened)
+            doubled = text in (stmt[at - 1].text, stmt[at + 1].text) and not stmt.is_call_or_index(at)
+            yield stmt.drop(3.2 if doubled else 4.5, at, f"Remove the extra `{text}`")
+            yield from (stmt.swap(4.0, at, OPENER_OF[closer]) for closer in unopened)
         elif text in unopened:
-            doubled = text in (draft[at - 1].text, draft[at + 1].text)
-            cost = 2.0 if doubled else 3.0 if at == len(draft) - 1 else 3.6
-            yield draft.drop(cost, at, f"Remove the extra `{text}`")
-            yield from (draft.swap(2.5, at, CLOSER_OF[opener]) for opener in unclosed)
+            doubled = text in (stmt[at - 1].text, stmt[at + 1].text)
+            cost = 2.0 if doubled else 3.0 if at == len(stmt) - 1 else 3.6
+            yield stmt.drop(cost, at, f"Remove the extra `{text}`")
+            yield from (stmt.swap(2.5, at, CLOSER_OF[opener]) for opener in unclosed)
     if not unclosed and not unopened:
-        yield from _misplaced_closers(draft)
+        yield from _misplaced_closers(stmt)
 
 
-def paired_brackets(draft: Draft) -> Iterator[Move]:
+def paired_brackets(stmt: BrokenStatement) -> Iterator[Fix]:
     """The brackets pair up, but not as they should."""
-    yield from _misplaced_closers(draft)
-    for opener in sorted({draft.enclosing[at] for at in draft.suspects} & draft.partner.keys()):
-        closer = draft.partner[opener]
-        for new in sorted(CLOSER_OF.keys() - {draft[opener].text}):
-            pair = draft.swap(0, opener, new), draft.swap(0, closer, CLOSER_OF[new])
-            summary = f"Write `{new}{CLOSER_OF[new]}` for `{draft[opener].text}{draft[closer].text}`"
-            yield together(_wrong_pair_cost(draft, opener, new), summary, pair)
-        if not draft.is_applied(opener):
-            holds_entry = draft.inside(opener) == "{" and draft.next_beside(opener + 1, ":") < closer
-            cost = 2.5 if draft[opener - 1].text in ("global", "nonlocal") else 4.5 if holds_entry else 5.5
-            space = " " * (draft[opener - 1].kind == "keyword" and not draft.space_before(opener))
-            bare = draft.swap(0, opener, space) if space else draft.drop(0, opener), draft.drop(0, closer)
-            yield together(cost, "Remove a pair of brackets", bare)
+    yield from _misplaced_closers(stmt)
+    for opener in sorted({stmt.enclosing[at] for at in stmt.near_error} & stmt.partner.keys()):
+        closer = stmt.partner[opener]
+        for new in sorted(CLOSER_OF.keys() - {stmt[opener].text}):
+            pair = stmt.swap(0, opener, new), stmt.swap(0, closer, CLOSER_OF[new])
+            summary = f"Write `{new}{CLOSER_OF[new]}` for `{stmt[opener].text}{stmt[closer].text}`"
+            yield combine(_wrong_pair_cost(stmt, opener, new), summary, pair)
+        if not stmt.is_call_or_index(opener):
+            holds_entry = stmt.inside(opener) == "{" and stmt.next_at_depth(opener + 1, ":") < closer
+            cost = 2.5 if stmt[opener - 1].text in ("global", "nonlocal") else 4.5 if holds_entry else 5.5
+            space = " " * (stmt[opener - 1].kind == "keyword" and not stmt.space_before(opener))
+            bare = stmt.swap(0, opener, space) if space else stmt.drop(0, opener), stmt.drop(0, closer)
+            yield combine(cost, "Remove a pair of brackets", bare)
 
 
-def _wrong_pair_cost(draft: Draft, opener: int, new: str) -> float:
-    has_colon = draft.next_beside(opener + 1, ":") < draft.partner[opener]
-    is_assigned = draft[draft.partner[opener] + 1].text in ("=", "+=", "-=")
+def _wrong_pair_cost(stmt: BrokenStatement, opener: int, new: str) -> float:
+    has_colon = stmt.next_at_depth(opener + 1, ":") < stmt.partner[opener]
+    is_assigned = stmt[stmt.partner[opener] + 1].text in ("=", "+=", "-=")
     if new == "{":
         return 3.0 if has_colon else 5.5
-    if new == "[" and draft[opener - 1].ends_value and (has_colon or is_assigned):
+    if new == "[" and stmt[opener - 1].ends_value and (has_colon or is_assigned):
         return 3.5
-    return 3.0 if new == "(" and draft[opener - 1].kind == "name" and not draft.space_before(opener) else 5.5
+    return 3.0 if new == "(" and stmt[opener - 1].kind == "name" and not stmt.space_before(opener) else 5.5
 
 
-def _places(draft: Draft) -> list[int]:
+def _places(stmt: BrokenStatement) -> list[int]:
     """Token positions worth trying, the end included."""
-    if len(draft) <= 2 * _REACH:
-        return list(range(len(draft) + 1))
-    misaligned = [at for at, cost in misaligned_lines(draft) if cost >= 2]
-    mismatched = [
-        at for at in draft.find(*OPENER_OF) if draft[draft.partner.get(at, -1)].text != OPENER_OF[draft[at].text]
-    ]
-    signs = [*misaligned[:2], *mismatched[:1]] or [len(draft)]
-    places = {at for sign in signs for at in range(max(sign - _REACH, 0), min(sign + 2, len(draft)))}
-    places.update(at for at in draft.find(*CLOSER_OF) if at not in draft.partner)
-    return sorted({*places, len(draft) - 1, len(draft)})
+    if len(stmt) <= 2 * _MAX_LOOKBACK:
+        return list(range(len(stmt) + 1))
+    misaligned = [at for at, cost in misaligned_lines(stmt) if cost >= 2]
+    mismatched = [at for at in stmt.find(*OPENER_OF) if stmt[stmt.partner.get(at, -1)].text != OPENER_OF[stmt[at].text]]
+    signs = [*misaligned[:2], *mismatched[:1]] or [len(stmt)]
+    places = {at for sign in signs for at in range(max(sign - _MAX_LOOKBACK, 0), min(sign + 2, len(stmt)))}
+    places.update(at for at in stmt.find(*CLOSER_OF) if at not in stmt.partner)
+    return sorted({*places, len(stmt) - 1, len(stmt)})
 
 
-def _close(draft: Draft, at: int, closer: str) -> Iterator[Move]:
-    before, token = draft[at - 1], draft[at]
+def _close(stmt: BrokenStatement, at: int, closer: str) -> Iterator[Fix]:
+    before, token = stmt[at - 1], stmt[at]
     summary = f"Add the missing `{closer}`"
     at_line_end = token.starts_line or token.kind == "edge"
-    if token.text == ";" and at == len(draft) - 1:
-        yield draft.swap(1.9, at, closer)
+    if token.text == ";" and at == len(stmt) - 1:
+        yield stmt.swap(1.9, at, closer)
     if not (before.ends_value or before.text in (",", ":", "*", "/", OPENER_OF[closer])):
         return
     if token.starts_value and not at_line_end and token.text not in ("(", "[", "not"):
         return
-    if all(later.text in (":", ";", *OPENER_OF) for later in draft.tokens[at : at + 8]):
+    if all(later.text in (":", ";", *OPENER_OF) for later in stmt.tokens[at : at + 8]):
         cost = 2.0  # Most brackets that are lost are lost at the end.
     else:
         cost = 2.3 if at_line_end else 2.6 if token.text in OPENER_OF else 3.0 if before.text in OPENER_OF else 3.3
-    if token.starts_line and token.text in (",", ":", ".", *OPENER_OF) and _closed_here(draft, at):
+    if token.starts_line and token.text in (",", ":", ".", *OPENER_OF) and _closed_here(stmt, at):
         yield insert(1.9, summary, token.start, closer)
-    elif at_line_end and (opener := _hanging_opener(draft, at)) is not None:
-        own_line = f"\n{indent_at(draft.text, draft[opener].start)}{closer}"
-        yield insert(cost, summary, line_end(draft.text, before.end), own_line)
+    elif at_line_end and (opener := _hanging_opener(stmt, at)) is not None:
+        own_line = f"\n{indent_at(stmt.text, stmt[opener].start)}{closer}"
+        yield insert(cost, summary, line_end(stmt.text, before.end), own_line)
     else:
         yield insert(cost, summary, before.end, closer)
 
 
-def _closed_here(draft: Draft, at: int) -> bool:
+def _closed_here(stmt: BrokenStatement, at: int) -> bool:
     """Whether a line starts where the innermost open bracket's closer belongs."""
-    opener = draft[draft.enclosing[at]]
-    return draft[at].text not in OPENER_OF or indent_at(draft.text, opener.start) == indent_at(
-        draft.text, draft[at].start
-    )
+    opener = stmt[stmt.enclosing[at]]
+    return stmt[at].text not in OPENER_OF or indent_at(stmt.text, opener.start) == indent_at(stmt.text, stmt[at].start)
 
 
-def _hanging_opener(draft: Draft, at: int) -> int | None:
+def _hanging_opener(stmt: BrokenStatement, at: int) -> int | None:
     """The innermost bracket that is open before a token, if it ends its line."""
-    opener = draft.item_start(at, stops=()) - 1
-    return opener if opener >= 0 and draft[opener + 1].starts_line else None
+    opener = stmt.item_start(at, stops=()) - 1
+    return opener if opener >= 0 and stmt[opener + 1].starts_line else None
 
 
-def _open(draft: Draft, at: int, opener: str) -> Iterator[Move]:
-    before, token = draft[at - 1], draft[at]
+def _open(stmt: BrokenStatement, at: int, opener: str) -> Iterator[Fix]:
+    before, token = stmt[at - 1], stmt[at]
     summary = f"Add the missing `{opener}`"
-    if at in draft.gaps or (before.kind == "name" and token.text == CLOSER_OF[opener]):
+    if at in stmt.gaps or (before.kind == "name" and token.text == CLOSER_OF[opener]):
         end = before.end if token.starts_line else token.start
         yield replace(
-            2.8 if at in draft.gaps or draft[at - 2].text in (".", "def", "") else 3.5, summary, before.end, end, opener
+            2.8 if at in stmt.gaps or stmt[at - 2].text in (".", "def", "") else 3.5, summary, before.end, end, opener
         )
     elif token.starts_line and at:
         yield insert(3.4, summary, before.end, " " * (not before.ends_value and before.text not in CLOSER_OF) + opener)
@@ -129,23 +125,23 @@ def _open(draft: Draft, at: int, opener: str) -> Iterator[Move]:
     elif before.kind == "name" and token.text in ("(", "[", "-", "*", "**"):
         yield insert(4.0, summary, token.start, opener)
     if opener == "(" and (glued := re.fullmatch(r"(\w{3,})(self|cls)", token.text)):
-        yield draft.swap(2.0, at, f"{glued[1]}({glued[2]}", summary)
+        yield stmt.swap(2.0, at, f"{glued[1]}({glued[2]}", summary)
     if opener == "(" and (shifted := re.fullmatch(r"([^\W\d]{3,})[89]([^\W\d]{2,})", token.text)):
         # The bracket shares its key with a digit.
-        yield draft.swap(2.8, at, f"{shifted[1]}({shifted[2]}")
+        yield stmt.swap(2.8, at, f"{shifted[1]}({shifted[2]}")
 
 
-def _misplaced_closers(draft: Draft) -> Iterator[Move]:
-    closers = list(draft.find(*OPENER_OF))
+def _misplaced_closers(stmt: BrokenStatement) -> Iterator[Fix]:
+    closers = list(stmt.find(*OPENER_OF))
     for at in closers:
-        if draft[at + 1].text in OPENER_OF and draft[at + 1].text != draft[at].text:
-            pair = draft.swap(0, at, draft[at + 1].text), draft.swap(0, at + 1, draft[at].text)
-            yield together(3.0, "Swap the closing brackets", pair)
-    if len(draft) > _REACH:
+        if stmt[at + 1].text in OPENER_OF and stmt[at + 1].text != stmt[at].text:
+            pair = stmt.swap(0, at, stmt[at + 1].text), stmt.swap(0, at + 1, stmt[at].text)
+            yield combine(3.0, "Swap the closing brackets", pair)
+    if len(stmt) > _MAX_LOOKBACK:
         return
     for at in closers:
-        for to in range(1, len(draft) + 1):
-            fits = draft[to].text in ("", ",", "for", "if", ":", "=", *OPENER_OF) and draft[to - 1].ends_value
+        for to in range(1, len(stmt) + 1):
+            fits = stmt[to].text in ("", ",", "for", "if", ":", "=", *OPENER_OF) and stmt[to - 1].ends_value
             if fits and to not in (at, at + 1):
-                pair = draft.drop(0, at), insert(0, "", draft[to - 1].end, draft[at].text)
-                yield together(5.0, f"Move the `{draft[at].text}`", pair)
+                pair = stmt.drop(0, at), insert(0, "", stmt[to - 1].end, stmt[at].text)
+                yield combine(5.0, f"Move the `{stmt[at].text}`", pair)

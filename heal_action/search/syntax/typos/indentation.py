@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from heal_action.search.syntax.moves import Change, Move, insert
+from heal_action.search.syntax.fixes import Change, Fix, insert
 from heal_action.search.syntax.outline import Fault, following
 from heal_action.search.syntax.tokens import Statement, indent_at, statements, tokenize, width
 
@@ -22,12 +22,12 @@ def indent_unit(text: str) -> str:
     return max(steps, key=lambda step: steps[step] + {"    ": 1.5, "\t": 1.0, "  ": 0.8}.get(step, 0))
 
 
-def indentation(text: str, fault: Fault, unit: str) -> Iterator[Move]:
+def indentation(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
     ahead = following(text, fault.statement) if fault.statement.code else []
     if ahead:
-        yield from _move_this(text, fault, ahead, unit)
+        yield from _reindent_this(text, fault, ahead, unit)
     if fault.before:
-        yield from _move_earlier(text, fault, unit)
+        yield from _reindent_earlier(text, fault, unit)
         yield from _mixed_tabs(text, fault, unit)
     if fault.kind == "no body":
         header = fault.before[-1].statement
@@ -39,10 +39,10 @@ def indentation(text: str, fault: Fault, unit: str) -> Iterator[Move]:
     if fault.kind == "order" and fault.before and fault.statement.word in _CLAUSES:
         yield from _cut_off_clause(text, fault, unit)
     if fault.kind == "order" and fault.statement.word in ("elif", "except"):
-        yield from _stranded_clause(fault)
+        yield from _orphan_clause(fault)
 
 
-def _move_this(text: str, fault: Fault, ahead: list[Statement], unit: str) -> Iterator[Move]:
+def _reindent_this(text: str, fault: Fault, ahead: list[Statement], unit: str) -> Iterator[Fix]:
     this = ahead[0]
     previous = fault.before[-1] if fault.before else None
     if previous and previous.statement.opens_block:
@@ -69,7 +69,7 @@ def _move_this(text: str, fault: Fault, ahead: list[Statement], unit: str) -> It
 
 
 def _runs(text: str, ahead: list[Statement], fault: Fault, inwards: bool) -> Iterator[tuple[float, list[Statement]]]:
-    """The stretches, starting at the faulty line, that may have slipped together."""
+    """The runs of statements, starting at the faulty one, that may be misindented together."""
     this = ahead[0]
     level = list(takewhile(lambda later: later.width >= this.width, ahead))
     starts = [at for at, later in enumerate(level) if later.width == this.width and later.word not in _CLAUSES]
@@ -100,8 +100,8 @@ def _runs(text: str, ahead: list[Statement], fault: Fault, inwards: bool) -> Ite
         yield 0.5, level[:clause]
 
 
-def _move_earlier(text: str, fault: Fault, unit: str) -> Iterator[Move]:
-    """The fault shows on this line, but it is an earlier one that slipped."""
+def _reindent_earlier(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
+    """The fault shows on this line, but an earlier one is misindented."""
     this, previous = fault.statement, fault.before[-1]
     for entry in previous.ancestry():
         earlier = entry.statement
@@ -131,7 +131,7 @@ def _move_earlier(text: str, fault: Fault, unit: str) -> Iterator[Move]:
                 yield _shift(cost + 1.0 + min(0.3 * len(block), 2), text, block, target)
 
 
-def _mixed_tabs(text: str, fault: Fault, unit: str) -> Iterator[Move]:
+def _mixed_tabs(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
     near = [fault.statement, *(entry.statement for entry in fault.before[-1].ancestry())]
     if len(set("".join(statement.indent for statement in near))) < 2:
         return
@@ -147,28 +147,28 @@ def _mixed_tabs(text: str, fault: Fault, unit: str) -> Iterator[Move]:
             if statement.indent != indent
         )
         cost = 0.5 + 1.2 * (size != (4 if unit == "\t" else len(unit))) + 2.0 * (len(steps) > 1)
-        yield Move(cost, f"Indent with {'tabs' if unit == chr(9) else 'spaces'} only", changes)
+        yield Fix(cost, f"Indent with {'tabs' if unit == chr(9) else 'spaces'} only", changes)
 
 
-def _cut_off_clause(text: str, fault: Fault, unit: str) -> Iterator[Move]:
-    """The end of a block slipped out of it, and now stands between it and its `else`."""
+def _cut_off_clause(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
+    """The end of a block was dedented, and now stands between it and its `else`."""
     clause, seen = fault.statement, [entry.statement for entry in fault.before[-12:]]
-    run = list(takewhile(lambda each: each.indent == clause.indent and not each.opens_block, reversed(seen)))[::-1]
+    run = list(takewhile(lambda line: line.indent == clause.indent and not line.opens_block, reversed(seen)))[::-1]
     if not run or len(run) == len(seen):
         return
     last = fault.before[-len(run) - 1]
-    for entry in takewhile(lambda each: each.statement.width > clause.width, last.ancestry()):
+    for entry in takewhile(lambda outer: outer.statement.width > clause.width, last.ancestry()):
         target = entry.statement.indent
-        move = _shift(1.5 + _distance_cost(width(target) - clause.width, unit), text, run, target)
+        fix = _shift(1.5 + _distance_cost(width(target) - clause.width, unit), text, run, target)
         # Lines that stand apart, or could never run there, may belong somewhere else altogether.
         is_apart = len(run) > 1 or "\n\n" in text[last.statement.end : run[0].start]
-        yield move.as_guess() if is_apart or entry.statement.word in _EXITS else move
+        yield fix.as_guess() if is_apart or entry.statement.word in _EXITS else fix
 
 
-def _stranded_clause(fault: Fault) -> Iterator[Move]:
+def _orphan_clause(fault: Fault) -> Iterator[Fix]:
     start = fault.statement.start + len(fault.statement.indent)
     if fault.statement.word == "elif":
-        yield Move(6.0, "Write `if` for an `elif` that follows no `if`", (Change(start, start + 2, ""),), invents=True)
+        yield Fix(6.0, "Write `if` for an `elif` that follows no `if`", (Change(start, start + 2, ""),), is_guess=True)
 
 
 def _is_method(statement: Statement) -> bool:
@@ -189,14 +189,14 @@ def _off_grid(indent: str, unit: str) -> float:
     return 1.5 * bool(width(indent) % width(unit))
 
 
-def _shift(cost: float, text: str, run: Sequence[Statement], target: str) -> Move:
+def _shift(cost: float, text: str, run: Sequence[Statement], target: str) -> Fix:
     old = run[0].indent
-    # A line that is out by a space or so was knocked there alone; its continuation lines are where they were.
+    # A line that is out by a space or so was moved alone; its continuation lines are where they were.
     whole = len(run) > 1 or abs(width(target) - width(old)) > 1
     starts = [start for statement in run for start in (_line_starts(text, statement) if whole else [statement.start])]
     changes = [Change(start, start + len(old), target) for start in starts if indent_at(text, start).startswith(old)]
     verb = "Indent" if width(target) > width(old) else "Dedent" if width(target) < width(old) else "Reindent"
-    return Move(cost, f"{verb} the {'block' if len(run) > 1 else 'line'}", tuple(changes))
+    return Fix(cost, f"{verb} the {'block' if len(run) > 1 else 'line'}", tuple(changes))
 
 
 def _line_starts(text: str, statement: Statement) -> list[int]:

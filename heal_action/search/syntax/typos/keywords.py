@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
-from heal_action.search.syntax.broken_statement import Draft
-from heal_action.search.syntax.moves import Change, Move, insert, replace, together, wrap
+from heal_action.search.syntax.broken_statement import BrokenStatement
+from heal_action.search.syntax.fixes import Change, Fix, combine, insert, replace, wrap
 from heal_action.search.syntax.tokens import tokenize
 
 _KEYWORDS = [word for word in (*keyword.kwlist, "match", "case") if word.islower()]
@@ -16,8 +16,8 @@ _GLUED = re.compile(r"(def|class|import|from|return|if|elif|for|while|with|raise
 
 
 @lru_cache(maxsize=4096)
-def slips_apart(written: str, meant: str) -> int:
-    """Letters added, dropped, changed or swapped with a neighbour; anything over two counts as three."""
+def _edit_distance(written: str, meant: str) -> int:
+    """The number of letters added, dropped, changed or swapped with a neighbour; at most 3."""
     if abs(len(written) - len(meant)) > 2 or len(set(written) ^ set(meant)) > 4:
         return 3
     rows = [list(range(len(meant) + 1))]
@@ -31,165 +31,161 @@ def slips_apart(written: str, meant: str) -> int:
     return min(rows[-1][-1], 3)
 
 
-def misspelt_keywords(draft: Draft) -> Iterator[Move]:
-    for at in sorted({0, *draft.suspects}):
-        token = draft[at]
-        if token.kind == "name" and draft[at - 1].text != ".":
-            yield from _respell(draft, at)
+def misspelt_keywords(stmt: BrokenStatement) -> Iterator[Fix]:
+    for at in sorted({0, *stmt.near_error}):
+        token = stmt[at]
+        if token.kind == "name" and stmt[at - 1].text != ".":
+            yield from _respell(stmt, at)
             if glued := _GLUED.fullmatch(token.text):
-                yield draft.swap(
-                    1.2 if glued[2].startswith("__") else 3.5,
-                    at,
-                    f"{glued[1]} {glued[2]}",
-                    f"Add the space after `{glued[1]}`",
-                )
+                cost = 1.2 if glued[2].startswith("__") else 3.5
+                yield stmt.swap(cost, at, f"{glued[1]} {glued[2]}", f"Add the space after `{glued[1]}`")
         if token.text in _SMALL_WORDS:
             for word in _SMALL_WORDS:
                 if word not in (token.text, "of"):
-                    yield draft.swap(_confusion(draft, at, word), at, word)
-        if token.text + draft[at + 1].text in _KEYWORDS and draft[at + 1].text:
-            word = token.text + draft[at + 1].text
-            yield replace(2.5, f"Write `{word}` as one word", token.start, draft[at + 1].end, word)
+                    yield stmt.swap(_swap_cost(stmt, at, word), at, word)
+        if token.text + stmt[at + 1].text in _KEYWORDS and stmt[at + 1].text:
+            word = token.text + stmt[at + 1].text
+            yield replace(2.5, f"Write `{word}` as one word", token.start, stmt[at + 1].end, word)
 
 
-def _confusion(draft: Draft, at: int, word: str) -> float:
-    earlier = [token.text for token in draft.tokens[:at]]
+def _swap_cost(stmt: BrokenStatement, at: int, word: str) -> float:
+    earlier = [token.text for token in stmt.tokens[:at]]
     if word == "in" and earlier.count("for") > earlier.count("in"):
-        return 1.5 if draft[at].text == "of" else 3.0
-    if slips_apart(draft[at].text, word) > 1 or draft[at].text == "for":
+        return 1.5 if stmt[at].text == "of" else 3.0
+    if _edit_distance(stmt[at].text, word) > 1 or stmt[at].text == "for":
         return 6.5
     return 4.0 if at == 0 else 5.0
 
 
-def _respell(draft: Draft, at: int) -> Iterator[Move]:
-    written = draft[at].text.lower()
+def _respell(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
+    written = stmt[at].text.lower()
     for word in _KEYWORDS:
-        apart = slips_apart(written, word)
-        if apart == 0 and word != draft[at].text:
-            yield draft.swap(1.5, at, word)
+        apart = _edit_distance(written, word)
+        if apart == 0 and word != stmt[at].text:
+            yield stmt.swap(1.5, at, word)
         elif apart == 1:
             scrambled = sorted(written) == sorted(word)
-            yield draft.swap(1.5 if len(word) > 3 else 2.0 if scrambled else 3.0 if len(written) > 1 else 4.5, at, word)
+            yield stmt.swap(1.5 if len(word) > 3 else 2.0 if scrambled else 3.0 if len(written) > 1 else 4.5, at, word)
         elif apart == 2 and len(word) > 4 and len(written) > 3:
-            yield draft.swap(3.2, at, word)
+            yield stmt.swap(3.2, at, word)
 
 
-def forgotten_keywords(draft: Draft) -> Iterator[Move]:
-    first = draft[0]
-    if first.kind == "name" and draft.outermost(":"):
-        if draft[1].text == "(" and draft[draft.partner.get(1, 0) + 1].text in (":", "->"):
-            is_class = first.text[0].isupper() and draft[2].text != "self"
+def forgotten_keywords(stmt: BrokenStatement) -> Iterator[Fix]:
+    first = stmt[0]
+    if first.kind == "name" and stmt.outermost(":"):
+        if stmt[1].text == "(" and stmt[stmt.partner.get(1, 0) + 1].text in (":", "->"):
+            is_class = first.text[0].isupper() and stmt[2].text != "self"
             yield insert(4.5 if is_class else 2.5, "Add the missing `def`", first.start, "def ")
             yield insert(2.5 if is_class else 5.5, "Add the missing `class`", first.start, "class ")
-        elif len(draft) == 2 and first.text[0].isupper():
+        elif len(stmt) == 2 and first.text[0].isupper():
             yield insert(4.0, "Add the missing `class`", first.start, "class ")
-    if draft.last.text == ":" and not draft.is_header:
+    if stmt.last.text == ":" and not stmt.is_header:
         yield insert(5.0, "Add the missing `if`", first.start, "if ").as_guess()
         yield insert(4.0, "Add the missing `for`", first.start, "for ")
-        yield insert(4.0, "Add the missing `with`", first.start, "with ")._replace(invents=not draft.outermost("as"))
-    if first.kind == "name" and draft.outermost("import"):
+        yield insert(4.0, "Add the missing `with`", first.start, "with ")._replace(is_guess=not stmt.outermost("as"))
+    if first.kind == "name" and stmt.outermost("import"):
         yield insert(2.5, "Add the missing `from`", first.start, "from ")
-    for at in draft.gaps[:4]:
-        for word, cost in _missing_words(draft, at):
-            yield replace(cost, f"Add the missing `{word}`", draft[at - 1].end, draft[at - 1].end, f" {word}")
+    for at in stmt.gaps[:4]:
+        for word, cost in _missing_words(stmt, at):
+            yield replace(cost, f"Add the missing `{word}`", stmt[at - 1].end, stmt[at - 1].end, f" {word}")
 
 
-def _missing_words(draft: Draft, at: int) -> Iterator[tuple[str, float]]:
-    earlier = [token.text for token in draft.tokens[:at]]
+def _missing_words(stmt: BrokenStatement, at: int) -> Iterator[tuple[str, float]]:
+    earlier = [token.text for token in stmt.tokens[:at]]
     if earlier.count("for") > earlier.count("in"):
         yield "in", 2.5
     if earlier[0] in ("with", "except"):
-        yield "as", 0.8 if draft[at + 1].text in (":", ",") and draft[at].text.islower() else 3.5
+        yield "as", 0.8 if stmt[at + 1].text in (":", ",") and stmt[at].text.islower() else 3.5
     if earlier[0] == "import":
-        alias = draft[at].text
+        alias = stmt[at].text
         yield "as", 1.0 if len(alias) < len(earlier[-1]) and alias not in sys.stdlib_module_names else 2.5
     if earlier[0] == "from":
         yield ("as", 3.5) if "import" in earlier else ("import", 2.5)
     if "if" in earlier[1:]:
         yield "else", 4.0
-    if draft[at + 1].text == "in" or draft[at + 3].text == "in":
+    if stmt[at + 1].text == "in" or stmt[at + 3].text == "in":
         yield "for", 3.5
     if "if" in earlier or earlier[0] in ("elif", "while"):
         yield from (("and", 6.0), ("or", 6.4), ("in", 6.0))
 
 
-def headers(draft: Draft) -> Iterator[Move]:
-    first, second = draft[0], draft[1]
+def headers(stmt: BrokenStatement) -> Iterator[Fix]:
+    first, second = stmt[0], stmt[1]
     if first.text == "else" and second.text == "if":
         yield replace(1.0, "Write `elif` for `else if`", first.start, second.end, "elif")
     elif first.text == "else" and second.text not in (":", ""):
-        yield draft.swap(2.5, 0, "elif")
+        yield stmt.swap(2.5, 0, "elif")
     elif first.text == "elif" and second.text == ":":
-        yield draft.swap(2.5, 0, "else")
+        yield stmt.swap(2.5, 0, "else")
     elif first.text == "for" and second.text == "each":
-        yield draft.drop(0.8, 1, "Write `for` for `for each`")
-    elif first.text == "for" and second.text == "(" and draft[draft.partner.get(1, 0) + 1].text == ":":
-        yield together(2.5, "Remove the brackets after `for`", (draft.swap(0, 1, ""), draft.drop(0, draft.partner[1])))
+        yield stmt.drop(0.8, 1, "Write `for` for `for each`")
+    elif first.text == "for" and second.text == "(" and stmt[stmt.partner.get(1, 0) + 1].text == ":":
+        yield combine(2.5, "Remove the brackets after `for`", (stmt.swap(0, 1, ""), stmt.drop(0, stmt.partner[1])))
 
 
-def definitions(draft: Draft) -> Iterator[Move]:
-    if draft[0].text not in ("def", "class"):
+def definitions(stmt: BrokenStatement) -> Iterator[Fix]:
+    if stmt[0].text not in ("def", "class"):
         return
-    closer = draft.partner.get(2, 0)
-    if draft[2].text in (":", "", "->"):
-        yield insert(2.0, "Add the missing `()`", draft[1].end, "()")
-    if draft[1].text == "class" or draft[2].text == "=":
-        yield draft.drop(3.0 if draft[1].text == "class" else 4.0, 0)
-    if closer and draft[closer + 1].kind == "name" and draft.last.text == ":":
-        yield insert(2.5, "Add the missing `->`", draft[closer].end, " ->")
-    if closer and draft[closer + 1].text == ":" and draft[closer + 2].text == "->":
-        changes = Change(draft[closer].end, draft[closer + 1].end, ""), Change(draft.last.end, draft.last.end, ":")
-        yield Move(2.5, "Put the colon after the return type", changes[: 1 + (draft.last.text != ":")])
+    closer = stmt.partner.get(2, 0)
+    if stmt[2].text in (":", "", "->"):
+        yield insert(2.0, "Add the missing `()`", stmt[1].end, "()")
+    if stmt[1].text == "class" or stmt[2].text == "=":
+        yield stmt.drop(3.0 if stmt[1].text == "class" else 4.0, 0)
+    if closer and stmt[closer + 1].kind == "name" and stmt.last.text == ":":
+        yield insert(2.5, "Add the missing `->`", stmt[closer].end, " ->")
+    if closer and stmt[closer + 1].text == ":" and stmt[closer + 2].text == "->":
+        changes = Change(stmt[closer].end, stmt[closer + 1].end, ""), Change(stmt.last.end, stmt.last.end, ":")
+        yield Fix(2.5, "Put the colon after the return type", changes[: 1 + (stmt.last.text != ":")])
 
 
-def comparisons(draft: Draft) -> Iterator[Move]:
-    for at in draft.find("is"):
-        if draft[at + 1].text == "in" or (draft[at + 1].text, draft[at + 2].text) == ("not", "in"):
-            yield draft.drop(2.0, at)
-    for at in draft.find("not"):
-        if draft[at + 1].text in ("==", "=", "is") and draft[at - 1].ends_value:
-            meant = "is not" if draft[at + 1].text == "is" else "!="
-            yield replace(2.5, f"Write `{meant}`", draft[at].start, draft[at + 1].end, meant)
-        elif at in draft.gaps and draft[at + 1].text in ("None", "True", "False"):
-            yield draft.swap(2.5, at, "is not")
-        elif draft[at - 1].text == "in":
-            yield replace(2.5, "Write `not in`", draft[at - 1].start, draft[at].end, "not in")
+def comparisons(stmt: BrokenStatement) -> Iterator[Fix]:
+    for at in stmt.find("is"):
+        if stmt[at + 1].text == "in" or (stmt[at + 1].text, stmt[at + 2].text) == ("not", "in"):
+            yield stmt.drop(2.0, at)
+    for at in stmt.find("not"):
+        if stmt[at + 1].text in ("==", "=", "is") and stmt[at - 1].ends_value:
+            meant = "is not" if stmt[at + 1].text == "is" else "!="
+            yield replace(2.5, f"Write `{meant}`", stmt[at].start, stmt[at + 1].end, meant)
+        elif at in stmt.gaps and stmt[at + 1].text in ("None", "True", "False"):
+            yield stmt.swap(2.5, at, "is not")
+        elif stmt[at - 1].text == "in":
+            yield replace(2.5, "Write `not in`", stmt[at - 1].start, stmt[at].end, "not in")
 
 
-def bindings(draft: Draft) -> Iterator[Move]:
-    first = draft[0]
-    if first.text in ("global", "nonlocal") and draft[2].text in ("=", "+="):
-        indent = draft.text[: first.start]
-        yield insert(2.5, "Declare the name, then assign it", draft[1].end, f"\n{indent}{draft[1].text}")
-    if first.text == "except" and (commas := draft.outermost(",")):
-        end = draft.next_beside(0, "as", ":") - 1
-        binds = len(commas) == 1 and end == commas[0] + 1 and draft[end].text[:1].islower()
-        yield wrap(5.5 if binds else 1.5, "Put the exceptions in brackets", draft[1].start, draft[end].end)
+def bindings(stmt: BrokenStatement) -> Iterator[Fix]:
+    first = stmt[0]
+    if first.text in ("global", "nonlocal") and stmt[2].text in ("=", "+="):
+        indent = stmt.text[: first.start]
+        yield insert(2.5, "Declare the name, then assign it", stmt[1].end, f"\n{indent}{stmt[1].text}")
+    if first.text == "except" and (commas := stmt.outermost(",")):
+        end = stmt.next_at_depth(0, "as", ":") - 1
+        binds = len(commas) == 1 and end == commas[0] + 1 and stmt[end].text[:1].islower()
+        yield wrap(5.5 if binds else 1.5, "Put the exceptions in brackets", stmt[1].start, stmt[end].end)
 
 
-def bad_names(draft: Draft) -> Iterator[Move]:
+def bad_names(stmt: BrokenStatement) -> Iterator[Fix]:
     """The new name is heal's own choice, so these are guesses."""
-    at = int(draft[0].text in ("def", "class"))
-    name = re.compile(r"\w+(?:-\w+)*(?= = )" if at == 0 else r"\w+(?:-\w+)*").match(draft.text, draft[at].start)
+    at = int(stmt[0].text in ("def", "class"))
+    name = re.compile(r"\w+(?:-\w+)*(?= = )" if at == 0 else r"\w+(?:-\w+)*").match(stmt.text, stmt[at].start)
     if name and not name[0].isidentifier() and not name[0].isdecimal():
         meant = "_" * name[0][0].isdigit() + name[0].replace("-", "_")
         yield replace(3.5, f"Rename `{name[0]}` to `{meant}`", *name.span(), meant).as_guess()
-    code = {token.start for token in draft.tokens}
-    blanks = [blank for blank in re.finditer(r"<([^\W\d][\w -]*\w)>", draft.text) if blank.start() in code]
+    code = {token.start for token in stmt.tokens}
+    blanks = [blank for blank in re.finditer(r"<([^\W\d][\w -]*\w)>", stmt.text) if blank.start() in code]
     if blanks:
         names = (re.sub(r"\W+", "_", blank[1]) for blank in blanks)
         changes = (
             Change(*blank.span(), name + "_" * keyword.iskeyword(name))
             for blank, name in zip(blanks, names, strict=True)
         )
-        yield Move(4.0, "Turn the placeholder into a name", tuple(changes), invents=True)
+        yield Fix(4.0, "Turn the placeholder into a name", tuple(changes), is_guess=True)
 
 
-def keywords_as_names(text: str, start: int, end: int) -> Iterator[Move]:
+def keywords_as_names(text: str, start: int, end: int) -> Iterator[Fix]:
     """Renames a keyword wherever the file uses it as a name. The new name is heal's own choice."""
     for word in sorted({text[use.start + start : use.end + start] for use in _uses_as_name(text[start:end], None)}):
         uses = list(_uses_as_name(text, word))
-        yield Move(4.2, f"Rename `{word}`, which is a keyword, to `{word}_`", tuple(uses), invents=True)
+        yield Fix(4.2, f"Rename `{word}`, which is a keyword, to `{word}_`", tuple(uses), is_guess=True)
 
 
 def _uses_as_name(text: str, word: str | None) -> Iterator[Change]:

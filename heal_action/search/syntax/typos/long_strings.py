@@ -1,14 +1,14 @@
 """Triple quotes that are cut short or missing.
 
-A long string that is left open ends where the next one starts, so the slip is at or shortly before the fault.
+A long string that is left open ends where the next one starts, so the typo is at or shortly before the fault.
 """
 
 import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from heal_action.search.syntax.fixes import Fix, insert, replace
 from heal_action.search.syntax.grammar import tree_of
-from heal_action.search.syntax.moves import Move, insert, replace
 from heal_action.search.syntax.outline import Fault
 from heal_action.search.syntax.tokens import Token, indent_at, iter_tokens, line_end, line_start, statements
 
@@ -18,7 +18,7 @@ _LAST_WORD = re.compile(r"(?<=\S)[ \t]*\n")
 _LOOKS_LIKE_CODE = re.compile(r"[(=@]|^\w+: |^(?:def|class|return|if|for|import|from|with|try|raise|pass|while)\b")
 
 
-def triple_quotes(text: str, fault: Fault) -> Iterator[Move]:
+def triple_quotes(text: str, fault: Fault) -> Iterator[Fix]:
     unpaired = [quotes for quotes in ('"""', "'''") if text.count(quotes) % 2]
     if not unpaired:
         return
@@ -31,7 +31,7 @@ def triple_quotes(text: str, fault: Fault) -> Iterator[Move]:
         yield from _open(text, fault, quotes)
 
 
-def _close(text: str, token: Token, at: int, quotes: str) -> Iterator[Move]:
+def _close(text: str, token: Token, at: int, quotes: str) -> Iterator[Fix]:
     body, quote = text[: token.end - 3 * (token.kind == "string")], quotes[0]
     other = "'''" if quote == '"' else '"""'
     short = re.compile(rf"(?<![{quote}\\])(?:{quote}{{1,2}}|{other})(?=[ \t]*$|[),.]| %)", re.MULTILINE)
@@ -57,7 +57,7 @@ def _code_starts(body: str, at: int) -> Iterator[int]:
             yield line.start()
 
 
-def _open(text: str, fault: Fault, quotes: str) -> Iterator[Move]:
+def _open(text: str, fault: Fault, quotes: str) -> Iterator[Fix]:
     this = fault.statement
     closing = text.find(quotes, this.start)
     if closing < 0:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.search.syntax.broken_statement import Draft
-from heal_action.search.syntax.moves import Change, Move, insert, replace, wrap
+from heal_action.search.syntax.broken_statement import BrokenStatement
+from heal_action.search.syntax.fixes import Change, Fix, insert, replace, wrap
 from heal_action.search.syntax.tokens import Token, line_end, line_start
 
 _OTHER = {'"': "'", "'": '"'}
@@ -19,25 +19,25 @@ _MISSING = "Add the missing quote"
 _MAX_LINE = 600
 
 
-def unclosed_string(draft: Draft) -> Iterator[Move]:
-    """The quote that lacks a partner may be any on its line, since each one turns strings and code inside out."""
-    broken = next(token for token in draft.tokens if token.kind == "unclosed")
+def unclosed_string(stmt: BrokenStatement) -> Iterator[Fix]:
+    """The quote that lacks a partner may be any on its line, since each one swaps what is string and what is code."""
+    broken = next(token for token in stmt.tokens if token.kind == "unclosed")
     if broken.text.lstrip("rRbBuUfF")[:3] in ('"""', "'''"):
         return
-    start, end = line_start(draft.text, broken.start), line_end(draft.text, broken.start)
+    start, end = line_start(stmt.text, broken.start), line_end(stmt.text, broken.start)
     if end - start > _MAX_LINE:
         start = broken.start
-    for token in draft.tokens:
+    for token in stmt.tokens:
         if token.kind in ("string", "unclosed") and start <= token.start < end:
-            yield from _close(draft, token, end)
-            yield from _open(draft, token, start)
-    yield from inner_quotes(draft)
-    following = draft.text[end + 1 : line_end(draft.text, end + 1)]
+            yield from _close(stmt, token, end)
+            yield from _open(stmt, token, start)
+    yield from inner_quotes(stmt)
+    following = stmt.text[end + 1 : line_end(stmt.text, end + 1)]
     quote, at = _quote(broken)
     if following.count(quote) % 2 and "f" not in broken.text[: at - broken.start].lower():
         closing = end + 1 + following.index(quote)
         tripled = Change(at, at, quote * 2), Change(closing, closing, quote * 2)
-        yield Move(4.5, "Use triple quotes for a string of several lines", tripled, invents=True)
+        yield Fix(4.5, "Use triple quotes for a string of several lines", tripled, is_guess=True)
 
 
 def _quote(token: Token) -> tuple[str, int]:
@@ -45,21 +45,16 @@ def _quote(token: Token) -> tuple[str, int]:
     return token.text[prefix], token.start + prefix
 
 
-def _close(draft: Draft, token: Token, end: int) -> Iterator[Move]:
+def _close(stmt: BrokenStatement, token: Token, end: int) -> Iterator[Fix]:
     quote, at = _quote(token)
-    text, passed = draft.text, 0
+    text, passed = stmt.text, 0
     for offset in range(at + 1, min(token.end, end, at + _MAX_LINE) + 1):
         if text[offset - 1 : offset + 1] == "\\" + quote:
             yield insert(2.5, "Escape the backslash before the closing quote", offset, "\\")
         if text[offset : offset + 1] in (_OTHER[quote], "”", "’", "`"):
             unpaired = text.count(text[offset], at, offset) % 2 == 0
-            yield replace(
-                3.5 if not text[at + 1 : offset].strip(_OTHER[quote]) else 1.5 if unpaired else 4.5,
-                "Make the quotes match",
-                offset,
-                offset + 1,
-                quote,
-            )
+            cost = 3.5 if not text[at + 1 : offset].strip(_OTHER[quote]) else 1.5 if unpaired else 4.5
+            yield replace(cost, "Make the quotes match", offset, offset + 1, quote)
         if _CODE_RESUMES.match(text, offset, end):
             # Whatever reads well as code probably is code, so the first place that works leads.
             dangling = text[offset - 1] == _OTHER[quote] and text.count(_OTHER[quote], at, offset) % 2
@@ -73,32 +68,32 @@ def _close(draft: Draft, token: Token, end: int) -> Iterator[Move]:
     yield replace(2.5 if doubled else 5.0, "Remove the stray quote", at, at + 1, "")
 
 
-def _open(draft: Draft, token: Token, start: int) -> Iterator[Move]:
+def _open(stmt: BrokenStatement, token: Token, start: int) -> Iterator[Fix]:
     quote, at = _quote(token)
-    places = [start + match.end() for match in _STRING_MAY_START.finditer(draft.text[start:at])]
+    places = [start + match.end() for match in _STRING_MAY_START.finditer(stmt.text[start:at])]
     for passed, offset in enumerate(reversed(places[-8:])):
         if offset < at:
             yield insert(3.0 + min(0.3 * passed, 1.0), _MISSING, offset, quote)
 
 
-def unquoted(draft: Draft) -> Iterator[Move]:
-    for at, token in enumerate(draft.tokens):
-        if draft[at - 1].text in ("=", "(", "[", ",") and (place := _ADDRESS.match(draft.text, token.start)):
+def unquoted(stmt: BrokenStatement) -> Iterator[Fix]:
+    for at, token in enumerate(stmt.tokens):
+        if stmt[at - 1].text in ("=", "(", "[", ",") and (place := _ADDRESS.match(stmt.text, token.start)):
             prefix = "r" * ("\\" in place[0])
             yield wrap(2.5, "Put the address in quotes", *place.span(), f'{prefix}"', '"')
-        if not token.ends_value and (hidden := _HASH_IN_STRING.match(draft.text, token.end)):
+        if not token.ends_value and (hidden := _HASH_IN_STRING.match(stmt.text, token.end)):
             yield insert(2.5, _MISSING, hidden.start(1), hidden[2])
 
 
-def inner_quotes(draft: Draft) -> Iterator[Move]:
+def inner_quotes(stmt: BrokenStatement) -> Iterator[Fix]:
     """`'it's'`: quotes of the string's own kind inside it."""
-    strings = [token for token in draft.tokens if token.kind in ("string", "unclosed")]
-    touching = [draft[side] for at in draft.gaps for side in (at - 1, at) if not draft.space_before(at)]
+    strings = [token for token in stmt.tokens if token.kind in ("string", "unclosed")]
+    touching = [stmt[side] for at in stmt.gaps for side in (at - 1, at) if not stmt.space_before(at)]
     for token in [token for token in strings if token in touching or strings[-1].kind == "unclosed"][:6]:
         quote, first = _quote(token)
-        line = draft.text[: line_end(draft.text, first)]
+        line = stmt.text[: line_end(stmt.text, first)]
         later = [match.start() for match in re.compile(rf"(?<!\\){quote}").finditer(line, first + 1)][:9]
-        prefix = draft.text[token.start : first].lower()
+        prefix = stmt.text[token.start : first].lower()
         for count, last in enumerate(later[1:], 1):
             inner = later[:count]
             apostrophes = all(line[at - 1].isalpha() and line[at + 1].isalpha() for at in inner)
@@ -107,31 +102,31 @@ def inner_quotes(draft: Draft) -> Iterator[Move]:
                 changes = [Change(at, at + 1, _OTHER[quote]) for at in inner]
                 in_field = line.count("{", first, inner[0]) > line.count("}", first, inner[0])
                 if in_field:
-                    yield Move(1.5, "Use the other quotes inside the f-string", tuple(changes))
+                    yield Fix(1.5, "Use the other quotes inside the f-string", tuple(changes))
                     continue
             if _OTHER[quote] not in line[first:last]:
                 outer = tuple(Change(at, at + 1, _OTHER[quote]) for at in (first, last))
-                yield Move(cost, "Use the other quotes around a string that holds quotes", outer)
+                yield Fix(cost, "Use the other quotes around a string that holds quotes", outer)
             elif "r" not in prefix:
-                yield Move(cost, "Escape the quotes inside the string", tuple(Change(at, at, "\\") for at in inner))
+                yield Fix(cost, "Escape the quotes inside the string", tuple(Change(at, at, "\\") for at in inner))
 
 
-def string_contents(draft: Draft) -> Iterator[Move]:
-    message = draft.complaint.message
-    for token in draft.tokens:
+def string_contents(stmt: BrokenStatement) -> Iterator[Fix]:
+    message = stmt.error.message
+    for token in stmt.tokens:
         if token.kind != "string":
             continue
         prefix = token.text[: _quote(token)[1] - token.start].lower()
         if "unicodeescape" in message and re.search(r"(?<!\\)\\[UuNx]", token.text) and "r" not in prefix:
             # A raw string would change what the string's other escapes mean, unless it is a Windows path.
             is_path = re.search(r"^\w*['\"]+(?:[A-Za-z]:|\.+)\\", token.text) and "\\\\" not in token.text
-            move = replace(2.0, "Make it a raw string", token.start, token.start + (prefix == "u"), "r")
-            yield move if is_path else move.as_guess()
-        if "f" in prefix and ("f-string" in message or token.start <= draft.complaint.start <= token.end):
+            fix = replace(2.0, "Make it a raw string", token.start, token.start + (prefix == "u"), "r")
+            yield fix if is_path else fix.as_guess()
+        if "f" in prefix and ("f-string" in message or token.start <= stmt.error.start <= token.end):
             yield from _fields(token)
 
 
-def _fields(token: Token) -> Iterator[Move]:
+def _fields(token: Token) -> Iterator[Fix]:
     for field in re.finditer(r"(?<!\{)\{(?!\{)([\w.]+(?:\([^()]*\)|\[[^][]*\])*(?:![rsa]|:[\d.,<>]+\w?)?)", token.text):
         end = token.start + field.end()
         following = token.text[field.end()]

@@ -4,8 +4,8 @@ import re
 import sys
 from collections.abc import Iterator
 
-from heal_action.search.syntax.broken_statement import Draft
-from heal_action.search.syntax.moves import Move, replace
+from heal_action.search.syntax.broken_statement import BrokenStatement
+from heal_action.search.syntax.fixes import Fix, replace
 
 _MAX_LENGTH = 200
 _GUESS = 4.5
@@ -38,20 +38,20 @@ _REWRITES = (
 )
 
 
-def whole_statements(draft: Draft) -> Iterator[Move]:
-    start, end = draft[0].start, draft.last.end
+def whole_statements(stmt: BrokenStatement) -> Iterator[Fix]:
+    start, end = stmt[0].start, stmt.last.end
     for pattern, template, cost in _REWRITES if end - start < _MAX_LENGTH else ():
-        if match := re.fullmatch(pattern, draft.text[start:end]):
+        if match := re.fullmatch(pattern, stmt.text[start:end]):
             meant = match.expand(template)
-            yield replace(cost, f"Write `{meant}`", start, end, meant)._replace(invents=cost >= _GUESS)
+            yield replace(cost, f"Write `{meant}`", start, end, meant)._replace(is_guess=cost >= _GUESS)
 
 
-def imports(draft: Draft) -> Iterator[Move]:
-    if draft[0].text not in ("import", "from"):
+def imports(stmt: BrokenStatement) -> Iterator[Fix]:
+    if stmt[0].text not in ("import", "from"):
         return
-    for at in draft.outermost("import")[1:2]:
-        is_module = draft[at + 1].text in sys.stdlib_module_names
-        yield draft.swap(4.5 if is_module else 2.0, 0, "from")
-    if dashes := [at for at in draft.find("-") if not draft.space_before(at)]:
-        name = draft.between(dashes[0], dashes[-1]).replace("-", "_")
-        yield replace(3.0, "Write `_` for `-`", draft[dashes[0]].start, draft[dashes[-1]].end, name).as_guess()
+    for at in stmt.outermost("import")[1:2]:
+        is_module = stmt[at + 1].text in sys.stdlib_module_names
+        yield stmt.swap(4.5 if is_module else 2.0, 0, "from")
+    if dashes := [at for at in stmt.find("-") if not stmt.space_before(at)]:
+        name = stmt.between(dashes[0], dashes[-1]).replace("-", "_")
+        yield replace(3.0, "Write `_` for `-`", stmt[dashes[0]].start, stmt[dashes[-1]].end, name).as_guess()

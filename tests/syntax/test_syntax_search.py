@@ -11,12 +11,12 @@ import pytest
 from heal_action.core.records import Confidence
 from heal_action.search.syntax import outline, search
 from heal_action.search.syntax.grammar import Grammar
-from heal_action.search.syntax.project_style import Corpus, Habits
+from heal_action.search.syntax.project_style import Corpus, ProjectStyle
 from heal_action.search.syntax.ranking import rank
 
 
-def readings(text, committed="", others=(), grammar=None):
-    return rank(text, grammar or Grammar(), Habits(text, committed, Corpus(lambda: others)))
+def candidates(text, committed="", others=(), grammar=None):
+    return rank(text, grammar or Grammar(), ProjectStyle(text, committed, Corpus(lambda: others)))
 
 
 def long_file(methods=750):
@@ -26,27 +26,27 @@ def long_file(methods=750):
     )
 
 
-def test_one_reading_is_sure_and_a_leading_one_likely():
-    assert readings("if ready\n    go()\n")[0].confidence is Confidence.SURE
-    first, second, *_ = readings("show(find(name, size)\n")
+def test_the_only_candidate_is_sure_and_a_leading_one_likely():
+    assert candidates("if ready\n    go()\n")[0].confidence is Confidence.SURE
+    first, second, *_ = candidates("show(find(name, size)\n")
     assert (first.text, first.confidence) == ("show(find(name, size))\n", Confidence.LIKELY)
     assert (second.text, second.confidence) == ("show(find(name), size)\n", Confidence.GUESS)
 
 
 def test_a_line_that_cuts_off_an_else_goes_back_into_its_block():
-    sound = "def f(p):\n    if p:\n        p.pop()\n        p.sort()\n    else:\n        p = []\n    return p\n"
-    broken = sound.replace("    p.sort()", "p.sort()")
+    valid = "def f(p):\n    if p:\n        p.pop()\n        p.sort()\n    else:\n        p = []\n    return p\n"
+    broken = valid.replace("    p.sort()", "p.sort()")
 
-    best = readings(broken)[0]
-    assert best.text == sound
+    best = candidates(broken)[0]
+    assert best.text == valid
     assert best.confidence is not Confidence.GUESS
-    assert readings(broken.replace("p.pop()", "return p"))[0].confidence is Confidence.GUESS
+    assert candidates(broken.replace("p.pop()", "return p"))[0].confidence is Confidence.GUESS
 
 
-def test_close_rivals_are_guesses():
-    first = readings("sizes = [[1, 2, 3]\n")[0]
+def test_close_candidates_are_guesses():
+    first = candidates("sizes = [[1, 2, 3]\n")[0]
     assert first.confidence is Confidence.GUESS
-    assert "another reading" in first.reason
+    assert "another repair" in first.reason
 
 
 @pytest.mark.parametrize(
@@ -58,75 +58,75 @@ def test_close_rivals_are_guesses():
         {"committed": "show(find(name), size)\n"},
     ],
 )
-def test_the_project_outranks_the_usual_slip(evidence):
-    best = readings("show(find(name, size)\n", **evidence)[0]
+def test_the_project_outranks_the_usual_typo(evidence):
+    best = candidates("show(find(name, size)\n", **evidence)[0]
     assert best.text == "show(find(name), size)\n"
     assert best.confidence is not Confidence.GUESS
 
 
 def test_history_does_not_undo_the_authors_change():
-    best = readings("show(find(name), size, colour\n", committed="show(find(name), size)\n")[0]
+    best = candidates("show(find(name), size, colour\n", committed="show(find(name), size)\n")[0]
     assert best.text == "show(find(name), size, colour)\n"
 
 
 def test_the_reason_names_the_evidence():
-    assert "`len`" in readings("show(len(items, 3)\n")[0].reason
+    assert "`len`" in candidates("show(len(items, 3)\n")[0].reason
 
 
-def test_readings_that_differ_only_in_looks_are_no_rivals():
-    best = readings("sizes = (1, 2\n")[0]
+def test_candidates_that_differ_only_in_formatting_count_once():
+    best = candidates("sizes = (1, 2\n")[0]
     assert (best.text, best.confidence) == ("sizes = (1, 2)\n", Confidence.SURE)
-    trees = [ast.dump(ast.parse(each.text)) for each in readings("total = ((a + b)\n")]
+    trees = [ast.dump(ast.parse(candidate.text)) for candidate in candidates("total = ((a + b)\n")]
     assert len(trees) == len(set(trees))
 
 
 def test_a_long_file_costs_little_more_than_reading_it():
-    sound, grammar = long_file(), Grammar()
-    broken = sound.replace("(item, 400)", "(item, 400").replace("price_700(self, item):", "price_700(self, item)")
+    valid, grammar = long_file(), Grammar()
+    broken = valid.replace("(item, 400)", "(item, 400").replace("price_700(self, item):", "price_700(self, item)")
 
-    assert readings(broken, grammar=grammar)[0].text == sound
-    assert grammar.work < 15 * len(sound)
+    assert candidates(broken, grammar=grammar)[0].text == valid
+    assert grammar.work < 15 * len(valid)
 
 
-def test_a_slip_in_a_long_literal():
-    sound = "RATES = {\n" + "".join(f'    "c{n}": ({n}, [1, 2]),\n' for n in range(400)) + "}\n"
-    for slip in ("(200, [1, 2],", "(200, [1, 2),", "(200, [1, 2])", "(200, [1, 2])),", "200, [1, 2]),"):
-        assert readings(sound.replace("(200, [1, 2]),", slip))[0].text == sound, slip
+def test_a_typo_in_a_long_literal():
+    valid = "RATES = {\n" + "".join(f'    "c{n}": ({n}, [1, 2]),\n' for n in range(400)) + "}\n"
+    for typo in ("(200, [1, 2],", "(200, [1, 2),", "(200, [1, 2])", "(200, [1, 2])),", "200, [1, 2]),"):
+        assert candidates(valid.replace("(200, [1, 2]),", typo))[0].text == valid, typo
 
 
 def test_a_whole_python_2_file():
     old = "".join(f"def show_{n}(x):\n    print 'row {n}', x\n\n" for n in range(150))
-    best = readings(old)[0]
+    best = candidates(old)[0]
     assert best.text == re.sub(r"print (.*)", r"print(\1)", old)
     assert best.confidence is not Confidence.GUESS
     assert best.summary == "Call `print` as a function (150 times)"
 
 
 def test_work_is_bounded(monkeypatch):
-    monkeypatch.setattr(search, "FILE_WORK", 50_000)
+    monkeypatch.setattr(search, "MAX_FILE_WORK", 50_000)
     grammar = Grammar()
-    assert readings("".join(f"go(a{n} b, [c{n}, d)\n" for n in range(500)), grammar=grammar) == []
+    assert candidates("".join(f"go(a{n} b, [c{n}, d)\n" for n in range(500)), grammar=grammar) == []
     assert grammar.work < 200_000
 
 
 @pytest.mark.parametrize("text", ["(" * 5000, "x = " + "[" * 300 + "]" * 299, "'" * 1001, "\\", "\f", "@", "a " * 5000])
 def test_absurd_text_is_survived(text):
-    for candidate in readings(text):
+    for candidate in candidates(text):
         compile(candidate.text, "x", "exec")
 
 
-def test_real_code_reads_as_sound():
+def test_real_code_has_no_fault():
     assert isinstance(outline.read(Path(argparse.__file__).read_text(encoding="utf-8"), Grammar()), list)
 
 
-def test_random_damage_loses_no_word_and_every_reading_compiles():
-    sound = Path(textwrap.__file__).read_text(encoding="utf-8")
-    sound, chance = sound[sound.index("def dedent") :], random.Random(1)
-    marks = [match.start() for match in re.finditer(r"[^\w\s]", sound)]
+def test_random_damage_loses_no_word_and_every_candidate_compiles():
+    valid = Path(textwrap.__file__).read_text(encoding="utf-8")
+    valid, chance = valid[valid.index("def dedent") :], random.Random(1)
+    marks = [match.start() for match in re.finditer(r"[^\w\s]", valid)]
     repaired = 0
     for at in chance.sample(marks, 80):
-        broken = sound[:at] + chance.choice(["", "", *"()[]:,'\"="]) + sound[at + 1 :]
-        for candidate in readings(broken):
+        broken = valid[:at] + chance.choice(["", "", *"()[]:,'\"="]) + valid[at + 1 :]
+        for candidate in candidates(broken):
             with warnings.catch_warnings(action="ignore"):
                 compile(candidate.text, "x", "exec")
             if candidate.confidence is not Confidence.GUESS:

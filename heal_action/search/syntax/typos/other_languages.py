@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.search.syntax.broken_statement import Draft
-from heal_action.search.syntax.moves import Change, Move, replace, together
+from heal_action.search.syntax.broken_statement import BrokenStatement
+from heal_action.search.syntax.fixes import Change, Fix, combine, replace
 from heal_action.search.syntax.tokens import BLOCK_KEYWORDS, OPENER_OF, line_end, line_start, tokenize
 
 _OPERATORS = {"&&": "and", "||": "or", "!": "not", "===": "==", "!==": "!=", "=>": ">=", "->": "."}
@@ -22,50 +22,50 @@ _DECLARATIONS = frozenset(
 )
 
 
-def other_operators(draft: Draft) -> Iterator[Move]:
+def other_operators(stmt: BrokenStatement) -> Iterator[Fix]:
     for written, meant in _OPERATORS.items():
-        if found := [at for at in draft.find(written) if written != "=>" or draft.inside(at) != "{"]:
-            swaps = [draft.swap(0, at, meant) for at in found]
-            cost = 4.0 if written == "->" else (2.0 if draft[0].kind == "keyword" else 4.7) if written == "=>" else 1.5
-            yield together(cost, swaps[0].summary, swaps)
-    last = len(draft) - 1 - (draft.last.text == ";")
-    sign = draft[last].text
-    if sign in ("+", "-") and draft[last - 1].text == sign and draft[last - 2].ends_value:
-        yield replace(1.5, f"Write `{sign}= 1` for `{sign * 2}`", draft[last - 2].end, draft.last.end, f" {sign}= 1")
-    for at in draft.find("?"):
-        yield from _conditional(draft, at)
-    for at in draft.find("//"):
-        if not draft[at].starts_line and not draft.space_before(at):
+        if found := [at for at in stmt.find(written) if written != "=>" or stmt.inside(at) != "{"]:
+            swaps = [stmt.swap(0, at, meant) for at in found]
+            cost = 4.0 if written == "->" else (2.0 if stmt[0].kind == "keyword" else 4.7) if written == "=>" else 1.5
+            yield combine(cost, swaps[0].summary, swaps)
+    last = len(stmt) - 1 - (stmt.last.text == ";")
+    sign = stmt[last].text
+    if sign in ("+", "-") and stmt[last - 1].text == sign and stmt[last - 2].ends_value:
+        yield replace(1.5, f"Write `{sign}= 1` for `{sign * 2}`", stmt[last - 2].end, stmt.last.end, f" {sign}= 1")
+    for at in stmt.find("?"):
+        yield from _conditional(stmt, at)
+    for at in stmt.find("//"):
+        if not stmt[at].starts_line and not stmt.space_before(at):
             continue
-        cost = 1.0 if draft[at].starts_line or not draft[at - 1].ends_value else 3.0
-        yield replace(cost, "Start the comment with `#`", draft[at].start, draft[at].end, "#")
+        cost = 1.0 if stmt[at].starts_line or not stmt[at - 1].ends_value else 3.0
+        yield replace(cost, "Start the comment with `#`", stmt[at].start, stmt[at].end, "#")
 
 
-def _conditional(draft: Draft, at: int) -> Iterator[Move]:
-    opener = draft.enclosing[at]
-    level = [later for later in range(at, len(draft)) if draft.enclosing[later] == opener]
-    colon = next((later for later in level if draft[later].text == ":"), None)
-    if colon and draft[colon + 1].text not in ("", *OPENER_OF):
-        first = draft.item_start(at, (",", "=", "return", ":"))
-        turned = f"{draft.between(at + 1, colon - 1)} if {draft.between(first, at - 1)} else "
-        yield replace(2.0, "Write `a if test else b`", draft[first].start, draft[colon + 1].start, turned)
+def _conditional(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
+    opener = stmt.enclosing[at]
+    level = [later for later in range(at, len(stmt)) if stmt.enclosing[later] == opener]
+    colon = next((later for later in level if stmt[later].text == ":"), None)
+    if colon and stmt[colon + 1].text not in ("", *OPENER_OF):
+        first = stmt.item_start(at, (",", "=", "return", ":"))
+        turned = f"{stmt.between(at + 1, colon - 1)} if {stmt.between(first, at - 1)} else "
+        yield replace(2.0, "Write `a if test else b`", stmt[first].start, stmt[colon + 1].start, turned)
 
 
-def other_words(draft: Draft) -> Iterator[Move]:
-    first, second = draft[0], draft[1]
+def other_words(stmt: BrokenStatement) -> Iterator[Fix]:
+    first, second = stmt[0], stmt[1]
     if first.text in _FIRST_WORDS:
-        yield draft.swap(1.8, 0, _FIRST_WORDS[first.text])
-    if first.text in _DECLARATIONS and second.kind == "name" and draft[2].text == "=":
-        yield draft.drop(2.0, 0, f"Remove the declaration `{first.text}`")
-    for at in draft.find("where", "when"):
-        if at in draft.gaps:
-            yield draft.swap(2.5, at, "if")
-    for at in draft.find("new"):
-        if draft[at + 1].kind == "name" and draft[at + 1].text[0].isupper():
-            yield draft.drop(1.5, at, "Remove `new`")
+        yield stmt.swap(1.8, 0, _FIRST_WORDS[first.text])
+    if first.text in _DECLARATIONS and second.kind == "name" and stmt[2].text == "=":
+        yield stmt.drop(2.0, 0, f"Remove the declaration `{first.text}`")
+    for at in stmt.find("where", "when"):
+        if at in stmt.gaps:
+            yield stmt.swap(2.5, at, "if")
+    for at in stmt.find("new"):
+        if stmt[at + 1].kind == "name" and stmt[at + 1].text[0].isupper():
+            yield stmt.drop(1.5, at, "Remove `new`")
 
 
-def braces_and_comments(text: str, start: int, end: int) -> Iterator[Move]:
+def braces_and_comments(text: str, start: int, end: int) -> Iterator[Fix]:
     """Blocks in braces and `/* */` comments, which reach over several statements."""
     if comment := re.compile(r"([ \t]*)/\*.*?\*/[ \t]*$", re.DOTALL | re.MULTILINE).match(text, start):
         lines = comment[0].replace("/*", "", 1).removesuffix("*/").split("\n")
@@ -75,7 +75,7 @@ def braces_and_comments(text: str, start: int, end: int) -> Iterator[Move]:
     if re.compile(r"\{[ \t]*$", re.MULTILINE).search(text, start, line_end(text, min(end + 1, len(text)))):
         changes = list(_block_braces(text))
         if changes:
-            yield Move(2.5, "Write blocks with colons, not braces", tuple(changes))
+            yield Fix(2.5, "Write blocks with colons, not braces", tuple(changes))
 
 
 def _block_braces(text: str) -> Iterator[Change]:

@@ -1,4 +1,4 @@
-"""The engine against a table of slips, one a line."""
+"""The search against a table of typos, one a line."""
 
 import re
 from pathlib import Path
@@ -7,10 +7,10 @@ import pytest
 
 from heal_action.core.records import Confidence
 from heal_action.search.syntax.grammar import Grammar
-from heal_action.search.syntax.project_style import Habits
+from heal_action.search.syntax.project_style import ProjectStyle
 from heal_action.search.syntax.ranking import rank
 
-TABLE = Path(__file__).with_name("slips.txt").read_text(encoding="utf-8")
+TABLE = Path(__file__).with_name("typos.txt").read_text(encoding="utf-8")
 ROWS = re.findall(r"^(.*)  ([⇒⇢])  (.*)$", TABLE.partition("\n")[2], re.MULTILINE)
 
 
@@ -19,13 +19,13 @@ def unfolded(cell):
 
 
 @pytest.mark.parametrize(("broken", "arrow", "repaired"), ROWS, ids=[row[0] for row in ROWS])
-def test_slip(broken, arrow, repaired):
-    best = rank(unfolded(broken), Grammar(), Habits(unfolded(broken)))[0]
+def test_typo(broken, arrow, repaired):
+    best = rank(unfolded(broken), Grammar(), ProjectStyle(unfolded(broken)))[0]
 
     assert best.text == unfolded(repaired)
     assert (best.confidence is Confidence.GUESS) == (arrow == "⇢")
 
 
 @pytest.mark.parametrize("repaired", [row[2] for row in ROWS])
-def test_sound_code_has_no_other_reading(repaired):
-    assert rank(unfolded(repaired), Grammar(), Habits("")) == []
+def test_valid_code_has_no_candidates(repaired):
+    assert rank(unfolded(repaired), Grammar(), ProjectStyle("")) == []
