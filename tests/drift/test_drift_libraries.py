@@ -1,4 +1,4 @@
-"""Drift in installed libraries, played by small stand-ins on the import path."""
+"""Changes in installed libraries, with small stand-ins on the import path."""
 
 import pytest
 
