@@ -1,1 +1,1 @@
-"""What the names in a project stand for, read off its source alone. Whatever cannot be told is None."""
+"""Reads code without running it: scopes, references, call binding, the import graph and the diff."""

@@ -1,16 +1,16 @@
-"""Who defines a word, anywhere in the project, and so whether a use of it can only mean one thing."""
+"""Finds everything in the project that may define a member of a given name."""
 
 import ast
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.inference import Class
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.symbols import States
 from heal_action.project.source import Source
 
-MOST_FILES = 300
+MAX_FILES = 300
 
 
 class Provider(NamedTuple):
@@ -18,15 +18,15 @@ class Provider(NamedTuple):
 
     source: Source
     node: ast.AST | None
-    """None if the file cannot be read closely."""
+    """None if the file does not parse, or too many files mention the name."""
     owner: Class | None = None
 
 
-def providers(states: States, name: str) -> Iterator[Provider]:
+def providers(codebase: Codebase, name: str) -> Iterator[Provider]:
     """Members of classes and modules, stores, and the keywords and strings from which members are often made."""
     as_text = re.compile(rf"""["'\s,-]{re.escape(name).replace("_", "[-_]")}["'\s,]""")
-    for count, source in enumerate(states.mentioning([name, name.replace("_", "-")])):
-        if count >= MOST_FILES or not source.tree:
+    for count, source in enumerate(codebase.mentioning([name, name.replace("_", "-")])):
+        if count >= MAX_FILES or not source.tree:
             yield Provider(source, None)
             continue
         scopes = scopes_of(source)

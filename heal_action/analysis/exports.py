@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from heal_action.analysis.imports import origin
@@ -10,20 +10,20 @@ from heal_action.analysis.module_paths import Layout, child
 from heal_action.analysis.scopes import scopes_of
 from heal_action.project.source import Source
 
-_MAKES_NAMES_UP = re.compile(
+_DYNAMIC_NAMES = re.compile(
     r"\bglobals\(\)|(?<!\*)(?<!% )\b(?:locals|vars)\(\)|sys\.modules\b|\bexec\(|^(?:def )?__getattr__\b|__path__"
     r"|global_enum|_convert_\(|^[\w.]+\(.*\b__name__\b|\bf_globals\b",
     re.MULTILINE,
 )
 
 
-class Place(NamedTuple):
+class GlobalName(NamedTuple):
     stem: str
     name: str
 
 
 class Exports:
-    """One state of the project. `other` is a second layout, in which to find what this one has lost."""
+    """One version of the project. An import that its layout cannot locate is looked up in `other`, if given."""
 
     def __init__(self, layout: Layout, read: Callable[[str], Source | None], other: Layout | None = None) -> None:
         self.layout = layout
@@ -38,12 +38,12 @@ class Exports:
         path = self.layout.file(stem)
         return self.read(path) if path else None
 
-    def _family(self, stem: str) -> Iterator[tuple[str | None, Source | None]]:
+    def _star_closure(self, stem: str) -> Iterator[tuple[str | None, Source | None]]:
         """A module, then those that it imports `*` from. None stands for one that is not the project's."""
         queue: list[str | None] = [stem]
-        for each in queue:
-            source = None if each is None else self.source(each)
-            yield each, source
+        for module in queue:
+            source = None if module is None else self.source(module)
+            yield module, source
             if source:
                 scopes = scopes_of(source)
                 statements = [scopes.parents[star] for star in scopes.bindings().get("*", ())]
@@ -51,38 +51,43 @@ class Exports:
                 queue += [other for other in dict.fromkeys(found) if other not in queue]
 
     def names(self, stem: str) -> set[str]:
-        bound = {name for _, source in self._family(stem) if source for name in scopes_of(source).bindings()}
+        bound = {name for _, source in self._star_closure(stem) if source for name in scopes_of(source).bindings()}
         return (bound | self.layout.children(stem)) - {"*"}
 
-    def holder(self, stem: str, name: str) -> str | None:
+    def binding_module(self, stem: str, name: str) -> str | None:
         """The module that binds the name which `stem` has: itself, or one behind a `*`."""
-        found = (each for each, source in self._family(stem) if source and name in scopes_of(source).bindings())
+        found = (
+            module for module, source in self._star_closure(stem) if source and name in scopes_of(source).bindings()
+        )
         return next(found, None)
 
     def has(self, stem: str, name: str) -> bool:
-        return self.layout.exists(child(stem, name)) or self.holder(stem, name) is not None
+        return self.layout.exists(child(stem, name)) or self.binding_module(stem, name) is not None
+
+    def provides(self, stem: str, names: Iterable[str]) -> bool:
+        return self.layout.exists(stem) and all(self.has(stem, name) for name in names)
 
     def lacks(self, stem: str, name: str) -> bool:
         """True only where the source leaves no doubt."""
         return (
             not self.has(stem, name)
             and all(
-                source and source.tree and not _MAKES_NAMES_UP.search(source.text) and not self._stub_has(source, name)
-                for _, source in self._family(stem)
+                source and source.tree and not _DYNAMIC_NAMES.search(source.text) and not self._stub_has(source, name)
+                for _, source in self._star_closure(stem)
             )
-            and not any(each and self.layout.exists(child(each, name)) for each, _ in self._family(stem))
+            and not any(module and self.layout.exists(child(module, name)) for module, _ in self._star_closure(stem))
         )
 
     def _stub_has(self, source: Source, name: str) -> bool:
         stub = self.read(f"{source.path}i") if self.layout.has_stub(source.path) else None
         return bool(stub and name in scopes_of(stub).bindings())
 
-    def trail(self, stem: str, name: str) -> list[Place]:
+    def import_chain(self, stem: str, name: str) -> list[GlobalName]:
         """The modules through which a name comes, from the first that binds it to the one that defines it."""
-        found: list[Place] = []
-        while (holder := self.holder(stem, name)) is not None and Place(holder, name) not in found:
-            found.append(Place(holder, name))
-            source = self.source(holder)
+        found: list[GlobalName] = []
+        while (module := self.binding_module(stem, name)) is not None and GlobalName(module, name) not in found:
+            found.append(GlobalName(module, name))
+            source = self.source(module)
             assert source
             scopes = scopes_of(source)
             binding = scopes.bindings()[name][-1]

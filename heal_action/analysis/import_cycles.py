@@ -1,4 +1,4 @@
-"""Plays an import through without running it, to see whether a cycle would stop it."""
+"""Simulates an import, to see whether a cycle would make it fail."""
 
 import ast
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, last_name
 from heal_action.project.source import Source
 
-MOST_MODULES = 300
-DEEPEST = 60
+MAX_MODULES = 300
+MAX_DEPTH = 60
 
 
 class Step(NamedTuple):
@@ -30,9 +30,9 @@ def first_cycle(symbols: Symbols, stem: str, *edited: Source) -> Cycle | None:
     """What would stop a fresh interpreter from importing a module, with `edited` in place of the files on disk."""
     versions = {source.path: source for source in edited}
     try:
-        _Import(Symbols(symbols.layout, lambda path: versions.get(path) or symbols.read(path))).load(stem)
-    except _Stopped as stopped:
-        return stopped.cycle
+        _Simulation(Symbols(symbols.layout, lambda path: versions.get(path) or symbols.read(path))).load(stem)
+    except _CycleFound as found:
+        return found.cycle
     return None
 
 
@@ -44,26 +44,26 @@ def postpones_annotations(source: Source) -> bool:
     return any(isinstance(node, ast.alias) for node in scopes_of(source).bindings().get("annotations", ()))
 
 
-class _Stopped(Exception):
+class _CycleFound(Exception):
     def __init__(self, cycle: Cycle) -> None:
         self.cycle = cycle
 
 
-class _Import:
+class _Simulation:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
         self._started: set[str] = set()
         self._running: dict[str, Step] = {}
 
     def load(self, stem: str) -> None:
-        for each in (*reversed(folders_above(stem)[:-1]), stem):
-            if each not in self._started and len(self._started) < MOST_MODULES and len(self._running) < DEEPEST:
-                self._started.add(each)
-                if (source := self._symbols.source(each)) and source.tree:
-                    for statement in _certain(source.tree.body):
-                        self._running[each] = Step(source, statement)
+        for module in (*reversed(folders_above(stem)[:-1]), stem):
+            if module not in self._started and len(self._started) < MAX_MODULES and len(self._running) < MAX_DEPTH:
+                self._started.add(module)
+                if (source := self._symbols.source(module)) and source.tree:
+                    for statement in _unconditional(source.tree.body):
+                        self._running[module] = Step(source, statement)
                         self._run(source, statement)
-                    self._running.pop(each, None)
+                    self._running.pop(module, None)
 
     def _run(self, source: Source, statement: ast.stmt) -> None:
         if isinstance(statement, ast.Import):
@@ -74,14 +74,14 @@ class _Import:
             if (stem := self._symbols.locate(source.path, origin(statement))) is not None:
                 self.load(stem)
                 for alias in statement.names:
-                    self._ask(stem, alias.name)
+                    self._look_up(stem, alias.name)
         elif len(self._running) > 1:
             for node in _evaluated_attributes(statement, postpones_annotations(source)):
-                owner = self._symbols.meaning(source, node.value) if _is_module_name(source, node.value) else None
+                owner = self._symbols.resolve(source, node.value) if _is_module_name(source, node.value) else None
                 if isinstance(owner, Module) and not self._symbols.layout.exists(child(owner.stem, node.attr)):
-                    self._ask(owner.stem, node.attr)
+                    self._look_up(owner.stem, node.attr)
 
-    def _ask(self, stem: str, name: str) -> None:
+    def _look_up(self, stem: str, name: str) -> None:
         if self._symbols.layout.exists(child(stem, name)):
             self.load(child(stem, name))
         elif (step := self._running.get(stem)) and name != "*":
@@ -90,17 +90,17 @@ class _Import:
             stars = [getattr(node, "lineno", 0) for node in bindings.get("*", ())]
             if lines and min([*lines, *stars]) >= step.statement.lineno:
                 steps = list(self._running.values())
-                raise _Stopped(Cycle(name, tuple(steps[steps.index(step) :])))
+                raise _CycleFound(Cycle(name, tuple(steps[steps.index(step) :])))
 
 
 def _is_module_name(source: Source, node: ast.expr) -> bool:
     while isinstance(node, ast.Attribute):
         node = node.value
     bindings = scopes_of(source).bindings().get(node.id, ()) if isinstance(node, ast.Name) else ()
-    return any(isinstance(each, ast.alias) for each in bindings)
+    return any(isinstance(binding, ast.alias) for binding in bindings)
 
 
-def _certain(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+def _unconditional(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """The statements that every import runs."""
     return (statement for statement in body if not isinstance(statement, ast.If | ast.Try | ast.With))
 
@@ -114,4 +114,4 @@ def _evaluated_attributes(statement: ast.stmt, skips_annotations: bool) -> Itera
         for field, value in ast.iter_fields(node):
             is_deferred = field == "body" and isinstance(node, Function | ast.Lambda)
             if not is_deferred and not (skips_annotations and field in ("annotation", "returns")):
-                stack += [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, ast.AST)]
+                stack += [part for part in (value if isinstance(value, list) else [value]) if isinstance(part, ast.AST)]

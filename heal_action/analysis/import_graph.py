@@ -33,6 +33,7 @@ Entries = dict[str, tuple[int, int, str]]
 
 
 def scan(path: str, text: str) -> set[str]:
+    """The dotted names of the modules that a file may import."""
     text = re.sub(r"\\\r?\n", " ", text)
     named = set(_DOTTED_STRING.findall(text))
     for module, names in _FROM.findall(text):
@@ -109,13 +110,13 @@ class ImportGraph:
         while fresh:
             names.update(name for path in fresh for name in module_names(path))
             positions = {position for name in names - followed for position in self._importers.get(name, ())}
-            positions.update(position for path in fresh for position in self._governed_by(path))
+            positions.update(position for path in fresh for position in self._implicit_importers(path))
             followed |= names
             fresh = {self._paths[position] for position in positions} - found
             found |= fresh
         return found
 
-    def _governed_by(self, path: str) -> range:
+    def _implicit_importers(self, path: str) -> range:
         """A `conftest.py` or a package's `__init__.py` runs before any file in its folder, imported or not."""
         if not path.endswith(("conftest.py", "/__init__.py")):
             return range(0)

@@ -4,19 +4,19 @@ import ast
 import builtins
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 from heal_action.analysis.exports import Exports
 from heal_action.analysis.imports import origin
 from heal_action.analysis.module_paths import child, folders_above, stem_of
 from heal_action.analysis.scopes import Bindings, scopes_of
 from heal_action.analysis.syntax_tree import Function, decorators, last_name
+from heal_action.core.memo import memoize
 from heal_action.project.source import Source
 
-DEEPEST = 10
+MAX_DEPTH = 10
 _LITERALS = (ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, ast.SetComp)
 _ADD_NO_MEMBERS = {"object", "ABC", "Generic", "Protocol", "ABCMeta", "dataclass", "total_ordering", "final"}
-_MAKES_MEMBERS_UP = re.compile(r"__getattr(ibute)?__|setattr(__)?\(|__dict__|\bvars\(|__class__ *=[^=]")
+_DYNAMIC_MEMBERS = re.compile(r"__getattr(ibute)?__|setattr(__)?\(|__dict__|\bvars\(|__class__ *=[^=]")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ class Class:
     source: Source
     node: ast.ClassDef
 
+    @property
+    def members(self) -> Bindings:
+        """What its own body binds, and what its methods store on `self`."""
+        return _members(self.source, self.node)
+
 
 @dataclass(frozen=True)
 class Instance:
@@ -37,6 +42,8 @@ class Instance:
 
 @dataclass(frozen=True)
 class Routine:
+    """A function or a method."""
+
     source: Source
     node: Function
     bound: bool = False
@@ -44,28 +51,28 @@ class Routine:
 
 
 @dataclass(frozen=True)
-class Foreign:
+class External:
     """A literal, a built-in, or something imported from outside the project."""
 
     name: str = ""
 
 
-Meaning = Module | Class | Instance | Routine | Foreign | None
+Symbol = Module | Class | Instance | Routine | External | None
 
 
-def class_of(meaning: Meaning) -> Class | None:
-    return meaning.of if isinstance(meaning, Instance) else meaning if isinstance(meaning, Class) else None
+def class_of(symbol: Symbol) -> Class | None:
+    return symbol.of if isinstance(symbol, Instance) else symbol if isinstance(symbol, Class) else None
 
 
-def own_members(owner: Class) -> Bindings:
-    """What the class body binds, and what its methods store on `self`."""
-    scopes = scopes_of(owner.source)
-    members = {name: list(nodes) for name, nodes in scopes.bindings(owner.node).items()}
+@memoize
+def _members(source: Source, owner: ast.ClassDef) -> Bindings:
+    scopes = scopes_of(source)
+    members = {name: list(nodes) for name, nodes in scopes.bindings(owner).items()}
     for node in scopes.all(ast.Attribute):
         is_set = isinstance(node.ctx, ast.Store) and not isinstance(scopes.parents[node], ast.AugAssign)
         if is_set and isinstance(node.value, ast.Name):
             receiver = scopes.receiver(node)
-            if receiver and receiver[1] is owner.node and receiver[0].arg == node.value.id:
+            if receiver and receiver[1] is owner and receiver[0].arg == node.value.id:
                 members.setdefault(node.attr, []).append(node)
     return members
 
@@ -77,97 +84,102 @@ def assigned(source: Source, target: ast.AST) -> ast.expr | None:
 
 
 class Symbols(Exports):
-    @cached_property
-    def _members(self) -> dict[Class, Bindings]:
-        return {}
+    """Resolves expressions across the project's files. None always means that the source does not tell."""
 
-    def meaning(self, source: Source, node: ast.AST | None, depth: int = 0) -> Meaning:
-        if depth > DEEPEST:
+    def resolve(self, source: Source, node: ast.AST | None, depth: int = 0) -> Symbol:
+        if depth > MAX_DEPTH:
             return None
         if isinstance(node, ast.Name):
             return self._of_name(source, node, node.id, depth + 1)
         if isinstance(node, ast.Attribute):
-            return self.member(self.meaning(source, node.value, depth + 1), node.attr, depth + 1)
+            return self.member(self.resolve(source, node.value, depth + 1), node.attr, depth + 1)
         if isinstance(node, ast.Call):
             return self._of_call(source, node, depth + 1)
         is_literal = isinstance(node, _LITERALS) or (isinstance(node, ast.Constant) and node.value is not None)
-        return Foreign() if is_literal else None
+        return External() if is_literal else None
 
-    def member(self, owner: Meaning, name: str, depth: int = 0) -> Meaning:
-        if isinstance(owner, Foreign):
-            return Foreign(f"{owner.name}.{name}") if owner.name else None
+    def resolve_dotted(self, importer: str, dotted: str) -> Symbol:
+        """What a string such as "package.module.name" or "module:name" stands for."""
+        top, *rest = re.split(r"[.:]", dotted)
+        stem = self.locate(importer, top)
+        found: Symbol = None if stem is None else Module(stem)
+        for name in rest:
+            if isinstance(found, Module) and self.layout.exists(child(found.stem, name)):
+                found = Module(child(found.stem, name))
+            else:
+                found = self.member(found, name)
+        return found
+
+    def member(self, owner: Symbol, name: str, depth: int = 0) -> Symbol:
+        if isinstance(owner, External):
+            return External(f"{owner.name}.{name}") if owner.name else None
         if isinstance(owner, Module):
             return self._of_export(owner.stem, name, depth)
         start = class_of(owner)
-        for each in self.lineage(start, depth) if start else ():
-            if each is None:
+        for ancestor in self.mro(start, depth) if start else ():
+            if ancestor is None:
                 break
-            if nodes := self.members(each).get(name):
-                found = self._of_bindings(each.source, nodes, depth)
+            if nodes := ancestor.members.get(name):
+                found = self._of_bindings(ancestor.source, nodes, depth)
                 if not isinstance(found, Routine):
                     return found
                 return self._as_member(found, owner, depth) if found.node in nodes else None
         return None
 
-    def _as_member(self, method: Routine, owner: Meaning, depth: int) -> Meaning:
-        marks = decorators(method.node)
-        if marks & {"property", "cached_property"}:
+    def _as_member(self, method: Routine, owner: Symbol, depth: int) -> Symbol:
+        names = decorators(method.node)
+        if names & {"property", "cached_property"}:
             return self._returned(method, depth)
-        is_bound = "classmethod" in marks or (isinstance(owner, Instance) and "staticmethod" not in marks)
+        is_bound = "classmethod" in names or (isinstance(owner, Instance) and "staticmethod" not in names)
         return Routine(method.source, method.node, is_bound)
 
-    def members(self, owner: Class) -> Bindings:
-        if owner not in self._members:
-            self._members[owner] = own_members(owner)
-        return self._members[owner]
-
-    def lineage(self, start: Class, depth: int = 0) -> list[Class | None]:
+    def mro(self, start: Class, depth: int = 0) -> list[Class | None]:
         """A class and its ancestors. None stands for one that is not the project's, or cannot be told."""
         found: list[Class | None] = [start]
-        for base in start.node.bases if depth <= DEEPEST else ():
-            meant = self.meaning(start.source, base.value if isinstance(base, ast.Subscript) else base, depth + 1)
+        for base in start.node.bases if depth <= MAX_DEPTH else ():
+            meant = self.resolve(start.source, base.value if isinstance(base, ast.Subscript) else base, depth + 1)
             if isinstance(meant, Class) and meant != start:
-                above = self.lineage(meant, depth + 1)
-                found = [*(each for each in found if each is None or each not in above), *above]
+                above = self.mro(meant, depth + 1)
+                found = [*(known for known in found if known is None or known not in above), *above]
             elif last_name(base) not in _ADD_NO_MEMBERS:
                 found.append(None)
-        return found if depth <= DEEPEST else [start, None]
+        return found if depth <= MAX_DEPTH else [start, None]
 
     def member_names(self, owner: Class) -> set[str]:
-        return {name for each in self.lineage(owner) if each for name in self.members(each)}
+        return {name for ancestor in self.mro(owner) if ancestor for name in ancestor.members}
 
     def is_plain(self, owner: Class) -> bool:
         """Whether the part of a class that the project wrote has only the members that its source shows."""
-        for each in filter(None, self.lineage(owner)):
-            helpers = {*decorators(each.node), *(last_name(keyword.value) for keyword in each.node.keywords)}
-            if helpers - _ADD_NO_MEMBERS or _MAKES_MEMBERS_UP.search(each.source.segment(each.node)):
+        for ancestor in filter(None, self.mro(owner)):
+            helpers = {*decorators(ancestor.node), *(last_name(keyword.value) for keyword in ancestor.node.keywords)}
+            if helpers - _ADD_NO_MEMBERS or _DYNAMIC_MEMBERS.search(ancestor.source.segment(ancestor.node)):
                 return False
         return True
 
-    def _of_export(self, stem: str, name: str, depth: int) -> Meaning:
-        holder = self.holder(stem, name)
-        source = None if holder is None else self.source(holder)
+    def _of_export(self, stem: str, name: str, depth: int) -> Symbol:
+        module = self.binding_module(stem, name)
+        source = None if module is None else self.source(module)
         nodes = scopes_of(source).bindings()[name] if source else []
         found = self._of_bindings(source, nodes, depth + 1) if source else None
         if found or not self.layout.exists(child(stem, name)):
             return found
         return Module(child(stem, name)) if all(isinstance(node, ast.alias) for node in nodes) else None
 
-    def _of_name(self, source: Source, place: ast.AST, name: str, depth: int) -> Meaning:
+    def _of_name(self, source: Source, place: ast.AST, name: str, depth: int) -> Symbol:
         scopes = scopes_of(source)
         if scope := scopes.binder(place, name):
             return self._of_bindings(source, scopes.bindings(scope)[name], depth)
         if "*" in scopes.bindings() and (found := self._of_export(stem_of(source.path), name, depth)):
             return found
-        return Foreign(f"builtins.{name}") if hasattr(builtins, name) else None
+        return External(f"builtins.{name}") if hasattr(builtins, name) else None
 
-    def _of_bindings(self, source: Source, nodes: list[ast.AST], depth: int) -> Meaning:
-        if depth > DEEPEST or len(nodes) > 4:
+    def _of_bindings(self, source: Source, nodes: list[ast.AST], depth: int) -> Symbol:
+        if depth > MAX_DEPTH or len(nodes) > 4:
             return None
-        meanings = {self._of_binding(source, node, depth + 1) for node in nodes}
-        return meanings.pop() if len(meanings) == 1 else None
+        candidates = {self._of_binding(source, node, depth + 1) for node in nodes}
+        return candidates.pop() if len(candidates) == 1 else None
 
-    def _of_binding(self, source: Source, node: ast.AST, depth: int) -> Meaning:
+    def _of_binding(self, source: Source, node: ast.AST, depth: int) -> Symbol:
         if isinstance(node, ast.ClassDef):
             return Class(source, node)
         if isinstance(node, Function):
@@ -178,21 +190,21 @@ class Symbols(Exports):
             return self._of_parameter(source, node, depth)
         statement = scopes_of(source).parents[node]
         declared = statement.annotation if isinstance(statement, ast.AnnAssign) else None
-        return self._of_annotation(source, declared, depth) or self.meaning(source, assigned(source, node), depth)
+        return self._of_annotation(source, declared, depth) or self.resolve(source, assigned(source, node), depth)
 
-    def _of_import(self, source: Source, alias: ast.alias, depth: int) -> Meaning:
+    def _of_import(self, source: Source, alias: ast.alias, depth: int) -> Symbol:
         statement = scopes_of(source).parents[alias]
         if isinstance(statement, ast.ImportFrom):
             stem = self.locate(source.path, origin(statement))
             if stem is None:
-                return Foreign(f"{origin(statement)}.{alias.name}")
+                return External(f"{origin(statement)}.{alias.name}")
             is_own_child = source.path == child(stem, "__init__.py") and self.layout.exists(child(stem, alias.name))
             return Module(child(stem, alias.name)) if is_own_child else self._of_export(stem, alias.name, depth)
         dotted = alias.name if alias.asname else alias.name.partition(".")[0]
         stem = self.locate(source.path, dotted)
-        return Foreign(dotted) if stem is None else Module(stem)
+        return External(dotted) if stem is None else Module(stem)
 
-    def _of_parameter(self, source: Source, node: ast.arg, depth: int) -> Meaning:
+    def _of_parameter(self, source: Source, node: ast.arg, depth: int) -> Symbol:
         scopes = scopes_of(source)
         function, receiver = scopes.home(node), scopes.receiver(node)
         if receiver and receiver[0] is node and node.arg in ("self", "cls"):
@@ -209,30 +221,30 @@ class Symbols(Exports):
                     return self._returned(Routine(home, fixture), depth, (ast.Return, ast.Yield))
         return None
 
-    def _of_annotation(self, source: Source, node: ast.expr | None, depth: int) -> Meaning:
+    def _of_annotation(self, source: Source, node: ast.expr | None, depth: int) -> Symbol:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             meant = self._of_name(source, node, node.value, depth)
         else:
-            meant = self.meaning(source, node, depth)
+            meant = self.resolve(source, node, depth)
         return Instance(meant) if isinstance(meant, Class) else None
 
-    def _of_call(self, source: Source, call: ast.Call, depth: int) -> Meaning:
+    def _of_call(self, source: Source, call: ast.Call, depth: int) -> Symbol:
         if isinstance(call.func, ast.Name) and call.func.id == "super":
             receiver = scopes_of(source).receiver(call)
-            above = self.lineage(Class(source, receiver[1]), depth) if receiver else []
+            above = self.mro(Class(source, receiver[1]), depth) if receiver else []
             return Instance(above[1]) if receiver and len(receiver[1].bases) == 1 and above[1:] and above[1] else None
-        called = self.meaning(source, call.func, depth)
+        called = self.resolve(source, call.func, depth)
         if isinstance(called, Class):
             return Instance(called)
         is_plain = isinstance(called, Routine) and decorators(called.node) <= {"classmethod", "staticmethod"}
         return self._returned(called, depth) if is_plain and isinstance(called, Routine) else None
 
-    def _returned(self, routine: Routine, depth: int, ways: tuple[type[ast.Return | ast.Yield], ...] = ()) -> Meaning:
+    def _returned(self, routine: Routine, depth: int, kinds: tuple[type[ast.Return | ast.Yield], ...] = ()) -> Symbol:
         source, function = routine.source, routine.node
         if isinstance(function, ast.AsyncFunctionDef):
             return None
         if declared := self._of_annotation(source, function.returns, depth):
             return declared
         scopes = scopes_of(source)
-        exits = [node for way in ways or (ast.Return,) for node in scopes.all(way) if scopes.home(node) is function]
-        return self.meaning(source, exits[0].value, depth + 1) if len(exits) == 1 else None
+        exits = [node for kind in kinds or (ast.Return,) for node in scopes.all(kind) if scopes.home(node) is function]
+        return self.resolve(source, exits[0].value, depth + 1) if len(exits) == 1 else None

@@ -46,6 +46,8 @@ def relative_name(importer: str, stem: str) -> str:
 
 
 class Layout:
+    """The modules and packages that a list of files makes up."""
+
     def __init__(self, files: Iterable[str]) -> None:
         self._files = frozenset(files)
 
@@ -82,8 +84,12 @@ class Layout:
     def exists(self, stem: str) -> bool:
         return self.file(stem) is not None or stem in self._folders
 
+    def first_missing(self, stem: str) -> str:
+        """The outermost part of a module's path that does not exist."""
+        return next((folder for folder in reversed(folders_above(stem)[:-1]) if not self.exists(folder)), stem)
+
     def children(self, stem: str) -> set[str]:
-        return {leaf(each) for each in (*self.stems, *self._folders) if each and parent(each) == stem}
+        return {leaf(path) for path in (*self.stems, *self._folders) if path and parent(path) == stem}
 
     def locate(self, importer: str, module: str) -> str | None:
         """The stem that an import asks for, which need not exist; None if it is not the project's."""

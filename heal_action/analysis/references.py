@@ -1,7 +1,7 @@
 """Finds the uses of names in a file.
 
-`references` resolves them to the project's own modules and classes. `qualified_uses` needs no project: it gives the
-full dotted names of what a file imports, and of built-ins.
+`references` resolves them to the project's own modules and classes, and `module_references` lists the modules that
+imports name. `qualified_uses` needs no project: it gives the full dotted names of imported and built-in names.
 """
 
 import ast
@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from heal_action.analysis.imports import ImportedName, is_within, origin
-from heal_action.analysis.inference import Meaning, Module, Symbols
-from heal_action.analysis.module_paths import child, stem_of
+from heal_action.analysis.codebase import Codebase
+from heal_action.analysis.guarded import is_guarded
+from heal_action.analysis.imports import ImportedName, ImportStatement, is_within, origin
+from heal_action.analysis.inference import Module, Symbol, Symbols
+from heal_action.analysis.module_paths import child, folders_above, stem_of
 from heal_action.analysis.scopes import Scopes, scopes_of
-from heal_action.analysis.syntax_tree import last_name, version_guarded
+from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.memo import memoize
 from heal_action.core.records import Edit
 from heal_action.project.source import Source
@@ -23,10 +25,11 @@ from heal_action.project.source import Source
 DOTTED = re.compile(r"[^\W\d]\w*(?:[.:][^\W\d]\w*)+")
 _TAKE_OBJECT_AND_NAME = {"getattr", "setattr", "hasattr", "delattr", "object", "spy"}
 _TAKE_DOTTED_NAME = {"patch", "setattr", "delattr", "import_module", "__import__"}
-_EXPECTS_ERRORS = re.compile(r"raises|suppress|xfail", re.IGNORECASE)
+_PLAIN_MODULE = re.compile(r"([\w.]+)")
+_FROM_MODULE = re.compile(r"from[\s\\]*(.+?)[\s\\]*\bimport\b", re.DOTALL)
 
 Wanted = Callable[[str, int], bool]
-"""Given a name and its line."""
+"""Selects references by their name and line, before the costly work of resolving them."""
 
 
 class Form(Enum):
@@ -40,16 +43,29 @@ class Form(Enum):
 
 @dataclass(frozen=True)
 class Reference:
+    """One place that asks a module, a class or an object, its `owner`, for a name."""
+
     source: Source
     node: ast.expr | ast.alias
     form: Form
     name: str
     start: int
-    owner: Meaning
+    owner: Symbol
 
     @property
     def parent(self) -> ast.AST:
         return scopes_of(self.source).parents[self.node]
+
+    @property
+    def receiver(self) -> ast.expr | None:
+        """The expression for its owner: `x` in `x.name` and `getattr(x, "name")`."""
+        if self.form is Form.LOOKUP and isinstance(self.parent, ast.Call):
+            return self.parent.args[0]
+        return self.node.value if isinstance(self.node, ast.Attribute) else None
+
+    @property
+    def is_called(self) -> bool:
+        return getattr(self.parent, "func", None) is self.node
 
     @property
     def line(self) -> int:
@@ -63,7 +79,7 @@ class Reference:
         if self.form is Form.ATTRIBUTE:
             needed = not isinstance(getattr(self.node, "ctx", None), ast.Store)
         elif self.form in (Form.LOOKUP, Form.TARGET):
-            needed = call is not None and _insists(call, self.form, self.node)
+            needed = call is not None and _raises_if_absent(call, self.form, self.node)
         else:
             needed = True
         return needed and not is_guarded(self.source, self.node)
@@ -72,44 +88,13 @@ class Reference:
         return Edit(self.source.path, self.start, self.start + len(self.name), name)
 
 
-def _insists(call: ast.Call, form: Form, node: ast.AST) -> bool:
+def _raises_if_absent(call: ast.Call, form: Form, node: ast.AST) -> bool:
     called = last_name(call)
     if {"create", "raising"} & {keyword.arg for keyword in call.keywords}:
         return False
     if form is Form.TARGET:
         return called in _TAKE_DOTTED_NAME and call.args[:1] == [node]
     return len(call.args) == 2 if called == "getattr" else isinstance(call.func, ast.Attribute)
-
-
-def is_guarded(source: Source, node: ast.AST) -> bool:
-    """Whether the author allowed for an error here, or meant the code for some versions only."""
-    inner = node
-    for outer in scopes_of(source).ancestors(node):
-        if isinstance(outer, ast.Try) and inner in outer.body and any(map(_catches_lookups, outer.handlers)):
-            return True
-        heads = [item.context_expr for item in outer.items] if isinstance(outer, ast.With) else []
-        heads += [outer] if isinstance(outer, ast.Call) else getattr(outer, "decorator_list", [])
-        if any(_EXPECTS_ERRORS.search(last_name(head)) and not _expects_another(head) for head in heads):
-            return True
-        if isinstance(outer, ast.If | ast.IfExp) and "hasattr" in source.segment(outer.test):
-            return True
-        inner = outer
-    line = getattr(node, "lineno", 0)
-    return version_guarded(source, line) or bool(
-        re.search(r"#.*(type: *ignore|noqa(?!:)|no-member)", source.line(line))
-    )
-
-
-_LOOKUP_ERRORS = re.compile(r"\b(Base)?Exception\b|(Import|ModuleNotFound|Attribute|Name|Type)Error")
-
-
-def _catches_lookups(handler: ast.ExceptHandler) -> bool:
-    return handler.type is None or bool(_LOOKUP_ERRORS.search(ast.unparse(handler.type)))
-
-
-def _expects_another(head: ast.expr) -> bool:
-    expected = ast.unparse(head.args[0]) if isinstance(head, ast.Call) and head.args else ""
-    return expected.endswith("Error") and not _LOOKUP_ERRORS.search(expected)
 
 
 def references(symbols: Symbols, source: Source, wanted: Wanted) -> Iterator[Reference]:
@@ -123,7 +108,7 @@ def references(symbols: Symbols, source: Source, wanted: Wanted) -> Iterator[Ref
     for node in scopes.all(ast.Attribute):
         if wanted(node.attr, node.end_lineno or node.lineno):
             start = source.end(node) - len(node.attr)
-            yield Reference(source, node, Form.ATTRIBUTE, node.attr, start, symbols.meaning(source, node.value))
+            yield Reference(source, node, Form.ATTRIBUTE, node.attr, start, symbols.resolve(source, node.value))
     for name in scopes.all(ast.Name):
         is_read = isinstance(name.ctx, ast.Load) and wanted(name.id, name.lineno)
         if is_read and scopes.binder(name, name.id) in (None, scopes.tree):
@@ -131,6 +116,25 @@ def references(symbols: Symbols, source: Source, wanted: Wanted) -> Iterator[Ref
     for constant in scopes.all(ast.Constant):
         if isinstance(constant.value, str) and len(constant.value) < 200:
             yield from _in_string(symbols, source, constant, constant.value, wanted)
+
+
+def references_to(symbols: Symbols, source: Source, *names: str) -> Iterator[Reference]:
+    return references(symbols, source, lambda word, _: word in names)
+
+
+def uses_of_import(symbols: Symbols, source: Source, alias: ast.alias) -> list[Reference]:
+    """The reads of the name that an import binds, and its entry in `__all__`."""
+    scopes, name = scopes_of(source), alias.asname or alias.name.partition(".")[0]
+    if (scope := scopes.binder(alias, name)) is scopes.tree:
+        return [use for use in references_to(symbols, source, name) if use.form in (Form.GLOBAL, Form.EXPORT)]
+    return [Reference(source, node, Form.GLOBAL, name, source.start(node), None) for node in scopes.reads(scope, name)]
+
+
+def is_used_by_others(codebase: Codebase, source: Source, name: str) -> bool:
+    """Whether another file gets a name from this one."""
+    others = (other for other in codebase.mentioning([name]) if other is not source)
+    owners = (use.owner for other in others for use in references_to(codebase.now, other, name))
+    return Module(stem_of(source.path)) in owners
 
 
 def _in_string(symbols: Symbols, source: Source, node: ast.Constant, text: str, wanted: Wanted) -> Iterator[Reference]:
@@ -141,27 +145,27 @@ def _in_string(symbols: Symbols, source: Source, node: ast.Constant, text: str, 
     scopes, start, here = scopes_of(source), source.start(node) + at, Module(stem_of(source.path))
     parent = scopes.parents[node]
     is_looked_up = isinstance(parent, ast.Call) and last_name(parent) in _TAKE_OBJECT_AND_NAME and text.isidentifier()
-    if is_quoted_annotation(scopes, node):
+    if _is_quoted_annotation(scopes, node):
         for word in words:
             if not text[: word.start()].endswith(".") and scopes.binder(node, word[0]) in (None, scopes.tree):
                 yield Reference(source, node, Form.GLOBAL, word[0], start + word.start(), here)
     elif DOTTED.fullmatch(text):
         for word in words:
-            if word.start() and (owner := dotted_meaning(symbols, source.path, text[: word.start() - 1])):
+            if word.start() and (owner := symbols.resolve_dotted(source.path, text[: word.start() - 1])):
                 yield Reference(source, node, Form.TARGET, word[0], start + word.start(), owner)
-    elif text.isidentifier() and is_export(scopes, node):
+    elif text.isidentifier() and _is_export(scopes, node):
         yield Reference(source, node, Form.EXPORT, text, start, here)
     elif is_looked_up and isinstance(parent, ast.Call) and parent.args[1:2] == [node]:
-        yield Reference(source, node, Form.LOOKUP, text, start, symbols.meaning(source, parent.args[0]))
+        yield Reference(source, node, Form.LOOKUP, text, start, symbols.resolve(source, parent.args[0]))
 
 
-def is_quoted_annotation(scopes: Scopes, node: ast.Constant) -> bool:
-    around = {last_name(each) for each in scopes.ancestors(node) if isinstance(each, ast.Subscript | ast.Call)}
+def _is_quoted_annotation(scopes: Scopes, node: ast.Constant) -> bool:
+    around = {last_name(outer) for outer in scopes.ancestors(node) if isinstance(outer, ast.Subscript | ast.Call)}
     return scopes.is_in_annotation(node) and not around & {"Literal", "Annotated"}
 
 
-def is_export(scopes: Scopes, node: ast.Constant) -> bool:
-    statement = next(each for each in scopes.ancestors(node) if isinstance(each, ast.stmt))
+def _is_export(scopes: Scopes, node: ast.Constant) -> bool:
+    statement = scopes.statement_of(node)
     if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
         called = statement.value.func
         return isinstance(called, ast.Attribute) and called.attr != "remove" and last_name(called.value) == "__all__"
@@ -169,16 +173,42 @@ def is_export(scopes: Scopes, node: ast.Constant) -> bool:
     return last_name(targets[0]) == "__all__" and not isinstance(scopes.parents[node], ast.Compare | ast.Call)
 
 
-def dotted_meaning(symbols: Symbols, importer: str, dotted: str) -> Meaning:
-    top, *rest = re.split(r"[.:]", dotted)
-    stem = symbols.locate(importer, top)
-    meant: Meaning = None if stem is None else Module(stem)
-    for name in rest:
-        is_module = isinstance(meant, Module) and symbols.layout.exists(child(meant.stem, name))
-        meant = (
-            Module(child(meant.stem, name)) if is_module and isinstance(meant, Module) else symbols.member(meant, name)
-        )
-    return meant
+class ModuleReference(NamedTuple):
+    """The module that an import statement names."""
+
+    source: Source
+    statement: ImportStatement
+    alias: ast.alias | None
+    """For a plain `import`, which may name several."""
+
+    @property
+    def module(self) -> str:
+        return origin(self.statement) if isinstance(self.statement, ast.ImportFrom) else getattr(self.alias, "name", "")
+
+    @property
+    def names(self) -> list[str]:
+        """Those that it takes from the module."""
+        return [] if self.alias else [alias.name for alias in self.statement.names if alias.name != "*"]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """Of the module's name."""
+        start = self.source.start(self.alias or self.statement)
+        found = (_PLAIN_MODULE if self.alias else _FROM_MODULE).match(self.source.text, start)
+        return found.span(1) if found else (start, start)
+
+    def with_other_dots(self, symbols: Symbols) -> list[str]:
+        """The modules of the importer's own package that it would mean with another number of leading dots."""
+        path, layout = self.source.path, symbols.layout
+        packages = filter(layout.is_package, folders_above(path))
+        stems = (child(folder, *self.module.lstrip(".").split(".")) for folder in packages)
+        return [stem for stem in stems if symbols.provides(stem, self.names) and layout.file(stem) not in (None, path)]
+
+
+def module_references(source: Source) -> Iterator[ModuleReference]:
+    scopes = scopes_of(source)
+    yield from (ModuleReference(source, statement, None) for statement in scopes.all(ast.ImportFrom))
+    yield from (ModuleReference(source, plain, alias) for plain in scopes.all(ast.Import) for alias in plain.names)
 
 
 class QualifiedUse(NamedTuple):

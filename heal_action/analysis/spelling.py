@@ -1,21 +1,26 @@
-"""How far one name is from another, as fingers go."""
+"""An edit distance between names that is weighted by how likely each typo is."""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 CLOSE = 1.0
-"""One slip that seldom makes another word: two letters swapped, or one doubled or dropped."""
-STRAY = 1.15
-"""A letter that has no business there."""
+"""One typo that seldom makes another word: two letters swapped, or one doubled or dropped."""
+EXTRA_LETTER = 1.15
+"""One letter too many, other than a doubled one."""
 LOOSE = 1.3
-"""A slip that often does: a plural, or one letter for another."""
+"""One typo that often makes another word: a plural, or one letter for another."""
 FAR = 2.0
-"""Two slips, or one in a very short name."""
-_DIALECTS = (("or(?=s?$)", "our"), ("our(?=s?$)", "or"), ("(?<=[iy])z(?=[aei])", "s"), ("(?<=[iy])s(?=[aei])", "z"))
+"""Two typos, or one in a very short name."""
+_BRITISH_AND_AMERICAN = (
+    ("or(?=s?$)", "our"),
+    ("our(?=s?$)", "or"),
+    ("(?<=[iy])z(?=[aei])", "s"),
+    ("(?<=[iy])s(?=[aei])", "z"),
+)
 
 
-class Near(NamedTuple):
+class Match(NamedTuple):
     distance: float
     name: str
 
@@ -25,10 +30,10 @@ def words(name: str) -> list[str]:
 
 
 def forms(word: str) -> set[str]:
-    """A word, and the others that someone may well make of it on purpose."""
+    """A word, with its plural or singular, its derived forms and its other spelling."""
     stem = word.removesuffix("e")
     derived = {f"{stem}{ending}" for ending in ("er", "or", "ed", "ing", "es", "y", "al", "able")}
-    dialects = {re.sub(ending, other, word) for ending, other in _DIALECTS}
+    dialects = {re.sub(ending, other, word) for ending, other in _BRITISH_AND_AMERICAN}
     return {word, word[:-1] if word.endswith("s") else f"{word}s", *derived, *dialects}
 
 
@@ -36,25 +41,25 @@ def is_plural_of(longer: str, shorter: str) -> bool:
     return longer.lower() == f"{shorter.lower()}s"
 
 
-def nearest(typed: str, names: Iterable[str]) -> list[Near]:
+def nearest(typed: str, names: Iterable[str]) -> list[Match]:
     """Nearest first."""
-    found = (Near(far, name) for name in set(names) if (far := distance(typed, name)))
+    found = (Match(cost, name) for name in set(names) if (cost := distance(typed, name)))
     return sorted(found)
 
 
 def distance(typed: str, meant: str) -> float | None:
-    """None if `typed` is no misspelling of `meant`."""
+    """None if `typed` is not a misspelling of `meant`."""
     if typed == meant or abs(len(typed) - len(meant)) > 3 or min(len(typed), len(meant)) < 2:
         return None
     if re.findall(r"\d+", typed) != re.findall(r"\d+", meant) and re.sub(r"\d", "", typed) == re.sub(r"\d", "", meant):
-        return None  # Numbered names are a series.
-    if (single := _one_slip(typed, meant)) is not None:
+        return None  # `item1` and `item2` are different things.
+    if (single := _one_typo(typed, meant)) is not None:
         if len(meant) > 3 or (len(meant) == 3 and sorted(set(typed)) == sorted(set(meant))):
             return single
-        return FAR if len(typed) < 3 or single > STRAY else LOOSE
+        return FAR if len(typed) < 3 or single > EXTRA_LETTER else LOOSE
     if typed.replace("_", "").lower() == meant.replace("_", "").lower():
         return LOOSE
-    return FAR if min(len(typed), len(meant)) >= 7 and _two_slips(typed, meant) else None
+    return FAR if min(len(typed), len(meant)) >= 7 and _two_typos(typed, meant) else None
 
 
 def _differing(first: str, second: str) -> tuple[str, str]:
@@ -66,7 +71,7 @@ def _differing(first: str, second: str) -> tuple[str, str]:
     return first, second
 
 
-def _one_slip(typed: str, meant: str) -> float | None:
+def _one_typo(typed: str, meant: str) -> float | None:
     wrong, right = _differing(typed, meant)
     if len(wrong) == 2 and wrong == right[::-1]:
         return CLOSE
@@ -79,11 +84,11 @@ def _one_slip(typed: str, meant: str) -> float | None:
     is_prefix = typed[1:] == meant or meant[1:] == typed
     if is_plural_of(typed, meant) or is_plural_of(meant, typed) or is_prefix:
         return LOOSE
-    return STRAY if wrong and wrong * 2 not in typed else CLOSE
+    return EXTRA_LETTER if wrong and wrong * 2 not in typed else CLOSE
 
 
-def _two_slips(typed: str, meant: str) -> bool:
+def _two_typos(typed: str, meant: str) -> bool:
     wrong, right = _differing(typed, meant)
     starts = [(wrong[1:], right), (wrong, right[1:]), (wrong[1:], right[1:])]
     starts += [(wrong[2:], right[2:])] * (wrong[:2] == right[:2][::-1])
-    return any(first == second or _one_slip(first, second) for first, second in starts)
+    return any(first == second or _one_typo(first, second) for first, second in starts)

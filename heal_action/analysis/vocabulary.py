@@ -1,4 +1,4 @@
-"""The words that the project uses, and those of the code around it."""
+"""The words that the project, its libraries and the standard library use: evidence for what is a typo."""
 
 import os
 import re
@@ -6,19 +6,21 @@ import sys
 import sysconfig
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
+from heal_action.analysis.codebase import codebase_of
 from heal_action.analysis.spelling import forms, words
-from heal_action.analysis.symbols import States
+from heal_action.core.memo import memoize
+from heal_action.execute.session import Session
 
-MOST_LIBRARY_BYTES = 150 * 1024 * 1024
-SCANS_WORTH_AN_INDEX = 20
+MAX_LIBRARY_BYTES = 150 * 1024 * 1024
+MAX_SCANS_WITHOUT_INDEX = 20
 _IMPORTED = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 _DECLARED = re.compile(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
 _LETTERS_ONLY = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
-_MET_ANYWHERE = {"builtins", "typing", "types", "io", "collections", "re", "pathlib", "datetime"}
+_ALWAYS_PRESENT = {"builtins", "typing", "types", "io", "collections", "re", "pathlib", "datetime"}
 """Their objects turn up in code that never imports them."""
 
 
@@ -48,20 +50,19 @@ def _word_counts() -> Counter[bytes]:
 
 @cache
 def is_common_word(word: str) -> bool:
-    # A word that stands there once may be a slip of its own.
-    if is_common_word.cache_info().misses > SCANS_WORTH_AN_INDEX:
+    # A word that occurs once may itself be a typo.
+    if is_common_word.cache_info().misses > MAX_SCANS_WITHOUT_INDEX:
         return _word_counts()[word.encode()] > 1
     prose, needle = _prose(), f" {word} ".encode()
     return (first := prose.find(needle)) >= 0 and prose.find(needle, first + len(needle) - 1) >= 0
 
 
 class Vocabulary:
-    def __init__(self, states: States) -> None:
-        self._states = states
-        self._foreign: dict[str, bool] = {}
+    def __init__(self, session: Session) -> None:
+        self._session, self._codebase = session, codebase_of(session.project)
 
     def _texts(self) -> Iterator[bytes]:
-        return map(self._states.bytes_on_disk, self._states.project.python_files)
+        return map(self._codebase.bytes_on_disk, self._codebase.project.python_files)
 
     def _count(self, pattern: bytes) -> Counter[str]:
         counts: Counter[bytes] = Counter()
@@ -83,7 +84,7 @@ class Vocabulary:
         """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""
         stems = {word} if word.endswith("ss") else {word, word.removesuffix("s"), f"{word}s"}
         return any(map(is_common_word, stems)) or any(
-            word in words(name) for name in self._holding(word) - {apart_from}
+            word in words(name) for name in self._identifiers_with(word) - {apart_from}
         )
 
     @cached_property
@@ -92,13 +93,13 @@ class Vocabulary:
         listing = "\n".join(["", *self.identifiers, ""]).encode()
         return listing, listing.lower()
 
-    def _holding(self, word: str) -> set[str]:
+    def _identifiers_with(self, word: str) -> set[str]:
         listing, lowered = self._listing
         places = (hit.start() for hit in re.finditer(re.escape(word.encode()), lowered))
         return {listing[listing.rfind(b"\n", 0, at) + 1 : listing.find(b"\n", at)].decode() for at in places}
 
     def looks_misspelt(self, name: str, beside: str) -> bool:
-        """Whether `name` differs from `beside` by a word that is none."""
+        """Whether `name` differs from `beside` by a word that does not exist."""
         known = {form for word in words(beside) for form in forms(word)}
         return any(not self.is_real_word(word, name) for word in set(words(name)) - known)
 
@@ -109,27 +110,26 @@ class Vocabulary:
     @cached_property
     def libraries(self) -> set[str]:
         """The top-level modules that the project imports from outside itself and the standard library."""
-        return self._imported - sys.stdlib_module_names - self._states.now.layout.top_names
+        return self._imported - sys.stdlib_module_names - self._codebase.now.layout.top_names
 
     @cached_property
     def standard_text(self) -> str:
-        """The interface of as much of the standard library as the project meets."""
-        return "\n".join(map(standard_stub, sorted(self._imported & sys.stdlib_module_names | _MET_ANYWHERE)))
+        """The interface of the standard modules that the project imports, or whose objects it may meet."""
+        return "\n".join(map(standard_stub, sorted(self._imported & sys.stdlib_module_names | _ALWAYS_PRESENT)))
 
     @cached_property
     def standard_members(self) -> set[str]:
         return set(_DECLARED.findall(self.standard_text))
 
-    def is_foreign(self, name: str, import_path: Sequence[Path]) -> bool:
+    @memoize
+    def is_external(self, name: str) -> bool:
         """Whether an object from outside the project may have a member of this name."""
-        if name not in self._foreign:
-            self._foreign[name] = name in self.standard_members or self._in_libraries(name, import_path)
-        return self._foreign[name]
+        return name in self.standard_members or self._in_libraries(name, self._session.interpreter.import_path)
 
     def _in_libraries(self, name: str, import_path: Sequence[Path]) -> bool:
         needle = re.escape(name.encode())
         defines = re.compile(rb"(?:def |\.|^ +)%b(?:\(| *[:=])|\0%b\0" % (needle, needle), re.MULTILINE)
-        left = MOST_LIBRARY_BYTES
+        left = MAX_LIBRARY_BYTES
         for path in (file for library in sorted(self.libraries) for file in _files(library, import_path)):
             try:
                 if (left := left - os.path.getsize(path)) < 0:
@@ -151,6 +151,6 @@ def _files(library: str, import_path: Sequence[Path]) -> Iterator[str]:
                 yield from (f"{folder}/{name}" for name in names if name.endswith((".py", ".pyi", ".so", ".pyd")))
 
 
-@lru_cache(maxsize=1)
-def vocabulary_of(states: States) -> Vocabulary:
-    return Vocabulary(states)
+@memoize
+def vocabulary_of(session: Session) -> Vocabulary:
+    return Vocabulary(session)

@@ -1,4 +1,4 @@
-"""Edits that add a name to a file's imports, or take one out, in the file's own style."""
+"""Edits that add, remove and replace imports, in the file's own style."""
 
 import ast
 import re
@@ -43,7 +43,7 @@ def add_import(
     wanted = Import(module, name, alias)
     blocks = _blocks(source.tree, used_at)
     statements = [statement for block in blocks for statement in block]
-    if any(Import.of(statement, each) == wanted for statement in statements for each in statement.names):
+    if any(Import.of(statement, alias) == wanted for statement in statements for alias in statement.names):
         return ()
     for statement in statements:
         joinable = isinstance(statement, ast.ImportFrom) and origin(statement) == module
@@ -57,11 +57,11 @@ def add_import(
 def add_imports(
     source: Source, wanted: Iterable[Import], *, used_at: int | None = None, own: Collection[str] = ()
 ) -> tuple[Edit, ...]:
-    """Several imports, each placed with the others in view."""
+    """Several imports, placed so that they come out sorted among each other too."""
     result = source
-    for each in wanted:
+    for imported in wanted:
         limit = used_at and used_at + len(result.lines) - len(source.lines)
-        result = result.edited(add_import(result, *each, used_at=limit, own=own))
+        result = result.edited(add_import(result, *imported, used_at=limit, own=own))
     return edits_between(source, result.text)
 
 
@@ -171,30 +171,34 @@ def _blocks(tree: ast.Module, used_at: int | None) -> list[list[ImportStatement]
 
 
 def _one_name_a_line(statements: Sequence[ImportStatement]) -> bool:
-    origins = [origin(each) for each in statements if isinstance(each, ast.ImportFrom) and not each.names[0].asname]
-    return len(set(origins)) < len(origins) and all(len(each.names) == 1 for each in statements)
+    origins = [
+        origin(statement)
+        for statement in statements
+        if isinstance(statement, ast.ImportFrom) and not statement.names[0].asname
+    ]
+    return len(set(origins)) < len(origins) and all(len(statement.names) == 1 for statement in statements)
 
 
 def _join(source: Source, statement: ImportStatement, wanted: Import) -> tuple[Edit, ...]:
     names = statement.names
     at = len(names)
     for key in (_by_kind, str.lower, str):
-        keys = [key(each.name) for each in names]
+        keys = [key(alias.name) for alias in names]
         if keys == sorted(keys):
-            at = sum(each <= key(wanted.name or "") for each in keys)
+            at = sum(other <= key(wanted.name or "") for other in keys)
             break
-    neighbour = names[min(at, len(names) - 1)]
-    if not all(_has_own_line(source, each) for each in names) or not source.segment(statement).endswith(")"):
+    nearest = names[min(at, len(names) - 1)]
+    if not all(_has_own_line(source, alias) for alias in names) or not source.segment(statement).endswith(")"):
         if at < len(names):
-            return (source.insert(source.start(neighbour), f"{wanted.clause}, "),)
-        return (source.insert(source.end(neighbour), f", {wanted.clause}"),)
-    line = f"{source.line(neighbour.lineno)[: neighbour.col_offset]}{wanted.clause}"
+            return (source.insert(source.start(nearest), f"{wanted.clause}, "),)
+        return (source.insert(source.end(nearest), f", {wanted.clause}"),)
+    line = f"{source.line(nearest.lineno)[: nearest.col_offset]}{wanted.clause}"
     if at < len(names):
-        return (source.insert(source.offset(_with_comments(source, neighbour.lineno)), f"{line},\n"),)
-    below = source.offset(neighbour.lineno + 1)
-    if source.text[source.end(neighbour) : below].lstrip().startswith(","):
+        return (source.insert(source.offset(_with_comments(source, nearest.lineno)), f"{line},\n"),)
+    below = source.offset(nearest.lineno + 1)
+    if source.text[source.end(nearest) : below].lstrip().startswith(","):
         return (source.insert(below, f"{line},\n"),)
-    return source.insert(source.end(neighbour), ","), source.insert(below, f"{line}\n")
+    return source.insert(source.end(nearest), ","), source.insert(below, f"{line}\n")
 
 
 def _by_kind(name: str) -> str:
@@ -251,33 +255,33 @@ def _among(source: Source, blocks: list[list[ImportStatement]], wanted: Import, 
     section = _section(wanted.module, own)
     # Code between two blocks often extends `sys.path` for the second.
     fallback = blocks[-1] if section >= _Section.PROJECT else blocks[0]
-    block = next((each for each in blocks if section in map(section_of, each)), fallback)
-    if peers := [each for each in block if section_of(each) == section]:
-        at = _sorted_position([head(each) for each in peers], wanted)
+    block = next((candidate for candidate in blocks if section in map(section_of, candidate)), fallback)
+    if same_section := [statement for statement in block if section_of(statement) == section]:
+        at = _sorted_position([head(peer) for peer in same_section], wanted)
         if at == 0:
-            return source.insert(source.offset(_with_comments(source, peers[0].lineno)), f"{wanted}\n")
-        return _after_line(source, peers[at - 1].end_lineno or 0, f"{wanted}\n")
+            return source.insert(source.offset(_with_comments(source, same_section[0].lineno)), f"{wanted}\n")
+        return _after_line(source, same_section[at - 1].end_lineno or 0, f"{wanted}\n")
     is_spaced = len(set(map(section_of, block))) == 1 or any(
         not source.line(line).strip() for line in range(block[0].lineno, block[-1].lineno)
     )
     gap = "\n" * is_spaced
-    if earlier := [each for each in block if section_of(each) < section]:
+    if earlier := [statement for statement in block if section_of(statement) < section]:
         return _after_line(source, earlier[-1].end_lineno or 0, f"{gap}{wanted}\n")
     return source.insert(source.offset(_with_comments(source, block[0].lineno)), f"{wanted}\n{gap}")
 
 
-def _sorted_position(peers: Sequence[Import], wanted: Import) -> int:
-    def by_module(each: Import) -> tuple[int, str, str]:
-        dots = len(each.module) - len(each.module.lstrip("."))
-        return -dots, each.module.lower(), _by_kind(each.name) if each.name else ""
+def _sorted_position(same_section: Sequence[Import], wanted: Import) -> int:
+    def by_module(imported: Import) -> tuple[int, str, str]:
+        dots = len(imported.module) - len(imported.module.lstrip("."))
+        return -dots, imported.module.lower(), _by_kind(imported.name) if imported.name else ""
 
-    def plain_first(each: Import) -> tuple[int, str, str]:
-        dots, *rest = by_module(each)
-        return dots + 1000 * bool(each.name), rest[0], rest[1]
+    def plain_first(imported: Import) -> tuple[int, str, str]:
+        dots, *rest = by_module(imported)
+        return dots + 1000 * bool(imported.name), rest[0], rest[1]
 
     for key in (plain_first, by_module):
-        keys = [key(each) for each in peers]
+        keys = [key(peer) for peer in same_section]
         if keys == sorted(keys):
-            return sum(each <= key(wanted) for each in keys)
-    alike = [at for at, each in enumerate(peers) if bool(each.name) == bool(wanted.name)]
-    return alike[-1] + 1 if alike else len(peers) if wanted.name else 0
+            return sum(other <= key(wanted) for other in keys)
+    alike = [at for at, peer in enumerate(same_section) if bool(peer.name) == bool(wanted.name)]
+    return alike[-1] + 1 if alike else len(same_section) if wanted.name else 0

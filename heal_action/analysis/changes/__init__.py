@@ -1,1 +1,1 @@
-"""Reads the diff into typed changes."""
+"""Reads the diff into typed changes. `change_set.changes_of` is the way in, and `records` has the types."""

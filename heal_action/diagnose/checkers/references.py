@@ -8,40 +8,39 @@ from heal_action.diagnose.checkers import Check
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
 
-MOST_IN_A_FILE = 3
-MOST_ALIKE = 30
-MOST_BYTES_WRITTEN = 2 * 1024 * 1024
-"""The files of a change beyond this are checked only for what they took away."""
+MAX_PER_FILE = 3
+MAX_PER_MESSAGE = 30
+MAX_BYTES_WRITTEN = 2 * 1024 * 1024
+"""The files of a change beyond this are checked only for what they removed."""
 
 
 def _run(session: Session, sources: Sequence[Source]) -> list[Finding]:
     project = session.project
     if project.scope.everything or not (sources or any(path.endswith(".py") for path in project.touched)):
         return []
-    from heal_action.analysis.symbols import states_of
-    from heal_action.diagnose.references import faults, stale, written
+    from heal_action.diagnose.references import broken, stale, written
 
-    judge = faults.Faults(session, states_of(project))
+    checks = broken.Checks(session)
     try:
-        found = list(stale.StaleUsers(judge, sources).findings())
-        room, defined = MOST_BYTES_WRITTEN, written.defined_in(sources)
+        found = list(stale.StaleUses(checks, sources).findings())
+        room, defined = MAX_BYTES_WRITTEN, written.defined_in(sources)
         for source in sources:
             if (room := room - len(project.original(source.path).data)) >= 0:
-                found += written.findings(judge, source, defined)
+                found += written.findings(checks, source, defined)
     except RecursionError:
         session.log.note("diagnose", "The code is nested too deeply to check what its names refer to.")
         return []
     first: dict[tuple[str, int, str], Finding] = {}
-    for each in found:
-        first.setdefault((each.path, each.line, each.name), each)
-    return list(_a_few_of_each(first.values()))
+    for finding in found:
+        first.setdefault((finding.path, finding.line, finding.name), finding)
+    return list(_limited(first.values()))
 
 
-def _a_few_of_each(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """One repair mends all the users of a name, so a long list of them would only cost time."""
+def _limited(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """One repair covers all the uses of a name, so a long list of them would only cost time."""
     counts: Counter[str] = Counter()
     for finding in findings:
-        if counts[finding.key] < MOST_IN_A_FILE and counts[finding.message] < MOST_ALIKE:
+        if counts[finding.key] < MAX_PER_FILE and counts[finding.message] < MAX_PER_MESSAGE:
             counts.update((finding.key, finding.message))
             yield finding
 

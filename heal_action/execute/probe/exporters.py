@@ -1,4 +1,4 @@
-"""Which imports would give a name that suits the way in which it is used."""
+"""Which imports would give a name that fits the way in which it is used."""
 
 from __future__ import annotations
 
@@ -13,16 +13,18 @@ Use = tuple[tuple[str, ...], Any]
 
 
 def answer(question: dict[str, Any]) -> list[tuple[str, str | None, list[str]]]:
-    """For each of the `imports` that suits all `uses`: its module, its name, and the submodules that the uses need."""
+    """For each of the `imports` that fits all `uses`: its module, its name, and the submodules that the uses need."""
     warnings.simplefilter("ignore")
     found = []
     seen: list[object] = []
     for module, name in question["imports"]:
         try:
-            thing = _load(module, name)
+            value = _load(module, name)
             submodules: list[str] = []
-            if all(_suits(thing, use, submodules) for use in question["uses"]) and not any(thing is s for s in seen):
-                seen.append(thing)
+            if all(_fits(value, use, submodules) for use in question["uses"]) and not any(
+                value is other for other in seen
+            ):
+                seen.append(value)
                 found.append((module, name, sorted(set(submodules))))
         except BaseException:  # An import can raise anything, SystemExit too.
             continue
@@ -33,38 +35,38 @@ def _load(module: str, name: str | None) -> Any:
     home = import_module(module)
     if name is None:
         return home
-    thing = getattr(home, name) if hasattr(home, name) else import_module(f"{module}.{name}")
-    if isinstance(thing, ModuleType) and thing.__name__ != f"{module}.{name}" and module != "os":
+    value = getattr(home, name) if hasattr(home, name) else import_module(f"{module}.{name}")
+    if isinstance(value, ModuleType) and value.__name__ != f"{module}.{name}" and module != "os":
         raise LookupError("the module merely imports it")
-    return thing
+    return value
 
 
-def _suits(thing: Any, use: Use, submodules: list[str]) -> bool:
+def _fits(value: Any, use: Use, submodules: list[str]) -> bool:
     attributes, call = use
     for attribute in attributes:
-        if isinstance(thing, ModuleType) and _is_submodule(thing, attribute):
-            thing = import_module(f"{thing.__name__}.{attribute}")
-            submodules.append(thing.__name__)
-        elif hasattr(thing, attribute):
-            thing = getattr(thing, attribute)
+        if isinstance(value, ModuleType) and _is_submodule(value, attribute):
+            value = import_module(f"{value.__name__}.{attribute}")
+            submodules.append(value.__name__)
+        elif hasattr(value, attribute):
+            value = getattr(value, attribute)
         else:
             return False
-        if not isinstance(thing, ModuleType):
+        if not isinstance(value, ModuleType):
             return True
-    return call is None or _takes(thing, *call)
+    return call is None or _accepts(value, *call)
 
 
 def _is_submodule(package: ModuleType, name: str) -> bool:
-    """One that importing the package does not bring along."""
+    """One that importing the package does not load."""
     from importlib.util import find_spec
 
     if not hasattr(package, "__path__"):
         return False
-    has_no_code = not any(not isinstance(v, ModuleType) for k, v in vars(package).items() if k[0] != "_")
+    has_no_code = all(isinstance(value, ModuleType) for key, value in vars(package).items() if key[0] != "_")
     return (has_no_code or not hasattr(package, name)) and find_spec(f"{package.__name__}.{name}") is not None
 
 
-def _takes(function: Any, count: int | None, keywords: list[str]) -> bool:
+def _accepts(function: Any, count: int | None, keywords: list[str]) -> bool:
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):

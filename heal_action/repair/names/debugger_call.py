@@ -4,22 +4,23 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.checkers.debugger_calls import CODE, calls
+from heal_action.diagnose.checkers.debugger_calls import calls
 from heal_action.diagnose.context import Context
 from heal_action.edits.imports import remove_import, remove_statement
 from heal_action.project.diffs import edits_between
 from heal_action.project.source import Source
 from heal_action.repair import repairer
-from heal_action.repair.support.names.evidence import parsed
+from heal_action.repair.support.names.queries import parsed
 
 
 @repairer("names.debugger-call", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    source = parsed(context, finding.path) if finding.code == CODE else None
+    source = parsed(context, finding.path) if finding.kind is Kind.DEBUGGER_CALL else None
     if not source:
         return
-    # All of a file's go at once, since they may share an import. Old ones were there before this change.
+    # The calls that the change added go together, since they may share an import.
     changed, result = context.project.changed_lines(source.path), source
     new = [at for at, node in enumerate(calls(source)) if node.lineno in changed]
     for at in reversed(new):

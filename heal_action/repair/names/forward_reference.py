@@ -4,16 +4,17 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
+from heal_action.edits.late_imports import in_quotes, is_evaluated
 from heal_action.repair import repairer
-from heal_action.repair.support.names.evidence import parsed, shown
-from heal_action.repair.support.names.late_imports import in_quotes, is_evaluated
+from heal_action.repair.support.names.queries import evidence_line, parsed
 
 
 @repairer("names.forward-reference", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    source = parsed(context, finding.path) if finding.code in ("F821", "NameError") and finding.name else None
+    source = parsed(context, finding.path) if finding.kind is Kind.UNDEFINED_NAME and finding.name else None
     if not source:
         return
     scopes, name = scopes_of(source), finding.name
@@ -25,12 +26,12 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     annotations = {around: None for use in early if (around := scopes.annotation_around(use))}
     here = [use for use in early if use.lineno == finding.line]
     if here and all(map(scopes.is_in_annotation, here)):
-        edits = [in_quotes(source, each) for each in annotations if is_evaluated(source, each)]
+        edits = [in_quotes(source, annotation) for annotation in annotations if is_evaluated(source, annotation)]
         if edits and all(edits):
             reason = f"`{name}` is not defined yet when Python evaluates them."
             summary = f"Quote the annotations that name `{name}`"
             yield Repair(summary, reason, Confidence.SURE, tuple(filter(None, edits)))
     elif here and not scopes.functions_around(here[0]):
-        evidence = shown(source, getattr(defined[0], "lineno", 1), "defined: ")
+        evidence = evidence_line(source, getattr(defined[0], "lineno", 1), "defined: ")
         cause = f"`{name}` is used before the line that defines it has run."
         yield Explanation(cause, "Move the definition above its use.", evidence=evidence)

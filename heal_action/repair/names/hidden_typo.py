@@ -4,25 +4,28 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.analysis.callees import keywords_of, routine_of
+from heal_action.analysis.callees import callee, signature_of
 from heal_action.analysis.definitions import providers
-from heal_action.analysis.inference import Foreign, Module, class_of
+from heal_action.analysis.inference import External, Module, class_of
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import FAR, nearest
+from heal_action.core.kinds import IMPORT_KINDS, Kind
+from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.failures import SOURCE
+from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.repair import Tier, repairer
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.evidence import is_foreign, parsed, remembered, states, symbols, vocabulary
-from heal_action.repair.support.names.missing import removals
-from heal_action.repair.support.names.readings import Reading, ranked
+from heal_action.repair.support.names.interpretations import Interpretation, ranked
+from heal_action.repair.support.names.queries import changes, codebase, parsed, symbols, vocabulary
 
-MOST_SUSPECTS = 400
-MOST_REPAIRS = 4
-_HIDE_EVERYTHING = ("NameError", "ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError")
+MAX_WORDS = 400
+MAX_REPAIRS = 4
+_MASKING_KINDS = {Kind.UNDEFINED_NAME, Kind.SYNTAX_ERROR, *IMPORT_KINDS}
+"""While one of these remains, it may be why the other tests fail."""
 
 Word = ast.Attribute | ast.keyword
 
@@ -30,21 +33,24 @@ Word = ast.Attribute | ast.keyword
 @repairer("names.swallowed-slip", tier=Tier.FALLBACK)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     failure = finding.failure
-    if finding.source != SOURCE or any(each.code in _HIDE_EVERYTHING for each in context.diagnosis.failures):
+    if finding.source != SOURCE or any(other.kind in _MASKING_KINDS for other in context.diagnosis.failures):
         return
-    for typed, repair in _slips(context):
-        # Where the object was seen, its own attributes have had their say.
+    for typed, repair in _typos(context):
+        # Where the object was seen, its own attributes have been tried already.
         if not (failure and failure.owner and failure.name == typed):
             yield repair
 
 
-@remembered
-def _slips(context: Context) -> list[tuple[str, Repair]]:
+@memoize
+def _typos(context: Context) -> list[tuple[str, Repair]]:
     found = []
-    for (source, typed), nodes in list(_written_words(context).items())[:MOST_SUSPECTS]:
-        readings = ranked(_readings(context, source, typed, nodes), tested=True)
-        found += [(each.repair.confidence is Confidence.GUESS, each.cost, typed, each.repair) for each in readings]
-    return [(typed, repair) for _, _, typed, repair in sorted(found, key=lambda each: each[:2])[:MOST_REPAIRS]]
+    for (source, typed), nodes in list(_written_words(context).items())[:MAX_WORDS]:
+        interpretations = ranked(_interpretations(context, source, typed, nodes), tested=True)
+        found += [
+            (option.repair.confidence is Confidence.GUESS, option.cost, typed, option.repair)
+            for option in interpretations
+        ]
+    return [(typed, repair) for _, _, typed, repair in sorted(found, key=lambda entry: entry[:2])[:MAX_REPAIRS]]
 
 
 def _written_words(context: Context) -> dict[tuple[Source, str], list[Word]]:
@@ -62,33 +68,33 @@ def _written_words(context: Context) -> dict[tuple[Source, str], list[Word]]:
     return {key: nodes for key, nodes in found.items() if len(key[1]) > 2}
 
 
-def _readings(context: Context, source: Source, typed: str, nodes: list[Word]) -> Iterator[Reading]:
+def _interpretations(context: Context, source: Source, typed: str, nodes: list[Word]) -> Iterator[Interpretation]:
     words = vocabulary(context)
-    is_alone = words.identifiers[typed] <= len(nodes)
+    is_only_here = words.identifiers[typed] <= len(nodes)
     for node in nodes if len(nodes) < 4 else ():
         own = _names_for(context, source, node)
-        if typed in own or (not own and not is_alone and not _is_never_a_member(context, typed, node, len(nodes))):
+        if typed in own or (not own and not is_only_here and not _is_never_a_member(context, typed, node, len(nodes))):
             continue
-        near = [each for each in nearest(typed, own) if each.distance < FAR]
-        if not near and is_alone and len(nodes) > 1 and isinstance(getattr(node, "ctx", None), ast.Store):
+        near = [match for match in nearest(typed, own) if match.distance < FAR]
+        if not near and is_only_here and len(nodes) > 1 and isinstance(getattr(node, "ctx", None), ast.Store):
             return  # A new attribute, set and read.
-        if not near and (is_alone or not own):
+        if not near and (is_only_here or not own):
             pool = (name for name in (*words.identifiers, *words.standard_members) if name[0] == typed[0])
-            near = [each for each in nearest(typed, pool) if each.distance < FAR and _is_a_member(context, each.name)]
-        if not near or removals(context, typed) or (not own and is_foreign(context, typed)):
+            near = [
+                match for match in nearest(typed, pool) if match.distance < FAR and _is_a_member(context, match.name)
+            ]
+        if not near or changes(context).of_name(typed) or (not own and vocabulary(context).is_external(typed)):
             continue
-        for each in near:
-            is_beside = isinstance(node, ast.Attribute) and f"{source.segment(node.value)}.{each.name}" in source.text
-            cost = each.distance - 0.3 * bool(own) - 0.2 * is_beside - 0.1 * (words.identifiers[each.name] > 1)
-            edit = typos.name_edit(source, node, typed, each.name)
+        for match in near:
+            is_beside = isinstance(node, ast.Attribute) and f"{source.segment(node.value)}.{match.name}" in source.text
+            cost = match.distance - 0.3 * bool(own) - 0.2 * is_beside - 0.1 * (words.identifiers[match.name] > 1)
             is_new_member = isinstance(getattr(node, "ctx", None), ast.Store)
-            is_doubtful = is_new_member and typos.is_a_real_name(context, typed, each.name)
-            sure = Confidence.GUESS if is_doubtful else Confidence.LIKELY
-            reason = f"The change wrote `{typed}`, which nothing here defines, and `{each.name}` is a slip away."
-            others = (typos.name_edit(source, other, typed, each.name) for other in nodes if is_alone)
-            edits = list(filter(None, dict.fromkeys([edit, *others])))
-            yield Reading(cost, typos.respelt(typed, each.name, reason, sure, edits))
-        if is_alone:
+            is_doubtful = is_new_member and typos.is_plausible_name(context, typed, match.name)
+            confidence = Confidence.GUESS if is_doubtful else Confidence.LIKELY
+            reason = f"The change wrote `{typed}`, which nothing here defines, and `{match.name}` is a near match."
+            edits = rename_nodes(source, nodes if is_only_here else [node], typed, match.name)
+            yield Interpretation(cost, typos.respelled(typed, match.name, reason, confidence, edits))
+        if is_only_here:
             return
 
 
@@ -97,19 +103,19 @@ def _names_for(context: Context, source: Source, node: Word) -> set[str]:
     now = symbols(context)
     if isinstance(node, ast.keyword):
         call = scopes_of(source).parents[node]
-        routine = routine_of(now, now.meaning(source, getattr(call, "func", None)))
+        routine = callee(now, source, call) if isinstance(call, ast.Call) else None
         if not routine:
             return set()
         # What goes into `**options` is looked up by name.
         looked_up = re.findall(r"""["'](\w+)["']""", routine.source.segment(routine.node))
-        return {*keywords_of(routine), *looked_up}
-    owner = now.meaning(source, node.value)
-    if isinstance(node.ctx, ast.Store) or isinstance(owner, Foreign):
+        return {*signature_of(routine).keywords, *looked_up}
+    owner = now.resolve(source, node.value)
+    if isinstance(node.ctx, ast.Store) or isinstance(owner, External):
         return set()
     if isinstance(owner, Module):
         return now.names(owner.stem)
     known = class_of(owner)
-    is_inherited = known and None in now.lineage(known) and is_foreign(context, node.attr)
+    is_inherited = known and None in now.mro(known) and vocabulary(context).is_external(node.attr)
     return now.member_names(known) if known and not is_inherited else set()
 
 
@@ -118,10 +124,10 @@ def _is_never_a_member(context: Context, typed: str, node: Word, written: int) -
     words = vocabulary(context)
     if words.members[typed] > written or (isinstance(node, ast.keyword) and words.identifiers[typed] > 50):
         return False
-    others = (each.node for each in providers(states(context), typed) if each.node is not node)
-    return all(isinstance(each, ast.Constant) and each.value != typed for each in others)
+    others = (provider.node for provider in providers(codebase(context), typed) if provider.node is not node)
+    return all(isinstance(other, ast.Constant) and other.value != typed for other in others)
 
 
 def _is_a_member(context: Context, name: str) -> bool:
     words = vocabulary(context)
-    return bool(words.members[name]) or name in words.standard_members or any(providers(states(context), name))
+    return bool(words.members[name]) or name in words.standard_members or any(providers(codebase(context), name))

@@ -1,34 +1,41 @@
-"""Breaks an import cycle by putting one import off until it is needed."""
+"""Breaks an import cycle by deferring one import until it is needed."""
 
 import ast
 from collections.abc import Iterator, Sequence
 
 from heal_action.analysis.import_cycles import Step, first_cycle
-from heal_action.analysis.imports import ImportStatement, origin
+from heal_action.analysis.imports import Import, ImportStatement, origin
 from heal_action.analysis.module_paths import stem_of
-from heal_action.analysis.module_uses import ModuleUse
+from heal_action.analysis.references import ModuleReference
 from heal_action.analysis.syntax_tree import enclosing
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.references.faults import IMPORT_CYCLE
+from heal_action.edits import late_imports, project_imports
 from heal_action.project.diffs import edits_between
 from heal_action.project.project import is_test
 from heal_action.repair import Tier, repairer
-from heal_action.repair.support.names import importing, late_imports
-from heal_action.repair.support.names.evidence import may_repair, own_frames, parsed, shown, symbols
-from heal_action.repair.support.names.missing import is_cycle
+from heal_action.repair.support.names.queries import (
+    codebase,
+    evidence_line,
+    may_repair,
+    parsed,
+    project_frames,
+    quoted,
+    symbols,
+)
 
 
 @repairer("names.import-cycle", tier=Tier.CHANGE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    if not (finding.code == IMPORT_CYCLE or is_cycle(finding)) or not may_repair(finding, context):
+    if finding.kind is not Kind.IMPORT_CYCLE or not may_repair(finding, context):
         return
     steps = _steps(finding, context)
     if not steps:
         return
     path = " -> ".join(step.source.path for step in (*steps, steps[0]))
     advice = "Move what both need into a third module, or import inside the function that uses the name."
-    evidence = "\n".join(shown(step.source, step.statement.lineno) for step in steps)
+    evidence = "\n".join(evidence_line(step.source, step.statement.lineno) for step in steps)
     yield Explanation(f"These modules import each other: {path}.", advice, evidence=evidence)
     entries = [stem_of(step.source.path) for step in steps]
 
@@ -37,14 +44,14 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
 
     # The import that the change added comes first.
     for source, statement in sorted(steps, key=is_old):
-        for repair in _ways(context, Step(source, statement), path):
+        for repair in _repairs(context, Step(source, statement), path):
             edited = source.edited(repair.edits)
             if not any(first_cycle(symbols(context), entry, edited) for entry in entries):
                 yield repair
 
 
 def _steps(finding: Finding, context: Context) -> Sequence[Step]:
-    frames = reversed(list(own_frames(context, finding.failure))) if finding.failure else ()
+    frames = reversed(list(project_frames(context, finding.failure))) if finding.failure else ()
     places = [(source, frame.line) for frame, source in frames if frame.function == "<module>"]
     places = [(source, line) for source, line in places if not is_test(source.path)]
     if source := parsed(context, finding.path):
@@ -55,25 +62,30 @@ def _steps(finding: Finding, context: Context) -> Sequence[Step]:
     return list(dict.fromkeys(Step(source, found[-1]) for source, line in places if (found := enclosing(source, line))))
 
 
-def _ways(context: Context, step: Step, path: str) -> Iterator[Repair]:
+def _repairs(context: Context, step: Step, path: str) -> Iterator[Repair]:
     source, statement = step
     if not isinstance(statement, ImportStatement):
         return
     if isinstance(statement, ast.ImportFrom):
         yield from _from_the_definition(context, step, statement, path)
-    if late := late_imports.put_off(context, source, statement):
-        reason = f"It closes the cycle {path}, and {late.why}."
-        yield Repair(late.summary, reason, Confidence.SURE, edits_between(source, late.result.text))
+    if deferred := late_imports.defer_import(codebase(context), source, statement):
+        names = quoted(Import.of(statement, alias).bound for alias in statement.names)
+        if deferred.for_types_only:
+            summary, why = f"Import {names} for type checking only", "only annotations use it"
+        else:
+            summary, why = f"Import {names} where it is used", "nothing needs it until a function is called"
+        edits = edits_between(source, deferred.result.text)
+        yield Repair(summary, f"It closes the cycle {path}, and {why}.", Confidence.SURE, edits)
 
 
 def _from_the_definition(context: Context, step: Step, statement: ast.ImportFrom, path: str) -> Iterator[Repair]:
-    """A package that is still loading does not have what it will pass on."""
+    """A package that is still loading does not yet have the names that it re-exports."""
     now, source = symbols(context), step.source
     stem = now.locate(source.path, origin(statement))
-    trails = [now.trail(stem or "", alias.name) for alias in statement.names]
-    homes = {trail[-1].stem for trail in trails if len(trail) > 1 and trail[0].name == trail[-1].name}
-    is_one_home = len(homes) == 1 and all(len(trail) > 1 for trail in trails)
-    if is_one_home and (module := importing.module_name(context, source, homes.pop())):
-        edit = Edit(source.path, *ModuleUse(source, statement, None).span, module)
+    chains = [now.import_chain(stem or "", alias.name) for alias in statement.names]
+    homes = {chain[-1].stem for chain in chains if len(chain) > 1 and chain[0].name == chain[-1].name}
+    is_one_home = len(homes) == 1 and all(len(chain) > 1 for chain in chains)
+    if is_one_home and (module := project_imports.module_name(codebase(context), source, homes.pop())):
+        edit = Edit(source.path, *ModuleReference(source, statement, None).span, module)
         reason = f"Going through `{origin(statement)}` closes the cycle {path}."
         yield Repair(f"Import straight from `{module}`", reason, Confidence.SURE, (edit,))

@@ -1,4 +1,4 @@
-"""Respells an undefined name as one that is in scope."""
+"""Corrects a misspelt name to one that is in scope."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,9 @@ from heal_action.core.records import Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.repair import repairer
 from heal_action.repair.support.names.typos import outside_tests
-from heal_action.repair.support.names.undefined_readings import Kind, repairs
+from heal_action.repair.support.names.undefined import Mistake, repairs
 
 
 @repairer("names.misspelt-name")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    return outside_tests(repairs(finding, context, Kind.SPELLING))
+    return outside_tests(repairs(finding, context, Mistake.SPELLING))

@@ -1,4 +1,4 @@
-"""Respells a special method, such as `_init_`, which Python passes over in silence."""
+"""Corrects the spelling of a special method, such as `_init_`, which Python silently ignores."""
 
 import ast
 from collections.abc import Iterator
@@ -6,42 +6,47 @@ from collections.abc import Iterator
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import FAR, distance
 from heal_action.analysis.syntax_tree import parameters
+from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.failures import SOURCE
+from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
 from heal_action.repair import Tier, repairer
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.evidence import parsed, remembered, vocabulary
+from heal_action.repair.support.names.queries import parsed, vocabulary
 
-_OFTEN_WRITTEN = (
+_COMMON = (
     *("init", "post_init", "repr", "str", "eq", "hash", "len", "iter", "next", "call", "bool", "contains"),
     *("enter", "exit", "aenter", "aexit", "getitem", "setitem", "delitem", "getattr", "setattr", "lt", "add"),
 )
-_REAL = {*(name for kind in (int, float, dict, list, type, property) for name in dir(kind)), "__aiter__", "__anext__"}
+_EXISTING = {
+    *(name for kind in (int, float, dict, list, type, property) for name in dir(kind)),
+    "__aiter__",
+    "__anext__",
+}
 
 
 @repairer("names.misspelt-special", tier=Tier.FALLBACK)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if finding.source == SOURCE and finding.code in ("TypeError", "AttributeError", "AssertionError"):
-        yield from _slips(context)
+    if finding.failure and finding.failure.exception in ("TypeError", "AttributeError", "AssertionError"):
+        yield from _typos(context)
 
 
-@remembered
-def _slips(context: Context) -> list[Repair]:
+@memoize
+def _typos(context: Context) -> list[Repair]:
     found = []
     for path in context.project.checked:
         source = None if is_test(path) else parsed(context, path)
         if not source or not (changed := context.project.changed_lines(path)):
             continue
         scopes = scopes_of(source)
-        for method in (each for each in scopes.all(ast.FunctionDef) if each.lineno in changed):
+        for method in (function for function in scopes.all(ast.FunctionDef) if function.lineno in changed):
             owner, meant = scopes.home(method), _meant(method)
             is_called = meant and vocabulary(context).members[method.name]
             if meant and isinstance(owner, ast.ClassDef) and meant not in scopes.bindings(owner) and not is_called:
                 reason = f"Nothing calls `{method.name}`, and `{owner.name}` has no `{meant}`."
-                edits = filter(None, [typos.name_edit(source, method, method.name, meant)])
-                found.append(typos.respelt(method.name, meant, reason, Confidence.LIKELY, list(edits)))
+                edits = rename_nodes(source, [method], method.name, meant)
+                found.append(typos.respelled(method.name, meant, reason, Confidence.LIKELY, edits))
     return found
 
 
@@ -50,9 +55,9 @@ def _meant(method: ast.FunctionDef) -> str | None:
     if typed == "__int__":
         is_conversion = any(isinstance(node, ast.Return) and node.value for node in ast.walk(method))
         return None if is_conversion and len(parameters(method)) == 1 else "__init__"
-    if typed in _REAL or not (typed.startswith("_") and typed.endswith("_")):
+    if typed in _EXISTING or not (typed.startswith("_") and typed.endswith("_")):
         return None
-    if word in _OFTEN_WRITTEN:
+    if word in _COMMON:
         return None if typed == f"__{word}__" else f"__{word}__"
-    near = [each for each in _OFTEN_WRITTEN if len(each) > 3 and (distance(word, each) or FAR) < FAR]
+    near = [special for special in _COMMON if len(special) > 3 and (distance(word, special) or FAR) < FAR]
     return f"__{near[0]}__" if len(near) == 1 else None

@@ -1,76 +1,91 @@
 """Finishes the rename or the move of a function, class, constant, method or attribute."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from heal_action.analysis.changes.removals import Removal
-from heal_action.analysis.exports import Place
+from heal_action.analysis.changes.records import (
+    NameChange,
+    Replaced,
+)
+from heal_action.analysis.exports import GlobalName
+from heal_action.analysis.inference import Class
 from heal_action.analysis.module_paths import stem_of
-from heal_action.analysis.module_uses import module_uses
-from heal_action.analysis.references import Form
+from heal_action.analysis.references import Form, Reference, module_references
 from heal_action.analysis.syntax_tree import last_name
+from heal_action.core.kinds import Kind
+from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.references.faults import STALE_NAME, UNKNOWN_MODULE
+from heal_action.edits.rename_global import GlobalRename
+from heal_action.edits.rename_member import MemberRename
 from heal_action.repair import Tier, repairer
-from heal_action.repair.names.misspelt_keyword import refused_in
-from heal_action.repair.support.names import finishing
-from heal_action.repair.support.names.evidence import remembered, states, symbols
-from heal_action.repair.support.names.missing import causes, missing_in, removals, succession, unseen_renames
-from heal_action.repair.support.names.renaming_globals import GlobalRename
-from heal_action.repair.support.names.renaming_members import MemberRename
+from heal_action.repair.support.names import renames
+from heal_action.repair.support.names.missing import causes, is_instance_of, missing_in
+from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
+from heal_action.repair.support.names.rejected_keyword import rejected_keyword
+from heal_action.repair.support.names.renames import silent_renames
 
 
 @repairer("names.renamed", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    for removal in dict.fromkeys(_suspects(finding, context)):
-        yield from _finish(context, removal)
-    for removal in unseen_renames(finding, context):
-        yield from (each for each in _finish(context, removal) if isinstance(each, Repair))
+    for change in dict.fromkeys(_causes(finding, context)):
+        yield from _finish(context, change)
+    for change in silent_renames(finding, context):
+        yield from (result for result in _finish(context, change) if isinstance(result, Repair))
 
 
-def _suspects(finding: Finding, context: Context) -> Iterator[Removal]:
+def _causes(finding: Finding, context: Context) -> Iterator[NameChange]:
     if missing := missing_in(finding, context):
         # A file that lost its own import has a missing import.
         is_bare = missing.reference.form is Form.GLOBAL
-        yield from (each for each in causes(context, missing) if not (is_bare and each.is_import))
-    elif (refused := refused_in(finding, context)) and refused.keyword.arg:
-        fields = removals(context, refused.keyword.arg)
-        yield from (each for each in fields if each.owner and each.owner.node.name == last_name(refused.call))
-    elif finding.code == STALE_NAME or (finding.code == "AttributeError" and finding.name and not finding.path):
+        yield from (change for change in causes(context, missing) if not (is_bare and change.is_import))
+    elif rejected := rejected_keyword(finding, context):
+        fields = changes(context).of_name(rejected.name)
+        yield from (change for change in fields if change.owner and change.owner.node.name == last_name(rejected.call))
+    elif finding.kind is Kind.STALE_REFERENCE or (finding.kind is Kind.MISSING_ATTRIBUTE and not finding.path):
         # An override, or `patch` as a decorator, which fails outside the project.
-        yield from removals(context, finding.name)
-    elif finding.code in ("ModuleNotFoundError", UNKNOWN_MODULE) and (source := context.project.readable(finding.path)):
+        yield from changes(context).of_name(finding.name)
+    elif finding.kind is Kind.MISSING_MODULE and (source := context.project.readable(finding.path)):
         # The module was deleted, and what it held may have gone to others.
-        for use in (each for each in module_uses(source) if each.statement.lineno == finding.line):
+        for use in (use for use in module_references(source) if use.statement.lineno == finding.line):
             stem = symbols(context).locate(source.path, use.module)
-            yield from (each for name in use.names for each in removals(context, name) if each.old_stem == stem)
+            yield from (
+                change for name in use.names for change in changes(context).of_name(name) if change.old_stem == stem
+            )
 
 
-@remembered
-def _finish(context: Context, removal: Removal) -> list[Repair | Explanation]:
-    old, heir = removal.name, succession(context).of(removal)
-    if not heir:
-        return list(_still_at_its_origin(context, removal)) if removal.is_import else []
-    if finishing.is_garbled(context, removal, heir):
-        return list(finishing.restored(removal, heir))
-    if removal.owner:
-        summary = f"Finish renaming `{removal.owner.node.name}.{old}` to `{heir.name}`"
-        return list(finishing.finished(summary, heir, MemberRename(context, removal, removal.owner, heir.name).edits()))
-    if not removal.is_global:
+@memoize
+def _finish(context: Context, change: NameChange) -> Sequence[Repair | Explanation]:
+    if not isinstance(change, Replaced):
+        return list(_import_from_origin(context, change)) if change.is_import else []
+    if renames.is_typo(context, change):
+        return renames.restore(change)
+    old, new, path = change.name, change.new_name, change.destination.source.path
+    if owner := change.owner:
+        confirmed = _failed_lookups(context, owner, old)
+        edits = MemberRename(codebase(context), vocabulary(context), change, owner, confirmed).edits()
+        return renames.finish(f"Finish renaming `{owner.node.name}.{old}` to `{new}`", change, edits)
+    if not change.is_global:
         return []
-    home = heir.home.source.path
-    rename = GlobalRename(context, Place(removal.stem, old), Place(stem_of(home), heir.name))
-    summary = f"Finish renaming `{old}` to `{heir.name}`" if old != heir.name else f"Finish moving `{old}` to {home}"
-    return list(finishing.finished(summary, heir, rename.edits()))
+    edits = GlobalRename(codebase(context), GlobalName(change.stem, old), GlobalName(stem_of(path), new)).edits()
+    summary = f"Finish renaming `{old}` to `{new}`" if old != new else f"Finish moving `{old}` to {path}"
+    return renames.finish(summary, change, edits)
 
 
-def _still_at_its_origin(context: Context, removal: Removal) -> Iterator[Repair]:
-    """A module no longer passes on a name that it used to import."""
-    now, trail = symbols(context), states(context).before.trail(removal.old_stem, removal.name)
-    if len(trail) > 1 and trail[-1].name == removal.name and now.has(*trail[-1]):
-        home = now.layout.file(trail[-1].stem)
-        if edits := tuple(dict.fromkeys(GlobalRename(context, Place(removal.stem, removal.name), trail[-1]).edits())):
-            reason = f"{removal.old.source.path} no longer imports it, and {home} defines it."
+def _failed_lookups(context: Context, owner: Class, name: str) -> list[Reference]:
+    """Those that a failing run showed to be made on an instance of the class."""
+    found = (missing_in(finding, context) for finding in context.diagnosis.failures if finding.name == name)
+    return [missing.reference for missing in found if missing and is_instance_of(context, missing, owner)]
+
+
+def _import_from_origin(context: Context, change: NameChange) -> Iterator[Repair]:
+    """A module no longer re-exports a name that it used to import."""
+    now, chain = symbols(context), codebase(context).before.import_chain(change.old_stem, change.name)
+    if len(chain) > 1 and chain[-1].name == change.name and now.has(*chain[-1]):
+        home = now.layout.file(chain[-1].stem)
+        if edits := tuple(
+            dict.fromkeys(GlobalRename(codebase(context), GlobalName(change.stem, change.name), chain[-1]).edits())
+        ):
+            reason = f"{change.old.source.path} no longer imports it, and {home} defines it."
             # Dropping a package's export may itself be the mistake.
-            sure = Confidence.GUESS if now.layout.is_package(removal.stem) else Confidence.SURE
-            yield Repair(f"Take `{removal.name}` from {home}", reason, sure, edits)
+            confidence = Confidence.GUESS if now.layout.is_package(change.stem) else Confidence.SURE
+            yield Repair(f"Import `{change.name}` from {home}", reason, confidence, edits)

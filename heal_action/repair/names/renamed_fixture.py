@@ -3,27 +3,32 @@
 import ast
 from collections.abc import Iterator
 
+from heal_action.analysis.changes.records import (
+    Replaced,
+)
 from heal_action.analysis.module_paths import parent
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, decorators, last_name, parameters
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit, Finding, Repair
 from heal_action.diagnose.context import Context
+from heal_action.edits.definitions import rename_nodes
 from heal_action.project.source import Source
 from heal_action.repair import Tier, repairer
-from heal_action.repair.support.names import finishing
-from heal_action.repair.support.names.evidence import states
-from heal_action.repair.support.names.missing import removals, succession
-from heal_action.repair.support.names.typos import name_edit
+from heal_action.repair.support.names import renames
+from heal_action.repair.support.names.queries import changes, codebase
 
 
 @repairer("names.renamed-fixture", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    for removal in removals(context, finding.name) if finding.code == "FixtureLookupError" else ():
-        heir = succession(context).of(removal) if _is_fixture(removal.nodes[-1]) else None
-        if heir and heir.name != removal.name and _is_fixture(heir.nodes[-1]):
-            users = _served_by(context, heir.home.source, removal.name)
-            edits = [edit for source in users for edit in _requests(source, removal.name, heir.name)]
-            yield from finishing.finished(f"Finish renaming the fixture `{removal.name}` to `{heir.name}`", heir, edits)
+    for change in changes(context).of_name(finding.name) if finding.kind is Kind.MISSING_FIXTURE else ():
+        if not isinstance(change, Replaced) or change.new_name == change.name:
+            continue
+        if _is_fixture(change.nodes[-1]) and _is_fixture(change.new_nodes[-1]):
+            old, new = change.name, change.new_name
+            users = _served_by(context, change.destination.source, old)
+            edits = [edit for source in users for edit in _requests(source, old, new)]
+            yield from renames.finish(f"Finish renaming the fixture `{old}` to `{new}`", change, edits)
 
 
 def _is_fixture(node: ast.AST) -> bool:
@@ -31,34 +36,34 @@ def _is_fixture(node: ast.AST) -> bool:
 
 
 def _served_by(context: Context, home: Source, name: str) -> list[Source]:
-    """The files that the fixture reaches, less those that have one of the old name to themselves."""
+    """The files that the fixture reaches, except those that have their own fixture of the old name."""
     if home.path.rpartition("/")[2] != "conftest.py":
         return [home]
-    found = [each for each in states(context).mentioning([name]) if _is_below(each, home)]
-    owners = [each for each in found if any(name == f.name and _is_fixture(f) for f in _functions(each))]
-    conftests = [each for each in owners if each.path.endswith("conftest.py")]
-    return [each for each in found if each not in owners and not any(_is_below(each, other) for other in conftests)]
+    found = [source for source in codebase(context).mentioning([name]) if _is_below(source, home)]
+    owners = [
+        source
+        for source in found
+        if any(name == node.name and _is_fixture(node) for node in scopes_of(source).functions)
+    ]
+    conftests = [source for source in owners if source.path.endswith("conftest.py")]
+    return [
+        source for source in found if source not in owners and not any(_is_below(source, other) for other in conftests)
+    ]
 
 
 def _is_below(source: Source, conftest: Source) -> bool:
     return source.path.startswith(f"{parent(conftest.path)}/".lstrip("/"))
 
 
-def _functions(source: Source) -> list[Function]:
-    return [*scopes_of(source).all(ast.FunctionDef), *scopes_of(source).all(ast.AsyncFunctionDef)]
-
-
 def _requests(source: Source, old: str, new: str) -> Iterator[Edit]:
     scopes = scopes_of(source)
-    for function in (each for each in _functions(source) if each.name.startswith("test") or _is_fixture(each)):
-        asked = [each for each in parameters(function) if each.arg == old]
-        marks = (each for each in function.decorator_list if isinstance(each, ast.Call) and each.args)
-        is_given = any(last_name(each) == "parametrize" and old in source.segment(each.args[0]) for each in marks)
+    for function in (node for node in scopes_of(source).functions if node.name.startswith("test") or _is_fixture(node)):
+        requested = [parameter for parameter in parameters(function) if parameter.arg == old]
+        marks = (mark for mark in function.decorator_list if isinstance(mark, ast.Call) and mark.args)
+        is_given = any(last_name(mark) == "parametrize" and old in source.segment(mark.args[0]) for mark in marks)
         bound = scopes.bindings(function)
-        if asked and not is_given and len(bound[old]) == 1 and new not in bound:
-            yield from filter(
-                None, (name_edit(source, node, old, new) for node in (*asked, *scopes.reads(function, old)))
-            )
-    for call in (each for each in scopes.all(ast.Call) if last_name(each) in ("usefixtures", "getfixturevalue")):
-        for named in (each for each in call.args if isinstance(each, ast.Constant) and each.value == old):
+        if requested and not is_given and len(bound[old]) == 1 and new not in bound:
+            yield from rename_nodes(source, [*requested, *scopes.reads(function, old)], old, new)
+    for call in (node for node in scopes.all(ast.Call) if last_name(node) in ("usefixtures", "getfixturevalue")):
+        for named in (node for node in call.args if isinstance(node, ast.Constant) and node.value == old):
             yield source.replace(named, source.segment(named).replace(old, new))

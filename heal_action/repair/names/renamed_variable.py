@@ -1,78 +1,85 @@
 """Finishes the rename of a parameter or a local variable: in its function, and in the calls that name it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from heal_action.analysis.callees import routine_of
-from heal_action.analysis.changes.removals import Removal, Side
+from heal_action.analysis.changes.records import (
+    NameChange,
+    Namespace,
+    ParameterRenamed,
+    Replaced,
+)
 from heal_action.analysis.definitions import providers
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, last_name
+from heal_action.core.memo import memoize
 from heal_action.core.records import Edit, Explanation, Finding, Repair
 from heal_action.diagnose.context import Context
+from heal_action.edits.call_sites import rename_keyword
+from heal_action.edits.definitions import rename_nodes
 from heal_action.project.source import Source
 from heal_action.repair import Tier, repairer
-from heal_action.repair.names.misspelt_keyword import refused_in
-from heal_action.repair.support.names import finishing
-from heal_action.repair.support.names.evidence import is_foreign, remembered, states, symbols
-from heal_action.repair.support.names.missing import removals, succession, unseen_renames
-from heal_action.repair.support.names.typos import name_edit
+from heal_action.repair.support.names import renames
+from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
+from heal_action.repair.support.names.rejected_keyword import rejected_keyword
+from heal_action.repair.support.names.renames import silent_renames
 from heal_action.repair.support.names.undefined import undefined_in
 
 
 @repairer("names.renamed-variable", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    undefined, refused = undefined_in(finding, context), refused_in(finding, context)
-    name = undefined.name if undefined else refused.keyword.arg if refused else None
-    for removal in removals(context, name) if name else ():
-        function = removal.new
+    undefined, rejected = undefined_in(finding, context), rejected_keyword(finding, context)
+    name = undefined.name if undefined else rejected.name if rejected else ""
+    for change in changes(context).of_name(name):
+        function = change.new
         if not function or not isinstance(function.scope, Function):
             continue
         is_inside = undefined and function.scope in undefined.scopes.visible(undefined.here.node)
-        if is_inside or (refused and _calls(context, refused.source, refused.call, function)):
-            yield from _finish(context, removal, function)
-    for removal in unseen_renames(finding, context):
-        if removal.new and isinstance(removal.nodes[0], ast.arg):
-            yield from (each for each in _finish(context, removal, removal.new) if isinstance(each, Repair))
+        if is_inside or (rejected and _calls(context, rejected.source, rejected.call, function)):
+            yield from _finish(context, change, function)
+    for change in silent_renames(finding, context):
+        if change.new and change.is_parameter:
+            yield from (result for result in _finish(context, change, change.new) if isinstance(result, Repair))
 
 
-def _calls(context: Context, source: Source, call: ast.Call, function: Side) -> bool:
-    now, path = symbols(context), scopes_of(function.source).qualified(function.scope)
-    called = now.meaning(source, call.func)
+def _calls(context: Context, source: Source, call: ast.Call, function: Namespace) -> bool:
+    now, path = symbols(context), function.qualified
+    called = now.resolve(source, call.func)
     if called is not None:
         routine = routine_of(now, called)
         return routine.node is function.scope if routine else path[-2:] == (last_name(call), "__init__")
     if last_name(call) != path[-1] or path[-1] == "__init__":
         return False
-    # An object of unknown class: the run must have shown it, or no other method has this name.
-    refusals = (refused_in(each, context) for each in context.diagnosis.failures)
-    if any(each and each.call is call and each.by.split(".")[-2:] in ([*path[-2:]], [path[-1]]) for each in refusals):
+    # An object of unknown class: the run must have evidence_line it, or no other method has this name.
+    rejections = (rejected_keyword(finding, context) for finding in context.diagnosis.failures)
+    if any(
+        rejected and rejected.call is call and rejected.by.split(".")[-2:] in ([*path[-2:]], [path[-1]])
+        for rejected in rejections
+    ):
         return True
-    others = (each.node for each in providers(states(context), path[-1]))
-    is_alone = all(node is function.scope or isinstance(node, ast.Constant | ast.keyword) for node in others)
-    return is_alone and not is_foreign(context, path[-1])
+    others = (provider.node for provider in providers(codebase(context), path[-1]))
+    is_unique = all(node is function.scope or isinstance(node, ast.Constant | ast.keyword) for node in others)
+    return is_unique and not vocabulary(context).is_external(path[-1])
 
 
-@remembered
-def _finish(context: Context, removal: Removal, function: Side) -> list[Repair | Explanation]:
-    heir = succession(context).of(removal)
-    if not heir:
+@memoize
+def _finish(context: Context, change: NameChange, function: Namespace) -> Sequence[Repair | Explanation]:
+    if not isinstance(change, Replaced):
         return []
-    if finishing.is_garbled(context, removal, heir):
-        return list(finishing.restored(removal, heir))
-    old, scopes = removal.name, scopes_of(function.source)
-    reads = [node for node in scopes.reads(None, old) if scopes.binder(node, heir.name) is function.scope]
-    edits = [function.source.replace(node, heir.name) for node in reads]
-    if isinstance(removal.nodes[0], ast.arg) and isinstance(heir.nodes[0], ast.arg):
-        edits += _in_calls(context, function, old, heir.name)
-    summary = f"Finish renaming `{old}` to `{heir.name}` in `{'.'.join(scopes.qualified(function.scope))}`"
-    return list(finishing.finished(summary, heir, edits))
+    if renames.is_typo(context, change):
+        return renames.restore(change)
+    old, new, scopes = change.name, change.new_name, scopes_of(function.source)
+    reads = [node for node in scopes.reads(None, old) if scopes.binder(node, new) is function.scope]
+    edits = rename_nodes(function.source, reads, old, new)
+    if isinstance(change, ParameterRenamed):
+        edits += _in_calls(context, function, old, new)
+    return renames.finish(f"Finish renaming `{old}` to `{new}` in `{'.'.join(function.qualified)}`", change, edits)
 
 
-def _in_calls(context: Context, function: Side, old: str, new: str) -> Iterator[Edit]:
-    for source in states(context).mentioning([old]):
-        if f"{old}=" in source.text.replace(" ", "") and not context.project.excludes(source.path):
-            for call in scopes_of(source).all(ast.Call):
-                given = {each.arg: each for each in call.keywords}
-                if old in given and new not in given and _calls(context, source, call, function):
-                    yield from filter(None, [name_edit(source, given[old], old, new)])
+def _in_calls(context: Context, function: Namespace, old: str, new: str) -> Iterator[Edit]:
+    for source in codebase(context).editable([old]):
+        for call in scopes_of(source).all(ast.Call) if f"{old}=" in source.text.replace(" ", "") else ():
+            given = {keyword.arg for keyword in call.keywords}
+            if old in given and new not in given and _calls(context, source, call, function):
+                yield from rename_keyword(source, call, old, new)

@@ -1,1 +1,1 @@
-"""Helpers for the `names` repairers."""
+"""What several repairers of the names family share."""

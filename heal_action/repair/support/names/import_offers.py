@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.spelling import words
+from heal_action.analysis.undefined_names import Undefined
 from heal_action.core.records import Confidence
-from heal_action.repair.support.names.undefined import Undefined
 
 
 class Offer(NamedTuple):
@@ -16,8 +16,8 @@ class Offer(NamedTuple):
     confidence: Confidence = Confidence.SURE
 
 
-def weighed(undefined: Undefined, imports: tuple[Import, ...], reason: str, *, is_module: bool) -> Offer:
-    """A plain word that is merely passed about is likelier a variable that was never set."""
+def rated(undefined: Undefined, imports: tuple[Import, ...], reason: str, *, is_module: bool) -> Offer:
+    """A plain word that is only passed around is more likely a variable that was never set."""
     if any(usage.attributes for usage in undefined.usages):
         return Offer(imports, reason, 0.2 if is_module else 0.8)
     is_plain_word = undefined.name.islower() and len(words(undefined.name)) == 1
@@ -29,5 +29,5 @@ def weighed(undefined: Undefined, imports: tuple[Import, ...], reason: str, *, i
     return Offer(imports, reason, 0.8 if len(undefined.everywhere) == 1 else 0.5)
 
 
-def modules_at_hand(undefined: Undefined) -> list[str]:
+def imported_modules(undefined: Undefined) -> list[str]:
     return [origin(statement) for statement in undefined.scopes.all(ast.ImportFrom)]

@@ -1,4 +1,4 @@
-"""Where an undefined name could be imported from. Only the best kind of evidence that there is gets a say."""
+"""Where an undefined name could be imported from. Only the best kind of evidence that is found counts."""
 
 import ast
 import re
@@ -6,48 +6,48 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from heal_action.analysis.callees import mismatch, routine_of
+from heal_action.analysis.callees import bind_to, routine_of
 from heal_action.analysis.imports import Import
-from heal_action.analysis.inference import Foreign, Meaning, Module
+from heal_action.analysis.inference import External, Module, Symbol
 from heal_action.analysis.module_paths import child, leaf, parent, stem_of
 from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function
+from heal_action.analysis.undefined_names import Undefined, Usage
+from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence
 from heal_action.diagnose.context import Context
+from heal_action.edits.project_imports import Target, as_written_in, target_of
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
-from heal_action.repair.support.names.evidence import remembered, states, symbols
-from heal_action.repair.support.names.import_offers import Offer, modules_at_hand, weighed
-from heal_action.repair.support.names.importing import Target, as_written_in, target_of
-from heal_action.repair.support.names.library_imports import aliased, asked, installed, standard
-from heal_action.repair.support.names.undefined import Undefined, Usage
+from heal_action.repair.support.names.import_offers import Offer, imported_modules, rated
+from heal_action.repair.support.names.library_imports import aliased, confirmed, installed, standard
+from heal_action.repair.support.names.queries import codebase, symbols
 
-MOST_FILES = 200
+MAX_FILES = 200
 
 
 def offers(context: Context, undefined: Undefined) -> list[Offer]:
     weak: list[Offer] = []
-    for source in (_own_file, _habit, _project, standard, installed, aliased, _abbreviated):
+    for source in (_own_file, _other_files, _project, standard, installed, aliased, _abbreviated):
         found = list(source(context, undefined))
         if any(offer.confidence is not Confidence.GUESS for offer in found):
             return found
-        weak += [offer for offer in found if offer.imports not in (each.imports for each in weak)]
+        weak += [offer for offer in found if offer.imports not in (known.imports for known in weak)]
     return weak
 
 
 def _imports_of(context: Context, source: Source, name: str) -> Iterator[Target]:
     scopes = scopes_of(source)
-    for alias in scopes.all(ast.alias):
-        statement = scopes.parents[alias]
-        assert isinstance(statement, ast.Import | ast.ImportFrom)
+    for statement, alias in scopes.imports:
         is_fallback = isinstance(scopes.parents[statement], ast.ExceptHandler)
         if (found := Import.of(statement, alias)).bound == name and not is_fallback:
             yield target_of(symbols(context), source.path, found)
 
 
 def _own_file(context: Context, undefined: Undefined) -> Iterator[Offer]:
-    versions = {"Another part of this file imports it so.": undefined.source}
-    if earlier := states(context).earlier(undefined.source):
-        versions["The change took this import out, but the name is still in use."] = earlier
+    versions = {"Another part of this file imports it this way.": undefined.source}
+    if earlier := codebase(context).earlier(undefined.source):
+        versions["The change removed this import, but the name is still in use."] = earlier
     for reason, source in versions.items():
         for target in _imports_of(context, source, undefined.name):
             if offer := _offer(context, undefined, target, reason):
@@ -56,50 +56,58 @@ def _own_file(context: Context, undefined: Undefined) -> Iterator[Offer]:
 
 
 def _others(context: Context, undefined: Undefined) -> list[Source]:
-    """The files that mention the name. Code learns nothing from tests."""
+    """The files that mention the name. Tests count only for other tests."""
     here = undefined.source.path
     _look_up_all(context)
     # A file is parsed only if some line may import or define the name.
     name = re.escape(undefined.name)
     binds = re.compile(rf"(?:import|def|class) [\w.,() ]*\b{name}\b|^[\w,. \t]*\b{name}\b(?: *[:=,#)\\]|\r?$)")
-    found = states(context).mentioning([undefined.name])
-    usable = (each for each in found if each.path != here and (is_test(here) or not is_test(each.path)))
-    return [each for each in islice(usable, MOST_FILES) if any(map(binds.search, _lines_with(each, undefined.name)))]
+    found = codebase(context).mentioning([undefined.name])
+    usable = (source for source in found if source.path != here and (is_test(here) or not is_test(source.path)))
+    return [
+        source for source in islice(usable, MAX_FILES) if any(map(binds.search, _lines_with(source, undefined.name)))
+    ]
 
 
 def _lines_with(source: Source, word: str) -> list[str]:
     return [line for line in source.lines if word in line]
 
 
-@remembered
+@memoize
 def _look_up_all(context: Context) -> None:
-    """One reading of the project serves every finding."""
-    states(context).mentions({each.name for each in context.diagnosis.blocking if each.name})
+    """One pass over the project's files serves every finding."""
+    codebase(context).mentions({finding.name for finding in context.diagnosis.blocking if finding.name})
 
 
-def _habit(context: Context, undefined: Undefined) -> Iterator[Offer]:
+def _other_files(context: Context, undefined: Undefined) -> Iterator[Offer]:
     users: dict[Target, list[str]] = {}
     for source in _others(context, undefined):
         for target in set(_imports_of(context, source, undefined.name)):
             users.setdefault(target, []).append(source.path)
-    # Several ways to one thing are no rivals.
+    # Several imports of one thing do not compete.
     ways: dict[object, list[tuple[int, Offer]]] = {}
     for target, paths in sorted(users.items(), key=lambda item: (-len(item[1]), str(item[0]))):
         more = f" and {len(paths) - 1} more" * (len(paths) > 1)
-        if offer := _offer(context, undefined, target, f"That is how {paths[0]}{more} gets it."):
-            trail = symbols(context).trail(target.stem, target.spelt.name or "") if target.stem is not None else []
-            is_plain = not (target.spelt.name or target.spelt.alias)
-            thing = trail[-1] if trail else undefined.name if is_plain else offer.imports
+        if offer := _offer(context, undefined, target, f"That is how {paths[0]}{more} imports it."):
+            chain = (
+                symbols(context).import_chain(target.stem, target.imported.name or "")
+                if target.stem is not None
+                else []
+            )
+            is_plain = not (target.imported.name or target.imported.alias)
+            thing = chain[-1] if chain else undefined.name if is_plain else offer.imports
             ways.setdefault(thing, []).append((len(paths), offer))
     counts = Counter({thing: sum(count for count, _ in found) for thing, found in ways.items()})
     for way, count in counts.most_common():
-        offer = max((offer for _, offer in ways[way]), key=lambda each: _is_at_hand(undefined, each))
-        yield offer._replace(cost=offer.cost + 0.3 * (1 - count / counts.total()) - 0.2 * _is_at_hand(undefined, offer))
+        offer = max((offer for _, offer in ways[way]), key=lambda option: _is_from_imported_module(undefined, option))
+        yield offer._replace(
+            cost=offer.cost + 0.3 * (1 - count / counts.total()) - 0.2 * _is_from_imported_module(undefined, offer)
+        )
 
 
-def _is_at_hand(undefined: Undefined, offer: Offer) -> bool:
+def _is_from_imported_module(undefined: Undefined, offer: Offer) -> bool:
     """Whether the file already takes other names from that module."""
-    return bool(offer.imports[0].name) and offer.imports[0].module in modules_at_hand(undefined)
+    return bool(offer.imports[0].name) and offer.imports[0].module in imported_modules(undefined)
 
 
 def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
@@ -120,30 +128,34 @@ def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
     for target, reason in found:
         if offer := _offer(context, undefined, target, reason):
             is_far = layout.top_package(here) not in (None, layout.top_package(f"{target.stem}/")) and not is_test(here)
-            offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * _is_at_hand(undefined, offer))
+            offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * _is_from_imported_module(undefined, offer))
             is_unrelated = (
-                offer.confidence is Confidence.LIKELY and target in variables and not _is_at_hand(undefined, offer)
+                offer.confidence is Confidence.LIKELY
+                and target in variables
+                and not _is_from_imported_module(undefined, offer)
             )
             yield offer._replace(confidence=Confidence.GUESS) if is_far or is_unrelated else offer
 
 
 def _abbreviated(context: Context, undefined: Undefined) -> Iterator[Offer]:
-    """A short name of the file's own for one of the project's modules, known by what is asked of it."""
-    asked_for = {usage.attributes[0] if usage.attributes else "" for usage in undefined.usages}
-    if "" in asked_for or len(asked_for) < 2:
+    """A short name of the file's own for one of the project's modules, recognised by the attributes that are used."""
+    attributes = {usage.attributes[0] if usage.attributes else "" for usage in undefined.usages}
+    if "" in attributes or len(attributes) < 2:
         return
     here, layout = undefined.source.path, symbols(context).layout
-    for source in islice(states(context).mentioning([max(asked_for, key=len)]), MOST_FILES):
+    for source in islice(codebase(context).mentioning([max(attributes, key=len)]), MAX_FILES):
         stem, bound = stem_of(source.path), scopes_of(source).bindings()
         letters = iter(leaf(stem))
         is_short_for_it = all(letter in letters for letter in undefined.name.strip("_"))
-        defines = all(name in bound and _is_definition(source, bound[name][-1]) for name in asked_for)
+        defines = all(name in bound and _is_definition(source, bound[name][-1]) for name in attributes)
         if is_short_for_it and defines and (is_test(here) or not is_test(source.path)):
             in_package = layout.is_package(parent(stem))
-            spelt = Import("", leaf(stem), undefined.name) if in_package else Import(leaf(stem), None, undefined.name)
-            reason = f"{source.path} defines everything that is asked of `{undefined.name}`."
+            imported = (
+                Import("", leaf(stem), undefined.name) if in_package else Import(leaf(stem), None, undefined.name)
+            )
+            reason = f"{source.path} defines every attribute that is used on `{undefined.name}`."
             yield from filter(
-                None, [_offer(context, undefined, Target(spelt, parent(stem) if in_package else stem), reason)]
+                None, [_offer(context, undefined, Target(imported, parent(stem) if in_package else stem), reason)]
             )
 
 
@@ -155,36 +167,42 @@ def _is_definition(source: Source, node: ast.AST) -> bool:
         # Each module makes its own logger.
         if "__name__" in source.segment(statement):
             return False
-    elif not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+    elif not isinstance(statement, Function | ast.ClassDef):
         return False
-    return not any(isinstance(up, ast.If) and "__main__" in source.segment(up.test) for up in scopes.ancestors(node))
+    return not any(
+        isinstance(outer, ast.If) and "__main__" in source.segment(outer.test) for outer in scopes.ancestors(node)
+    )
 
 
 def _offer(context: Context, undefined: Undefined, target: Target, reason: str) -> Offer | None:
-    if not (target.spelt.name or target.spelt.alias):
+    if not (target.imported.name or target.imported.alias):
         # `import a.b` is of no help where only `a.c` is used.
-        below = tuple(target.spelt.module.split(".")[1:])
+        below = tuple(target.imported.module.split(".")[1:])
         if not any(usage.attributes[: len(below)] == below for usage in undefined.usages):
             return None
     if target.stem is None:
-        return next(asked(context, undefined, [target.spelt], reason, trusted=True), None)
-    now, spelt = symbols(context), target.spelt
-    stem = target.stem if spelt.name or spelt.alias else now.locate(undefined.source.path, spelt.bound) or target.stem
-    meant = now.member(Module(stem), spelt.name) if spelt.name else Module(stem)
-    is_gone = now.lacks(target.stem, spelt.name) if spelt.name else False
+        return next(confirmed(context, undefined, [target.imported], reason, trusted=True), None)
+    now, imported = symbols(context), target.imported
+    stem = (
+        target.stem
+        if imported.name or imported.alias
+        else now.locate(undefined.source.path, imported.bound) or target.stem
+    )
+    meant = now.member(Module(stem), imported.name) if imported.name else Module(stem)
+    is_gone = now.lacks(target.stem, imported.name) if imported.name else False
     is_this_file = stem_of(undefined.source.path) == target.stem and not now.layout.exists(child(stem, undefined.name))
     if is_gone or is_this_file or not now.layout.exists(target.stem):
         return None
-    written = as_written_in(context, undefined.source, target)
-    if not written or not all(_suits(context, meant, usage) for usage in undefined.usages):
+    written = as_written_in(codebase(context), undefined.source, target)
+    if not written or not all(_fits(context, meant, usage) for usage in undefined.usages):
         return None
-    return weighed(undefined, (written,), reason, is_module=isinstance(meant, Module))
+    return rated(undefined, (written,), reason, is_module=isinstance(meant, Module))
 
 
-def _suits(context: Context, meant: Meaning, usage: Usage) -> bool:
+def _fits(context: Context, meant: Symbol, usage: Usage) -> bool:
     now = symbols(context)
     if usage.attributes:
         return not (isinstance(meant, Module) and now.lacks(meant.stem, usage.attributes[0]))
     routine = routine_of(now, meant)
-    is_plain_data = isinstance(meant, Module) or meant == Foreign()
-    return not usage.call or not (is_plain_data or (routine and mismatch(routine, usage.call).surplus))
+    is_plain_data = isinstance(meant, Module) or meant == External()
+    return not usage.call or not (is_plain_data or (routine and bind_to(routine, usage.call).surplus))

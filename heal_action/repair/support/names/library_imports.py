@@ -1,4 +1,4 @@
-"""What the standard library and the installed packages have to offer for an undefined name."""
+"""Looks for an undefined name in the standard library and the installed packages."""
 
 import ast
 import keyword
@@ -10,13 +10,17 @@ from functools import cache
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import last_name
+from heal_action.analysis.undefined_names import Undefined
 from heal_action.analysis.vocabulary import standard_stub
 from heal_action.core.records import Confidence
 from heal_action.diagnose.context import Context
-from heal_action.repair.support.names.evidence import is_being_tested, symbols
-from heal_action.repair.support.names.import_offers import Offer, modules_at_hand, weighed
-from heal_action.repair.support.names.undefined import Undefined, failure_at
-from heal_action.repair.support.names.usual_imports import ALIASES, HABITUAL_HOMES, NEVER, OTHER_HOMES
+from heal_action.repair.support.names.import_offers import Offer, imported_modules, rated
+from heal_action.repair.support.names.queries import (
+    failure_at,
+    symbols,
+    tests_can_refute,
+)
+from heal_action.repair.support.names.usual_imports import ALIASES, NEVER_IMPORTED, OTHER_MODULES, PREFERRED_MODULES
 
 _STUBS_BEHIND = {"collections.abc": ("_collections_abc",), "os.path": ("posixpath",)}
 _DECLARATION = re.compile(r"(?:def |class | as |\"|\n *(?!def |class |async ))(\w+)")
@@ -29,30 +33,30 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
     # An underscore keeps an import out of a module's interface.
     whole += [Import(name[1:], None, name)] if name[0] == "_" and name[1:] in sys.stdlib_module_names else []
     whole += [alias for alias in [ALIASES.get(name)] if alias and _is_standard(alias)]
-    if found := list(asked(context, undefined, whole, "It is a standard module.")):
+    if found := list(confirmed(context, undefined, whole, "It is a standard module.")):
         yield from found
         if found[0].confidence is not Confidence.GUESS:
             return
-    at_hand = [module for module in modules_at_hand(undefined) if _is_standard(Import(module))]
+    imported = [module for module in imported_modules(undefined) if _is_standard(Import(module))]
     is_awaited = any(isinstance(undefined.scopes.parents.get(use.parent), ast.Await) for use in undefined.everywhere)
     # What `typing` repeats of `collections` cannot be called.
     first = ["collections"] if any(usage.call for usage in undefined.usages) else []
-    homes = ["asyncio"] if is_awaited else dict.fromkeys([*first, *at_hand, *HABITUAL_HOMES, *OTHER_HOMES])
-    members = [Import(home, name) for home in homes if name[0] != "_" and _may_have(home, name)]
-    for place, offer in enumerate(asked(context, undefined, members, "The standard library has it there.")):
-        if place:
-            yield offer._replace(cost=offer.cost + 1 + place, confidence=Confidence.GUESS)
-        elif offer.imports[0].module in (*HABITUAL_HOMES, *at_hand) or len(words(name)) > 1:
-            is_backed = offer.imports[0].module in at_hand and _is_passed_as_a_function(context, undefined)
+    modules = ["asyncio"] if is_awaited else dict.fromkeys([*first, *imported, *PREFERRED_MODULES, *OTHER_MODULES])
+    members = [Import(module, name) for module in modules if name[0] != "_" and _may_have(module, name)]
+    for rank, offer in enumerate(confirmed(context, undefined, members, "That standard module defines it.")):
+        if rank:
+            yield offer._replace(cost=offer.cost + 1 + rank, confidence=Confidence.GUESS)
+        elif offer.imports[0].module in (*PREFERRED_MODULES, *imported) or len(words(name)) > 1:
+            is_backed = offer.imports[0].module in imported and _is_passed_as_a_function(context, undefined)
             yield offer if offer.cost < 1 or is_backed else offer._replace(confidence=Confidence.GUESS)
         else:  # `parse` or `Event` may as well be something that was never written.
-            is_backed = is_being_tested(context, name) and offer.cost < 1
+            is_backed = tests_can_refute(context, name) and offer.cost < 1
             yield offer._replace(cost=offer.cost + 0.8, confidence=Confidence.LIKELY if is_backed else Confidence.GUESS)
 
 
 def _may_have(module: str, name: str) -> bool:
     """By its stub, which is much quicker than importing it."""
-    stubs = [standard_stub(each) for each in (module.partition(".")[0], *_STUBS_BEHIND.get(module, ()))]
+    stubs = [standard_stub(stub) for stub in (module.partition(".")[0], *_STUBS_BEHIND.get(module, ()))]
     return not stubs[0] or any(name in stub and name in _declared(stub) for stub in stubs)
 
 
@@ -62,7 +66,7 @@ def _declared(stub: str) -> frozenset[str]:
 
 
 def _is_passed_as_a_function(context: Context, undefined: Undefined) -> bool:
-    """Then a test that reaches it calls it, and would notice a stranger."""
+    """Then a test that reaches it calls it, and would notice a wrong import."""
     parent = undefined.here.parent
     takes_one = isinstance(parent, ast.Call) and last_name(parent) in _HIGHER_ORDER
     is_meant = takes_one or getattr(parent, "arg", "") == "key" or keyword.iskeyword(undefined.name.rstrip("_"))
@@ -70,7 +74,7 @@ def _is_passed_as_a_function(context: Context, undefined: Undefined) -> bool:
 
 
 def aliased(context: Context, undefined: Undefined) -> Iterator[Offer]:
-    """A file that has `Sized as SizedABC` or `partial as _partial` dresses its other imports alike."""
+    """A file that has `Sized as SizedABC` or `partial as _partial` may alias other names the same way."""
     name, scopes = undefined.name, undefined.scopes
     wanted: dict[Import, str] = {}
     for statement in scopes.all(ast.ImportFrom):
@@ -79,10 +83,10 @@ def aliased(context: Context, undefined: Undefined) -> Iterator[Offer]:
             bare = name.removeprefix(before).removesuffix(after)
             if found and not statement.level and bare and bare != name == before + bare + after:
                 wanted.setdefault(Import(origin(statement), bare, name), f"`{alias.name} as {alias.asname}`")
-    for each, model in wanted.items():
-        if symbols(context).locate(undefined.source.path, each.module) is None:
+    for candidate, model in wanted.items():
+        if symbols(context).locate(undefined.source.path, candidate.module) is None:
             reason = f"The file imports {model} from the same module."
-            yield from asked(context, undefined, [each], reason)
+            yield from confirmed(context, undefined, [candidate], reason)
 
 
 def _is_standard(wanted: Import) -> bool:
@@ -92,44 +96,48 @@ def _is_standard(wanted: Import) -> bool:
 def installed(context: Context, undefined: Undefined) -> Iterator[Offer]:
     interpreter, name, now = context.session.interpreter, undefined.name, symbols(context)
 
-    def is_installed(each: Import) -> bool:
-        is_own = each.module.startswith(".") or now.locate(undefined.source.path, each.module) is not None
-        return not is_own and not _is_standard(each) and interpreter.has_module(each.module.partition(".")[0])
+    def is_installed(wanted: Import) -> bool:
+        is_own = wanted.module.startswith(".") or now.locate(undefined.source.path, wanted.module) is not None
+        return not is_own and not _is_standard(wanted) and interpreter.has_module(wanted.module.partition(".")[0])
 
     if not interpreter.found:
         return
     # Asking imports a package, so a plain variable is not worth it.
     whole = [Import(name)] if any(usage.attributes for usage in undefined.usages) else []
     whole = list(filter(is_installed, [*whole, *filter(None, [ALIASES.get(name)])]))
-    found = list(asked(context, undefined, whole, "It is installed, and that is its usual name.", trusted=True))
-    members = [Import(module, name) for module in dict.fromkeys(modules_at_hand(undefined))]
+    found = list(confirmed(context, undefined, whole, "It is installed, and that is its usual name.", trusted=True))
+    members = [Import(module, name) for module in dict.fromkeys(imported_modules(undefined))]
     reason = "It is in a module that this file already imports from."
-    yield from found or asked(context, undefined, list(filter(is_installed, members)), reason)
+    yield from found or confirmed(context, undefined, list(filter(is_installed, members)), reason)
 
 
-def asked(
+def confirmed(
     context: Context, undefined: Undefined, imports: Sequence[Import], reason: str, *, trusted: bool = False
 ) -> Iterator[Offer]:
-    """Those that the interpreter finds to suit the uses. A `trusted` import stands where it cannot be asked."""
-    imports = [each for each in imports if each.module.partition(".")[0] not in NEVER]
+    """Those that the interpreter finds to fit the uses. A `trusted` import from a library is not checked."""
+    imports = [wanted for wanted in imports if wanted.module.partition(".")[0] not in NEVER_IMPORTED]
     if not imports:
         return
     is_standard = all(map(_is_standard, imports))
     if not is_standard and trusted:
-        yield from (weighed(undefined, (each,), reason, is_module=not each.name) for each in imports)
+        yield from (rated(undefined, (wanted,), reason, is_module=not wanted.name) for wanted in imports)
     if not is_standard and (trusted or context.settings.no_run):
         return
     uses = [(usage.attributes, usage.call and _shape(usage.call)) for usage in undefined.usages]
-    by_key = {(each.module if each.name or each.alias else each.bound, each.name): each for each in imports}
+    by_key = {
+        (wanted.module if wanted.name or wanted.alias else wanted.bound, wanted.name): wanted for wanted in imports
+    }
     question = {"imports": list(by_key), "uses": uses}
     for module, name, submodules in context.session.interpreter.ask("exporters", question, isolated=is_standard):
         found = by_key[module, name]
-        deepest = [each for each in submodules if not any(other.startswith(f"{each}.") for other in submodules)]
+        deepest = [
+            submodule for submodule in submodules if not any(other.startswith(f"{submodule}.") for other in submodules)
+        ]
         needed = tuple(map(Import, deepest)) if deepest and not (found.name or found.alias) else (found,)
-        yield weighed(undefined, needed, reason, is_module=not found.name)
+        yield rated(undefined, needed, reason, is_module=not found.name)
 
 
 def _shape(call: ast.Call) -> tuple[int | None, list[str]]:
-    named = [each.arg for each in call.keywords if each.arg]
-    is_unpacked = len(named) < len(call.keywords) or any(isinstance(each, ast.Starred) for each in call.args)
+    named = [keyword.arg for keyword in call.keywords if keyword.arg]
+    is_unpacked = len(named) < len(call.keywords) or any(isinstance(node, ast.Starred) for node in call.args)
     return None if is_unpacked else len(call.args), named

@@ -1,108 +1,114 @@
-"""A name that nothing binds, and how the file uses it."""
+"""Ranks all interpretations of an undefined name together, so that the three repairers that offer them agree."""
 
 import ast
-import builtins
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator
+from enum import IntEnum
 
-from heal_action.analysis.module_paths import stem_of
-from heal_action.analysis.references import Form, Reference, references
-from heal_action.analysis.scopes import Scopes, scopes_of
-from heal_action.analysis.syntax_tree import statement_lines
-from heal_action.core.records import Failure, Finding
+from heal_action.analysis.spelling import nearest
+from heal_action.analysis.undefined_names import Undefined, find_undefined, former_bindings
+from heal_action.core.kinds import Kind
+from heal_action.core.memo import memoize
+from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
-from heal_action.project.source import Source
-from heal_action.repair.support.names.evidence import may_repair, parsed, remembered, states, symbols
+from heal_action.edits import project_imports
+from heal_action.repair.support.names import import_sources, names_in_scope, typos
+from heal_action.repair.support.names.import_offers import Offer
+from heal_action.repair.support.names.interpretations import Interpretation, ranked
+from heal_action.repair.support.names.queries import (
+    codebase,
+    failure_at,
+    may_repair,
+    parsed,
+    quoted,
+    symbols,
+    tests_can_refute,
+)
 
 
-@dataclass(frozen=True)
-class Usage:
-    attributes: tuple[str, ...]
-    """`("path", "join")` for `os.path.join(a, b)`."""
-    call: ast.Call | None
+class Mistake(IntEnum):
+    """What may be wrong, in the order in which the three repairers are asked."""
 
-
-def usage_of(scopes: Scopes, node: ast.AST) -> Usage:
-    attributes = []
-    while isinstance(parent := scopes.parents[node], ast.Attribute) and isinstance(parent.ctx, ast.Load):
-        attributes.append(parent.attr)
-        node = parent
-    return Usage(tuple(attributes), parent if isinstance(parent, ast.Call) and parent.func is node else None)
-
-
-@dataclass(frozen=True)
-class Undefined:
-    here: Reference
-    everywhere: tuple[Reference, ...]
-    """All its uses in the file."""
-
-    @property
-    def name(self) -> str:
-        return self.here.name
-
-    @property
-    def source(self) -> Source:
-        return self.here.source
-
-    @property
-    def scopes(self) -> Scopes:
-        return scopes_of(self.source)
-
-    @cached_property
-    def nearby(self) -> list[Reference]:
-        """The uses in the same function, or outside any."""
-
-        def outermost(use: Reference) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
-            return self.scopes.functions_around(use.node)[-1:]
-
-        return [use for use in self.everywhere if outermost(use) == outermost(self.here)]
-
-    @cached_property
-    def usage(self) -> Usage:
-        return usage_of(self.scopes, self.here.node)
-
-    @cached_property
-    def usages(self) -> list[Usage]:
-        return [usage_of(self.scopes, use.node) for use in self.everywhere]
+    SELF = 0
+    IMPORT = 1
+    SPELLING = 2
 
 
 def undefined_in(finding: Finding, context: Context) -> Undefined | None:
-    is_undefined = finding.code in ("F821", "NameError") or (finding.source, finding.code) == ("mypy", "name-defined")
-    if not is_undefined or not finding.name or not may_repair(finding, context):
+    if finding.kind is not Kind.UNDEFINED_NAME or not finding.name or not may_repair(finding, context):
         return None
     return _undefined(context, finding.path, finding.line, finding.name)
 
 
-@remembered
+@memoize
 def _undefined(context: Context, path: str, line: int, name: str) -> Undefined | None:
     source = parsed(context, path)
-    if not source or hasattr(builtins, name):
-        return None
-    scopes = scopes_of(source)
-    if "*" in scopes.bindings() and name not in scopes.bindings() and symbols(context).holder(stem_of(path), name):
-        return None
-    found = references(symbols(context), source, lambda word, _: word == name)
-    uses = [use for use in found if use.form is Form.GLOBAL and not scopes.binder(use.node, name)]
-    uses.sort(key=lambda use: use.start)
-    first, last = statement_lines(source, line)
-    here = min((use for use in uses if first <= use.line <= last), key=lambda use: abs(use.line - line), default=None)
-    return Undefined(here, tuple(uses)) if here else None
+    return find_undefined(symbols(context), source, line, name) if source else None
 
 
-def former_bindings(context: Context, undefined: Undefined) -> tuple[Source, list[ast.AST]] | None:
-    """Where the base commit bound the name for this place, if it did."""
-    earlier = states(context).earlier(undefined.source)
-    if not earlier:
-        return None
-    old, new = scopes_of(earlier), undefined.scopes
-    around = {new.qualified(scope) for scope in new.visible(undefined.here.node)}
-    for scope in (*old.all(ast.FunctionDef), *old.all(ast.AsyncFunctionDef), old.tree):
-        if undefined.name in old.bindings(scope) and old.qualified(scope) in around:
-            return earlier, old.bindings(scope)[undefined.name]
-    return None
+def repairs(finding: Finding, context: Context, mistake: Mistake) -> list[Repair]:
+    undefined = undefined_in(finding, context)
+    return (
+        [option.repair for option in interpretations(context, undefined) if option.order == mistake]
+        if undefined
+        else []
+    )
 
 
-def failure_at(context: Context, undefined: Undefined) -> Failure | None:
-    """How a command failed on this very use of the name."""
-    place = (undefined.source.path, undefined.here.line, undefined.name)
-    return next((f.failure for f in context.diagnosis.failures if (f.path, f.line, f.name) == place), None)
+@memoize
+def offers(context: Context, undefined: Undefined) -> list[Offer]:
+    return import_sources.offers(context, undefined)
+
+
+@memoize
+def interpretations(context: Context, undefined: Undefined) -> list[Interpretation]:
+    members = names_in_scope.members(context, undefined, failure_at(context, undefined))
+    found = [option._replace(order=Mistake.SELF) for option in members]
+    if _has_misspelt_import(context, undefined):
+        return ranked(found, tested=tests_can_refute(context))
+    former = former_bindings(codebase(context), undefined)
+    was_imported = former is not None and all(isinstance(node, ast.alias) for node in former[1])
+    # What the change removed is not a typo, and something else of the same name cannot replace it.
+    if former is None:
+        spellings = list(names_in_scope.other_words(context, undefined)) or names_in_scope.respellings(
+            context, undefined
+        )
+        found += [option._replace(order=Mistake.SPELLING) for option in spellings]
+    if former is None or was_imported:
+        found += [
+            interpretation
+            for offer in offers(context, undefined)
+            for interpretation in _import(context, undefined, offer)
+        ]
+    return ranked(found, tested=tests_can_refute(context))
+
+
+def _has_misspelt_import(context: Context, undefined: Undefined) -> bool:
+    """Then the import is what needs correcting: the uses are right, and a second import would be left over."""
+    scopes, written = undefined.scopes, context.project.changed_lines(undefined.source.path)
+    imported = {alias.name for alias in scopes.all(ast.alias) if alias.lineno in written and not alias.asname}
+    unread = (near.name for near in nearest(undefined.name, imported) if not scopes.reads(scopes.tree, near.name))
+    return any(
+        not typos.is_plausible_name(context, name, undefined.name)
+        and (typos.is_plausible_name(context, undefined.name, name) or offers(context, undefined))
+        for name in unread
+    )
+
+
+def _import(context: Context, undefined: Undefined, offer: Offer) -> Iterator[Interpretation]:
+    source, scopes, reason, confidence = undefined.source, undefined.scopes, offer.reason, offer.confidence
+    edits = project_imports.at_top(codebase(context), source, offer.imports, undefined.everywhere[0].line)
+    local = project_imports.in_functions(source, offer.imports, [use.node for use in undefined.everywhere])
+    if project_imports.closes_cycle(codebase(context), source, offer.imports, edits):
+        if local:
+            edits, reason = local, f"{reason} At the top of the file it would close an import cycle."
+        else:
+            confidence = Confidence.GUESS
+    elif local and any((alias.asname or alias.name) == undefined.name for alias in scopes.all(ast.alias)):
+        edits = local  # The author may have a reason to import it late.
+    what = quoted(dict.fromkeys(wanted.name or wanted.module for wanted in offer.imports))
+    home = f" from `{offer.imports[0].module}`" if offer.imports[0].name else ""
+    alias = f" as `{offer.imports[0].alias}`" if offer.imports[0].alias else ""
+    if edits:
+        yield Interpretation(
+            offer.cost, Repair(f"Import {what}{home}{alias}", reason, confidence, edits), Mistake.IMPORT
+        )

@@ -1,14 +1,14 @@
-"""How Python programmers habitually import things. The live interpreter has the last word on each."""
+"""Where common names are usually imported from. The interpreter is asked to confirm each import."""
 
 from heal_action.analysis.imports import Import
 
-HABITUAL_HOMES = (
+PREFERRED_MODULES = (
     *("collections", "typing", "collections.abc", "dataclasses", "functools", "itertools", "pathlib", "enum", "abc"),
     *("contextlib", "datetime", "decimal", "fractions", "copy", "textwrap", "io", "pprint", "uuid", "unittest.mock"),
 )
 """Standard modules whose members are mostly imported by name, best first."""
 
-OTHER_HOMES = (
+OTHER_MODULES = (
     *("math", "operator", "os.path", "time", "random", "statistics", "json", "re", "string", "types", "os", "sys"),
     *("heapq", "bisect", "urllib.parse", "tempfile", "shutil", "subprocess", "threading", "queue", "warnings"),
     *("concurrent.futures", "argparse", "importlib", "inspect", "logging", "base64", "hashlib", "glob", "fnmatch"),
@@ -19,8 +19,8 @@ OTHER_HOMES = (
 )
 
 ALIASES = {
-    each.bound: each
-    for each in (
+    usual.bound: usual
+    for usual in (
         *(Import("numpy", None, "np"), Import("numpy.typing", None, "npt"), Import("pandas", None, "pd")),
         *(Import("matplotlib.pyplot", None, "plt"), Import("matplotlib", None, "mpl"), Import("seaborn", None, "sns")),
         *(Import("polars", None, "pl"), Import("pyarrow", None, "pa"), Import("networkx", None, "nx")),
@@ -34,5 +34,5 @@ ALIASES = {
     )
 }
 
-NEVER = frozenset({"this", "antigravity", "idlelib", "turtledemo", "__main__", "__future__", "test"})
-"""Importing these does something."""
+NEVER_IMPORTED = frozenset({"this", "antigravity", "idlelib", "turtledemo", "__main__", "__future__", "test"})
+"""Importing these has side effects."""

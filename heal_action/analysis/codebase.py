@@ -1,26 +1,29 @@
-"""The project's symbols as they stand, and as the base commit had them."""
+"""The project's symbols as they stand (`now`) and at the base commit (`before`), and a word search over its files."""
 
+import ast
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from heal_action.analysis.inference import Symbols
+from heal_action.analysis.inference import Class, Symbols
 from heal_action.analysis.module_paths import Layout
+from heal_action.analysis.scopes import scopes_of
 from heal_action.core.errors import UnreadableError
+from heal_action.core.memo import memoize
 from heal_action.project.project import Project
 from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source
 
 
-class States:
-    """It follows the project's repairs, so one serves a whole run."""
+class Codebase:
+    """It sees repairs as they are made, so one instance serves a whole run."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        changes = [each for each in project.changes if each.paths[0].endswith(PYTHON_SUFFIXES)]
-        self.moves = {each.old: each.new for each in changes if each.old}
+        changes = [change for change in project.changes if change.paths[0].endswith(PYTHON_SUFFIXES)]
+        self.moves = {change.old: change.new for change in changes if change.old}
         """By the path that each changed file had: where it is now, or None if it was deleted."""
-        self._old_paths = {each.new: each.old for each in changes if each.new}
+        self._old_paths = {change.new: change.old for change in changes if change.new}
         self._bases: dict[str, Source | None] = {}
         self._mentions: dict[str, list[str]] = {}
 
@@ -60,20 +63,29 @@ class States:
         return self._bases[path]
 
     def mentions(self, words: Collection[str]) -> dict[str, list[str]]:
-        """The files that held each word when it was first asked for. One reading serves all the words."""
+        """The files that held each word when it was first asked for. One pass over the files serves all the words."""
         if fresh := {word for word in words if word not in self._mentions}:
             self._mentions.update(self._search(fresh))
         return {word: self._mentions[word] for word in words}
 
     def mentioning(self, words: Collection[str]) -> Iterator[Source]:
+        """The Python files that hold any of the words."""
         paths = {path for found in self.mentions(words).values() for path in found}
         return filter(None, (self.project.readable(path) for path in sorted(paths)))
+
+    def editable(self, words: Collection[str]) -> Iterator[Source]:
+        """`mentioning`, without the files that the user excludes."""
+        return (source for source in self.mentioning(words) if not self.project.excludes(source.path))
+
+    def classes_named(self, name: str) -> Iterator[Class]:
+        for source in self.mentioning([name]):
+            yield from (Class(source, node) for node in scopes_of(source).all(ast.ClassDef) if node.name == name)
 
     def _search(self, words: set[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {word: [] for word in words}
         needles = {word.encode(): word for word in words}
         # The word comes first in each pattern, so that the search is for a literal.
-        patterns = {each: re.compile(rb"%b(?!\w)(?<!\w%b)" % ((re.escape(each),) * 2)) for each in needles}
+        patterns = {needle: re.compile(rb"%b(?!\w)(?<!\w%b)" % ((re.escape(needle),) * 2)) for needle in needles}
         for path in self.project.python_files:
             data = self.bytes_on_disk(path)
             likely = needles.keys() if len(needles) < 50 else needles.keys() & re.findall(rb"[\w\x80-\xff]+", data)
@@ -91,6 +103,6 @@ class States:
             return b""
 
 
-@lru_cache(maxsize=1)
-def states_of(project: Project) -> States:
-    return States(project)
+@memoize
+def codebase_of(project: Project) -> Codebase:
+    return Codebase(project)

@@ -1,30 +1,28 @@
-"""Takes an import out of a module's start-up: under a type-checking guard, into functions, or both."""
+"""Defers a top-level import: into the functions that use it, under `if TYPE_CHECKING`, or both."""
 
 import ast
 from itertools import takewhile
 from typing import NamedTuple
 
+from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.import_cycles import is_type_checking, postpones_annotations
 from heal_action.analysis.imports import Import, ImportStatement
-from heal_action.analysis.references import Form
+from heal_action.analysis.references import Form, is_used_by_others, uses_of_import
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function
 from heal_action.core.records import Edit
-from heal_action.diagnose.context import Context
-from heal_action.edits.imports import remove_statement
+from heal_action.edits import project_imports
+from heal_action.edits.imports import import_lines, remove_statement
 from heal_action.project.source import Source
-from heal_action.repair.support.names import importing, rebinding
-from heal_action.repair.support.names.evidence import quoted
 
 
-class Late(NamedTuple):
+class Deferred(NamedTuple):
     result: Source
-    summary: str
-    why: str
+    for_types_only: bool
 
 
-def put_off(context: Context, source: Source, statement: ImportStatement) -> Late | None:
-    """None if the module needs one of the names while it loads, or passes it on."""
+def defer_import(codebase: Codebase, source: Source, statement: ImportStatement) -> Deferred | None:
+    """None if the module needs one of the names while it loads, or another file imports it from here."""
     scopes = scopes_of(source)
     if scopes.parents[statement] is not scopes.tree:
         return None
@@ -33,8 +31,8 @@ def put_off(context: Context, source: Source, statement: ImportStatement) -> Lat
     annotations: dict[ast.AST, None] = {}
     for alias in statement.names:
         wanted = Import.of(statement, alias)
-        uses = rebinding.uses_of(context, source, alias)
-        if not uses or rebinding.is_passed_on(context, source, wanted.bound):
+        uses = uses_of_import(codebase.now, source, alias)
+        if not uses or is_used_by_others(codebase, source, wanted.bound):
             return None
         for use in uses:
             if annotation := scopes.annotation_around(use.node):
@@ -43,23 +41,16 @@ def put_off(context: Context, source: Source, statement: ImportStatement) -> Lat
                 in_functions.setdefault(around[-1], {})[wanted] = None
             else:
                 return None
-    heads = [importing.at_head(source, function, _lines(list(wanted))) for function, wanted in in_functions.items()]
+    heads = [
+        project_imports.at_head(source, function, import_lines(wanted)) for function, wanted in in_functions.items()
+    ]
     quotes = [in_quotes(source, node) for node in annotations if is_evaluated(source, node)]
     if not all(heads) or not all(quotes):
         return None
     result = source.edited([remove_statement(source, statement), *filter(None, [*heads, *quotes])])
-    names = quoted(Import.of(statement, alias).bound for alias in statement.names)
     if for_types:
-        result = _guarded(context, result, _lines(list(for_types)))
-    if not in_functions:
-        return Late(result, f"Import {names} for type checking only", "only annotations use it")
-    return Late(result, f"Import {names} where it is used", "nothing needs it until a function is called")
-
-
-def _lines(imports: list[Import]) -> list[str]:
-    if not imports[0].name:
-        return list(map(str, imports))
-    return [f"from {imports[0].module} import {', '.join(each.clause for each in imports)}"]
+        result = _under_type_checking(codebase, result, import_lines(for_types))
+    return Deferred(result, not in_functions)
 
 
 def is_evaluated(source: Source, annotation: ast.AST) -> bool:
@@ -72,17 +63,17 @@ def in_quotes(source: Source, annotation: ast.AST) -> Edit | None:
     assert isinstance(annotation, ast.expr)
     text = source.segment(annotation)
     marks = sorted("\"'", key=lambda mark: -source.text.replace('"""', "").count(mark))
-    mark = next((each for each in marks if each not in text), None)
+    mark = next((mark for mark in marks if mark not in text), None)
     return source.replace(annotation, f"{mark}{text}{mark}") if mark and "\n" not in text else None
 
 
-def _guarded(context: Context, source: Source, lines: list[str]) -> Source:
+def _under_type_checking(codebase: Codebase, source: Source, lines: list[str]) -> Source:
     if guard := next(filter(is_type_checking, scopes_of(source).tree.body), None):
         last = getattr(guard, "body", [guard])[-1]
         indent = source.line(last.lineno)[: last.col_offset]
         text = "".join(f"{indent}{line}\n" for line in lines)
         return source.edited([source.insert(source.offset((last.end_lineno or 0) + 1), text)])
-    source = source.edited(importing.at_top(context, source, [Import("typing", "TYPE_CHECKING")], None))
+    source = source.edited(project_imports.at_top(codebase, source, [Import("typing", "TYPE_CHECKING")], None))
     body = scopes_of(source).tree.body
     flag = scopes_of(source).parents[scopes_of(source).bindings()["TYPE_CHECKING"][0]]
     rest = body[body.index(flag) :] if isinstance(flag, ast.stmt) and flag in body else body

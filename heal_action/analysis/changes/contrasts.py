@@ -1,4 +1,4 @@
-"""Signs that a new name stands for something else than the old one, so that its callers cannot just be respelt."""
+"""Signs that a new name stands for something other than the old one, so that its callers cannot simply follow."""
 
 import ast
 from collections import Counter
@@ -10,7 +10,7 @@ from heal_action.analysis.syntax_tree import Function
 _NEGATIONS = {"not", "no", "non", "never", "skip", "without", "ignore", "except"}
 _NEGATING_PREFIXES = ("dis", "un", "in", "im", "non", "de")
 # Words in one row exclude each other; a slash joins spellings of one thing.
-_RIVALS = (
+_ALTERNATIVES = (
     "ns/nanos/nanoseconds us/micros/microseconds ms/millis/milliseconds s/sec/secs/seconds mins/minutes hours days",
     "bits bytes kb/kilobytes mb/megabytes gb/gigabytes",
     "cents/pence dollars/euros/pounds",
@@ -31,18 +31,18 @@ _RIVALS = (
     "gross net",
     "utc local",
 )
-_MEANINGS = {word: (row, group) for row in _RIVALS for group in row.split() for word in group.split("/")}
-_TURNING_TOKENS = {"not", "True", "False", "!", "=", "<", ">", "and", "or", "any", "all"}
+_MEANINGS = {word: (row, group) for row in _ALTERNATIVES for group in row.split() for word in group.split("/")}
+_LOGIC_TOKENS = {"not", "True", "False", "!", "=", "<", ">", "and", "or", "any", "all"}
 
 
 def names_contrast(old: str, new: str) -> bool:
     """`is_enabled` and `is_disabled`, `timeout_seconds` and `timeout_ms`."""
     before, after = set(words(old)), set(words(new))
-    gone, come = before - after, after - before
-    if bool(gone & _NEGATIONS) != bool(come & _NEGATIONS):
+    gone, added = before - after, after - before
+    if bool(gone & _NEGATIONS) != bool(added & _NEGATIONS):
         return True
     return any(
-        _negates(one, other) or _negates(other, one) or _are_rivals(one, other) for one in gone for other in come
+        _negates(one, other) or _negates(other, one) or _are_alternatives(one, other) for one in gone for other in added
     )
 
 
@@ -50,15 +50,15 @@ def _negates(word: str, plain: str) -> bool:
     return any(word == prefix + plain for prefix in _NEGATING_PREFIXES)
 
 
-def _are_rivals(one: str, other: str) -> bool:
+def _are_alternatives(one: str, other: str) -> bool:
     first, second = _MEANINGS.get(one), _MEANINGS.get(other)
     return bool(first and second and first[0] == second[0] and first[1] != second[1])
 
 
-def is_turned_round(before: Sequence[str], after: Sequence[str]) -> bool:
+def is_negated(before: Sequence[str], after: Sequence[str]) -> bool:
     """Whether two definitions differ in nothing but a negation or the direction of a comparison."""
     differing = (Counter(before) - Counter(after)) + (Counter(after) - Counter(before))
-    return bool(differing) and differing.keys() <= _TURNING_TOKENS
+    return bool(differing) and differing.keys() <= _LOGIC_TOKENS
 
 
 def reorders(old: ast.AST, new: ast.AST) -> bool:
@@ -66,6 +66,6 @@ def reorders(old: ast.AST, new: ast.AST) -> bool:
     if not isinstance(old, Function) or not isinstance(new, Function):
         return False
     before, after = (
-        [each.arg for each in (*function.args.posonlyargs, *function.args.args)] for function in (old, new)
+        [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)] for function in (old, new)
     )
-    return [each for each in before if each in after] != [each for each in after if each in before]
+    return [name for name in before if name in after] != [name for name in after if name in before]

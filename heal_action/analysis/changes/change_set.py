@@ -1,0 +1,136 @@
+"""What the author changed since the base commit. Diagnosis and repair share one `ChangeSet`."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from heal_action.analysis.call_binding import Signature
+from heal_action.analysis.changes.modules import module_changes
+from heal_action.analysis.changes.records import (
+    LostName,
+    ModuleMoved,
+    ModuleRemoved,
+    NameChange,
+    Namespace,
+    ParameterAdded,
+    ParameterChange,
+    ParameterRemoved,
+    ParameterRenamed,
+    Removed,
+    Replaced,
+    SignatureChanged,
+    module_namespace,
+)
+from heal_action.analysis.changes.renames import RenameDetector
+from heal_action.analysis.codebase import Codebase, codebase_of
+from heal_action.analysis.syntax_tree import Function, parameters
+from heal_action.core.memo import memoize
+from heal_action.core.records import Confidence
+from heal_action.project.project import Project
+from heal_action.project.source import Source
+
+
+def changes_of(project: Project) -> "ChangeSet":
+    """The same object until a repair edits one of the changed files."""
+    paths = (change.new for change in project.changes if change.new and change.new.endswith(".py"))
+    state, latest = tuple(map(project.readable, paths)), _latest(project)
+    if state not in latest:
+        latest.clear()
+        latest[state] = ChangeSet(codebase_of(project))
+    return latest[state]
+
+
+@memoize
+def _latest(project: Project) -> dict[object, "ChangeSet"]:
+    return {}
+
+
+class ChangeSet:
+    """Everything is worked out on demand, since the commit hook seldom needs more than a name or two."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
+        self._detector = RenameDetector(codebase)
+
+    def names(self) -> Iterator[NameChange]:
+        """Every name that a module, class or function lost."""
+        for old, new in self._detector.changed_files:
+            yield from map(self.classify, self._lost(old, new))
+
+    @memoize
+    def of_name(self, name: str) -> list[NameChange]:
+        """Those of `names` that were called `name`."""
+        word = re.compile(rf"\b{re.escape(name)}\b")
+        files = self._detector.changed_files if name else []
+        mentioning = ((old, new) for old, new in files if old and name in old.text and word.search(old.text))
+        return [self.classify(lost) for old, new in mentioning for lost in self._lost(old, new) if lost.name == name]
+
+    def lost_in(self, source: Source) -> list[LostName]:
+        """The names that one file lost, without the cost of classifying them."""
+        return self._lost(self._codebase.earlier(source), source)
+
+    @memoize
+    def classify(self, lost: LostName) -> NameChange:
+        removed = ParameterRemoved if lost.is_parameter else Removed
+        return self._detector.replacement(lost) or removed(lost.name, lost.old, lost.new)
+
+    def signatures_in(self, source: Source) -> Iterator[SignatureChanged]:
+        """The functions of one file whose parameters differ in name, order or kind, or in being required."""
+        earlier = self._codebase.earlier(source)
+        for old, new in self._namespaces(earlier, source) if earlier else ():
+            if isinstance(old.scope, Function) and isinstance(new.scope, Function):
+                change = SignatureChanged(old, new, old.scope, new.scope)
+                if change.may_break_callers or Signature.of_function(old.scope) != Signature.of_function(new.scope):
+                    yield change
+
+    def parameters(self, change: SignatureChanged) -> list[ParameterChange]:
+        functions = change.old_function, change.new_function
+        before, after = ([parameter.arg for parameter in parameters(function)] for function in functions)
+        found: list[ParameterChange] = []
+        for lost in (LostName(name, change.old, change.new) for name in before if name not in after):
+            became = None if lost.name in change.new.declared else self.classify(lost)
+            found.append(
+                became if isinstance(became, ParameterRenamed) else ParameterRemoved(lost.name, lost.old, lost.new)
+            )
+        known = {*before, *(renamed.new_name for renamed in found if isinstance(renamed, ParameterRenamed))}
+        required = Signature.of_function(change.new_function).required
+        return [*found, *(ParameterAdded(name, change.new, name in required) for name in after if name not in known)]
+
+    @cached_property
+    def modules(self) -> list[ModuleMoved | ModuleRemoved]:
+        return list(module_changes(self._codebase))
+
+    @memoize
+    def _lost(self, old: Source | None, new: Source | None) -> list[LostName]:
+        """Nothing is known of a file that no longer parses."""
+        if not old or (new and not new.tree):
+            return []
+        if not new:
+            return _lost_names(module_namespace(old), None)
+        return [lost for pair in self._namespaces(old, new) for lost in _lost_names(*pair)]
+
+    @memoize
+    def _namespaces(self, old: Source, new: Source) -> list[tuple[Namespace, Namespace]]:
+        return list(self._paired(module_namespace(old), module_namespace(new)))
+
+    def _paired(self, old: Namespace, new: Namespace) -> Iterator[tuple[Namespace, Namespace]]:
+        """Two versions of a namespace, then of each class and function in it, renamed or not."""
+        yield old, new
+        if isinstance(old.scope, Function):
+            return
+        inner = [
+            (nodes[-1], new, new.declared[name][-1]) for name, nodes in old.declared.items() if name in new.declared
+        ]
+        for lost in _lost_names(old, new):
+            change = self.classify(lost) if isinstance(lost.nodes[-1], ast.ClassDef | Function) else None
+            if isinstance(change, Replaced) and change.confidence is not Confidence.GUESS:
+                inner.append((lost.nodes[-1], change.destination, change.new_nodes[-1]))
+        for before, outer, after in inner:
+            if any(isinstance(before, kind) and isinstance(after, kind) for kind in (ast.ClassDef, Function)):
+                yield from self._paired(Namespace(old.source, before), Namespace(outer.source, after))
+
+
+def _lost_names(old: Namespace, new: Namespace | None) -> list[LostName]:
+    names = (name for name in old.declared if name != "*" and not (new and name in new.declared))
+    return [LostName(name, old, new) for name in names if not name.endswith("__")]

@@ -1,0 +1,179 @@
+"""The kinds of change: to a name, to a signature and to a module."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+
+from heal_action.analysis.call_binding import Signature
+from heal_action.analysis.inference import Class
+from heal_action.analysis.module_paths import stem_of
+from heal_action.analysis.scopes import Bindings, scopes_of
+from heal_action.analysis.syntax_tree import Function, parameters
+from heal_action.core.memo import memoize
+from heal_action.core.records import Confidence
+from heal_action.project.source import Source
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """A module, class or function in one version of its file."""
+
+    source: Source
+    scope: ast.AST
+
+    @cached_property
+    def declared(self) -> Bindings:
+        """The names that it binds. For a class, those that its initialiser sets on `self` too."""
+        scopes = scopes_of(self.source)
+        if not isinstance(self.scope, ast.ClassDef):
+            return scopes.bindings(self.scope)
+
+        def declares(node: ast.AST) -> bool:
+            around = scopes.functions_around(node)
+            return not isinstance(node, ast.Attribute) or around[-1].name in ("__init__", "__post_init__")
+
+        members = Class(self.source, self.scope).members
+        return {name: nodes for name, nodes in members.items() if any(map(declares, nodes))}
+
+    @property
+    def qualified(self) -> tuple[str, ...]:
+        return scopes_of(self.source).qualified(self.scope)
+
+
+@memoize
+def module_namespace(source: Source) -> Namespace:
+    return Namespace(source, scopes_of(source).tree)
+
+
+@dataclass(frozen=True)
+class LostName:
+    """A name that a namespace no longer binds. The subclasses say what became of it."""
+
+    name: str
+    old: Namespace
+    new: Namespace | None
+    """The same namespace as it stands; None if the file was deleted."""
+
+    @property
+    def nodes(self) -> list[ast.AST]:
+        """Those that bound it."""
+        return self.old.declared[self.name]
+
+    @property
+    def line(self) -> int:
+        return int(getattr(self.nodes[0], "lineno", 1))
+
+    @property
+    def is_global(self) -> bool:
+        return isinstance(self.old.scope, ast.Module)
+
+    @property
+    def is_import(self) -> bool:
+        return all(isinstance(node, ast.alias) for node in self.nodes)
+
+    @property
+    def is_parameter(self) -> bool:
+        return isinstance(self.nodes[0], ast.arg)
+
+    @property
+    def stem(self) -> str:
+        return stem_of((self.new or self.old).source.path)
+
+    @property
+    def old_stem(self) -> str:
+        return stem_of(self.old.source.path)
+
+    @property
+    def owner(self) -> Class | None:
+        """The class that lost it."""
+        new = self.new
+        return Class(new.source, new.scope) if new and isinstance(new.scope, ast.ClassDef) else None
+
+
+class Removed(LostName):
+    """Nothing took its place."""
+
+
+class ParameterRemoved(Removed):
+    """No other parameter took its place."""
+
+
+@dataclass(frozen=True)
+class Replaced(LostName):
+    """A new definition took its place. This is inferred, so it comes with a confidence."""
+
+    new_name: str
+    destination: Namespace
+    confidence: Confidence
+    reason: str
+    is_identical: bool
+    """The definition is the same apart from its name."""
+
+    @property
+    def new_nodes(self) -> list[ast.AST]:
+        return self.destination.declared[self.new_name]
+
+    @property
+    def new_line(self) -> int:
+        return int(getattr(self.new_nodes[0], "lineno", 1))
+
+
+class Renamed(Replaced):
+    """It has a new name in the same namespace."""
+
+
+class ParameterRenamed(Renamed):
+    """Both the old name and the new one are parameters."""
+
+
+class Moved(Replaced):
+    """It is in another module, perhaps under a new name."""
+
+
+NameChange = Removed | Replaced
+
+
+@dataclass(frozen=True)
+class ParameterAdded:
+    name: str
+    function: Namespace
+    is_required: bool
+
+
+ParameterChange = ParameterAdded | ParameterRemoved | ParameterRenamed
+
+
+@dataclass(frozen=True)
+class SignatureChanged:
+    """`ChangeSet.parameters` says how."""
+
+    old: Namespace
+    new: Namespace
+    old_function: Function
+    new_function: Function
+
+    @property
+    def called_name(self) -> str:
+        """The name that a call uses: for an initialiser, that of its class."""
+        *outer, name = self.new.qualified
+        return outer[-1] if name == "__init__" and outer else name
+
+    @property
+    def may_break_callers(self) -> bool:
+        old, new = self.old_function, self.new_function
+        before, after = ({parameter.arg for parameter in parameters(function)} for function in (old, new))
+        newly_required = Signature.of_function(new).required - Signature.of_function(old).required
+        return bool(before - after or newly_required) or len(new.args.args) < len(old.args.args)
+
+
+@dataclass(frozen=True)
+class ModuleMoved:
+    """A module or a whole package, by its stems."""
+
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class ModuleRemoved:
+    path: str

@@ -1,0 +1,69 @@
+"""What the repairers that finish a rename have in common."""
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from itertools import islice
+
+from heal_action.analysis.changes.records import NameChange, Renamed, Replaced
+from heal_action.analysis.spelling import FAR, LOOSE, distance, words
+from heal_action.core.memo import memoize
+from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
+from heal_action.diagnose.context import Context
+from heal_action.diagnose.failures import SOURCE
+from heal_action.edits.definitions import rename_nodes
+from heal_action.repair.support.names.queries import changes, evidence_line, is_import_error, vocabulary
+
+MAX_CHANGES = 100
+
+
+def silent_renames(finding: Finding, context: Context) -> list[Replaced]:
+    """`__getattr__`, `getattr` with a default and `**kwargs` accept an old name, and a test fails somewhere else."""
+    is_unexplained = finding.source == SOURCE and finding.family != "syntax" and not is_import_error(finding)
+    return _sure_renames(context) if is_unexplained and not finding.name else []
+
+
+@memoize
+def _sure_renames(context: Context) -> list[Replaced]:
+    found = (change for change in islice(changes(context).names(), MAX_CHANGES) if not change.is_import)
+    return [change for change in found if isinstance(change, Replaced) and change.confidence is Confidence.SURE]
+
+
+def is_typo(context: Context, change: Replaced) -> bool:
+    """Whether the new name is a misspelling of the old one, and nothing uses it."""
+    old, new, known = change.name, change.new_name, vocabulary(context)
+    is_similar = len(words(old)) == len(words(new)) and SequenceMatcher(None, old, new).ratio() >= 0.75
+    if not isinstance(change, Renamed) or not is_similar:
+        return False
+    is_unused = known.identifiers[new] <= len(change.new_nodes)
+    return is_unused and known.looks_misspelt(new, old) and not known.looks_misspelt(old, new)
+
+
+def restore(change: Replaced) -> list[Repair | Explanation]:
+    """If the name is all that changed, it may be meant after all, and only its author knows."""
+    old, new = change.name, change.new_name
+    edits = tuple(rename_nodes(change.destination.source, change.new_nodes, new, old))
+    summary = f"Correct the definition of `{old}`, misspelt `{new}`"
+    reason = f"Nothing uses `{new}`, which looks like a typo, and all the callers say `{old}`."
+    is_plain_typo = (distance(new, old) or FAR) < LOOSE or re.sub(r"(\w{2,})\1", r"\1", new) == old
+    if is_plain_typo and not change.is_identical:
+        return [Repair(summary, reason, Confidence.SURE, edits)]
+    advice = "If the new name is meant, use it in one place, and heal will finish the rename."
+    return [
+        Explanation(reason, advice, evidence=before_and_after(change)),
+        Repair(summary, reason, Confidence.GUESS, edits),
+    ]
+
+
+def finish(summary: str, change: Replaced, edits: Iterable[Edit]) -> list[Repair]:
+    unique = tuple(dict.fromkeys(edits))
+    place = f"{change.destination.source.path}:{change.new_line}"
+    reason = f"The change put `{change.new_name}` at {place}: {change.reason}."
+    return [Repair(summary, reason, change.confidence, unique)] if unique else []
+
+
+def before_and_after(change: NameChange) -> str:
+    lines = [evidence_line(change.old.source, change.line, "before: ")]
+    if isinstance(change, Replaced):
+        lines.append(evidence_line(change.destination.source, change.new_line, "now:    "))
+    return "\n".join(lines)
