@@ -18,6 +18,8 @@ class Signature:
     """How many of `positional` cannot be named."""
     has_varargs: bool = False
     has_kwargs: bool = False
+    receiver: str = ""
+    """The parameter that Python supplies, if a keyword could clash with it."""
     lacks_self: bool = False
     """It is a method with no parameter for its receiver, so every call has one argument too many."""
 
@@ -35,6 +37,7 @@ class Signature:
             max(len(args.posonlyargs) - bound, 0),
             has_varargs=bool(args.vararg),
             has_kwargs=bool(args.kwarg),
+            receiver=positional[0] if bound and positional and not args.posonlyargs else "",
             lacks_self=bound and not positional and not args.vararg,
         )
 
@@ -105,7 +108,7 @@ def bind(signature: Signature, call: ast.Call) -> BoundCall:
             arguments[keyword.arg] = keyword.value
             continue
         extra.append(keyword)
-        if keyword.arg in signature.keywords:
+        if keyword.arg and keyword.arg in (*signature.keywords, signature.receiver):
             repeated.append(keyword.arg)
         elif keyword.arg and not signature.has_kwargs:
             unknown.append(keyword.arg)
