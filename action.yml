@@ -96,6 +96,7 @@ runs:
         path: ${{ steps.locate.outputs.environment }}
         key: ${{ steps.locate.outputs.environment-key }}
 
+    # The paths are part of a cache's identity: changing them drops every project's saved log.
     - name: Restore the healing log
       if: inputs.publish == '' && steps.locate.outputs.state != ''
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0

@@ -37,10 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and argv is None:
-            signal.signal(getattr(signal, name), _interrupt)
     if argv is None:
+        for name in ("SIGTERM", "SIGHUP"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), _interrupt)
         # Syntax trees are millions of objects that live for the whole run; looking for garbage among them is wasted.
         gc.set_threshold(200_000, 20, 50)
         atexit.register(gc.freeze)
@@ -72,7 +72,8 @@ def _dispatch(words: list[str]) -> int:
     if words == ["--version"]:
         print(f"heal {__version__}")
         return 0
-    _refuse_misspelt_command(words)
+    if words and words[0].isalpha() and words[0] not in COMMANDS and not os.path.exists(words[0]):
+        raise HealError(f"`{words[0]}` is neither a path nor a command. The commands are {', '.join(COMMANDS)}.")
     name = words.pop(0) if words and words[0] in COMMANDS else "fix"
     if name == "fix":  # pre-commit appends file names with no `--` before them.
         words = [f"./{word}" if word.startswith("-") and os.path.isfile(word) else word for word in words]
@@ -81,11 +82,6 @@ def _dispatch(words: list[str]) -> int:
     command.configure(parser)
     status: int = command.execute(parser.parse_args(words))
     return status
-
-
-def _refuse_misspelt_command(words: list[str]) -> None:
-    if words and words[0].isalpha() and words[0] not in COMMANDS and not os.path.exists(words[0]):
-        raise HealError(f"`{words[0]}` is neither a path nor a command. The commands are {', '.join(COMMANDS)}.")
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:

@@ -28,21 +28,12 @@ def execute(arguments: argparse.Namespace) -> int:
     if not saved:
         raise HealError("The last run made no suggestions. There is nothing to apply.")
     root = git.top / saved.directory if git else root
-    settings = replace(
-        settings_file.load(settings_file.locate(root)),
-        **saved.flags,
-        apply_suggestions=True,
-        mode=Mode.SCRIPT if saved.commands else Mode.FIX,
-    )
+    settings = replace(settings_file.load(settings_file.locate(root)), **saved.flags, apply_suggestions=True)
+    settings = replace(settings, mode=Mode.SCRIPT if saved.commands else Mode.FIX)
+    plan = (lambda session: saved.commands) if saved.commands else None
+    repairers = suggestions.repairers(saved.suggestions)
     with terminal.progress(enabled=not saved.commands) as progress:
-        result = run.heal(
-            saved.scope,
-            settings,
-            root,
-            plan=(lambda session: saved.commands) if saved.commands else None,
-            repairers=suggestions.repairers(saved.suggestions),
-            progress=progress,
-        )
+        result = run.heal(saved.scope, settings, root, plan=plan, repairers=repairers, progress=progress)
     finish.store(result, settings)
     finish.show(result.report, settings)
     if not result.report.fixes_applied:

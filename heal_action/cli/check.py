@@ -18,11 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     with inventory.session_for(*options.load(arguments)) as session:
         problems = _show(session, "Tools", inventory.take(session))
-        problems += _show(
-            session,
-            "Self-test",
-            detectors.release(session, detectors.chosen(session, everything=True)),
-        )
+        samples = detectors.chosen(session, everything=True)
+        problems += _show(session, "Self-test", detectors.release(session, samples))
     print(f"heal: {count(problems, 'problem')} found." if problems else "heal: Ready.")
     return 1 if problems else 0
 

@@ -4,7 +4,7 @@ import argparse
 import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import msgspec
 
@@ -33,25 +33,34 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.limit < 0:
         raise HealError("--limit must be 0 or more.")
     project = Project(settings_file.find_root(Path.cwd()), Scope())
-    past = RepairHistory(State.of(project.root, project.git), project.git_changes.prefix if project.git_changes else "")
+    state = State.of(project.root, project.git)
+    past = RepairHistory(state, project.git_changes.prefix if project.git_changes else "")
     undone, limit, as_json = past.undone_runs, arguments.limit or None, arguments.format == "json"
+
+    def with_outcome(report: Report) -> dict[str, object]:
+        return {"outcome": history.outcome(report, undone), **msgspec.to_builtins(report)}
+
     if arguments.id:
-        _show_one(_find_run(past.reports, arguments.id), project, undone, as_json=as_json)
+        report = _find_run(past.reports, arguments.id)
+        if as_json:
+            print(_json(with_outcome(report)))
+        else:
+            print(history.heading(report, history.outcome(report, undone), state.runs / report.run_id))
+            terminal.show(report, verbose=True)
         return 0
     place = _place(project, arguments.file) if arguments.file else None
     reports = [
         report
         for report in past.reports
         if arguments.outcome in (None, history.outcome(report, undone))
-        and (place is None or any(_is_under(path, place) for path in history.paths(report)))
+        and (place is None or any(PurePath(path).is_relative_to(place) for path in history.paths(report)))
     ]
     if arguments.stats:
         found = statistics.of(reports, undone, datetime.now(UTC))
         found.files[:] = [file for file in found.files if (project.root / file.path).exists()]
         print(_json(found) if as_json else history.statistics_tables(found, limit))
     elif as_json:
-        newest = reports[::-1][:limit]
-        print(_json([{"outcome": history.outcome(run, undone), **msgspec.to_builtins(run)} for run in newest]))
+        print(_json([with_outcome(report) for report in reports[::-1][:limit]]))
     elif reports:
         print(history.runs_table(reports, undone, limit))
     else:
@@ -68,24 +77,11 @@ def _find_run(reports: Sequence[Report], name: str) -> Report:
     return found[0]
 
 
-def _show_one(report: Report, project: Project, undone: set[str], *, as_json: bool) -> None:
-    outcome, folder = history.outcome(report, undone), State.of(project.root, project.git).runs / report.run_id
-    if as_json:
-        print(_json({"outcome": outcome, **msgspec.to_builtins(report)}))
-    else:
-        print(history.heading(report, outcome, folder if folder.is_dir() else None))
-        terminal.show(report, verbose=True)
-
-
 def _place(project: Project, name: str) -> str:
     """The file need not exist any more."""
     if (path := project.relative(os.path.abspath(name))) is None:
         raise HealError(f"{name} is outside the project at {project.root}. Check --file.")
     return path
-
-
-def _is_under(path: str, place: str) -> bool:
-    return place in (".", path) or path.startswith(f"{place}/")
 
 
 def _json(value: object) -> str:

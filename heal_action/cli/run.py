@@ -13,19 +13,14 @@ from heal_action.core.errors import HealError
 from heal_action.core.redaction import Redactor
 from heal_action.core.settings import Mode, Settings
 from heal_action.engine import scripts
-from heal_action.engine.run import Result
 from heal_action.output import files, finish
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.configure(parser)
     parser.add_argument("--pr", action="store_true", help="also open a pull request with the repair")
-    parser.add_argument(
-        "words",
-        nargs=argparse.REMAINDER,
-        metavar="[SCRIPT [ARG...] | -- COMMAND...]",
-        help="by default, every configured script",
-    )
+    usage = "[SCRIPT [ARG...] | -- COMMAND...]"
+    parser.add_argument("words", nargs=argparse.REMAINDER, metavar=usage, help="by default, every configured script")
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -64,15 +59,10 @@ def _heal(words: Sequence[str], settings: Settings, root: Path) -> int:
         result = scripts.heal_script(words, settings, root)
     finish.store(result, settings)
     finish.show(result.report, settings)
-    if settings.pr:
-        _open_pull_request(result)
-    return result.report.exit_status
+    if settings.pr and result.patch:
+        from heal_action.github import local_pr
 
-
-def _open_pull_request(result: Result) -> None:
-    if not result.patch:
+        print(f"heal: the repair is in {local_pr.open_pull_request(result)}", file=sys.stderr)
+    elif settings.pr:
         print("heal: no file was repaired, so there is no pull request.", file=sys.stderr)
-        return
-    from heal_action.github import local_pr
-
-    print(f"heal: the repair is in {local_pr.open_pull_request(result)}", file=sys.stderr)
+    return result.report.exit_status

@@ -38,11 +38,12 @@ def render(artifact: Artifact, run_id: str, notes: Sequence[str] = (), limit: in
 def how_to_apply(artifact: Artifact, run_id: str) -> str:
     parts = []
     if artifact.patch:
-        parts.append(_fold("Apply the repairs locally", _command(artifact, artifact.patch, PATCH, run_id)))
+        parts.append(("Apply the repairs locally", _command(artifact, artifact.patch, PATCH, run_id)))
     if artifact.suggestions_patch:
         title = "Then apply the suggestions" if artifact.patch else "Apply the suggestions locally"
-        parts.append(_fold(title, _command(artifact, artifact.suggestions_patch, SUGGESTIONS_PATCH, run_id)))
-    return "\n\n".join(parts)
+        parts.append((title, _command(artifact, artifact.suggestions_patch, SUGGESTIONS_PATCH, run_id)))
+    lead = "From the repository's top folder:\n\n"
+    return "\n\n".join(markdown.folded(title, lead + markdown.block(command, "sh")) for title, command in parts)
 
 
 def _marker(artifact: Artifact) -> str:
@@ -51,10 +52,6 @@ def _marker(artifact: Artifact) -> str:
 
 def _subject(artifact: Artifact) -> str:
     return f"`{artifact.report.head[:7]}`" + (f" (`{artifact.key}`)" if artifact.key else "")
-
-
-def _fold(title: str, command: str) -> str:
-    return markdown.folded(title, f"From the repository's top folder:\n\n{markdown.block(command, 'sh')}")
 
 
 def _command(artifact: Artifact, patch: bytes, file_name: str, run_id: str) -> str:

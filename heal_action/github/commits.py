@@ -12,14 +12,8 @@ from heal_action.github.client import ForbiddenError
 from heal_action.project.git import GitError
 
 TRAILER = "Healed-by: heal"
-BOT = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in (
-        ("NAME", "github-actions[bot]"),
-        ("EMAIL", "41898282+github-actions[bot]@users.noreply.github.com"),
-    )
-}
+_BOT = {"NAME": "github-actions[bot]", "EMAIL": "41898282+github-actions[bot]@users.noreply.github.com"}
+BOT = {f"GIT_{role}_{field}": value for role in ("AUTHOR", "COMMITTER") for field, value in _BOT.items()}
 MAX_LISTED = 50
 
 _PUSH_ADVICE = {
@@ -73,11 +67,9 @@ def content(checkout: Checkout, commit: str) -> list[str]:
 def push(checkout: Checkout, commit: str, branch: str, expected: str) -> None:
     """Moves `branch` only if it is still at `expected`; with that empty, only if it does not exist."""
     ref = f"refs/heads/{branch}"
-    only_this = ["--no-follow-tags", "--recurse-submodules=no"]
+    flags = ["--quiet", "--no-follow-tags", "--recurse-submodules=no", f"--force-with-lease={ref}:{expected}"]
     try:
-        checkout.remote(
-            "push", "--quiet", *only_this, f"--force-with-lease={ref}:{expected}", "origin", f"{commit}:{ref}"
-        )
+        checkout.remote("push", *flags, "origin", f"{commit}:{ref}")
     except GitError as error:
         refused = f"The push to {branch} was refused."
         for pattern, advice in _PUSH_ADVICE.items():

@@ -70,7 +70,7 @@ class Event(Struct, frozen=True):
     @property
     def from_fork(self) -> bool:
         pull = self.payload.pull_request
-        return pull is not None and (pull.head.repo or Repo()).full_name.lower() != self.repository.lower()
+        return pull is not None and not pull.is_from(self.repository)
 
     @property
     def usually_read_only(self) -> bool:

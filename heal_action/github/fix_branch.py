@@ -69,10 +69,7 @@ class FixBranch:
             self.repository.edit_pull(self.pull, state="closed", body=posts.closed(self.marker, reason, self.pull))
 
     def _is_own(self, pull: Pull) -> bool:
-        in_this_repository = (
-            pull.head.repo is not None and pull.head.repo.full_name.lower() == self.repository.name.lower()
-        )
-        return in_this_repository and self.repository.is_own(pull, self.marker)
+        return pull.is_from(self.repository.name) and self.repository.is_own(pull, self.marker)
 
     def _branch(self, parent: str) -> tuple[str, str]:
         """A name that can be pushed to without losing anyone's commits, and where it points now."""

@@ -114,7 +114,9 @@ class Job:
             self.notice(str(declined))
         except HealError as error:
             if isinstance(error, ForbiddenError) and self.event.usually_read_only:
-                self._note_read_only()
+                if self.delivery == "done":
+                    self.delivery = "read-only"
+                    self.runner.annotate("notice", READ_ONLY)
                 return
             detail = self._redactor(str(error))
             message = f"Could not {action}. {detail}"
@@ -131,11 +133,6 @@ class Job:
         text = (result.patch + result.suggestions_patch).decode(errors="replace")
         repairs = result.report.fixes_applied + result.report.suggestions
         return self._redactor(text) == text and not any(MASK in repair.diff for repair in repairs)
-
-    def _note_read_only(self) -> None:
-        if self.delivery == "done":
-            self.delivery = "read-only"
-            self.runner.annotate("notice", READ_ONLY)
 
     def exit_status(self, broken: bool) -> int:
         return DeliveryError.exit_status if self.undelivered else int(broken)

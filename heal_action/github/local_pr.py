@@ -18,8 +18,6 @@ _REMOTE = re.compile(r"(?:\w+://)?(?:[^@/]*@)?(?P<host>[^:/]+)(?::\d+(?=/))?[:/]
 
 def open_pull_request(result: Result) -> str:
     """Returns its address, or raises `DeliveryError`. The branch, the index, HEAD and the files stay as they are."""
-    if not result.patch:
-        raise DeliveryError("No file was repaired, so there is nothing to open a pull request for.")
     try:
         return _open(result)
     except HealError as error:
@@ -58,10 +56,9 @@ def _origin_name(checkout: Checkout, host: str) -> str:
 
 
 def _token_from_gh(host: str) -> str:
+    command = ["gh", "auth", "token", "--hostname", host]
     try:
-        command = ["gh", "auth", "token", "--hostname", host]
-        return subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=20
-        ).stdout.strip()
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired):
         return ""
+    return done.stdout.strip()

@@ -45,8 +45,8 @@ def run(job: Job) -> int:
         with job.delivering("open the fix pull request", required=True):
             delivered = fix.deliver(head, artifact.patch, artifact.report, commits.BOT, job.settings.draft, scope.since)
             job.commit, job.pull_request = delivered
-            job.runner.annotate("notice", f"The repairs are in {job.pull_request}")
-            job.notes.append(f"The repairs are in {job.pull_request}")
+            job.runner.annotate("notice", note := f"The repairs are in {job.pull_request}")
+            job.notes.append(note)
         if job.pull_request:
             _close_issue(job, marker, open_posts, f"heal has a repair in {job.pull_request}")
     else:

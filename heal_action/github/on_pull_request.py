@@ -92,8 +92,6 @@ def _push(job: Job, pull: Pull, artifact: Artifact, mode: str) -> None:
             )
     else:
         with job.delivering("open the fix pull request", required=True):
-            draft = job.settings.draft
-            job.commit, job.pull_request = fix.deliver(
-                pull.head.sha, artifact.patch, artifact.report, commits.BOT, draft
-            )
+            delivered = fix.deliver(pull.head.sha, artifact.patch, artifact.report, commits.BOT, job.settings.draft)
+            job.commit, job.pull_request = delivered
             job.notes.append(f"To get the repairs into {markdown.code(pull.head.ref)}, merge {job.pull_request}")

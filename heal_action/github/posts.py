@@ -36,7 +36,7 @@ def read_state(post: Post, name: str) -> str:
 
 def body(hidden: str, report: Report, header: str = "", footer: str = "", limit: int = MAX_BODY) -> str:
     middle = truncated(summary.render(report).strip(), limit - len(hidden + header + footer) - 6)
-    return _valid_utf8("\n\n".join(filter(None, [hidden, header, middle, footer])))
+    return "\n\n".join(filter(None, [hidden, header, middle, footer])).encode(errors="replace").decode()
 
 
 def closed(hidden: str, reason: str, post: Post) -> str:
@@ -72,7 +72,3 @@ def truncated(markdown: str, limit: int) -> str:
 
 def _length(text: str) -> int:
     return len(text.encode("utf-16-le", "replace")) // 2
-
-
-def _valid_utf8(text: str) -> str:
-    return text.encode(errors="replace").decode()

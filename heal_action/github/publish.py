@@ -41,9 +41,5 @@ def _pulls(repository: Repository, run: WorkflowRun) -> list[Pull]:
     if run.event != "pull_request" or not run.head_repository or not run.head_branch:
         return []
     source = run.head_repository.full_name
-    candidates = repository.pulls(state="open", head=f"{source.partition('/')[0]}:{run.head_branch}")
-    return [
-        pull
-        for pull in candidates
-        if pull.head.sha == run.head_sha and pull.head.repo and pull.head.repo.full_name == source
-    ]
+    pulls = repository.pulls(state="open", head=f"{source.partition('/')[0]}:{run.head_branch}")
+    return [pull for pull in pulls if pull.head.sha == run.head_sha and pull.is_from(source)]

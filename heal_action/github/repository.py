@@ -46,6 +46,9 @@ class Pull(Post, frozen=True):
     base: PullRef = PullRef()
     merged_at: str | None = None
 
+    def is_from(self, repository: str) -> bool:
+        return self.head.repo is not None and self.head.repo.full_name.lower() == repository.lower()
+
 
 class ChangedFile(Struct, frozen=True):
     filename: str
@@ -103,8 +106,7 @@ class Repository:
     @_needs_permission("pull-requests")
     def edit_comment(self, comment: Post, body: str) -> None:
         if comment.body != body:
-            path = f"{self._path}/issues/comments/{comment.id}"
-            self._client.update(path, body=body)
+            self._client.update(f"{self._path}/issues/comments/{comment.id}", body=body)
 
     def review_comments(self, number: int) -> list[Post]:
         return self._client.pages(f"{self._path}/pulls/{number}/comments", Post)
@@ -114,9 +116,8 @@ class Repository:
         def find() -> Post | None:
             return next((post for post in self.review_comments(number) if post.body == comments[0]["body"]), None)
 
-        path = f"{self._path}/pulls/{number}/reviews"
         fields = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": comments}
-        self._client.create(path, Post, find, **fields)
+        self._client.create(f"{self._path}/pulls/{number}/reviews", Post, find, **fields)
 
     def changed_files(self, number: int) -> list[ChangedFile]:
         return self._client.pages(f"{self._path}/pulls/{number}/files", ChangedFile)
@@ -161,8 +162,7 @@ class Repository:
 
     @_needs_permission("issues")
     def add_issue(self, marker: str, title: str, body: str) -> Issue:
-        path = f"{self._path}/issues"
-        return self._client.create(path, Issue, lambda: self.issue(marker), title=title, body=body)
+        return self._client.create(f"{self._path}/issues", Issue, lambda: self.issue(marker), title=title, body=body)
 
     @_needs_permission("issues")
     def edit_issue(self, issue: Issue, **fields: str) -> None:

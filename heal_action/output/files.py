@@ -39,15 +39,16 @@ def write(result: Result, settings: Settings) -> None:
     # A hook that changed a file on every commit would never let one through.
     is_healthy = result.report.green and not result.report.fixes_applied
     if settings.summary and not (Policy.of(settings).in_hook and is_healthy):
-        _prepend(result.root / settings.summary, files[SUMMARY])
+        path = result.root / settings.summary
+        earlier = read_existing(path).removeprefix(BOM_UTF8)
+        save(path, files[SUMMARY] + (b"\n---\n\n" + earlier if earlier.strip() else b""))
 
 
-def _prepend(path: Path, entry: bytes) -> None:
+def read_existing(path: Path) -> bytes:
     try:
-        earlier = path.read_bytes().removeprefix(BOM_UTF8) if path.is_file() else b""
+        return path.read_bytes() if path.is_file() else b""
     except OSError as error:
         raise HealError(f"{path} could not be read, so it was left as it is: {error.strerror}.") from None
-    save(path, entry + (b"\n---\n\n" + earlier if earlier.strip() else b""))
 
 
 def save(path: Path, data: bytes) -> None:

@@ -45,11 +45,11 @@ def runs_table(reports: Sequence[Report], undone_runs: Collection[str], limit: i
     return table + (f"\nAnd {count(hidden, 'earlier run')}; --limit 0 shows all." if hidden else "")
 
 
-def heading(report: Report, ended: str, folder: Path | None) -> str:
+def heading(report: Report, ended: str, folder: Path) -> str:
     named = f" ({report.correlation_id})" if report.correlation_id != report.run_id else ""
     commit = f" on {report.head[:10]}" if report.head else ""
     first = f"Run {report.run_id}{named}: {ended}, {_minute(report)} UTC{commit}, {report.seconds:.1f} s"
-    return _printable(first) + (f"\nIts logs and patches are in {folder}\n" if folder else "\n")
+    return _printable(first) + (f"\nIts logs and patches are in {folder}\n" if folder.is_dir() else "\n")
 
 
 def statistics_tables(found: Statistics, limit: int | None) -> str:

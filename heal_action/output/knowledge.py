@@ -30,7 +30,7 @@ def update(result: Result, settings: Settings) -> None:
     if not settings.knowledge or result.report.dry_run:
         return
     path = result.root / settings.knowledge
-    text = _read(path)
+    text = files.read_existing(path).decode(errors="surrogateescape")
     before, section, after, counted = _split(text, path)
     if section and not result.report.errors_classified:
         return
@@ -43,15 +43,6 @@ def update(result: Result, settings: Settings) -> None:
             before += newline * (2 - before[-2 * len(newline) :].count("\n")) if before else ""
             after = newline
         files.save(path, (before + written + after).encode(errors="surrogateescape"))
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_bytes().decode(errors="surrogateescape")
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise HealError(f"{path} could not be read: {error.strerror}. Check --knowledge.") from None
 
 
 def _split(text: str, path: Path) -> tuple[str, str, str, str]:

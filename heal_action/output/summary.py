@@ -75,9 +75,10 @@ def _repairs(records: Sequence[RepairRecord], limit: int) -> list[str]:
     shown = list(records) if len(records) <= MAX_UNFOLDED else fault_repairs[:MAX_UNFOLDED]
     rest = sorted((record for record in records if record not in shown), key=_place)
     if not rest:
-        return list(map(repair, shown))
-    listing = folded("Each change, with its reason, impact, proof and diff", _limited(rest, _unfolded, limit))
-    return [*map(repair, shown), _count_table(rest), listing]
+        return list(map(_repair, shown))
+    details = _limited(rest, lambda record: _repair(record, fold_diff=False), limit)
+    listing = folded("Each change, with its reason, impact, proof and diff", details)
+    return [*map(_repair, shown), _count_table(rest), listing]
 
 
 def _place(record: RepairRecord) -> list[tuple[str, int]]:
@@ -100,12 +101,11 @@ def _files(records: Sequence[RepairRecord]) -> str:
     return ", ".join(map(code, paths)) if len(paths) < 3 else count(len(paths), "file")
 
 
-def repair(record: RepairRecord) -> str:
-    return "\n\n".join([_description(record), *([folded("Diff", _diff(record))] if record.diff else [])])
-
-
-def _unfolded(record: RepairRecord) -> str:
-    return "\n\n".join([_description(record), *([_diff(record)] if record.diff else [])])
+def _repair(record: RepairRecord, *, fold_diff: bool = True) -> str:
+    if not record.diff:
+        return _description(record)
+    diff = block(_truncated("\n".join(messages.diff_lines(record))), "diff")
+    return f"{_description(record)}\n\n{folded('Diff', diff) if fold_diff else diff}"
 
 
 def _description(record: RepairRecord) -> str:
@@ -117,17 +117,13 @@ def _description(record: RepairRecord) -> str:
     return "  \n".join([*lines, f"Proof ({record.proof.level}): {prose(record.proof.detail)}"])
 
 
-def _diff(record: RepairRecord) -> str:
-    return block(_truncated("\n".join(messages.diff_lines(record))), "diff")
-
-
 def _problems(errors: Sequence[ErrorRecord], limit: int) -> list[str]:
     rest = errors[MAX_UNFOLDED:]
-    more = [folded(f"{len(rest)} more", _limited(rest, problem, limit))] if rest else []
-    return [*map(problem, errors[:MAX_UNFOLDED]), *more]
+    more = [folded(f"{len(rest)} more", _limited(rest, _problem, limit))] if rest else []
+    return [*map(_problem, errors[:MAX_UNFOLDED]), *more]
 
 
-def problem(error: ErrorRecord) -> str:
+def _problem(error: ErrorRecord) -> str:
     lines = [f"{code(messages.problem(error))} {code(messages.place(error))}", prose(error.cause), prose(error.advice)]
     tried = map(messages.rejection, error.tried)
     detail = _truncated("\n\n".join(filter(None, [error.traceback, error.evidence, "\n".join(tried)])))
