@@ -36,7 +36,7 @@ def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Find
         if use.statement.lineno in written:
             yield from _unknown_module(checks, use)
             yield from _cycle(checks, use)
-    # Interpretation other modules is what costs time, and a word that the file already used so is seldom wrong.
+    # Reading other modules is what costs time, and a word that the file already used this way is seldom wrong.
     familiar = set() if _has_moved(checks, source) or not baseline else set(_MEMBER_OR_KEYWORD.findall(baseline.text))
     imports = {alias.lineno for alias in scopes_of(source).all(ast.alias)}
 

@@ -51,7 +51,7 @@ def _calls(context: Context, source: Source, call: ast.Call, function: Namespace
         return routine.node is function.scope if routine else path[-2:] == (last_name(call), "__init__")
     if last_name(call) != path[-1] or path[-1] == "__init__":
         return False
-    # An object of unknown class: the run must have evidence_line it, or no other method has this name.
+    # An object of unknown class: the run must have shown it, or no other method has this name.
     rejections = (rejected_keyword(finding, context) for finding in context.diagnosis.failures)
     if any(
         rejected and rejected.call is call and rejected.by.split(".")[-2:] in ([*path[-2:]], [path[-1]])
