@@ -8,13 +8,7 @@ from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.guarded import is_compared
 from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import child, leaf, parent, relative_name
-from heal_action.analysis.references import (
-    DOTTED,
-    Form,
-    ModuleReference,
-    module_references,
-    references_to,
-)
+from heal_action.analysis.references import DOTTED, Form, ModuleReference, module_references, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.records import Edit

@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.guarded import is_compared
 from heal_action.analysis.imports import Import, origin
-from heal_action.analysis.references import (
-    Form,
-    Reference,
-    uses_of_import,
-)
+from heal_action.analysis.references import Form, Reference, uses_of_import
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.records import Edit
 from heal_action.edits.imports import remove_import

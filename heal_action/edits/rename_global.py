@@ -8,11 +8,7 @@ from heal_action.analysis.exports import GlobalName
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import leaf, parent, stem_of
-from heal_action.analysis.references import (
-    Form,
-    Reference,
-    references_to,
-)
+from heal_action.analysis.references import Form, Reference, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.records import Edit
 from heal_action.edits import project_imports, rebinding

@@ -8,11 +8,7 @@ from heal_action.analysis.changes.records import Replaced
 from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.definitions import is_delegated, providers
 from heal_action.analysis.inference import Class, class_of
-from heal_action.analysis.references import (
-    Form,
-    Reference,
-    references_to,
-)
+from heal_action.analysis.references import Form, Reference, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function
 from heal_action.analysis.vocabulary import Vocabulary

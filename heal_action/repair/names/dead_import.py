@@ -3,9 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.analysis.changes.records import (
-    Replaced,
-)
+from heal_action.analysis.changes.records import Replaced
 from heal_action.analysis.imports import ImportStatement
 from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import child

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 
 from heal_action.analysis.call_binding import Signature, bind
 from heal_action.analysis.callees import bind_to, callee
-from heal_action.analysis.changes.records import (
-    ParameterRemoved,
-)
+from heal_action.analysis.changes.records import ParameterRemoved
 from heal_action.analysis.inference import Routine
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import last_name

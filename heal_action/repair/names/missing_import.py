@@ -12,14 +12,7 @@ from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.context import Context
 from heal_action.edits import project_imports
 from heal_action.repair import repairer
-from heal_action.repair.support.names.queries import (
-    codebase,
-    may_repair,
-    nodes_at,
-    parsed,
-    quoted,
-    symbols,
-)
+from heal_action.repair.support.names.queries import codebase, may_repair, nodes_at, parsed, quoted, symbols
 from heal_action.repair.support.names.undefined import Mistake, interpretations, offers, repairs, undefined_in
 
 

@@ -6,11 +6,7 @@ from collections.abc import Iterator
 
 from heal_action.analysis import lookalikes
 from heal_action.analysis.inference import Routine
-from heal_action.analysis.references import (
-    Form,
-    Reference,
-    references_to,
-)
+from heal_action.analysis.references import Form, Reference, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, Match, nearest
 from heal_action.core.records import Confidence, Explanation, Finding, Repair

@@ -17,13 +17,7 @@ from heal_action.edits.call_sites import rename_keyword
 from heal_action.repair import repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.interpretations import Interpretation, ranked
-from heal_action.repair.support.names.queries import (
-    changes,
-    codebase,
-    symbols,
-    tests_can_refute,
-    vocabulary,
-)
+from heal_action.repair.support.names.queries import changes, codebase, symbols, tests_can_refute, vocabulary
 from heal_action.repair.support.names.rejected_keyword import RejectedKeyword, rejected_keyword
 
 

@@ -11,13 +11,7 @@ from heal_action.diagnose.context import Context
 from heal_action.edits import project_imports
 from heal_action.project.source import Source
 from heal_action.repair import repairer
-from heal_action.repair.support.names.queries import (
-    codebase,
-    may_repair,
-    nodes_at,
-    parsed,
-    symbols,
-)
+from heal_action.repair.support.names.queries import codebase, may_repair, nodes_at, parsed, symbols
 
 
 @repairer("names.module-or-member", mechanical=True)

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from heal_action.analysis.changes.records import (
-    ModuleMoved,
-)
+from heal_action.analysis.changes.records import ModuleMoved
 from heal_action.analysis.module_paths import leaf, parent
 from heal_action.core.kinds import NAME_KINDS, Kind
 from heal_action.core.memo import memoize

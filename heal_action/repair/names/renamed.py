@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from heal_action.analysis.changes.records import (
-    NameChange,
-    Replaced,
-)
+from heal_action.analysis.changes.records import NameChange, Replaced
 from heal_action.analysis.exports import GlobalName
 from heal_action.analysis.inference import Class
 from heal_action.analysis.module_paths import stem_of
@@ -22,14 +19,13 @@ from heal_action.repair.support.names import renames
 from heal_action.repair.support.names.missing import causes, is_instance_of, missing_in
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
 from heal_action.repair.support.names.rejected_keyword import rejected_keyword
-from heal_action.repair.support.names.renames import silent_renames
 
 
 @repairer("names.renamed", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     for change in dict.fromkeys(_causes(finding, context)):
         yield from _finish(context, change)
-    for change in silent_renames(finding, context):
+    for change in renames.silent_renames(finding, context):
         yield from (result for result in _finish(context, change) if isinstance(result, Repair))
 
 

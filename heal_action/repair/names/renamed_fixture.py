@@ -3,9 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.analysis.changes.records import (
-    Replaced,
-)
+from heal_action.analysis.changes.records import Replaced
 from heal_action.analysis.module_paths import parent
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, decorators, last_name, parameters

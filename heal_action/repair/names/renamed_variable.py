@@ -4,12 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from heal_action.analysis.callees import routine_of
-from heal_action.analysis.changes.records import (
-    NameChange,
-    Namespace,
-    ParameterRenamed,
-    Replaced,
-)
+from heal_action.analysis.changes.records import NameChange, Namespace, ParameterRenamed, Replaced
 from heal_action.analysis.definitions import providers
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, last_name
@@ -23,7 +18,6 @@ from heal_action.repair import Tier, repairer
 from heal_action.repair.support.names import renames
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
 from heal_action.repair.support.names.rejected_keyword import rejected_keyword
-from heal_action.repair.support.names.renames import silent_renames
 from heal_action.repair.support.names.undefined import undefined_in
 
 
@@ -38,7 +32,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         is_inside = undefined and function.scope in undefined.scopes.visible(undefined.here.node)
         if is_inside or (rejected and _calls(context, rejected.source, rejected.call, function)):
             yield from _finish(context, change, function)
-    for change in silent_renames(finding, context):
+    for change in renames.silent_renames(finding, context):
         if change.new and change.is_parameter:
             yield from (result for result in _finish(context, change, change.new) if isinstance(result, Repair))
 

@@ -4,9 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.callees import bind_to, callee
-from heal_action.analysis.changes.records import (
-    ModuleRemoved,
-)
+from heal_action.analysis.changes.records import ModuleRemoved
 from heal_action.analysis.inference import Class, External, class_of
 from heal_action.analysis.module_paths import leaf, stem_of
 from heal_action.analysis.scopes import scopes_of
@@ -19,15 +17,7 @@ from heal_action.diagnose.context import Context
 from heal_action.project.project import is_test
 from heal_action.repair import Stage, Tier, repairer
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in
-from heal_action.repair.support.names.queries import (
-    changes,
-    codebase,
-    evidence_line,
-    nodes_at,
-    parsed,
-    quoted,
-    symbols,
-)
+from heal_action.repair.support.names.queries import changes, codebase, evidence_line, nodes_at, parsed, quoted, symbols
 from heal_action.repair.support.names.renames import before_and_after
 from heal_action.repair.support.names.undefined import undefined_in
 

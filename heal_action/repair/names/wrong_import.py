@@ -19,13 +19,7 @@ from heal_action.repair import repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.interpretations import Interpretation, ranked
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in
-from heal_action.repair.support.names.queries import (
-    codebase,
-    may_repair,
-    parsed,
-    symbols,
-    tests_can_refute,
-)
+from heal_action.repair.support.names.queries import codebase, may_repair, parsed, symbols, tests_can_refute
 
 
 @repairer("names.wrong-import", mechanical=True)

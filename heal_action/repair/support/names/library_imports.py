@@ -15,11 +15,7 @@ from heal_action.analysis.vocabulary import standard_stub
 from heal_action.core.records import Confidence
 from heal_action.diagnose.context import Context
 from heal_action.repair.support.names.import_offers import Offer, imported_modules, rated
-from heal_action.repair.support.names.queries import (
-    failure_at,
-    symbols,
-    tests_can_refute,
-)
+from heal_action.repair.support.names.queries import failure_at, symbols, tests_can_refute
 from heal_action.repair.support.names.usual_imports import ALIASES, NEVER_IMPORTED, OTHER_MODULES, PREFERRED_MODULES
 
 _STUBS_BEHIND = {"collections.abc": ("_collections_abc",), "os.path": ("posixpath",)}

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heal_action.analysis.changes.records import (
-    NameChange,
-)
+from heal_action.analysis.changes.records import NameChange
 from heal_action.analysis.inference import Class, Module, class_of
 from heal_action.analysis.references import Form, Reference, references
 from heal_action.analysis.scopes import scopes_of
