@@ -17,9 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     with inventory.session_for(*options.load(arguments)) as session:
-        problems = _show(session, "Tools", inventory.take(session))
-        samples = detectors.chosen(session, everything=True)
-        problems += _show(session, "Self-test", detectors.release(session, samples))
+        problems = _show(session, "Tools", inventory.check_tools(session))
+        samples = detectors.select(session, everything=True)
+        problems += _show(session, "Self-test", detectors.run(session, samples))
     print(f"heal: {count(problems, 'problem')} found." if problems else "heal: Ready.")
     return 1 if problems else 0
 

@@ -63,7 +63,6 @@ class Kind(StrEnum):
     MISPLACED_REGEX_FLAGS = "misplaced-regex-flags"
     MUTABLE_FIELD_DEFAULT = "mutable-field-default"  # name
     STOP_ITERATION_IN_GENERATOR = "stop-iteration-in-generator"
-    UNKNOWN_HOOK_PARAMETER = "unknown-hook-parameter"  # parameters
     OLD_PYTEST_SECTION = "old-pytest-section"
 
     # Warnings, also when they are raised as errors.

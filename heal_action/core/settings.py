@@ -10,10 +10,6 @@ from heal_action.core.records import Family
 
 Seconds = Annotated[float, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=0)]
-ENGINES = (
-    "ruff", "format", "mypy", "flake8", "pylint", "references", "drift", "security", "complexity", "performance",
-    "patterns", "duplicates", "imports", "coverage", "warnings", "refactor",
-)  # fmt: skip
 
 
 class Mode(StrEnum):

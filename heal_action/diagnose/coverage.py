@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
+from heal_action.core.memo import memoize
 from heal_action.core.records import CommandRun, Span
 from heal_action.execute.runner import CannotRunError, Runner
 from heal_action.execute.session import Session
@@ -106,5 +106,7 @@ def measure(runner: Runner, sources: Iterable[Source]) -> Coverage:
     return Coverage(watched, runs)
 
 
-SURVEYS: "WeakKeyDictionary[Session, Coverage]" = WeakKeyDictionary()
-"""What the tests reached before a run's first refactoring."""
+@memoize
+def before_refactoring(session: Session) -> list[Coverage]:
+    """What the tests reached before the run's first refactoring; empty until that is measured."""
+    return []

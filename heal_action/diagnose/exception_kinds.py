@@ -51,7 +51,6 @@ _TABLE: tuple[tuple[str, str, Kind], ...] = (
     (_ANY, "global flags not at the start", Kind.MISPLACED_REGEX_FLAGS),
     ("ValueError", r"^mutable default .* for field (?P<name>\w+) is not allowed", Kind.MUTABLE_FIELD_DEFAULT),
     ("RuntimeError", "^generator raised StopIteration$", Kind.STOP_ITERATION_IN_GENERATOR),
-    (_ANY, r"Argument\(s\) \{(?P<parameters>.*?)\} are declared in the hookimpl", Kind.UNKNOWN_HOOK_PARAMETER),
     (_ANY, r"change to \[tool:pytest]", Kind.OLD_PYTEST_SECTION),
     ("Failed", "", Kind.FAILED_ASSERTION),
     (".*(Deprecat|Future).*", "", Kind.DEPRECATION),

@@ -25,7 +25,7 @@ class Formatter(NamedTuple):
 def check(session: Session, formatter: Formatter, sources: Sequence[Source]) -> Iterator[Finding]:
     project = session.project
     for source in sources:
-        old = project.debt_source(source.path)
+        old = project.baseline_source(source.path)
         if old is source or not (fix := _edits(session, formatter, source)):
             continue
         if old and (old.tree is None or _edits(session, formatter, old)):

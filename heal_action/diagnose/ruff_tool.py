@@ -11,6 +11,7 @@ from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Edit, Finding, Severity
 from heal_action.diagnose.linter_support import path_batches
 from heal_action.execute.session import Session, own_tool
+from heal_action.project import declared_checks
 from heal_action.project.config_files import read_text
 from heal_action.project.project import Project
 from heal_action.project.source import Source
@@ -44,7 +45,8 @@ def configuration(project: Project) -> str | None:
                 return text
         if folder == top:
             break
-    return "" if re.search(r"\bruff[ -]check\b|id: *ruff\s", project.check_recipes) else None
+    is_run = declared_checks.hooks(project, "ruff", "ruff-check") or declared_checks.runs(project, "ruff", "check")
+    return "" if is_run else None
 
 
 def executable(session: Session, *, own: bool = False) -> str:

@@ -99,7 +99,7 @@ class StaticAnalysis:
             if check.tool and not (sources and check.tool.should_run(self._session)):
                 return []
             found = self._cached(check, sources)
-            return self._without_baseline(check, found) if check.subtracts_debt else found
+            return self._without_baseline(check, found) if check.subtracts_baseline else found
 
         # Nothing can be proved without the compiler.
         found = work() if check.name == "compiler" else engines.contained(self._session, check.name, work)
@@ -127,7 +127,7 @@ class StaticAnalysis:
         if check.name == "compiler" and project.scope.everything:
             return found
         by_path = _by_path(found)
-        baseline = {path: source for path in by_path if (source := project.debt_source(path))}
+        baseline = {path: source for path in by_path if (source := project.baseline_source(path))}
         untouched = all(source is project.source(path) for path, source in baseline.items())
         old = (
             found if untouched and check.per_file else self._cached(check, list(baseline.values())) if baseline else []

@@ -40,7 +40,7 @@ class Runner:
     def __init__(self, session: Session, commands: Sequence[Command]) -> None:
         self._session = session
         self.commands = tuple(commands)
-        self.answers_for: set[str] = set()
+        self.extra_paths: set[str] = set()
         """Files outside the scope whose tests have been added to the commands."""
         self.reruns = 0
         """Of commands that are not repeatable."""

@@ -11,14 +11,13 @@ from typing import Any
 from heal_action.core.errors import HealError, UnreadableError
 from heal_action.core.settings import Scope
 from heal_action.project import diffs, globs
+from heal_action.project.config_files import read_toml
 from heal_action.project.git import Git
 from heal_action.project.git_changes import FEW_FILES, Changes, FileChange
-from heal_action.project.settings_file import read_toml
 from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, too_large
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$)")
 _FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build", "dist"})
-_CHECK_RECIPES = (".pre-commit-config.yaml", "Makefile", "justfile", "tox.ini", "noxfile.py")
 
 
 def is_test(path: str) -> bool:
@@ -190,8 +189,8 @@ class Project:
                 self._bases[path] = None
         return self._bases[path]
 
-    def debt_source(self, path: str) -> Source | None:
-        """The version whose findings are old debt; None if the file answers for all of them."""
+    def baseline_source(self, path: str) -> Source | None:
+        """The version whose findings were there before; None if all the file's findings count as new."""
         if path in self._checked_whole:
             return None
         if path in self._change_by_path and not self.scope.everything:
@@ -202,15 +201,15 @@ class Project:
         """The lines of the file as it stands that the change, or a repair, wrote."""
         source = self.source(path)
         if source not in self._changed_lines:
-            debt, change = self.debt_source(path), self._change_by_path.get(path)
+            baseline, change = self.baseline_source(path), self._change_by_path.get(path)
             # git numbers lines by line feeds alone.
             git_knows = change and change.tracked and not change.moved and not re.search(r"\r(?!\n)", source.text)
-            if debt is None:
+            if baseline is None:
                 lines = set(range(1, len(source.lines) + 2))
             elif self.git_changes and git_knows and not self.scope.everything and len(self.changes) <= FEW_FILES:
                 lines = self.git_changes.written_lines(path)
             else:
-                lines = diffs.changed_lines(debt, source)
+                lines = diffs.changed_lines(baseline, source)
             self._changed_lines[source] = lines
         return self._changed_lines[source]
 
@@ -235,11 +234,3 @@ class Project:
         tools = self.pyproject.get("tool")
         table = tools.get(name) if isinstance(tools, dict) else None
         return table if isinstance(table, dict) else None
-
-    @cached_property
-    def check_recipes(self) -> str:
-        """The text of the files that say which checks the project runs, less their comments."""
-        folders = dict.fromkeys([self.root, self.git.top if self.git else self.root])
-        paths = [folder / name for folder in folders for name in _CHECK_RECIPES]
-        paths += [path for folder in folders for path in (folder / ".github" / "workflows").glob("*.y*ml")]
-        return re.sub(r"#.*", "", "\n".join(path.read_text(errors="replace") for path in paths if path.is_file()))

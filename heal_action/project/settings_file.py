@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from heal_action.core.errors import HealError
-from heal_action.core.settings import ENGINES, NOT_FROM_FILE, Settings
-from heal_action.project.config_files import read_toml as read_toml
+from heal_action.core.settings import NOT_FROM_FILE, Settings
+from heal_action.project.config_files import read_toml
 
 ROOT_MARKERS = ("heal.toml", "pyproject.toml", "setup.py", "setup.cfg")
 
@@ -62,8 +62,6 @@ def check(settings: Settings, origin: str) -> None:
         raise HealError(
             f"`{settings.model}` is invalid. --model and HEAL_MODEL take claude-code, anthropic:NAME or openai:NAME."
         )
-    for name in settings.engines.keys() - set(ENGINES):
-        raise HealError(f"{origin}: {_unknown('key', name, ' in `engines`', ENGINES)}")
     commands = [("run", line) for line in settings.run] + [("remedies", remedy.run) for remedy in settings.remedies]
     commands += [("generators", generator.run) for generator in settings.generators if generator.run]
     commands += [("scripts", script.setup) for script in settings.scripts.values() if script.setup]

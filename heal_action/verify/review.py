@@ -47,8 +47,8 @@ class Review:
             return False
         if set(steps.tree) <= set(touched):
             return False
-        wider = test_plan.plan(self._session, {*touched, *runner.answers_for, *steps.tree})
-        runner.answers_for.update(steps.tree)
+        wider = test_plan.plan(self._session, {*touched, *runner.extra_paths, *steps.tree})
+        runner.extra_paths.update(steps.tree)
         if wider == runner.commands:
             return False
         steps.roll_back(0)

@@ -12,7 +12,7 @@ def found(outcome):
     return sorted((error["path"], error["line"]) for error in outcome.remaining)
 
 
-def test_old_debt_never_fails_a_commit(repo):
+def test_an_old_finding_never_fails_a_commit(repo):
     repo.commit(RUFF | {"a.py": "import os\n\nprint(old)\n"})
     repo.write({"a.py": "# A note.\nimport os\n\nprint(old)\n"})
 
@@ -45,7 +45,7 @@ def test_with_all_only_what_does_not_compile_fails(repo):
 
 
 @pytest.mark.parametrize("staged", [True, False])
-def test_debt_moves_with_its_file(repo, staged):
+def test_an_old_finding_moves_with_its_file(repo, staged):
     repo.commit({"a.py": "print(old)\nx = 1\ny = 2\nz = 3\n"})
     repo.write({"a.py": None, "b.py": "print(old)\nx = 1\ny = 2\nz = 3\nprint(new)\n"})
     if staged:

@@ -80,7 +80,7 @@ class Check(Struct, frozen=True, eq=False):
     families: tuple[Family, ...]
     run: Callable[[Session, Sequence[Source]], Iterable[Finding]]
     """Called on a thread of its own. It may raise `ToolError`."""
-    subtracts_debt: bool = True
+    subtracts_baseline: bool = True
     """It is also given the old versions of files, which are not on disk, and what it finds there is not reported.
 
     Otherwise it must itself report only what the change introduced, and may do so in any file.

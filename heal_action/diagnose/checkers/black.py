@@ -1,6 +1,5 @@
 """black, unless the project formats with ruff."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from heal_action.core.records import Finding
@@ -8,12 +7,15 @@ from heal_action.diagnose import formatters
 from heal_action.diagnose.checkers import Check, Invocation, Tool, ruff_format
 from heal_action.diagnose.formatters import Formatter
 from heal_action.execute.session import Session
+from heal_action.project import declared_checks
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
 
 def _is_set_up(project: Project) -> bool:
-    is_run = re.search(r"id: *black\b|\bblack +(--check|\.)", project.check_recipes)
+    is_run = declared_checks.hooks(project, "black", "black-jupyter") or declared_checks.runs(
+        project, "black", "--check", "."
+    )
     return bool(is_run or project.tool_table("black") is not None) and not ruff_format.TOOL.is_set_up(project)
 
 
@@ -27,4 +29,4 @@ def _read_command(session: Session, invocation: Invocation) -> Iterator[Finding]
 
 
 TOOL = Tool(name="black", is_set_up=_is_set_up, read_command=_read_command)
-CHECK = Check(formatters.NAME, ("lint",), _run, subtracts_debt=False, tool=TOOL)
+CHECK = Check(formatters.NAME, ("lint",), _run, subtracts_baseline=False, tool=TOOL)

@@ -61,7 +61,7 @@ def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
             raise ToolError(f"mypy's `{option}` can run project code, so with --no-run types were not checked.")
     versions = {source.path: source for source in wanted}
     if is_baseline:  # A finding in one file may come of a change to another.
-        versions.update((source.path, source) for source in map(project.debt_source, project.checked) if source)
+        versions.update((source.path, source) for source in map(project.baseline_source, project.checked) if source)
         # One syntax error would hide all the old findings.
         versions = {path: source for path, source in versions.items() if source.tree}
     if paths := [source.path for source in wanted if source.path in versions]:
@@ -103,7 +103,7 @@ def _callers(project: Project, sources: Sequence[Source]) -> list[Source]:
     given = {source.path for source in sources}
     names: set[str] = set()
     for source in () if project.scope.everything else sources:
-        if (old := project.debt_source(source.path)) and old.data != source.data:
+        if (old := project.baseline_source(source.path)) and old.data != source.data:
             names.update(name for name, _ in _signatures(old) - _signatures(source))
     users = (user for name in sorted(names)[:MAX_CALLERS] for user in project.mentioning(name))
     found = {user.path: user for user in users if user.path not in given and not project.excludes(user.path)}

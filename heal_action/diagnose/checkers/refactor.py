@@ -14,4 +14,4 @@ def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
     return refactorings.findings(session, sources)
 
 
-CHECK = Check("refactor", ("refactor",), _run, subtracts_debt=False)
+CHECK = Check("refactor", ("refactor",), _run, subtracts_baseline=False)

@@ -45,4 +45,4 @@ def _limited(findings: Iterable[Finding]) -> Iterator[Finding]:
             yield finding
 
 
-CHECK = Check("references", ("names",), _run, subtracts_debt=False, per_file=False)
+CHECK = Check("references", ("names",), _run, subtracts_baseline=False, per_file=False)

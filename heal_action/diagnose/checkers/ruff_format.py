@@ -8,13 +8,16 @@ from heal_action.diagnose import formatters, ruff_tool
 from heal_action.diagnose.checkers import Check, Invocation, Tool
 from heal_action.diagnose.formatters import Formatter
 from heal_action.execute.session import Session
+from heal_action.project import declared_checks
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
 
 def _is_set_up(project: Project) -> bool:
     has_section = re.search(r"^\s*\[(tool\.ruff\.)?format]", ruff_tool.configuration(project) or "", re.MULTILINE)
-    return bool(has_section or re.search(r"\bruff[ -]format\b", project.check_recipes))
+    return bool(
+        has_section or declared_checks.hooks(project, "ruff-format") or declared_checks.runs(project, "ruff", "format")
+    )
 
 
 def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
@@ -30,4 +33,4 @@ def _read_command(session: Session, invocation: Invocation) -> Iterator[Finding]
 
 
 TOOL = Tool(name="ruff", is_set_up=_is_set_up, read_command=_read_command)
-CHECK = Check(formatters.NAME, ("lint",), _run, subtracts_debt=False, tool=TOOL)
+CHECK = Check(formatters.NAME, ("lint",), _run, subtracts_baseline=False, tool=TOOL)

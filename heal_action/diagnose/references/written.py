@@ -25,7 +25,7 @@ _DEFINITION = re.compile(r"(?:def|class) (\w+)")
 
 def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Finding]:
     """`defined` holds the functions and classes of the files in scope."""
-    baseline = checks.codebase.project.debt_source(source.path)
+    baseline = checks.codebase.project.baseline_source(source.path)
     old = {line.strip() for line in baseline.lines} if baseline else set()
     written = {at for at, line in enumerate(source.lines, 1) if line.strip() not in old}
     if _has_moved(checks, source):

@@ -80,7 +80,7 @@ def _fallback_advice(finding: Finding) -> str:
     if not finding.blocking:
         return ""
     place = f"{finding.path}:{finding.line}" if finding.path else "the command's output"
-    return f"heal found no repair that it could prove. Start at {place}."
+    return f"No repair was made. Start at {place}."
 
 
 def _traceback(project: Project, failure: Failure) -> str:

@@ -35,9 +35,9 @@ def _complexity(session: Session, tree: Tree) -> Iterator[Metric]:
 
 
 def _coverage(session: Session, runner: Runner, tree: Tree) -> Iterator[Metric]:
-    survey = coverage.SURVEYS.get(session)
-    paths = [path for path in tree if survey and survey.percentage([path]) is not None]
-    if not survey or (before := survey.percentage(paths)) is None:
+    earlier = next(iter(coverage.before_refactoring(session)), None)
+    paths = [path for path in tree if earlier and earlier.percentage([path]) is not None]
+    if not earlier or (before := earlier.percentage(paths)) is None:
         return
     try:
         after = coverage.measure(runner, (tree[path] for path in paths)).percentage(paths)

@@ -70,7 +70,7 @@ def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) ->
         return Proof("static checks", candidate.repair.outside_proof)
     if step.after.stale or not any(run.outcomes or not run.command.discovered for run in step.after.runs):
         if Trait.SYNTAX in candidate.traits:
-            return Proof("compiles", "The file compiles. Not verified by tests.")
+            return Proof("compiles", "Not verified by tests.")
         return Proof("static checks", "The static checks find nothing new. Not verified by tests.")
     tests, commands = _went_green(candidate, step.before, final)
     passing = sum(len(run.tests("passed")) for run in final.runs)

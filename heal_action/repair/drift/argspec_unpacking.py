@@ -4,10 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.syntax_tree import enclosing
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 
 

@@ -9,15 +9,13 @@ from heal_action.analysis.references import qualified_names, qualified_uses
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import identifier
 from heal_action.core.memo import memoize
-from heal_action.core.records import Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.hints import read_hint
 from heal_action.diagnose.removals import calls, lookups, replacements
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.edits import templates
 from heal_action.edits.name_imports import NameWriter
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Context, Finding, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 from heal_action.repair.support.drift.use_edits import UseEdit, combine, with_version_caveat
 

@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 from heal_action.analysis.dotted_names import prefixes
 from heal_action.analysis.imports import is_within
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.hints import Hint, read_hint
 from heal_action.diagnose.removals import lookups, replacements
 from heal_action.project.source import Source
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Stage, Tier, repairer
 from heal_action.repair.drift import changed_call, message_hint
 from heal_action.repair.support.drift import locations
 from heal_action.repair.support.drift.renaming import Renamer

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.hints import read_hint
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Context, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.drift import deprecation
 from heal_action.repair.support.drift.use_edits import combine
 

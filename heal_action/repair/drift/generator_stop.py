@@ -5,11 +5,8 @@ from collections.abc import Iterator
 
 from heal_action.analysis.scopes import Scopes, scopes_of
 from heal_action.analysis.syntax_tree import enclosing
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 
 _REASON = "Before Python 3.7, a `StopIteration` inside a generator ended it. Now it is an error."

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import identifier
-from heal_action.core.records import Edit, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.hints import Hint, read_hint
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Context, Edit, Finding, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 from heal_action.repair.support.drift.use_edits import UseEdit, combine
 

@@ -6,12 +6,9 @@ from functools import partial
 
 from heal_action.analysis.references import qualified_names
 from heal_action.analysis.syntax_tree import enclosing
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals import lookups
 from heal_action.edits.name_imports import NameWriter, import_edits
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 
 

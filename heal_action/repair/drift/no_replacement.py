@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.records import Explanation, Finding
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.explanations import explanations
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Context, Explanation, Finding, Tier, repairer
 
 
 @repairer("drift.no-replacement", tier=Tier.MESSAGE)

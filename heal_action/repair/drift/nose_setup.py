@@ -6,11 +6,9 @@ from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import dotted_name, identifier
-from heal_action.core.records import Confidence, Edit, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Finding, Repair, Tier, repairer
 from heal_action.repair.support.drift.locations import editable_sources
 
 _HOOKS = ("setup", "teardown")

@@ -3,10 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Finding, Repair
-from heal_action.diagnose.context import Context
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, Tier, repairer
 
 
 @repairer("drift.pytest-section", tier=Tier.KNOWN)

@@ -6,11 +6,8 @@ from collections.abc import Iterator
 
 from heal_action.analysis.references import qualified_names
 from heal_action.analysis.scopes import scopes_of
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.drift.locations import editable_sources
 
 _FLAGS = re.compile(r"(?<!\\)\(\?[aiLmsux]+\)")

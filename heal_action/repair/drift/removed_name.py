@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from heal_action.analysis.dotted_names import is_assigned, prefixes
 from heal_action.analysis.imports import is_within
 from heal_action.analysis.scopes import scopes_of
-from heal_action.core.kinds import NAME_KINDS, Kind
+from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.hints import read_hint
 from heal_action.diagnose.removals import lookups, replacements
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 from heal_action.repair.support.drift.renaming import Renamer, Rules
 from heal_action.repair.support.drift.use_edits import UseEdit, combine, weakest

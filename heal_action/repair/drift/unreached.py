@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.replacements import is_python_2
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Stage, Tier, repairer
 from heal_action.repair.drift import removed_name
 from heal_action.repair.support.drift import locations
 

@@ -7,15 +7,13 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
 from heal_action.diagnose import environment_faults
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.environment_faults import JsonError
 from heal_action.edits import json_syntax
 from heal_action.project.config_files import wide_encoding
 from heal_action.project.files import digest
 from heal_action.project.source import Source
-from heal_action.repair import Stage, repairer
+from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Repair, Stage, repairer
 from heal_action.repair.support.environment import file_versions
 
 ERROR_TYPE = "corrupt_json"

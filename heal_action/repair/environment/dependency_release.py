@@ -9,15 +9,14 @@ from pathlib import Path
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
-from heal_action.core.records import CommandRun, Confidence, Edit, Explanation, Finding, Repair
+from heal_action.core.records import CommandRun
 from heal_action.diagnose import environment_faults
-from heal_action.diagnose.context import Context
 from heal_action.edits import dependencies
 from heal_action.execute.runner import display
 from heal_action.execute.session import Session
 from heal_action.project.config_files import lookup
 from heal_action.project.dependencies import Declarations, normalised
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import release_search
 from heal_action.repair.support.environment.release_search import Culprit
 

@@ -3,11 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Explanation, Finding
 from heal_action.diagnose import environment_faults
-from heal_action.diagnose.context import Context
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Context, Explanation, Finding, Kind, Stage, Tier, repairer
 
 _CAUSE_AND_ADVICE = {
     "credentials": ("The credentials are missing or were refused", "Renew them, and check what they may access."),

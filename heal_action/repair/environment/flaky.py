@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from heal_action.core.kinds import Kind
 from heal_action.core.memo import memoize
-from heal_action.core.records import Command, CommandRun, Explanation, Finding, Severity
-from heal_action.diagnose.context import Context
+from heal_action.core.records import Command, CommandRun, Severity
 from heal_action.project.project import is_test
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Context, Explanation, Finding, Kind, Stage, Tier, repairer
 
 MAX_FULL_RERUN_SECONDS = 30
 """For a command that cannot be narrowed to its failing tests."""

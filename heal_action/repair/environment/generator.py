@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from heal_action.analysis.import_graph import module_names
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Explanation, Finding, Fixer, Repair, Trait
+from heal_action.core.records import Fixer, Trait
 from heal_action.core.settings import Generator
-from heal_action.diagnose.context import Context
 from heal_action.execute.command_line import split
 from heal_action.project import globs
 from heal_action.project.generated import generator_of, header, is_generated
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import tools
 
 

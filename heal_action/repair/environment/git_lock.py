@@ -7,10 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from heal_action.core.errors import ToolError
-from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.core.records import Action
 from heal_action.diagnose import environment_faults
-from heal_action.diagnose.context import Context
-from heal_action.repair import Stage, repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, repairer
 from heal_action.repair.support.environment import lock_owners, retries
 
 QUIET_SECONDS = 5.0

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.records import Explanation, Finding
-from heal_action.diagnose.context import Context
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Context, Explanation, Finding, Stage, Tier, repairer
 
 
 @repairer("environment.no-interpreter", Stage.ENVIRONMENT, tier=Tier.MESSAGE)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.core.records import Action
 from heal_action.diagnose import environment_faults
-from heal_action.diagnose.context import Context
 from heal_action.execute.command_line import split
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import retries, tools
 
 

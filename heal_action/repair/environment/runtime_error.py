@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Explanation, Failure, Finding, Frame, Value
+from heal_action.core.records import Failure, Frame, Value
 from heal_action.diagnose import environment_faults
-from heal_action.diagnose.context import Context
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Context, Explanation, Finding, Kind, Stage, Tier, repairer
 
 
 class FailingLine(NamedTuple):

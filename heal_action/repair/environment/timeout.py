@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
-from heal_action.repair import Stage, repairer
+from heal_action.core.records import Action
+from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Stage, repairer
 from heal_action.repair.support.environment import retries
 
 

@@ -4,10 +4,9 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from heal_action.core.records import Action, Confidence, Explanation, Finding, Repair
+from heal_action.core.records import Action
 from heal_action.diagnose import environment_faults
-from heal_action.diagnose.context import Context
-from heal_action.repair import Stage, repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, repairer
 from heal_action.repair.support.environment import retries
 
 _NAME_AND_ADVICE = {

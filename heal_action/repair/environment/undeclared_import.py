@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from heal_action.analysis import syntax_tree
 from heal_action.core.errors import UnreadableError
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits import dependencies
 from heal_action.project.dependencies import Declarations, normalised
 from heal_action.project.project import is_test
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import distributions, missing_package
 
 ERROR_TYPE = "undeclared_dependency"

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Explanation, Finding, Repair, Severity
-from heal_action.diagnose.context import Context
-from heal_action.repair import Tier, repairer
+from heal_action.core.records import Severity
+from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.needed_imports import reason_to_keep
 
 

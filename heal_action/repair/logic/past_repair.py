@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from heal_action.core.records import Confidence, Edit, Finding, Repair
 from heal_action.core.redaction import MASK
 from heal_action.core.report import Change, RepairRecord
-from heal_action.diagnose.context import Context
 from heal_action.project.source import Source
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Finding, Repair, Stage, Tier, repairer
 
 MAX_RECORDS_READ = 50
 MAX_OFFERED = 3

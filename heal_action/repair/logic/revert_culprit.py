@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.records import Finding, Repair
-from heal_action.diagnose.context import Context
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Context, Finding, Repair, Stage, Tier, repairer
 from heal_action.search.entry_points import suggestions
 
 

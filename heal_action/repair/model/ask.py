@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.execute.session import Session
 from heal_action.llm import excerpts, request
 from heal_action.llm.reply import Answer, UnusableReplyError
 from heal_action.project import diffs
 from heal_action.project.project import is_test
-from heal_action.repair import Stage, repairer
+from heal_action.repair import Confidence, Context, Finding, Repair, Stage, repairer
 from heal_action.repair.support import prompt
 
 MAX_QUOTE_LENGTH = 1500

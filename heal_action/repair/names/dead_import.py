@@ -9,13 +9,10 @@ from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import child
 from heal_action.analysis.references import Form, is_used_by_others, module_references, uses_of_import
 from heal_action.analysis.scopes import scopes_of
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.definitions import remove_export
 from heal_action.edits.imports import remove_import
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names.missing import causes, missing_in
 from heal_action.repair.support.names.queries import codebase, may_repair, parsed, quoted, symbols
 

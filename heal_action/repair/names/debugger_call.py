@@ -4,14 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose.checkers.debugger_calls import calls
-from heal_action.diagnose.context import Context
 from heal_action.edits.imports import remove_import, remove_statement
 from heal_action.project.diffs import edits_between
 from heal_action.project.source import Source
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import parsed
 
 

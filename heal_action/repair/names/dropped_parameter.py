@@ -11,11 +11,9 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.kinds import CALL_KINDS
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.call_sites import remove_argument
 from heal_action.project.source import Source
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Finding, Repair, repairer
 from heal_action.repair.support.names.queries import changes, codebase, nodes_at, parsed, symbols
 
 

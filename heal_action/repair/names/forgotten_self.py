@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from heal_action.analysis.callees import bind_to
 from heal_action.analysis.inference import Class, Instance, Routine
 from heal_action.analysis.scopes import scopes_of
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.project.source import Source
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names.queries import nodes_at, project_frames, symbols
 from heal_action.repair.support.names.typos import outside_tests
 from heal_action.repair.support.names.undefined import Mistake, repairs

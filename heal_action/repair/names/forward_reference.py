@@ -4,11 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.late_imports import in_quotes, is_evaluated
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import evidence_line, parsed
 
 

@@ -9,15 +9,13 @@ from heal_action.analysis.definitions import providers
 from heal_action.analysis.inference import External, Module, class_of
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import FAR, nearest
-from heal_action.core.kinds import IMPORT_KINDS, Kind
+from heal_action.core.kinds import IMPORT_KINDS
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.failures import SOURCE
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.interpretations import Interpretation, ranked
 from heal_action.repair.support.names.queries import changes, codebase, parsed, symbols, vocabulary

@@ -8,13 +8,10 @@ from heal_action.analysis.imports import Import, ImportStatement, origin
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.references import ModuleReference
 from heal_action.analysis.syntax_tree import enclosing
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits import late_imports, project_imports
 from heal_action.project.diffs import edits_between
 from heal_action.project.project import is_test
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names.queries import (
     codebase,
     evidence_line,

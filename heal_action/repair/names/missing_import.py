@@ -6,12 +6,9 @@ from collections.abc import Iterator
 from heal_action.analysis.imports import Import
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.undefined_names import Undefined
-from heal_action.core.kinds import Kind
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits import project_imports
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import codebase, may_repair, nodes_at, parsed, quoted, symbols
 from heal_action.repair.support.names.undefined import Mistake, interpretations, offers, repairs, undefined_in
 

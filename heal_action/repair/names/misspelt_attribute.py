@@ -9,9 +9,7 @@ from heal_action.analysis.inference import Routine
 from heal_action.analysis.references import Form, Reference, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, Match, nearest
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.interpretations import Interpretation, ranked
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in

@@ -11,10 +11,8 @@ from heal_action.analysis.callees import callee, signature_of
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, Match, is_plural_of, nearest
 from heal_action.analysis.syntax_tree import last_name, parameters
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.call_sites import rename_keyword
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.interpretations import Interpretation, ranked
 from heal_action.repair.support.names.queries import changes, codebase, symbols, tests_can_refute, vocabulary

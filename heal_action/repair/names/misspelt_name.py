@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.records import Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
-from heal_action.repair import repairer
+from heal_action.repair import Context, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names.typos import outside_tests
 from heal_action.repair.support.names.undefined import Mistake, repairs
 

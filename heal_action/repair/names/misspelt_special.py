@@ -7,11 +7,9 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import FAR, distance
 from heal_action.analysis.syntax_tree import parameters
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Finding, Repair, Tier, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.queries import parsed, vocabulary
 

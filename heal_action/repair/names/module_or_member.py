@@ -5,12 +5,9 @@ from collections.abc import Iterator
 
 from heal_action.analysis.imports import Import, ImportedName
 from heal_action.analysis.scopes import scopes_of
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits import project_imports
 from heal_action.project.source import Source
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import codebase, may_repair, nodes_at, parsed, symbols
 
 

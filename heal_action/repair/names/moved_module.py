@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from heal_action.analysis.changes.records import ModuleMoved
 from heal_action.analysis.module_paths import leaf, parent
-from heal_action.core.kinds import NAME_KINDS, Kind
+from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Edit, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.move_module import move_modules
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names.queries import changes, codebase, may_repair
 
 _REPORTED = {Kind.MISSING_MODULE, Kind.STALE_REFERENCE, Kind.UNKNOWN_REFERENCE}

@@ -8,13 +8,10 @@ from heal_action.analysis.inference import Class
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.references import Form, Reference, module_references
 from heal_action.analysis.syntax_tree import last_name
-from heal_action.core.kinds import Kind
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.rename_global import GlobalRename
 from heal_action.edits.rename_member import MemberRename
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names import renames
 from heal_action.repair.support.names.missing import causes, is_instance_of, missing_in
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary

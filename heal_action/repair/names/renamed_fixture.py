@@ -7,12 +7,9 @@ from heal_action.analysis.changes.records import Replaced
 from heal_action.analysis.module_paths import parent
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, decorators, last_name, parameters
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Edit, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Context, Edit, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names import renames
 from heal_action.repair.support.names.queries import changes, codebase
 

@@ -9,12 +9,10 @@ from heal_action.analysis.definitions import providers
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, last_name
 from heal_action.core.memo import memoize
-from heal_action.core.records import Edit, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.call_sites import rename_keyword
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Context, Edit, Explanation, Finding, Repair, Tier, repairer
 from heal_action.repair.support.names import renames
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
 from heal_action.repair.support.names.rejected_keyword import rejected_keyword

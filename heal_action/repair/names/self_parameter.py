@@ -6,12 +6,9 @@ from collections.abc import Iterator
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import distance
 from heal_action.analysis.syntax_tree import Function, decorators, line_range, parameters
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.definitions import add_first_parameter, remove_first_parameter
 from heal_action.project.source import Source
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import codebase
 from heal_action.repair.support.names.undefined import undefined_in
 

@@ -11,11 +11,9 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import nearest
 from heal_action.analysis.syntax_tree import parameters
 from heal_action.analysis.undefined_names import Undefined, former_bindings
-from heal_action.core.kinds import CALL_KINDS, Kind
-from heal_action.core.records import Explanation, Finding
-from heal_action.diagnose.context import Context
+from heal_action.core.kinds import CALL_KINDS
 from heal_action.project.project import is_test
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Context, Explanation, Finding, Kind, Stage, Tier, repairer
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in
 from heal_action.repair.support.names.queries import changes, codebase, evidence_line, nodes_at, parsed, quoted, symbols
 from heal_action.repair.support.names.renames import before_and_after

@@ -9,13 +9,11 @@ from heal_action.analysis.module_paths import child, leaf, parent, relative_name
 from heal_action.analysis.references import ModuleReference, module_references
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, nearest
-from heal_action.core.kinds import IMPORT_KINDS, Kind
-from heal_action.core.records import Confidence, Edit, Finding, Repair
-from heal_action.diagnose.context import Context
+from heal_action.core.kinds import IMPORT_KINDS
 from heal_action.edits import project_imports, rebinding
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.interpretations import Interpretation, ranked
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from heal_action.analysis.syntax_tree import Function, line_range
 from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Finding, Repair, Span
+from heal_action.core.records import Span
 from heal_action.diagnose.complexity import complexity
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.refactorings.larger import TERSE_NAMES, TOO_COMPLEX, functions
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
-from heal_action.repair import Stage, repairer
+from heal_action.repair import Confidence, Context, Finding, Repair, Stage, repairer
 from heal_action.repair.refactor import ruff_fix, structure
 from heal_action.repair.support.refactor.acceptance import loses_comments
 

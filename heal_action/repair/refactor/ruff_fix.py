@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.records import Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.refactorings.rules import RULES
-from heal_action.repair import Stage, repairer
+from heal_action.repair import Context, Finding, Repair, Stage, repairer
 from heal_action.repair.support.refactor import hazards
 from heal_action.repair.support.refactor.acceptance import checked_repair, is_within_limit
 

@@ -6,11 +6,9 @@ import sys
 
 from heal_action.analysis.import_graph import module_names
 from heal_action.analysis.syntax_tree import enclosing
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Finding
-from heal_action.diagnose.context import Context
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
+from heal_action.repair import Context, Finding, Kind
 
 _STANDARD_SIDE_EFFECTS = {"readline", "rlcompleter", "site", "encodings", "this", "antigravity"}
 _REGISTERS_BY_NAME = re.compile(

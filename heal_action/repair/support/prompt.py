@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from heal_action.analysis import syntax_tree
-from heal_action.core.records import Failure, Finding, Span
-from heal_action.diagnose.context import Context
+from heal_action.core.records import Failure, Span
 from heal_action.llm import excerpts
 from heal_action.project import diffs
 from heal_action.project.project import Project, is_test
 from heal_action.project.source import Source
+from heal_action.repair import Context, Finding
 from heal_action.search.entry_points import suspicious_lines
 from heal_action.state import patterns, statistics
 

@@ -7,13 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Edit, Finding, Repair
 from heal_action.diagnose.checkers import compiler
-from heal_action.diagnose.context import Context
 from heal_action.execute.session import Session
 from heal_action.project.diffs import hunks
 from heal_action.project.source import Source, split_lines
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Confidence, Context, Edit, Finding, Repair, Tier, repairer
 from heal_action.repair.syntax.unrepairable import OWN_PYTHON, ambiguity, obstacle
 
 if TYPE_CHECKING:

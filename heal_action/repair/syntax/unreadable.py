@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Explanation, Finding
-from heal_action.diagnose.context import Context
-from heal_action.repair import Stage, Tier, repairer
+from heal_action.repair import Context, Explanation, Finding, Kind, Stage, Tier, repairer
 
 
 @repairer("syntax.unreadable", Stage.ENVIRONMENT, tier=Tier.PRECONDITION)

@@ -4,12 +4,10 @@ import re
 import sys
 from collections.abc import Iterator
 
-from heal_action.core.kinds import Kind, SyntaxProblem
-from heal_action.core.records import Explanation, Finding
-from heal_action.diagnose.context import Context
+from heal_action.core.kinds import SyntaxProblem
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
-from heal_action.repair import Tier, repairer
+from heal_action.repair import Context, Explanation, Finding, Kind, Tier, repairer
 
 OWN_PYTHON = sys.version_info[:2]
 _MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: |\r?$)|^={7}\r?$", re.MULTILINE)

@@ -7,13 +7,10 @@ from collections.abc import Iterator
 from heal_action.analysis.references import qualified_names
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, positional_parameters
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.imports import add_import
 from heal_action.project.requires_python import oldest_python
 from heal_action.project.source import Source
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, repairer
 
 
 @repairer("types.implicit-optional", mechanical=True)

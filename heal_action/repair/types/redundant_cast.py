@@ -5,12 +5,9 @@ from collections.abc import Iterator
 
 from heal_action.analysis.dotted_names import uses_of
 from heal_action.analysis.references import qualified_uses
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits import templates
 from heal_action.edits.name_imports import import_edits
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
 
 
 @repairer("types.redundant-cast", mechanical=True)

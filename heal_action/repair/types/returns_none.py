@@ -5,11 +5,8 @@ import tokenize
 from collections.abc import Iterator
 
 from heal_action.analysis.syntax_tree import Function, named_functions, own_nodes
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.project.source import Source
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
 
 
 @repairer("types.returns-none", mechanical=True)

@@ -4,26 +4,23 @@ import re
 from collections.abc import Iterator
 
 from heal_action.core.errors import UnreadableError
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
-from heal_action.repair import repairer
+from heal_action.edits import dependencies
+from heal_action.project.dependencies import Declarations
+from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, repairer
 
 
 @repairer("types.stub-package")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if finding.kind is not Kind.MISSING_STUBS or not (package := finding.facts.package):
         return
-    from heal_action.repair.support.environment import declarations, declaring, distributions
-
-    project, declared = context.project, declarations.Declarations(context.project)
+    project, declared = context.project, Declarations(context.project)
     cause = f"{finding.source} needs the stubs in {package}."
-    if declared.of([distributions.normalised(package)]):
+    if declared.of([package]):
         yield Explanation(f"{cause} They are declared, but not installed.", "Install them.", final=True)
         return
     advice = f"Add {package} to the development dependencies, and install it."
     try:
-        edits = declaring.add(project, declared, package, for_tests=True)
+        edits = dependencies.add(project, declared, package, for_tests=True)
     except UnreadableError:
         edits = []
     yield Explanation(cause, advice)
@@ -36,7 +33,5 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
 
 
 def _has_development_list(context: Context) -> bool:
-    from heal_action.repair.support.environment.declarations import Declarations
-
     places = (entry.keys or (entry.path,) for entry in Declarations(context.project).all)
     return any(re.search(r"(^|[^a-z])(dev|tests?|testing)($|[^a-z])", " ".join(place)) for place in places)

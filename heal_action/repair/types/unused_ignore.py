@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 
 from heal_action.analysis.syntax_tree import version_guarded
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
-from heal_action.repair import repairer
+from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Kind, Repair, repairer
 
 _COMMENT = re.compile(r"[ \t]*#\s*type:\s*ignore(?:\[([^]]*)])?(?=[ \t]*(?:#|$))")
 

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from heal_action.analysis.codebase import codebase_of
 from heal_action.analysis.references import references
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.symbols import states_of
 from heal_action.analysis.syntax_tree import (
     Function,
     decorators,
@@ -60,7 +60,7 @@ def with_other_uses(site: Site, mutant: Mutant, name: str, edit: UseEditor) -> I
 
 def _unchanged_uses(site: Site, source: Source, name: str) -> Iterator[Use]:
     base = site.project.base_source(source.path)
-    for reference in references(states_of(site.project).now, source, lambda used, line: used == name):
+    for reference in references(codebase_of(site.project).now, source, lambda used, line: used == name):
         node = reference.node
         if isinstance(node, Use) and isinstance(node.ctx, ast.Load) and base and source.line(node.lineno) in base.text:
             yield node

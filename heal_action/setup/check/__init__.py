@@ -9,13 +9,14 @@ from heal_action.core.settings import Settings
 from heal_action.project.files import digest, write_atomically
 from heal_action.setup.check import detectors, inventory
 
-CACHE = "self-test-1"
+CACHE = "canaries-1"
+"""action.yml caches this path. Another name would be another cache, without the stored history."""
 
 
 def require(root: Path, settings: Settings) -> None:
     """Raises `HealError` if a checker that this project relies on misses its sample fault."""
     with inventory.session_for(root, settings) as session:
-        samples = detectors.chosen(session, everything=False)
+        samples = detectors.select(session, everything=False)
         tools = inventory.fingerprints(
             session, dict.fromkeys([session.interpreter.executable, *(sample.program for sample in samples)])
         )
@@ -24,7 +25,7 @@ def require(root: Path, settings: Settings) -> None:
         with suppress(OSError):
             if store.read_bytes() == key:
                 return
-        if missed := [result for result in detectors.release(session, samples) if not result.ok]:
+        if missed := [result for result in detectors.run(session, samples) if not result.ok]:
             faults = " ".join(f"{result.subject}: {result.detail}" for result in missed)
             raise HealError(f"heal's self-test failed, so a clean result would mean nothing. {faults}")
         with suppress(OSError):

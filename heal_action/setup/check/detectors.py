@@ -41,7 +41,7 @@ class Sample(NamedTuple):
     runs_code: bool = False
 
 
-def chosen(session: Session, *, everything: bool) -> list[Sample]:
+def select(session: Session, *, everything: bool) -> list[Sample]:
     """For the checkers that a run here relies on. With `everything`, also for the others that come with heal."""
     settings, python = session.settings, session.interpreter
     samples = [Sample("compiler", _SYNTAX, python.executable)]
@@ -58,7 +58,7 @@ def chosen(session: Session, *, everything: bool) -> list[Sample]:
     return [sample for sample in samples if not sample.runs_code or (python.found and not settings.no_run)]
 
 
-def release(session: Session, samples: Sequence[Sample]) -> Iterator[Result]:
+def run(session: Session, samples: Sequence[Sample]) -> Iterator[Result]:
     """Each gets a project of its own, so that no checker can stand in for another."""
     return (_result(session, sample) for sample in samples)
 

@@ -39,7 +39,7 @@ def session_for(root: Path, settings: Settings) -> Iterator[Session]:
         yield Session(project, settings, State.of(root, project.git), Path(folder).resolve())
 
 
-def take(session: Session) -> Iterator[Result]:
+def check_tools(session: Session) -> Iterator[Result]:
     git = shutil.which("git")
     yield _program(session, "git", git, "Install git; without it heal cannot tell what changed.")
     yield from _python(session)

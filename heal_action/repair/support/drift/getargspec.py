@@ -4,8 +4,8 @@ import ast
 import re
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.core.records import Edit
 from heal_action.project.source import Source
+from heal_action.repair import Edit
 
 CAVEAT = "its result has seven fields, and `keywords` is now `varkw`, which matters if code elsewhere reads them"
 _UNCHANGED_FIELDS = ("args", "varargs", "defaults")

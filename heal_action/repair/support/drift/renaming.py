@@ -10,7 +10,6 @@ from heal_action.analysis.dotted_names import prefixes, uses_of
 from heal_action.analysis.imports import Import, ImportedName
 from heal_action.analysis.references import QualifiedUse, is_only_meaning, qualified_uses
 from heal_action.analysis.scopes import scopes_of
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals import lookups, python
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.edits import templates
@@ -18,6 +17,7 @@ from heal_action.edits.name_imports import NameWriter, RequiredImport
 from heal_action.project.project import is_test
 from heal_action.project.requires_python import oldest_python
 from heal_action.project.source import Source
+from heal_action.repair import Context
 from heal_action.repair.support.drift import getargspec
 from heal_action.repair.support.drift.locations import may_run
 from heal_action.repair.support.drift.use_edits import UseEdit, with_version_caveat

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from heal_action.analysis.dotted_names import uses_of
 from heal_action.analysis.imports import ImportedName
 from heal_action.analysis.references import QualifiedUse
-from heal_action.core.records import Confidence, Edit, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.edits.name_imports import RequiredImport, import_edits
 from heal_action.project.diffs import overlap
 from heal_action.project.project import is_test
 from heal_action.project.requires_python import oldest_python
 from heal_action.project.source import Source
+from heal_action.repair import Confidence, Context, Edit, Repair
 
 _STRONGEST_FIRST = (Confidence.SURE, Confidence.LIKELY, Confidence.GUESS)
 

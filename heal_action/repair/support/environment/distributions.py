@@ -4,7 +4,7 @@ import re
 import sys
 
 from heal_action.analysis.import_graph import module_names
-from heal_action.project.dependencies import normalised as normalised
+from heal_action.project.dependencies import normalised
 from heal_action.project.project import Project
 
 # The usual distribution comes first; the others provide the same module.

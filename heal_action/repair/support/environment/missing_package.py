@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Explanation, Finding, Repair
 from heal_action.diagnose import environment_faults
-from heal_action.diagnose.context import Context
 from heal_action.project.dependencies import Declaration, Declarations
+from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair
 from heal_action.repair.support.environment import distributions, installers, retries
 
 ERROR_TYPE = "missing_dependency"

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from heal_action.core.errors import ToolError
-from heal_action.core.records import CommandRun, Finding
-from heal_action.diagnose.context import Context
+from heal_action.core.records import CommandRun
+from heal_action.repair import Context, Finding
 from heal_action.repair.support.environment import installers, retries, tools
 from heal_action.verify.comparison import lost_tests
 

@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator
 
 from heal_action.core.errors import StopError
-from heal_action.core.records import Command, Explanation, Finding
-from heal_action.diagnose.context import Context
+from heal_action.core.records import Command
+from heal_action.repair import Context, Explanation, Finding
 
 FIRST_PAUSE = 1.0
 MAX_PAUSE = 60

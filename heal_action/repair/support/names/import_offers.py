@@ -6,7 +6,7 @@ from typing import NamedTuple
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.spelling import words
 from heal_action.analysis.undefined_names import Undefined
-from heal_action.core.records import Confidence
+from heal_action.repair import Confidence
 
 
 class Offer(NamedTuple):

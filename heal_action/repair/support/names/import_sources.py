@@ -14,11 +14,10 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function
 from heal_action.analysis.undefined_names import Undefined, Usage
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence
-from heal_action.diagnose.context import Context
 from heal_action.edits.project_imports import Target, as_written_in, target_of
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
+from heal_action.repair import Confidence, Context
 from heal_action.repair.support.names.import_offers import Offer, imported_modules, rated
 from heal_action.repair.support.names.library_imports import aliased, confirmed, installed, standard
 from heal_action.repair.support.names.queries import codebase, symbols

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from heal_action.core.records import Confidence, Repair
+from heal_action.repair import Confidence, Repair
 
 MIN_LEAD = 0.1
 MAX_INTERPRETATIONS = 4

@@ -12,8 +12,7 @@ from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import last_name
 from heal_action.analysis.undefined_names import Undefined
 from heal_action.analysis.vocabulary import standard_stub
-from heal_action.core.records import Confidence
-from heal_action.diagnose.context import Context
+from heal_action.repair import Confidence, Context
 from heal_action.repair.support.names.import_offers import Offer, imported_modules, rated
 from heal_action.repair.support.names.queries import failure_at, symbols, tests_can_refute
 from heal_action.repair.support.names.usual_imports import ALIASES, NEVER_IMPORTED, OTHER_MODULES, PREFERRED_MODULES

@@ -9,11 +9,11 @@ from heal_action.analysis.inference import Class, Module, class_of
 from heal_action.analysis.references import Form, Reference, references
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import statement_lines
-from heal_action.core.kinds import NAME_KINDS, Kind
+from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.memo import memoize
-from heal_action.core.records import Failure, Finding, Value
-from heal_action.diagnose.context import Context
+from heal_action.core.records import Failure, Value
 from heal_action.project.source import Source
+from heal_action.repair import Context, Finding, Kind
 from heal_action.repair.support.names.queries import (
     changes,
     codebase,

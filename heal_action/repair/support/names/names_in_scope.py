@@ -11,8 +11,8 @@ from heal_action.analysis.inference import Class, Instance, Routine, Symbols, as
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.spelling import LOOSE, Match, nearest
 from heal_action.analysis.undefined_names import Undefined, Usage, former_bindings, usage_of
-from heal_action.core.records import Confidence, Failure, Repair
-from heal_action.diagnose.context import Context
+from heal_action.core.records import Failure
+from heal_action.repair import Confidence, Context, Repair
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.interpretations import Interpretation
 from heal_action.repair.support.names.queries import codebase, failure_at, symbols

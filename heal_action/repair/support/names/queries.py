@@ -13,10 +13,10 @@ from heal_action.analysis.syntax_tree import statement_lines
 from heal_action.analysis.undefined_names import Undefined
 from heal_action.analysis.vocabulary import Vocabulary, vocabulary_of
 from heal_action.core.memo import memoize
-from heal_action.core.records import Failure, Finding, Frame
-from heal_action.diagnose.context import Context
+from heal_action.core.records import Failure, Frame
 from heal_action.diagnose.failures import SOURCE
 from heal_action.project.source import Source
+from heal_action.repair import Context, Finding
 
 N = TypeVar("N", bound=ast.expr)
 

@@ -3,10 +3,9 @@
 import ast
 from typing import NamedTuple
 
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Finding, Frame
-from heal_action.diagnose.context import Context
+from heal_action.core.records import Frame
 from heal_action.project.source import Source
+from heal_action.repair import Context, Finding, Kind
 from heal_action.repair.support.names.queries import nodes_at, parsed, project_frames, with_causes
 
 

@@ -8,10 +8,9 @@ from itertools import islice
 from heal_action.analysis.changes.records import NameChange, Renamed, Replaced
 from heal_action.analysis.spelling import FAR, LOOSE, distance, words
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Edit, Explanation, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.failures import SOURCE
 from heal_action.edits.definitions import rename_nodes
+from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Repair
 from heal_action.repair.support.names.queries import changes, evidence_line, is_import_error, vocabulary
 
 MAX_CHANGES = 100

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from heal_action.analysis.definitions import providers
 from heal_action.analysis.spelling import CLOSE, FAR, LOOSE, Match, distance, is_plural_of
-from heal_action.core.records import Confidence, Edit, Explanation, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
+from heal_action.repair import Confidence, Context, Edit, Explanation, Repair
 from heal_action.repair.support.names.queries import codebase, tests_can_refute, vocabulary
 
 

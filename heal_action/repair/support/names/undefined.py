@@ -6,11 +6,9 @@ from enum import IntEnum
 
 from heal_action.analysis.spelling import nearest
 from heal_action.analysis.undefined_names import Undefined, find_undefined, former_bindings
-from heal_action.core.kinds import Kind
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Finding, Repair
-from heal_action.diagnose.context import Context
 from heal_action.edits import project_imports
+from heal_action.repair import Confidence, Context, Finding, Kind, Repair
 from heal_action.repair.support.names import import_sources, names_in_scope, typos
 from heal_action.repair.support.names.import_offers import Offer
 from heal_action.repair.support.names.interpretations import Interpretation, ranked

@@ -7,13 +7,12 @@ from functools import lru_cache
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence, Finding, Repair
 from heal_action.diagnose import coverage, refactorings
 from heal_action.diagnose.complexity import complexity
-from heal_action.diagnose.context import Context
 from heal_action.execute.session import Session
 from heal_action.project.project import Project
 from heal_action.project.source import Source, parse
+from heal_action.repair import Confidence, Context, Finding, Repair
 from heal_action.repair.support.refactor.cleanup import cleaned_fix
 
 MAX_REFACTORINGS = 200
@@ -67,10 +66,10 @@ def _identity(finding: Finding) -> tuple[str, int]:
 def _untested(finding: Finding, context: Context, source: Source) -> str:
     if not context.diagnosis.runs or context.diagnosis.stale:
         return "no tests were run"
-    if context.session not in coverage.SURVEYS:
+    if not (known := coverage.before_refactoring(context.session)):
         paths = {other.path for other in context.diagnosis.findings if other.family == "refactor"}
-        coverage.SURVEYS[context.session] = coverage.measure(context.runner, map(context.project.source, paths))
-    measured = coverage.SURVEYS[context.session]
+        known.append(coverage.measure(context.runner, map(context.project.source, paths)))
+    measured = known[0]
     if not measured.conclusive:
         return "heal could not see which lines the tests run"
     return (

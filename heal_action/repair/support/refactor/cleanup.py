@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from heal_action.core.records import Edit, Finding
 from heal_action.project.source import Source, parse
+from heal_action.repair import Edit, Finding
 
 _OPENED = re.compile(r"\b(not|and|or|if|elif|while|return) \($")
 

@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from heal_action.analysis.syntax_tree import enclosing
-from heal_action.core.kinds import Kind
-from heal_action.core.records import Finding
 from heal_action.diagnose.complexity import is_elif
-from heal_action.diagnose.context import Context
 from heal_action.diagnose.refactorings import lost_last_use
 from heal_action.project.source import Source
+from heal_action.repair import Context, Finding, Kind
 from heal_action.repair.support.needed_imports import reason_to_keep
 
 MAX_LINES_MOVED = 15
