@@ -1,6 +1,8 @@
-"""A checker is one file in `diagnose/checkers`, which nothing else names."""
+"""A checker or a repairer is one file, which nothing else names. Both come from the manual."""
 
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -8,32 +10,11 @@ from heal_action.core.errors import HealError
 from heal_action.core.settings import Engine, Scope, Settings
 from heal_action.diagnose import checkers
 from heal_action.engine import run
+from heal_action.repair import names
 
-ADAPTER = r"""
-import re
-
-from heal_action.core.records import Finding, Severity
-from heal_action.diagnose.checkers import Check, SampleFault, Tool
-
-
-def _findings(output):
-    for path, line in re.findall(r"(?m)^(.+):(\d+)$", output):
-        yield Finding("todo", "T1", "unfinished work", Severity.MEDIUM, "lint", path, int(line))
-
-
-def _run(session, sources):
-    for source in sources:
-        yield from _findings(session.run_tool([*TOOL.command(session), source.path, "-"], stdin=source.data).output)
-
-
-TOOL = Tool(
-    name="todo",
-    is_set_up=lambda project: (project.root / ".todo").is_file(),
-    read_command=lambda session, invocation: _findings(invocation.output),
-    sample=SampleFault("unfinished work", "lint", "T1", "# TODO\n", {".todo": ""}),
+REPAIRER, ADAPTER = re.findall(
+    r"(?s)```python\n(.*?)```", (Path(__file__).parents[1] / "docs/architecture.md").read_text(encoding="utf-8")
 )
-CHECK = Check("todo", ("lint",), _run, tool=TOOL)
-"""
 PROGRAM = """#!/bin/sh
 [ "$1" = --version ] && echo "todo 1.2" && exit
 grep -n TODO "${2:-$1}" | sed "s|:.*||; s|^|$1:|"
@@ -89,3 +70,13 @@ def test_its_name_is_an_engine(repo):
     assert not errors({"todo": Engine(enabled=False)})
     with pytest.raises(HealError, match="nearest valid key is `todo`"):
         errors({"todos": Engine()})
+
+
+def test_a_repairer_is_found_in_its_family_s_folder(repo, tmp_path, monkeypatch):
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more/xrange.py").write_text(REPAIRER)
+    monkeypatch.setattr(names, "__path__", [str(tmp_path / "more")])
+    repo.write({"a.py": "print(list(xrange(3)))\n"})
+    report = run.heal(Scope(), Settings(no_run=True, only=("names",)), repo.root).report
+    assert [repair.repairer for repair in report.fixes_applied] == ["names.xrange"]
+    assert (repo.root / "a.py").read_text() == "print(list(range(3)))\n"
