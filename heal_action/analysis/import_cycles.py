@@ -8,7 +8,7 @@ from heal_action.analysis.imports import origin
 from heal_action.analysis.inference import Module, Symbols
 from heal_action.analysis.module_paths import child, folders_above
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import Function, last_name
+from heal_action.analysis.syntax_tree import Function
 from heal_action.project.source import Source
 
 MAX_MODULES = 300
@@ -34,10 +34,6 @@ def first_cycle(symbols: Symbols, stem: str, *edited: Source) -> Cycle | None:
     except _CycleFound as found:
         return found.cycle
     return None
-
-
-def is_type_checking(statement: ast.AST) -> bool:
-    return isinstance(statement, ast.If) and last_name(statement.test) in ("TYPE_CHECKING", "MYPY")
 
 
 def postpones_annotations(source: Source) -> bool:

@@ -249,12 +249,7 @@ def is_only_meaning(source: Source, imported: ImportedName) -> bool:
 
 
 def _qualified_use(scopes: Scopes, root: ast.Name) -> QualifiedUse | None:
-    bindings = scopes.lookup(root, root.id)
-    assignment = scopes.parents[bindings[0]] if len(bindings) == 1 else None
-    if isinstance(assignment, ast.Assign) and isinstance(assignment.value, ast.Name):  # Perhaps `short = module`.
-        bindings = scopes.lookup(assignment.value, assignment.value.id) or bindings
-    imports = list(filter(None, map(scopes.imported, bindings)))
-    if len(imports) < len(bindings) or len({imported.target for imported in imports}) > 1:
+    if (imports := scopes.imports_behind(root, root.id)) is None:
         return None
     links: list[tuple[str, ast.expr]] = [(imports[0].target if imports else f"builtins.{root.id}", root)]
     while isinstance(parent := scopes.parents[links[-1][1]], ast.Attribute):

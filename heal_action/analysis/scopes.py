@@ -149,6 +149,15 @@ class Scopes:
         """`lookup`, with None for each binding that is not an import."""
         return [self.imported(binding) for binding in self.lookup(node, name)]
 
+    def imports_behind(self, node: ast.AST, name: str) -> list[ImportedName] | None:
+        """The imports that a name stands for, also after `short = module`. None if it may be something else."""
+        bindings = self.lookup(node, name)
+        assignment = self.parents[bindings[0]] if len(bindings) == 1 else None
+        if isinstance(assignment, ast.Assign) and isinstance(assignment.value, ast.Name):
+            bindings = self.lookup(assignment.value, assignment.value.id) or bindings
+        imports = list(filter(None, map(self.imported, bindings)))
+        return None if len(imports) < len(bindings) or len({found.target for found in imports}) > 1 else imports
+
     def imported(self, binding: ast.AST) -> ImportedName | None:
         if not isinstance(binding, ast.alias):
             return None

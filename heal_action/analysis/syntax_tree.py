@@ -1,15 +1,11 @@
 """Small questions about syntax-tree nodes. Those that need a node's parent or scope are in `scopes`."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from heal_action.project.source import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-_VERSION_TEST = re.compile(r"version|\bPY_?\d|\b(is_?)?py(thon)?_?[23]|_PY\d|sys\.platform|os\.name", re.IGNORECASE)
-_COMPATIBILITY_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"}
 
 
 def identifier(node: ast.AST | None) -> str:
@@ -108,13 +104,5 @@ def statement_lines(source: Source, line: int) -> tuple[int, int]:
     return statement.lineno, statement.end_lineno or line
 
 
-def version_guarded(source: Source, line: int) -> bool:
-    """Whether a line is meant for some versions or platforms only: under such a test, or in a try with a fallback."""
-    for statement in enclosing(source, line):
-        if isinstance(statement, ast.If) and _VERSION_TEST.search(source.segment(statement.test)):
-            return True
-        if isinstance(statement, ast.Try):
-            caught = " ".join(source.segment(handler.type) for handler in statement.handlers if handler.type)
-            if _COMPATIBILITY_ERRORS.intersection(re.findall(r"\w+", caught)):
-                return True
-    return False
+def is_type_checking(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.If) and last_name(statement.test) in ("TYPE_CHECKING", "MYPY")

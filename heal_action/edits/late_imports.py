@@ -5,11 +5,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from heal_action.analysis.codebase import Codebase
-from heal_action.analysis.import_cycles import is_type_checking, postpones_annotations
+from heal_action.analysis.import_cycles import postpones_annotations
 from heal_action.analysis.imports import Import, ImportStatement
 from heal_action.analysis.references import Form, is_used_by_others, uses_of_import
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import Function
+from heal_action.analysis.syntax_tree import Function, is_type_checking
 from heal_action.core.records import Edit
 from heal_action.edits import project_imports
 from heal_action.edits.imports import import_lines, remove_statement

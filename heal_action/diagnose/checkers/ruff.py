@@ -43,7 +43,7 @@ def _without_python_2_names(sources: Sequence[Source], findings: Iterator[Findin
     by_path = {source.path: source for source in sources}
     for finding in findings:
         if finding.kind is Kind.UNDEFINED_NAME and finding.name in _PYTHON_2_NAMES:
-            from heal_action.analysis.syntax_tree import version_guarded
+            from heal_action.analysis.guarded import version_guarded
 
             if version_guarded(by_path[finding.path], finding.line):
                 continue

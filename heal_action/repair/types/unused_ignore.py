@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from heal_action.analysis.syntax_tree import version_guarded
+from heal_action.analysis.guarded import version_guarded
 from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Kind, Repair, repairer
 
 _COMMENT = re.compile(r"[ \t]*#\s*type:\s*ignore(?:\[([^]]*)])?(?=[ \t]*(?:#|$))")

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from heal_action.analysis.guarded import VersionGuard, version_guards
 from heal_action.analysis.references import qualified_uses
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import enclosing, statement_lines
 from heal_action.core.kinds import NAME_KINDS
 from heal_action.diagnose.removals import python
-from heal_action.diagnose.removals.version_guards import VersionGuard, version_guards
 from heal_action.project import globs
 from heal_action.project.generated import is_generated
 from heal_action.project.source import Source
