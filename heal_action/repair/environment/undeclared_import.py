@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from heal_action.analysis import syntax_tree
+from heal_action.analysis.guarded import version_guarded
 from heal_action.core.errors import UnreadableError
 from heal_action.edits import dependencies
 from heal_action.project.dependencies import Declarations, normalised
@@ -55,7 +55,7 @@ def _declare(name: str, top: str, finding: Finding, context: Context) -> Iterato
     source = project.readable(finding.path) if finding.path else None
     cause = f"`{top}` comes from the distribution {name}, which the project does not declare."
     advice = f"Declare {name} and install it. heal installs no name that the project has not declared."
-    if source and syntax_tree.version_guarded(source, finding.line):
+    if source and version_guarded(source, finding.line):
         yield Explanation(cause, advice, error_type=ERROR_TYPE)
         return
     declared = Declarations(project, with_suggestions=True)
