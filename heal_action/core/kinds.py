@@ -50,7 +50,7 @@ class Kind(StrEnum):
     UNSUPPORTED_OPERANDS = "unsupported-operands"
     TOO_FEW_FORMAT_ARGUMENTS = "too-few-format-arguments"
     WRONG_TYPE = "wrong-type"  # any other `TypeError`
-    TOO_MANY_TO_UNPACK = "too-many-to-unpack"  # expected
+    TOO_MANY_TO_UNPACK = "too-many-to-unpack"
     CANNOT_UNPACK = "cannot-unpack"  # too few values, or no iterable
     MISSING_KEY = "missing-key"  # key; name, if the key is a string
     BAD_INDEX = "bad-index"
@@ -61,9 +61,7 @@ class Kind(StrEnum):
 
     # What an older Python or pytest accepted.
     MISPLACED_REGEX_FLAGS = "misplaced-regex-flags"
-    MUTABLE_FIELD_DEFAULT = "mutable-field-default"  # name
     STOP_ITERATION_IN_GENERATOR = "stop-iteration-in-generator"
-    OLD_PYTEST_SECTION = "old-pytest-section"
 
     # Warnings, also when they are raised as errors.
     DEPRECATION = "deprecation"
@@ -135,8 +133,6 @@ class Facts(Struct, frozen=True, kw_only=True):
     parameters: tuple[str, ...] = ()
     suggestions: tuple[str, ...] = ()
     """Names that a checker offers in place of `name`."""
-    expected: int = 0
-    """How many values were expected."""
     key: str = ""
     """The repr of a missing key."""
     path: str = ""

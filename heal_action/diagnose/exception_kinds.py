@@ -40,7 +40,7 @@ _TABLE: tuple[tuple[str, str, Kind], ...] = (
     (_ANY, f"{_TYPE} cannot be interpreted as an integer", Kind.NOT_AN_INTEGER),
     ("TypeError", "operand|concatenate", Kind.UNSUPPORTED_OPERANDS),
     ("TypeError", "not enough arguments for format", Kind.TOO_FEW_FORMAT_ARGUMENTS),
-    ("ValueError", r"too many values to unpack(?: \(expected (?P<expected>\d+))?", Kind.TOO_MANY_TO_UNPACK),
+    ("ValueError", "too many values to unpack", Kind.TOO_MANY_TO_UNPACK),
     ("ValueError|TypeError", "values to unpack|cannot unpack", Kind.CANNOT_UNPACK),
     ("TypeError", "", Kind.WRONG_TYPE),
     ("KeyError", "(?s)^(?P<key>'(?P<name>[^']*)'|.*)$", Kind.MISSING_KEY),
@@ -49,9 +49,7 @@ _TABLE: tuple[tuple[str, str, Kind], ...] = (
     ("RuntimeError", "during iteration", Kind.CHANGED_DURING_ITERATION),
     ("RecursionError", "", Kind.INFINITE_RECURSION),
     (_ANY, "global flags not at the start", Kind.MISPLACED_REGEX_FLAGS),
-    ("ValueError", r"^mutable default .* for field (?P<name>\w+) is not allowed", Kind.MUTABLE_FIELD_DEFAULT),
     ("RuntimeError", "^generator raised StopIteration$", Kind.STOP_ITERATION_IN_GENERATOR),
-    (_ANY, r"change to \[tool:pytest]", Kind.OLD_PYTEST_SECTION),
     ("Failed", "", Kind.FAILED_ASSERTION),
     (".*(Deprecat|Future).*", "", Kind.DEPRECATION),
     (".*Warning", "", Kind.WARNING),
@@ -124,6 +122,4 @@ def _fields(match: re.Match[str]) -> dict[str, Any]:
     fields: dict[str, Any] = {field: text for field, text in match.groupdict().items() if text}
     if "parameters" in fields:
         fields["parameters"] = tuple(re.findall(r"'(\w+)'", fields["parameters"]))
-    if "expected" in fields:
-        fields["expected"] = int(fields["expected"])
     return fields

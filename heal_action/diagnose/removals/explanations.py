@@ -26,6 +26,13 @@ _CHANGES = {
     r"module 'pytest' has no attribute 'config'": Explanation(
         "pytest removed the global `pytest.config`.", "Use the `pytestconfig` fixture or `request.config`.", final=True
     ),
+    r"change to \[tool:pytest]": Explanation(
+        "pytest no longer reads the section `[pytest]` of setup.cfg.", "Rename it to `[tool:pytest]`.", final=True
+    ),
+    r"^mutable default .* for field": Explanation(
+        "A dataclass refuses a mutable default, which since Python 3.11 means any that cannot be hashed.",
+        "Write it as `dataclasses.field(default_factory=...)`, so that each instance gets a value of its own.",
+    ),
     r"There is no current event loop in thread 'MainThread'": Explanation(
         "Since Python 3.14, `asyncio.get_event_loop()` no longer creates a loop.",
         "Start the coroutine with `asyncio.run`.",
