@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from heal_action.core.records import Family
 from heal_action.core.settings import Mode, Settings
-from heal_action.diagnose import engine_names
+from heal_action.diagnose import engines
 from heal_action.project import settings_file
 
 _PATHS = ("report", "summary", "knowledge", "junit")
@@ -82,5 +82,5 @@ def load(arguments: argparse.Namespace, mode: Mode = Mode.FIX, root: Path | None
     flags.setdefault("model", os.environ.get("HEAL_MODEL", ""))
     settings = replace(settings_file.load(settings_file.locate(root)), **flags, mode=mode)
     settings_file.check(settings, "the command line")
-    engine_names.validate(settings)
+    engines.validate(settings)
     return root, settings

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Settings
-from heal_action.diagnose import engine_names
+from heal_action.diagnose import engines
 from heal_action.execute.interpreter import Interpreter
 from heal_action.project import settings_file
 
@@ -19,7 +19,7 @@ def execute(arguments: argparse.Namespace) -> int:
         raise HealError(f"{arguments.file} does not exist. Check the path.")
     file = arguments.file or settings_file.locate(settings_file.find_root(Path.cwd()))
     settings = settings_file.load(file)
-    engine_names.validate(settings)
+    engines.validate(settings)
     if settings.python:
         Interpreter(file.parent.resolve(), settings)
     for name, script in settings.scripts.items():

@@ -1,4 +1,4 @@
-"""What the optional analyses share: their limits, and which code they report on."""
+"""The engines that the `engines` setting names: their names, their limits, and which code they report on."""
 
 import re
 import time
@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from heal_action.core.errors import HealError, StopError, ToolError
+from heal_action.core.settings import Settings
+from heal_action.diagnose.checkers import discover
 from heal_action.execute.session import Session
 from heal_action.project.generated import is_generated
 from heal_action.project.project import Project, is_test
@@ -17,6 +19,10 @@ DEFAULT_SECONDS = 60
 _VENDORED_OR_GENERATED = re.compile(
     r"(^|/)(_?vendor(ed)?/|third[_-]?party/|migrations/|(versioneer|_version|\w+_pb2\w*)\.py$)"
 )
+_NOT_CHECKERS = {
+    *("security", "complexity", "performance", "patterns", "duplicates", "imports", "coverage"),
+    *("warnings", "drift"),
+}
 
 
 def time_limit(session: Session, name: str) -> float:
@@ -61,3 +67,19 @@ def is_product_code(session: Session, source: Source) -> bool:
 def in_scope(project: Project, path: str, first: int, last: int = 0) -> bool:
     """Whether the change wrote one of these lines. With `--all` every line counts."""
     return project.scope.everything or not project.changed_lines(path).isdisjoint(range(first, max(first, last) + 1))
+
+
+def names() -> list[str]:
+    """Most come from the checkers, which the settings' reader cannot see. The compiler cannot be turned off."""
+    return sorted(_NOT_CHECKERS | {check.name for check in discover()} - {"compiler"})
+
+
+def validate(settings: Settings) -> None:
+    for name in settings.engines:
+        if name not in names():
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(name.lower(), names(), n=1, cutoff=0)[0]
+            raise HealError(
+                f"The settings have an unknown key `{name}` in `engines`. The nearest valid key is `{nearest}`."
+            )

@@ -1,13 +1,18 @@
 """Turns a command's run into findings: one for each distinct way in which it failed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from heal_action.core.errors import HealError
 from heal_action.core.kinds import Kind
 from heal_action.core.records import CommandRun, Failure, Family, Finding, Severity
 from heal_action.diagnose import exception_kinds
+from heal_action.diagnose.checkers import Invocation, discover
 from heal_action.execute.runner import display
 from heal_action.execute.session import Session
 
@@ -16,15 +21,14 @@ WARNING_SOURCE = "warning"
 LAST_LINES = 5
 IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 NAME_ERRORS = ("NameError", "AttributeError", *IMPORT_ERRORS)
+_LAUNCHERS = re.compile(r"python[\d.]*|uvx?|poetry|pdm|hatch|pipenv|run|-.*")
 
 
 def findings(session: Session, run: CommandRun) -> list[Finding]:
     found = list(_warnings(session, run))
     if run.ok:
         return found
-    from heal_action.diagnose import checker_commands
-
-    return [*found, *(checker_commands.findings(session, run) or _failures(run))]
+    return [*found, *(_checker_findings(session, run) or _failures(run))]
 
 
 def _failures(run: CommandRun) -> list[Finding]:
@@ -83,3 +87,19 @@ def _warnings(session: Session, run: CommandRun) -> Iterator[Finding]:
             if session.settings.wants(family):
                 finding = Finding(WARNING_SOURCE, warning.category, warning.message, Severity.LOW, family, path, line)
                 yield replace(finding, command=run.command, kind=kind, facts=facts)
+
+
+def _checker_findings(session: Session, run: CommandRun) -> list[Finding]:
+    """If the command runs a checker, that checker's adapter reads it. Empty if not, or if it cannot be read."""
+    if run.command.cwd != "." or run.killed:
+        return []
+    argv = run.command.argv
+    words = [Path(word).stem if word[:1] != "-" else word for word in argv]
+    at = next((at for at, word in enumerate(words) if not _LAUNCHERS.fullmatch(word)), 0)
+    for tool in (check.tool for check in discover()):
+        if tool and tool.name == words[at] and tool.read_command:
+            program = (session.find_tool(tool.name) or argv[0],) if at == 0 else argv[: at + 1]
+            with suppress(HealError):
+                if found := list(tool.read_command(session, Invocation(program, argv[at + 1 :], run.output))):
+                    return [replace(finding, command=run.command) for finding in found]
+    return []

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import engine_names, engines, unreadable
-from heal_action.diagnose.checkers import Check, discover
+from heal_action.diagnose import engines
+from heal_action.diagnose.checkers import Check, compiler, discover
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
 
@@ -45,7 +45,7 @@ class StaticAnalysis:
     def __init__(self, session: Session) -> None:
         self._session = session
         settings = session.settings
-        engine_names.validate(settings)
+        engines.validate(settings)
         # Every repair must compile, so the compiler runs whatever the settings say.
         self._checks = [
             check
@@ -88,7 +88,7 @@ class StaticAnalysis:
             source = self._session.project.source(path)
         except UnreadableError as error:
             if path not in self._unreadable:
-                self._unreadable[path] = unreadable.finding(self._session, path, error)
+                self._unreadable[path] = compiler.undecodable(self._session, path, error)
             if not self._unreadable[path]:
                 self._session.log.note("diagnose", f"Not checked: {error}")
             return None

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Mapping
 from http.client import HTTPException
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from heal_action.execute import http
@@ -17,11 +17,6 @@ MAX_WAIT = 30
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 
 
-class Endpoint(NamedTuple):
-    url: str
-    key: str
-
-
 class StatusError(ModelError):
     def __init__(self, status: int, detail: str) -> None:
         cause, advice = _explain(status, detail)
@@ -29,8 +24,8 @@ class StatusError(ModelError):
         self.status, self.detail = status, detail
 
 
-def endpoint(vendor_url: str, vendor_key: str) -> Endpoint:
-    """The vendor's own key variable is used for the vendor's own server only."""
+def endpoint(vendor_url: str, vendor_key: str) -> tuple[str, str]:
+    """The URL and the key. The vendor's own key variable is used for the vendor's own server only."""
     url = os.environ.get("HEAL_MODEL_URL", "").strip().rstrip("/") or vendor_url
     key = (os.environ.get("HEAL_MODEL_KEY") or (os.environ.get(vendor_key, "") if url == vendor_url else "")).strip()
     try:
@@ -46,7 +41,7 @@ def endpoint(vendor_url: str, vendor_key: str) -> Endpoint:
         )
     if not (key.isascii() and key.isprintable()):
         raise ModelError("The model's key holds a control or non-ASCII character. Set HEAL_MODEL_KEY again.")
-    return Endpoint(url, key)
+    return url, key
 
 
 def post(url: str, headers: Mapping[str, str], body: Mapping[str, Any], seconds: float) -> dict[str, Any]:

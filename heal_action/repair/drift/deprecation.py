@@ -48,8 +48,8 @@ def edits_at(finding: Finding, context: Context) -> list[UseEdit]:
 
 
 def _renames(context: Context, source: Source, deprecated: str, hint: Hint) -> list[UseEdit]:
-    used = {prefix for name, _ in locations.absolute_names(source) for prefix in prefixes(name)}
-    rules = replacements.known_rules(context.session, [name for name in used if is_within(name, deprecated)])
+    names = [name for name in locations.names_in(source) if is_within(name, deprecated)]
+    rules = replacements.known_rules(context.session, names)
     if not rules and (rule := replacements.rule_from_hint(context.session, deprecated, hint)):
         rules = {deprecated: [rule]}
     return list(Renamer(context, source, rules).use_edits())

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from heal_action.analysis.dotted_names import is_assigned, prefixes
+from heal_action.analysis.dotted_names import is_assigned
 from heal_action.analysis.imports import is_within
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.kinds import NAME_KINDS
@@ -13,6 +13,7 @@ from heal_action.diagnose.removals import lookups, replacements
 from heal_action.project.source import Source
 from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
+from heal_action.repair.support.drift.locations import names_in
 from heal_action.repair.support.drift.renaming import Renamer, Rules
 from heal_action.repair.support.drift.use_edits import UseEdit, combine, weakest
 
@@ -73,7 +74,9 @@ def repairs(
         here = (use for use in uses if locations.is_at(finding, use.source, use.node))
         return [use for use in here if any(is_within(name, missing) for name in use.old_names)]
 
-    with_python_2 = any(replacements.is_python_2(name) for name in _names_in(source) if is_within(name, missing))
+    with_python_2 = any(
+        replacements.is_python_2(name) for name in names_in(source) if is_within(name, missing)
+    )
     uses = _known_edits(context, missing if missing.startswith("builtins.") else "", with_python_2)
     if not at_finding(uses):
         uses = _edits(context, _rules_from_library(finding, context, source, missing), [missing.partition(".")[0]])
@@ -102,17 +105,13 @@ def _is_imported_elsewhere(context: Context, name: str) -> bool:
     return any(other.local == bare and other.is_from for source in sources for other in scopes_of(source).imports)
 
 
-def _names_in(source: Source) -> set[str]:
-    return {prefix for name, _ in locations.absolute_names(source) for prefix in prefixes(name)}
-
-
 @memoize
 def _known_edits(context: Context, failing_builtin: str, with_python_2: bool) -> list[UseEdit]:
     """Python 2 names in a project that otherwise runs are dead code, so they wait until one of them fails."""
     session, words = context.session, [*replacements.PACKAGES]
     if with_python_2:
         words += [name.partition(".")[2] for name in replacements.RULES_BY_NAME if name.startswith("builtins.")]
-    used = {name for source in locations.editable_sources(context, words) for name in _names_in(source)}
+    used = {name for source in locations.editable_sources(context, words) for name in names_in(source)}
     names = [
         name
         for name in used
@@ -143,7 +142,9 @@ def _rules_from_library(finding: Finding, context: Context, source: Source, miss
         return {missing: [rule]}
     names = [missing]
     if finding.kind is Kind.MISSING_MODULE:
-        names = sorted(name for name in _names_in(source) if name.rpartition(".")[0] == missing)[:MAX_NAMES_SEARCHED]
+        names = sorted(name for name in names_in(source) if name.rpartition(".")[0] == missing)[
+            :MAX_NAMES_SEARCHED
+        ]
     return {name: [found] for name in names if (found := replacements.rule_from_search(session, name))}
 
 

@@ -4,20 +4,34 @@ import codecs
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from heal_action.diagnose import environment_faults
 from heal_action.diagnose.environment_faults import JsonError
 from heal_action.edits import json_syntax
+from heal_action.execute.session import Session
 from heal_action.project.config_files import wide_encoding
 from heal_action.project.files import digest
+from heal_action.project.git import GitError
+from heal_action.project.project import Project
 from heal_action.project.source import Source
 from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Repair, Stage, repairer
-from heal_action.repair.support.environment import file_versions
+from heal_action.state.journal import Journal
 
 ERROR_TYPE = "corrupt_json"
 MAX_FILES = 200
+MAX_COMMITS = 20
+MAX_RUNS = 200
+
+
+class Version(NamedTuple):
+    time: float
+    origin: str
+    read: Callable[[], bytes]
 
 
 # Mechanical, since a test's data is damaged in the same ways as any other.
@@ -78,7 +92,7 @@ def _repair(
     if _was_just_written(path, context):
         yield Explanation(f"{cause} It was written during this run.", "Correct whatever writes it.")
         return
-    good = file_versions.newest(context.session, path, lambda data: not json_syntax.error_in(data))
+    good = _last_good_version(context.session, path)
     is_changed = any(change.new == path for change in project.changes)
     if finding.tests and not good and not is_changed:
         yield Explanation(f"{cause} No earlier version is valid either, so a test may need it as it is.")
@@ -112,3 +126,33 @@ def _was_just_written(path: str, context: Context) -> bool:
         status = (context.project.root / path).stat()
         return min(status.st_mtime, status.st_ctime) > time.time() - context.session.budget.elapsed
     return False
+
+
+def _last_good_version(session: Session, path: str) -> Version | None:
+    versions = [*_in_git(session.project, path), *_in_backups(session, path)]
+    for version in sorted(versions, key=lambda version: -version.time):
+        with suppress(OSError, GitError):
+            if not json_syntax.error_in(version.read()):
+                return version
+    return None
+
+
+def _in_git(project: Project, path: str) -> Iterator[Version]:
+    git, history = project.git, project.git_changes
+    if not git or not history:
+        return
+    name, read = history.prefix + path, partial(git.run, "cat-file", "--filters")
+    if path in history.staged():
+        yield Version(git.path("index").stat().st_mtime, "git's index", partial(read, f":{name}"))
+    log = ("log", f"-{MAX_COMMITS}", "--format=%h %ct", "--no-show-signature", "--", name)
+    for line in git.text(*log).splitlines() if history.head else ():
+        commit, date = line.split()
+        yield Version(float(date), f"commit {commit}", partial(read, f"{commit}:{name}"))
+
+
+def _in_backups(session: Session, path: str) -> Iterator[Version]:
+    for folder in session.state.run_folders()[:MAX_RUNS]:
+        journal = Journal.open(session.state, folder)
+        if journal.root == session.project.root and journal.status == "kept":
+            for backup in filter(Path.exists, journal.versions(path)):
+                yield Version(backup.stat().st_mtime, f"the backups of run {folder.name}", backup.read_bytes)

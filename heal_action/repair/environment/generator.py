@@ -21,7 +21,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     # It may do more than write files, so a dry run leaves it alone.
     for generator in settings.generators if context.policy.may_act and not settings.no_run else ():
         if generator.run and (reason := _why_rerun(generator, finding, context)):
-            yield Repair(f"Run `{generator.run}`", reason, Confidence.SURE, fixer=_fixer(generator, context))
+            fixer = Fixer(partial(tools.run_line, context.session, generator.run), generator.outputs)
+            yield Repair(f"Run `{generator.run}`", reason, Confidence.SURE, fixer=fixer)
     if explanation:
         yield explanation
 
@@ -57,12 +58,6 @@ def _outputs(generator: Generator, context: Context) -> list[str]:
     listed = [path for path in context.project.files if globs.matches(path, generator.outputs)]
     named = [path for path in generator.outputs if "*" not in path and context.project.relative(path) == path]
     return list(dict.fromkeys([*listed, *named]))
-
-
-def _fixer(generator: Generator, context: Context) -> Fixer:
-    program, *arguments = split(generator.run)
-    program = context.session.interpreter.executable if program in ("python", "python3") else program
-    return Fixer(partial(tools.run, context.session, [program, *arguments]), generator.outputs)
 
 
 def _explanation(finding: Finding, context: Context) -> Explanation:

@@ -6,7 +6,6 @@ from functools import partial
 
 from heal_action.core.records import Action
 from heal_action.diagnose import environment_faults
-from heal_action.execute.command_line import split
 from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import retries, tools
 
@@ -15,15 +14,10 @@ from heal_action.repair.support.environment import retries, tools
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not context.settings.remedies or not environment_faults.is_failure(finding):
         return
-    session, fault = context.session, environment_faults.read(finding, context)
+    fault = environment_faults.read(finding, context)
     for remedy in context.settings.remedies:
         if re.search(remedy.pattern, fault.text, re.MULTILINE) and retries.may_rerun(finding, context):
             yield Explanation("", error_type=fault.category)
-            program, *arguments = split(remedy.run)
-            program = session.interpreter.executable if program in ("python", "python3") else program
-            yield Repair(
-                f"Run `{remedy.run}`",
-                f"The settings name it as the remedy for `{remedy.pattern}`.",
-                Confidence.SURE,
-                action=Action(partial(tools.run, session, [program, *arguments])),
-            )
+            reason = f"The settings name it as the remedy for `{remedy.pattern}`."
+            action = Action(partial(tools.run_line, context.session, remedy.run))
+            yield Repair(f"Run `{remedy.run}`", reason, Confidence.SURE, action=action)

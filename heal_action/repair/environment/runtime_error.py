@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -40,8 +40,28 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
         on_line = [node for node in nodes if node.lineno <= frame.line <= (node.end_lineno or 0)]
         # What a library raised is not about the operators on this line.
         line = FailingLine(failure, frame, on_line if frame is failure.frames[-1] else [])
-        if explanation := _EXPLAINERS.get(failure.kind, _wrong_type)(line):
+        if explanation := _explain(line):
             yield explanation
+
+
+def _explain(line: FailingLine) -> Explanation | None:
+    match line.failure.kind:
+        case Kind.DIVISION_BY_ZERO:
+            return _division(line)
+        case Kind.MISSING_KEY:
+            return _key(line)
+        case Kind.BAD_INDEX:
+            return _index(line)
+        case Kind.MISSING_FILE if path := line.failure.facts.path:
+            advice = "Create it or correct the path. A relative path starts from the working folder, not the script's."
+            return Explanation(f"{path} does not exist.", advice)
+        case Kind.NO_INPUT:
+            advice = "Pass the input as an argument or a file."
+            return Explanation("It reads standard input, and heal gives it none.", advice)
+        case Kind.INFINITE_RECURSION:
+            cause = f"`{line.frame.function}` keeps being called from within itself."
+            return Explanation(cause, "Check its base case.")
+    return _wrong_type(line)
 
 
 def _division(line: FailingLine) -> Explanation | None:
@@ -96,27 +116,3 @@ def _wrong_type(line: FailingLine) -> Explanation | None:
                 cause = f"`{ast.unparse(node)}` mixes {left.type} and {right.type}."
                 return Explanation(cause, "Convert one side. Which one depends on what was meant.")
     return None
-
-
-def _missing_file(line: FailingLine) -> Explanation | None:
-    path = line.failure.facts.path
-    advice = "Create it or correct the path. A relative path starts from the working folder, not from the script's."
-    return Explanation(f"{path} does not exist.", advice) if path else None
-
-
-def _no_input(line: FailingLine) -> Explanation | None:
-    return Explanation("It reads standard input, and heal gives it none.", "Pass the input as an argument or a file.")
-
-
-def _recursion(line: FailingLine) -> Explanation | None:
-    return Explanation(f"`{line.frame.function}` keeps being called from within itself.", "Check its base case.")
-
-
-_EXPLAINERS: dict[Kind, Callable[[FailingLine], Explanation | None]] = {
-    Kind.DIVISION_BY_ZERO: _division,
-    Kind.MISSING_KEY: _key,
-    Kind.BAD_INDEX: _index,
-    Kind.MISSING_FILE: _missing_file,
-    Kind.NO_INPUT: _no_input,
-    Kind.INFINITE_RECURSION: _recursion,
-}

@@ -10,6 +10,7 @@ from heal_action.project import diffs
 from heal_action.project.project import is_test
 from heal_action.repair import Confidence, Context, Finding, Repair, Stage, repairer
 from heal_action.repair.support import prompt
+from heal_action.repair.support.environment import retries
 
 MAX_QUOTE_LENGTH = 1500
 
@@ -54,10 +55,7 @@ def _may_ask(earlier: list[str], context: Context) -> bool:
 
 def _provable(finding: Finding, context: Context) -> bool:
     """An answer that the judge cannot verify would be wasted."""
-    if not finding.command or finding.source != "run":
-        return True
-    reruns_left = finding.command.repeatable or context.runner.reruns < context.settings.max_attempts
-    return reruns_left and not context.diagnosis.stale
+    return not finding.command or finding.source != "run" or retries.may_rerun(finding, context)
 
 
 def _repair(answer: Answer, finding: Finding, context: Context) -> Repair:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from heal_action.core.errors import ToolError
 from heal_action.core.settings import Engine, Scope, Settings
-from heal_action.diagnose import engine_names, failures, test_plan
+from heal_action.diagnose import engines, failures, test_plan
 from heal_action.diagnose.checkers import SampleFault, discover
 from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.execute.runner import Runner
@@ -108,7 +108,7 @@ def _scratch(real: Session, sample: Sample, folder: Path) -> Session:
         python=real.interpreter.executable if real.interpreter.found else "",
         no_run=not sample.runs_code,
         pass_env=real.settings.pass_env,
-        engines={name: Engine(name == sample.source, SECONDS) for name in engine_names.names()},
+        engines={name: Engine(name == sample.source, SECONDS) for name in engines.names()},
         max_time=SECONDS + 60,
         timeout=SECONDS,
     )

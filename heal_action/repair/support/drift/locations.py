@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from heal_action.analysis.dotted_names import prefixes
 from heal_action.analysis.guarded import VersionGuard, version_guards
 from heal_action.analysis.references import qualified_uses
 from heal_action.analysis.scopes import scopes_of
@@ -42,11 +43,16 @@ def nodes_at(finding: Finding, source: Source) -> list[ast.expr]:
 def names_at(finding: Finding, source: Source) -> list[str]:
     """The dotted names that the finding's statement imports or uses."""
     first, last = statement_lines(source, finding.line)
-    return [name for name, line in absolute_names(source) if first <= line <= last]
+    return [name for name, line in _absolute_names(source) if first <= line <= last]
 
 
-def absolute_names(source: Source) -> list[tuple[str, int]]:
-    """The dotted names that a file imports or uses, with their lines. Relative imports are left out."""
+def names_in(source: Source) -> set[str]:
+    """The dotted names that a file imports or uses, and all their prefixes."""
+    return {prefix for name, _ in _absolute_names(source) for prefix in prefixes(name)}
+
+
+def _absolute_names(source: Source) -> list[tuple[str, int]]:
+    """With their lines. Relative imports are left out."""
     names = [(imported.loaded, imported.statement.lineno) for imported in scopes_of(source).imports]
     names += [(use.name, use.root.lineno) for use in qualified_uses(source)]
     return [(name, line) for name, line in names if not name.startswith(".")]

@@ -3,6 +3,7 @@
 import re
 import sys
 
+from heal_action.analysis.dotted_names import prefixes
 from heal_action.analysis.import_graph import module_names
 from heal_action.project.dependencies import normalised
 from heal_action.project.project import Project
@@ -61,16 +62,12 @@ def imported_name(module: str, statement: str) -> str:
     return whole if whole.startswith(f"{module}.") else module
 
 
-def _prefixes(name: str) -> list[str]:
-    return [name.rsplit(".", cut)[0] for cut in range(name.count(".") + 1)]
-
-
 def known(name: str) -> list[str]:
-    return next((_KNOWN[prefix] for prefix in _prefixes(name) if prefix in _KNOWN), [])
+    return next((_KNOWN[prefix] for prefix in prefixes(name) if prefix in _KNOWN), [])
 
 
 def providers(name: str) -> list[str]:
     """The normalised names under which a project would declare it, likeliest first."""
     top = name.partition(".")[0]
     variants = (f"python-{top}", f"py{top}", f"{top}-python", f"{top}-py", f"{top}-binary", f"django-{top}")
-    return [normalised(form) for form in (*known(name), *_DEPRECATED.get(top, ()), *_prefixes(name), *variants)]
+    return [normalised(form) for form in (*known(name), *_DEPRECATED.get(top, ()), *prefixes(name), *variants)]

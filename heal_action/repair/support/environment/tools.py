@@ -6,6 +6,7 @@ from pathlib import Path
 
 from heal_action.core.errors import ToolError
 from heal_action.execute import process
+from heal_action.execute.command_line import split
 from heal_action.execute.session import Session
 
 
@@ -23,3 +24,9 @@ def run(
         lines = [line.strip() for line in session.redact(done.output).splitlines() if line.strip()]
         errors = [line for line in lines if re.search(r"(?i)\berror\b|×|╰─▶|cause:", line)][:2] or lines[-1:]
         raise ToolError(f"`{name}` failed with status {done.status}: {' '.join(errors)[:400]}".rstrip(": "))
+
+
+def run_line(session: Session, line: str) -> None:
+    """A command line from the settings, in which `python` means the project's."""
+    program, *arguments = split(line)
+    run(session, [session.interpreter.executable if program in ("python", "python3") else program, *arguments])

@@ -1,9 +1,13 @@
 """What every refactoring must satisfy, and the evidence that makes one sure."""
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
+
+from msgspec.structs import replace
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
@@ -12,8 +16,7 @@ from heal_action.diagnose.complexity import complexity
 from heal_action.execute.session import Session
 from heal_action.project.project import Project
 from heal_action.project.source import Source, parse
-from heal_action.repair import Confidence, Context, Finding, Repair
-from heal_action.repair.support.refactor.cleanup import cleaned_fix
+from heal_action.repair import Confidence, Context, Edit, Finding, Repair
 
 MAX_REFACTORINGS = 200
 _BRANCHING = re.compile(r"\b(if|elif|for|while|and|or|except|match)\b")
@@ -21,12 +24,13 @@ _WIDTH_SETTING = re.compile(r"^\s*(?:max[-_])?line[-_]length\s*=\s*(\d+)", re.MU
 _WIDTH_FILES = ("ruff.toml", ".ruff.toml", "pyproject.toml", ".flake8", "setup.cfg", "tox.ini")
 # What is in a string is skipped, so that a `#` there is not taken for a comment.
 _STRING_OR_COMMENT = re.compile(r"""(\"{3}|'{3}|"|')(?:\\.|(?!\1).)*?\1|(#[^\r\n]*)""", re.DOTALL)
+_OPENED = re.compile(r"\b(not|and|or|if|elif|while|return) \($")
 
 
 def checked_repair(finding: Finding, context: Context, summary: str, reason: str, caveat: str = "") -> Iterator[Repair]:
     """The finding's own edit as a sure repair, or as a guess with the reason. Nothing if it makes the code worse."""
     before = context.project.source(finding.path)
-    edits = cleaned_fix(before, finding)
+    edits = _cleaned_fix(before, finding)
     try:
         after = before.edited(edits)
     except UnreadableError:
@@ -99,3 +103,38 @@ def _is_too_wide(project: Project, before: Source, after: Source) -> bool:
     usual = min(max([79, *map(len, old)]), 100)
     limit = min(map(int, _WIDTH_SETTING.findall(settings)), default=usual)
     return max(map(len, new - old), default=0) > max([limit, *map(len, old - new)])
+
+
+def _cleaned_fix(source: Source, finding: Finding) -> tuple[Edit, ...]:
+    """Without what one of ruff's fixes leaves behind: spare blank lines, and brackets around a single call."""
+    if len(finding.fix) > 1:
+        return finding.fix
+    edit = finding.fix[0]
+    return (_without_brackets(source, edit) if finding.code in ("SIM101", "PIE810") else _without_blanks(source, edit),)
+
+
+def _without_brackets(source: Source, edit: Edit) -> Edit:
+    """`not (a or b)` needs none once the two are one call."""
+    tree = parse(edit.text)
+    is_one_call = tree and isinstance(getattr(tree.body[0], "value", None), ast.Call)
+    if is_one_call and _OPENED.search(source.text[: edit.start][-10:]) and source.text.startswith(")", edit.end):
+        return replace(edit, start=edit.start - 1, end=edit.end + 1)
+    return edit
+
+
+def _without_blanks(source: Source, edit: Edit) -> Edit:
+    """Where lines go from between two gaps, the wider gap stays."""
+    (first, start_column), (following, end_column) = source.position(edit.start), source.position(edit.end)
+    if edit.text or start_column or end_column:
+        return edit
+    earlier, later = source.lines[: first - 1], source.lines[following - 1 :]
+    above, below = (len(list(takewhile(str.isspace, lines))) for lines in (reversed(earlier), later))
+    if above == len(earlier) or below == len(later):
+        first, following = first - above, following + below
+    else:
+        following += min(above, below)
+    if first == 1:
+        return source.replace_lines(first, following - 1, "")
+    # With the newline before it, it overlaps a neighbouring removal, so that each sees the gap that the other left.
+    newline = source.lines[first - 2].removeprefix(source.line(first - 1))
+    return Edit(source.path, source.offset(first) - len(newline), source.offset(following), newline)

@@ -52,13 +52,11 @@ def caveat(finding: Finding, context: Context) -> str:
     """Why it can only be suggested; empty if there is no such reason."""
     if finding.kind is Kind.UNUSED_IMPORT and not _is_private_import(finding, context):
         return "code outside the project may import the name from here"
-    if finding.code not in ("SIM103", "SIM210", "C419") or not (site := _site(finding, context)):
-        return ""
-    if finding.code == "C419":
-        return "the calls in it would no longer be made for every item" if _has_effects(site) else ""
-    return (
-        "a comparison may give something other than a `bool`, as it does for arrays" if _may_not_be_bool(site) else ""
-    )
+    if finding.code == "C419" and (site := _site(finding, context)) and _has_effects(site):
+        return "the calls in it would no longer be made for every item"
+    if finding.code in ("SIM103", "SIM210") and (site := _site(finding, context)) and _may_not_be_bool(site):
+        return "a comparison may give something other than a `bool`, as it does for arrays"
+    return ""
 
 
 def _is_private_import(finding: Finding, context: Context) -> bool:
@@ -83,12 +81,9 @@ def _may_not_be_bool(site: Site) -> bool:
 
 
 def _has_effects(site: Site) -> bool:
-    for node in site.nodes():
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") not in _HARMLESS_CALLS:
-            return True
-        if isinstance(node, ast.NamedExpr | ast.Await):
-            return True
-    return False
+    calls = (node for node in site.nodes() if isinstance(node, ast.Call))
+    has_unknown_call = any(getattr(call.func, "id", "") not in _HARMLESS_CALLS for call in calls)
+    return has_unknown_call or any(isinstance(node, ast.NamedExpr | ast.Await) for node in site.nodes())
 
 
 def _flattens_nothing(site: Site) -> bool:
