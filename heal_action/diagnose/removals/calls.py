@@ -15,7 +15,6 @@ _UNITTEST_ALIASES = """
     assertItemsEqual assertCountEqual
 """
 _HAD_LOOP_PARAMETER = "sleep gather wait wait_for shield Lock Event Condition Semaphore Queue open_connection"
-_SAMPLE_OF_SET = "Population must be a sequence|Sampling from a set"
 
 
 def _method(owner: str, old: str, new: str, *, everywhere: bool = True, caveat: str = "") -> Rule:
@@ -94,11 +93,6 @@ _PYTHON = (
         for opener, call in (("builtins.open", "open"), ("io.open", "io.open"))
         for mode in ("U", "rU", "Ur")
     ),
-    Rule("random.sample(population, *rest)", "random.sample(tuple(population), *rest)", message=_SAMPLE_OF_SET),
-    Rule("hmac.new(key, msg)", "hmac.new(key, msg, digestmod='md5')", message="digestmod", caveat="MD5 is weak"),
-    _keyword(
-        "verbose", "collections.namedtuple(*rest, verbose=shown)", "collections.namedtuple(*rest)", everywhere=True
-    ),
     _keyword("encoding", "json.loads(s, *rest, encoding=ignored)", "json.loads(s, *rest)", everywhere=True),
     *(
         _keyword("loop", f"asyncio.{name}(*rest, loop=loop)", f"asyncio.{name}(*rest)", everywhere=True)._replace(
@@ -126,12 +120,7 @@ _LIBRARIES = (
         _keyword("method", f"self.fillna(*rest, method='{method}')", f"self.{name}(*rest)", everywhere=True)
         for method, name in _FILL_METHODS.items()
     ),
-    Rule("self.drop(labels, 1, *rest)", "self.drop(labels, *rest, axis=1)", message=r"DataFrame\.drop\(\) takes"),
-    Rule("self.drop(labels, 0, *rest)", "self.drop(labels, *rest, axis=0)", message=r"DataFrame\.drop\(\) takes"),
-    Rule("pandas.concat(objs, axis)", "pandas.concat(objs, axis=axis)", message=r"concat\(\) takes 1 positional"),
     Rule("self.pivot(a, b, c)", "self.pivot(index=a, columns=b, values=c)", message=r"pivot\(\) takes 1 positional"),
-    Rule("self.any(axis)", "self.any(axis=axis)", message=r"DataFrame\.any\(\) takes 1 positional"),
-    Rule("self.all(axis)", "self.all(axis=axis)", message=r"DataFrame\.all\(\) takes 1 positional"),
     *(
         _keyword(
             "delim_whitespace", f"{read}(*rest, delim_whitespace=True)", rf"{read}(*rest, sep=r'\s+')", everywhere=True
@@ -142,12 +131,6 @@ _LIBRARIES = (
     *(
         _keyword("msg", f"pytest.{name}(*rest, msg=m)", f"pytest.{name}(m, *rest)", everywhere=True)
         for name in ("skip", "fail")
-    ),
-    Rule(
-        "pytest.raises(*rest, message=text)",
-        "pytest.raises(*rest)",
-        message="[Uu]nexpected keyword.*message",
-        everywhere=True,
     ),
     Rule(
         "yaml.load(stream)",

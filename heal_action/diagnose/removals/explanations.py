@@ -13,6 +13,9 @@ _CHANGES = {
         'To forbid them, use `warnings.catch_warnings()` with `warnings.simplefilter("error")`.',
         final=True,
     ),
+    r"[Uu]nexpected keyword arguments passed to pytest.raises: message": Explanation(
+        "pytest removed the `message` of `pytest.raises`.", "Remove it. To check the error's text, use `match`."
+    ),
     r"Fixture .* called directly": Explanation(
         "pytest no longer lets a fixture be called.", "Request it as a parameter, or move its body to a function."
     ),
@@ -41,6 +44,9 @@ _CHANGES = {
         "pandas 2 removed `append`.",
         "Use the result of `pandas.concat([a, b])`. To add a row, pass `pandas.DataFrame([row])`.",
         final=True,
+    ),
+    r"^(DataFrame\.(drop|any|all)|concat)\(\) takes .* positional argument": Explanation(
+        "pandas 2 takes most arguments only by keyword.", "Name the argument, as in `axis=1`."
     ),
     r"Python integer -?\d+ out of bounds for": Explanation(
         "NumPy 2 no longer wraps or widens a Python integer that does not fit an array's type.",

@@ -19,10 +19,9 @@ _REASON = "Inline flags applied to the whole pattern wherever they stood, and si
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if not finding.failure or finding.kind is not Kind.MISPLACED_REGEX_FLAGS:
         return
-    sources = list(editable_sources(context, ["re"]))
-    for find_patterns, confidence in ((_passed_to_re, Confidence.SURE), (_ending_in_flags, Confidence.LIKELY)):
-        if edits := [edit for source in sources for node in find_patterns(source) for edit in _move(source, node)]:
-            yield Repair("Move inline flags to the start of the pattern", _REASON, confidence, tuple(edits))
+    sources = editable_sources(context, ["re"])
+    if edits := [edit for source in sources for node in _passed_to_re(source) for edit in _move(source, node)]:
+        yield Repair("Move inline flags to the start of the pattern", _REASON, Confidence.SURE, tuple(edits))
     yield Explanation(_REASON, "Move them to the start of the finished pattern, or scope them as in `(?i:...)`.")
 
 
@@ -35,15 +34,6 @@ def _passed_to_re(source: Source) -> Iterator[ast.Constant]:
             pattern = first.left if isinstance(first, ast.BinOp) and isinstance(first.op, ast.Mod) else first
             if isinstance(pattern, ast.Constant):
                 yield pattern
-
-
-def _ending_in_flags(source: Source) -> Iterator[ast.Constant]:
-    """These are probably patterns that are compiled elsewhere."""
-    scopes = scopes_of(source)
-    for node in scopes.all(ast.Constant):
-        is_whole_value = not isinstance(scopes.parents[node], ast.BinOp | ast.JoinedStr | ast.Expr)
-        if is_whole_value and isinstance(node.value, str) and re.search(rf"{_FLAGS.pattern}\s*$", node.value):
-            yield node
 
 
 def _move(source: Source, node: ast.Constant) -> Iterator[Edit]:

@@ -74,9 +74,7 @@ def repairs(
         here = (use for use in uses if locations.is_at(finding, use.source, use.node))
         return [use for use in here if any(is_within(name, missing) for name in use.old_names)]
 
-    with_python_2 = any(
-        replacements.is_python_2(name) for name in names_in(source) if is_within(name, missing)
-    )
+    with_python_2 = any(replacements.is_python_2(name) for name in names_in(source) if is_within(name, missing))
     uses = _known_edits(context, missing if missing.startswith("builtins.") else "", with_python_2)
     if not at_finding(uses):
         uses = _edits(context, _rules_from_library(finding, context, source, missing), [missing.partition(".")[0]])
@@ -142,9 +140,7 @@ def _rules_from_library(finding: Finding, context: Context, source: Source, miss
         return {missing: [rule]}
     names = [missing]
     if finding.kind is Kind.MISSING_MODULE:
-        names = sorted(name for name in names_in(source) if name.rpartition(".")[0] == missing)[
-            :MAX_NAMES_SEARCHED
-        ]
+        names = sorted(name for name in names_in(source) if name.rpartition(".")[0] == missing)[:MAX_NAMES_SEARCHED]
     return {name: [found] for name in names if (found := replacements.rule_from_search(session, name))}
 
 
