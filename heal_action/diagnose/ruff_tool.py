@@ -1,7 +1,7 @@
 """Runs ruff without letting it write, and reads its findings. Advice and refactoring use it too."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -11,8 +11,7 @@ from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Edit, Finding, Severity
 from heal_action.diagnose.linter_support import path_batches
 from heal_action.execute.session import Session, own_tool
-from heal_action.project import declared_checks
-from heal_action.project.config_files import read_text
+from heal_action.project import config_files, declared_checks, globs
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
@@ -40,7 +39,7 @@ def configuration(project: Project) -> str | None:
     top = project.git.top if project.git else project.root
     for folder in (project.root, *project.root.parents):
         for name in (".ruff.toml", "ruff.toml", "pyproject.toml"):
-            text = read_text(folder / name) if (folder / name).is_file() else None
+            text = config_files.read_text(folder / name) if (folder / name).is_file() else None
             if text is not None and (name != "pyproject.toml" or re.search(r"^\s*\[tool\.ruff[].]", text, re.M)):
                 return text
         if folder == top:
@@ -136,3 +135,43 @@ def finding(source: Source, item: dict[str, Any]) -> Finding:
         kind=KINDS.get(code, Kind.OTHER),
         facts=Facts(name=quoted[1] if quoted else ""),
     )
+
+
+def check_extra_rules(
+    session: Session, sources: Sequence[Source], codes: Collection[str], options: Sequence[str], engine: str
+) -> Iterator[Finding]:
+    """Rules that the project did not select, run with heal's own ruff, unless the project ignores them."""
+    settings: dict[str, Any] | None = None
+    arguments = ["--isolated", f"--select={','.join(codes)}", *options]
+    for finding in check(session, sources, arguments, own=True, engine=engine):
+        if finding.code in codes:
+            settings = project_settings(session.project) if settings is None else settings
+            if not _is_ignored(settings, finding):
+                yield finding
+
+
+def project_settings(project: Project) -> dict[str, Any]:
+    """The project's ruff settings, with those under `lint` moved to the top."""
+    if not (text := configuration(project)):
+        return {}
+    try:
+        document = config_files.parse_toml(text)
+    except config_files.MalformedError:  # The check with the project's own rules reports it.
+        return {}
+    table: dict[str, Any] = document.get("tool", {}).get("ruff", document)
+    return {**table, **table.get("lint", {})}
+
+
+def _is_ignored(settings: dict[str, Any], finding: Finding) -> bool:
+    ignored = [*settings.get("ignore", ()), *settings.get("extend-ignore", ())]
+    for key in ("per-file-ignores", "extend-per-file-ignores"):
+        for pattern, selectors in settings.get(key, {}).items():
+            ignored += selectors if globs.matches(finding.path, [pattern]) else ()
+    excluded = [*settings.get("exclude", ()), *settings.get("extend-exclude", ())]
+    return globs.matches(finding.path, excluded) or any(_selects(selector, finding.code) for selector in ignored)
+
+
+def _selects(selector: str, code: str) -> bool:
+    """`S` is not the start of `SIM102`, though `PL` is that of `PLR5501`."""
+    rest = code.removeprefix(selector)
+    return selector == "ALL" or (rest != code and (not rest or rest.isdigit() or selector == "PL"))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import engines, extra_rules
+from heal_action.diagnose import engines, ruff_tool
 from heal_action.diagnose.advice import Subject
 from heal_action.project.project import Project
 from heal_action.project.source import Source
@@ -38,7 +38,7 @@ def findings(subject: Subject) -> Iterator[Finding]:
     engine_of = {code: name for name in wanted for code in RULES[name]}
     options = ["--target-version=py314", f"--config=lint.mccabe.max-complexity={MAX_BRANCHES}"]
     tightest = min(wanted, key=lambda name: engines.time_limit(session, name))
-    for finding in extra_rules.check(session, subject.sources, engine_of, options, tightest):
+    for finding in ruff_tool.check_extra_rules(session, subject.sources, engine_of, options, tightest):
         source = project.source(finding.path)
         if _is_new(project, source, finding) and not _is_false_alarm(source, finding):
             yield replace(finding, source=engine_of[finding.code], severity=Severity.LOW, fix=())

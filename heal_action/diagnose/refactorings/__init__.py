@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import engines, extra_rules
+from heal_action.diagnose import engines, ruff_tool
 from heal_action.diagnose.refactorings import larger, structure
 from heal_action.diagnose.refactorings.rules import MODERN_SYNTAX, RULES
 from heal_action.execute.session import Session
@@ -59,12 +59,12 @@ def _from_ruff(session: Session, sources: Sequence[Source]) -> Iterator[Finding]
         codes -= set(MODERN_SYNTAX)
         session.log.note("diagnose", "Syntax was not modernised, since the project supports a Python before 3.7.")
     options = [f"--target-version=py3{max(oldest, OLDEST_TARGET)[1]}", "--line-length=160"]
-    return extra_rules.check(session, sources, codes, options, SOURCE)
+    return ruff_tool.check_extra_rules(session, sources, codes, options, SOURCE)
 
 
 def target_python(project: Project) -> tuple[int, int]:
     """The oldest Python that the project says it supports."""
-    configured = re.findall(r"py(\d)(\d+)", str(extra_rules.project_settings(project).get("target-version")))
+    configured = re.findall(r"py(\d)(\d+)", str(ruff_tool.project_settings(project).get("target-version")))
     declared = [requires_python.oldest_python(project), *((int(major), int(minor)) for major, minor in configured)]
     oldest = min(filter(None, declared), default=None) or requires_python.oldest_in_classifiers(project)
     return min(oldest or OLDEST_TARGET, NEWEST_TARGET)
