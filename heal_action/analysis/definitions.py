@@ -21,6 +21,11 @@ class Provider(NamedTuple):
     """None if the file does not parse, or too many files mention the name."""
     owner: Class | None = None
 
+    @property
+    def may_set_anywhere(self) -> bool:
+        """Whether it may give the member to any object at all."""
+        return not self.owner and (self.node is None or isinstance(self.node, ast.Attribute))
+
 
 def providers(codebase: Codebase, name: str) -> Iterator[Provider]:
     """Members of classes and modules, stores, and the keywords and strings from which members are often made."""

@@ -69,14 +69,14 @@ class Exports:
 
     def lacks(self, stem: str, name: str) -> bool:
         """True only where the source leaves no doubt."""
-        return (
-            not self.has(stem, name)
-            and all(
-                source and source.tree and not _DYNAMIC_NAMES.search(source.text) and not self._stub_has(source, name)
-                for _, source in self._star_closure(stem)
-            )
-            and not any(module and self.layout.exists(child(module, name)) for module, _ in self._star_closure(stem))
-        )
+        if self.has(stem, name):
+            return False
+        for module, source in self._star_closure(stem):
+            if not source or not source.tree or _DYNAMIC_NAMES.search(source.text) or self._stub_has(source, name):
+                return False
+            if module and self.layout.exists(child(module, name)):
+                return False
+        return True
 
     def _stub_has(self, source: Source, name: str) -> bool:
         stub = self.read(f"{source.path}i") if self.layout.has_stub(source.path) else None

@@ -8,7 +8,7 @@ from heal_action.analysis.imports import origin
 from heal_action.analysis.inference import Module, Symbols
 from heal_action.analysis.module_paths import child, folders_above
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import Function
+from heal_action.analysis.syntax_tree import Function, dotted_name
 from heal_action.project.source import Source
 
 MAX_MODULES = 300
@@ -20,20 +20,14 @@ class Step(NamedTuple):
     statement: ast.stmt
 
 
-class Cycle(NamedTuple):
-    name: str
-    """What the last step asks of the first step's module, which has not defined it yet."""
-    steps: tuple[Step, ...]
-
-
-def first_cycle(symbols: Symbols, stem: str, *edited: Source) -> Cycle | None:
-    """What would stop a fresh interpreter from importing a module, with `edited` in place of the files on disk."""
+def first_cycle(symbols: Symbols, stem: str, *edited: Source) -> tuple[Step, ...]:
+    """The cycle that would stop a fresh import of a module, with `edited` in place of the files on disk."""
     versions = {source.path: source for source in edited}
     try:
         _Simulation(Symbols(symbols.layout, lambda path: versions.get(path) or symbols.read(path))).load(stem)
     except _CycleFound as found:
-        return found.cycle
-    return None
+        return found.args
+    return ()
 
 
 def postpones_annotations(source: Source) -> bool:
@@ -41,8 +35,7 @@ def postpones_annotations(source: Source) -> bool:
 
 
 class _CycleFound(Exception):
-    def __init__(self, cycle: Cycle) -> None:
-        self.cycle = cycle
+    """Its arguments are the steps of the cycle."""
 
 
 class _Simulation:
@@ -86,13 +79,11 @@ class _Simulation:
             stars = [getattr(node, "lineno", 0) for node in bindings.get("*", ())]
             if lines and min([*lines, *stars]) >= step.statement.lineno:
                 steps = list(self._running.values())
-                raise _CycleFound(Cycle(name, tuple(steps[steps.index(step) :])))
+                raise _CycleFound(*steps[steps.index(step) :])
 
 
 def _is_module_name(source: Source, node: ast.expr) -> bool:
-    while isinstance(node, ast.Attribute):
-        node = node.value
-    bindings = scopes_of(source).bindings().get(node.id, ()) if isinstance(node, ast.Name) else ()
+    bindings = scopes_of(source).bindings().get(dotted_name(node).partition(".")[0], ())
     return any(isinstance(binding, ast.alias) for binding in bindings)
 
 

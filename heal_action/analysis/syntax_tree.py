@@ -47,6 +47,11 @@ def is_docstring(statement: ast.AST) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
+def has_side_effects(node: ast.AST) -> bool:
+    """Whether evaluating it may do more than give a value."""
+    return any(isinstance(part, ast.Call | ast.Await | ast.Yield | ast.NamedExpr) for part in ast.walk(node))
+
+
 def line_range(statement: ast.stmt) -> range:
     """The lines of a statement, its decorators included."""
     first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))

@@ -69,14 +69,9 @@ class Undefined:
 
 def find_undefined(symbols: Symbols, source: Source, line: int, name: str) -> Undefined | None:
     """None unless the statement at a line uses the name, and nothing binds it."""
-    if hasattr(builtins, name):
-        return None
     scopes = scopes_of(source)
-    if (
-        "*" in scopes.bindings()
-        and name not in scopes.bindings()
-        and symbols.binding_module(stem_of(source.path), name)
-    ):
+    may_come_by_star = "*" in scopes.bindings() and name not in scopes.bindings()
+    if hasattr(builtins, name) or (may_come_by_star and symbols.binding_module(stem_of(source.path), name)):
         return None
     found = references_to(symbols, source, name)
     uses = [use for use in found if use.form is Form.GLOBAL and not scopes.binder(use.node, name)]

@@ -1,4 +1,4 @@
-"""Edits to definitions: their names, their first parameter, and their entries in `__all__`."""
+"""Edits to definitions and calls: names, parameters, arguments, and entries in `__all__`."""
 
 import ast
 import re
@@ -50,3 +50,17 @@ def remove_export(source: Source, entry: ast.expr | ast.alias) -> Edit:
     is_pair = at == 1 and isinstance(scopes_of(source).parents[entry], ast.Tuple)
     end = source.end(entry) + source.text.startswith(",", source.end(entry))
     return Edit(source.path, source.end(entries[at - 1]) if at else source.start(entry), end, "," * is_pair)
+
+
+def rename_keyword(source: Source, call: ast.Call, old: str, new: str) -> list[Edit]:
+    return rename_nodes(source, (keyword for keyword in call.keywords if keyword.arg == old), old, new)
+
+
+def remove_argument(source: Source, call: ast.Call, value: ast.expr) -> Edit:
+    """Removes the positional or keyword argument that has this value, and its comma."""
+    given: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+    given.sort(key=source.start)
+    at = given.index(next((keyword for keyword in call.keywords if keyword.value is value), value))
+    start = source.end(given[at - 1]) if at else source.start(given[at])
+    end = source.start(given[1]) if not at and given[1:] else source.end(given[at])
+    return Edit(source.path, start, end, "")

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
 
 from heal_action.analysis.imports import Import, ImportStatement, origin
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.records import Edit
 from heal_action.project.diffs import edits_between
@@ -25,44 +26,32 @@ class _Section(IntEnum):
     RELATIVE = 4
 
 
-def add_import(
-    source: Source,
-    module: str,
-    name: str | None = None,
-    alias: str | None = None,
-    *,
-    used_at: int | None = None,
-    own: Collection[str] = (),
+def add_imports(
+    source: Source, wanted: Iterable[Import], *, used_at: int | None = None, own: Collection[str] = ()
 ) -> tuple[Edit, ...]:
-    """Nothing if the file has this import already, or does not parse.
+    """In sorted places above line `used_at`. `own` holds the project's top-level modules, which sort last."""
+    result = source
+    for imported in wanted:
+        limit = used_at and used_at + len(result.lines) - len(source.lines)
+        result = result.edited(_add_import(result, imported, limit, own))
+    return edits_between(source, result.text)
 
-    The import goes above line `used_at`. `own` holds the project's top-level modules, which sort after the others.
-    """
+
+def _add_import(source: Source, wanted: Import, used_at: int | None, own: Collection[str]) -> tuple[Edit, ...]:
+    """Nothing if the file has this import already, or does not parse."""
     if source.tree is None:
         return ()
-    wanted = Import(module, name, alias)
     blocks = _blocks(source.tree, used_at)
     statements = [statement for block in blocks for statement in block]
     if any(Import.of(statement, alias) == wanted for statement in statements for alias in statement.names):
         return ()
     for statement in statements:
-        joinable = isinstance(statement, ast.ImportFrom) and origin(statement) == module
-        if name and joinable and statement.names[0].name != "*" and not _one_name_a_line(statements):
+        joinable = isinstance(statement, ast.ImportFrom) and origin(statement) == wanted.module
+        if wanted.name and joinable and statement.names[0].name != "*" and not _one_name_a_line(statements):
             return _join(source, statement, wanted)
     if not blocks:
         return (_first_import(source, source.tree, wanted),)
     return (_among(source, blocks, wanted, {*own, *source.path.split("/")[:-1]}),)
-
-
-def add_imports(
-    source: Source, wanted: Iterable[Import], *, used_at: int | None = None, own: Collection[str] = ()
-) -> tuple[Edit, ...]:
-    """Several imports, placed so that they come out sorted among each other too."""
-    result = source
-    for imported in wanted:
-        limit = used_at and used_at + len(result.lines) - len(source.lines)
-        result = result.edited(add_import(result, *imported, used_at=limit, own=own))
-    return edits_between(source, result.text)
 
 
 def remove_import(source: Source, statement: ImportStatement, *aliases: ast.alias) -> tuple[Edit, ...]:
@@ -131,13 +120,8 @@ def _replace_statement(source: Source, statement: ImportStatement, text: str) ->
 
 def remove_statement(source: Source, statement: ast.stmt) -> Edit:
     """The only statement of a block becomes `pass`."""
-    blocks = (
-        getattr(node, field, None)
-        for node in ast.walk(source.tree or statement)
-        if node is not source.tree
-        for field in ("body", "orelse", "finalbody")
-    )
-    if [statement] in blocks:
+    scopes = scopes_of(source)
+    if scopes.parents[statement] is not scopes.tree and scopes.block(statement) == [statement]:
         return source.replace(statement, "pass")
     start, end, last = source.start(statement), source.end(statement), statement.end_lineno or statement.lineno
     if separator := re.compile(r"[ \t]*;[ \t]*(?=[^\s#])").match(source.text, end):

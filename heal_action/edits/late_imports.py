@@ -2,7 +2,6 @@
 
 import ast
 from itertools import takewhile
-from typing import NamedTuple
 
 from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.import_cycles import postpones_annotations
@@ -16,13 +15,11 @@ from heal_action.edits.imports import import_lines, remove_statement
 from heal_action.project.source import Source
 
 
-class Deferred(NamedTuple):
-    result: Source
-    for_types_only: bool
+def defer_import(codebase: Codebase, source: Source, statement: ImportStatement) -> tuple[Source, bool] | None:
+    """The edited file, and whether only annotations use the import.
 
-
-def defer_import(codebase: Codebase, source: Source, statement: ImportStatement) -> Deferred | None:
-    """None if the module needs one of the names while it loads, or another file imports it from here."""
+    None if the module needs one of the names while it loads, or another file imports it from here.
+    """
     scopes = scopes_of(source)
     if scopes.parents[statement] is not scopes.tree:
         return None
@@ -50,7 +47,7 @@ def defer_import(codebase: Codebase, source: Source, statement: ImportStatement)
     result = source.edited([remove_statement(source, statement), *filter(None, [*heads, *quotes])])
     if for_types:
         result = _under_type_checking(codebase, result, import_lines(for_types))
-    return Deferred(result, not in_functions)
+    return result, not in_functions
 
 
 def is_evaluated(source: Source, annotation: ast.AST) -> bool:

@@ -5,15 +5,23 @@ from collections.abc import Iterator, Sequence
 
 from heal_action.analysis.changes.records import ModuleMoved
 from heal_action.analysis.codebase import Codebase
+from heal_action.analysis.dotted_names import prefixes
 from heal_action.analysis.guarded import is_compared
 from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import child, leaf, parent, relative_name
-from heal_action.analysis.references import DOTTED, Form, ModuleReference, module_references, references_to
+from heal_action.analysis.references import (
+    DOTTED,
+    Form,
+    ModuleReference,
+    module_references,
+    qualified_uses,
+    references_to,
+)
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import last_name
+from heal_action.analysis.syntax_tree import dotted_name, identifier, last_name
 from heal_action.core.records import Edit
 from heal_action.edits import rebinding
-from heal_action.edits.text_references import in_entry_points
+from heal_action.edits.rebinding import in_entry_points
 from heal_action.project.source import Source
 
 
@@ -38,7 +46,10 @@ class _FileUpdate:
 
     def edits(self) -> Iterator[Edit]:
         for use in module_references(self._source):
-            yield from self._plain(use) if use.alias else self._from(use)
+            if not use.alias:
+                yield from self._from(use)
+            elif renamed := self._new_name(use.module):
+                yield Edit(self._source.path, *use.span, renamed)
         yield from self._attributes()
         yield from self._strings()
 
@@ -70,12 +81,8 @@ class _FileUpdate:
             if (stem := self._new_stems.get(child(old, alias.name))) and not now.has(new_stem, alias.name)
         }
         stays = len(moved) < len(use.statement.names) or any(parent(stem) == new_stem for stem in moved.values())
-        if (
-            stays
-            and new_stem != current
-            and now.layout.exists(new_stem)
-            and (module := self._module_name(use, new_stem))
-        ):
+        has_moved = stays and new_stem != current and now.layout.exists(new_stem)
+        if has_moved and (module := self._module_name(use, new_stem)):
             yield Edit(source.path, *use.span, module)
         for alias, stem in moved.items():
             if parent(stem) == new_stem:
@@ -83,48 +90,32 @@ class _FileUpdate:
             elif package := self._module_name(use, parent(stem)):
                 yield from rebinding.rebind(self._codebase, source, alias, leaf(stem), package)
 
-    def _plain(self, use: ModuleReference) -> Iterator[Edit]:
-        if renamed := self._new_name(use.module):
-            yield Edit(self._source.path, *use.span, renamed)
-
     def _attributes(self) -> Iterator[Edit]:
+        """`import a.b` is used by its whole name. Any other use takes the module from its package."""
         source, scopes = self._source, self._scopes
-        plain = {
-            alias.name.partition(".")[0]
-            for statement in scopes.all(ast.Import)
-            for alias in statement.names
-            if not alias.asname
-        }
+        plain = {imported.local for imported in scopes.imports if not imported.is_from and not imported.alias.asname}
         done: set[ast.AST] = set()
-        for name in scopes.all(ast.Name):
-            binder = scopes.binder(name, name.id) if name.id in plain else None
-            if binder and all(isinstance(binding, ast.alias) for binding in scopes.bindings(binder)[name.id]):
-                chain: list[ast.expr] = [name]
-                while isinstance(outer := scopes.parents[chain[-1]], ast.Attribute):
-                    chain.append(outer)
+        for use in qualified_uses(source):
+            if use.binding and identifier(use.root) in plain:
+                chain = [node for _, node in reversed(use.links)]
                 done.update(chain)
-                renames = ((node, self._new_name(ast.unparse(node))) for node in reversed(chain))
+                renames = ((node, self._new_name(dotted_name(node))) for node in chain)
                 yield from [source.replace(node, new) for node, new in renames if new][:1]
-        leaves = set(map(leaf, self._new_stems))
-        for reference in references_to(self._now, source, *leaves):
+        for reference in references_to(self._now, source, *map(leaf, self._new_stems)):
+            owner, name = reference.owner, reference.name
             if (
-                reference.form in (Form.ATTRIBUTE, Form.EXPORT)
-                and isinstance(reference.owner, Module)
+                isinstance(owner, Module)
+                and reference.form in (Form.ATTRIBUTE, Form.EXPORT)
                 and reference.node not in done
             ):
-                new_stem = self._new_stems.get(child(reference.owner.stem, reference.name))
-                is_bound = self._now.binding_module(reference.owner.stem, reference.name) and not self._is_rebound(
-                    reference.owner, reference.name
-                )
-                if new_stem and parent(new_stem) == reference.owner.stem and not is_bound:
+                new_stem = self._new_stems.get(child(owner.stem, name))
+                if new_stem and parent(new_stem) == owner.stem and not self._binds_otherwise(owner, name):
                     yield reference.renamed(leaf(new_stem))
 
-    def _is_rebound(self, package: Module, name: str) -> bool:
-        """Whether the package binds the name only by importing the module that moved."""
-        return (
-            self._now.member(package, name) is None
-            and self._now.import_chain(package.stem, name)[-1].stem == package.stem
-        )
+    def _binds_otherwise(self, package: Module, name: str) -> bool:
+        """Whether the package binds the name other than by importing the module that moved."""
+        chain = self._now.import_chain(package.stem, name)
+        return bool(chain) and (self._now.member(package, name) is not None or chain[-1].stem != package.stem)
 
     def _strings(self) -> Iterator[Edit]:
         source, scopes = self._source, self._scopes
@@ -133,14 +124,13 @@ class _FileUpdate:
             is_imported = last_name(scopes.parents[node]) in ("import_module", "__import__") and text.isidentifier()
             if not (DOTTED.fullmatch(text) or is_imported) or (at := source.segment(node).rfind(text)) < 0:
                 continue
-            if not is_compared(source, node):
-                parts = text.replace(":", ".").split(".")
-                for length in range(len(parts), 0, -1):
-                    dotted = ".".join(parts[:length])
-                    # "config.json" is not a member of the module `config`.
-                    new_stem = self._new_stems.get(self._old_stem(dotted) or "")
-                    is_member = new_stem and all(self._now.has(new_stem, name) for name in parts[length : length + 1])
-                    if is_member and (renamed := self._new_name(dotted)):
-                        start = source.start(node) + at
-                        yield Edit(source.path, start, start + len(dotted), renamed)
-                        break
+            dotted, start = text.replace(":", "."), source.start(node) + at
+            for module in () if is_compared(source, node) else prefixes(dotted):
+                new_stem, member = (
+                    self._new_stems.get(self._old_stem(module) or ""),
+                    dotted[len(module) :].split(".")[1:2],
+                )
+                # "config.json" is not a member of the module `config`.
+                if new_stem and self._now.provides(new_stem, member) and (renamed := self._new_name(module)):
+                    yield Edit(source.path, start, start + len(module), renamed)
+                    break

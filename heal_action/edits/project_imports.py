@@ -50,9 +50,8 @@ def module_name(codebase: Codebase, source: Source, stem: str) -> str | None:
             return origin(statement)
     absolute, package = now.layout.name(source.path, stem), now.layout.top_package(source.path)
     is_within = package is not None and package == now.layout.top_package(f"{stem}/")
-    return (
-        relative_name(source.path, stem) if is_within and (not absolute or _is_relative(codebase, source)) else absolute
-    )
+    is_relative = is_within and (not absolute or _is_relative(codebase, source))
+    return relative_name(source.path, stem) if is_relative else absolute
 
 
 def _is_relative(codebase: Codebase, source: Source) -> bool:
@@ -100,10 +99,8 @@ def at_head(source: Source, function: Function, imports: Iterable[Import | str])
     indent = source.text[source.offset(first.lineno) : source.start(first)]
     if indent.strip():
         return None
-    line = line_range(first).start
-    while (
-        source.line(line - 1).lstrip().startswith("#") and line - 1 > (function.body[0].end_lineno or 0) * has_docstring
-    ):
+    line, docstring_end = line_range(first).start, (function.body[0].end_lineno or 0) * has_docstring
+    while source.line(line - 1).lstrip().startswith("#") and line - 1 > docstring_end:
         line -= 1
     gap = "" if isinstance(first, ast.Import | ast.ImportFrom) else "\n"
     return source.insert(source.offset(line), "".join(f"{indent}{wanted}\n" for wanted in imports) + gap)

@@ -1,6 +1,7 @@
-"""Edits that point an import, and the code that uses it, at a new name or a new module."""
+"""Edits that point an import, and the code, doctests and entry points that use it, at a new name or module."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from heal_action.analysis.codebase import Codebase
@@ -14,6 +15,8 @@ from heal_action.edits.project_imports import at_top
 from heal_action.project.diffs import edits_between
 from heal_action.project.project import Project
 from heal_action.project.source import Source
+
+_PACKAGING = ("pyproject.toml", "setup.cfg")
 
 
 def needs_alias(codebase: Codebase, source: Source, alias: ast.alias, new: str) -> bool:
@@ -61,9 +64,8 @@ def _change_module(
         yield source.replace(statement, str(wanted))
         return
     without = source.edited(remove_import(source, statement, alias))
-    if is_at_top and (
-        added := at_top(codebase, without, [wanted], (statement.end_lineno or 0) + 2 if not can_join else None)
-    ):
+    used_at = None if can_join else (statement.end_lineno or 0) + 2
+    if is_at_top and (added := at_top(codebase, without, [wanted], used_at)):
         yield from edits_between(source, without.edited(added).text)
         return
     yield from remove_import(source, statement, alias)
@@ -80,3 +82,18 @@ def is_meant_as_written(project: Project, reference: Reference) -> bool:
     is_store = isinstance(getattr(reference.node, "ctx", None), ast.Store)
     is_optional = not reference.is_needed and not is_store and reference.form is not Form.TARGET
     return is_optional and reference.line in project.changed_lines(source.path)
+
+
+def in_doctests(source: Source, old: str, new: str) -> Iterator[Edit]:
+    for line in re.finditer(r"^[ \t]*(?:>>>|\.\.\.) .*", source.text, re.MULTILINE):
+        for word in re.finditer(rf"""(?<![\w"']){re.escape(old)}(?![\w"'])""", line[0]):
+            yield Edit(source.path, line.start() + word.start(), line.start() + word.end(), new)
+
+
+def in_entry_points(project: Project, old: str, new: str) -> Iterator[Edit]:
+    """`old` is a module and ends with a colon, or is a whole `module:name`."""
+    for path in _PACKAGING:
+        source = project.readable(path) if path in project.files else None
+        ending = "" if old.endswith(":") else r"(?!\w)"
+        for found in re.finditer(rf"""= *["']?({re.escape(old)}){ending}""", source.text) if source else ():
+            yield Edit(path, *found.span(1), new)

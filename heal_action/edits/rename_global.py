@@ -13,7 +13,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.core.records import Edit
 from heal_action.edits import project_imports, rebinding
 from heal_action.edits.imports import remove_import
-from heal_action.edits.text_references import in_doctests, in_entry_points
+from heal_action.edits.rebinding import in_doctests, in_entry_points
 from heal_action.project.source import Source
 
 
@@ -44,7 +44,8 @@ class GlobalRename:
         if module is None:
             if stem == self._old.stem or self._new in now.import_chain(stem, self._new.name):
                 return True
-            return self._old in self._codebase.before.import_chain(stem, name) and self._has_star(stem)
+            has_star = now.binding_module(stem, "*") is not None
+            return has_star and self._old in self._codebase.before.import_chain(stem, name)
         source = now.source(module)
         if not source or self._old.name == self._new.name or depth > 10:
             return False
@@ -56,10 +57,6 @@ class GlobalRename:
         further = now.locate(source.path, origin(statement))
         is_renamed = not rebinding.needs_alias(self._codebase, source, alias, self._new.name)
         return is_renamed and further is not None and self._leads_to_old(further, depth + 1)
-
-    def _has_star(self, stem: str) -> bool:
-        source = self._now.source(stem)
-        return bool(source and "*" in scopes_of(source).bindings())
 
     def _will_have_new(self, stem: str) -> bool:
         return self._now.has(stem, self._new.name) or self._now.binding_module(stem, self._old.name) is not None

@@ -15,7 +15,7 @@ from heal_action.analysis.vocabulary import Vocabulary
 from heal_action.core.records import Edit
 from heal_action.edits import rebinding
 from heal_action.edits.definitions import rename_nodes
-from heal_action.edits.text_references import in_doctests
+from heal_action.edits.rebinding import in_doctests
 from heal_action.project.source import Source
 
 

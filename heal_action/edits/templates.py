@@ -13,6 +13,7 @@ from functools import cache
 from heal_action.analysis.call_binding import Signature, bind
 from heal_action.analysis.references import qualified_names
 from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import has_side_effects
 from heal_action.core.records import Edit
 from heal_action.project.source import Source
 
@@ -20,17 +21,8 @@ Argument = ast.expr | ast.keyword
 Bound = dict[str, list[Argument]]
 """What each name of a pattern matched. Only `rest` may have other than one."""
 
-_NEED_NO_BRACKETS = (
-    ast.Name,
-    ast.Attribute,
-    ast.Call,
-    ast.Subscript,
-    ast.List,
-    ast.Dict,
-    ast.Set,
-    ast.ListComp,
-    ast.DictComp,
-)
+_NEED_NO_BRACKETS = ast.Name | ast.Attribute | ast.Call | ast.Subscript
+_DISPLAYS = ast.List | ast.Dict | ast.Set | ast.Tuple | ast.ListComp | ast.DictComp
 _OPERATORS = (ast.Attribute, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Await, ast.Starred)
 _LAYOUT = re.compile(r"#.*|\s+|,(?=\s*\))")
 
@@ -123,17 +115,13 @@ def rewrite(
     if _needs_brackets(tree, node, scopes_of(source).parents[node]):
         texts[0] = f"({texts[0]}"
         texts[-1] += ")"
-    if any(arguments.count(argument) > 1 and not _has_no_side_effects(argument) for argument in arguments):
+    if any(arguments.count(argument) > 1 and has_side_effects(argument) for argument in arguments):
         return None
     return _edits(source, node, texts, arguments)
 
 
 def _in_f_string(source: Source, node: ast.AST) -> bool:
     return any(isinstance(parent, ast.JoinedStr) for parent in scopes_of(source).ancestors(node))
-
-
-def _has_no_side_effects(node: ast.AST) -> bool:
-    return not any(isinstance(part, ast.Call | ast.Await | ast.Yield | ast.NamedExpr) for part in ast.walk(node))
 
 
 def _needs_brackets(value: Argument, place: ast.AST, parent: ast.AST | None) -> bool:
@@ -143,7 +131,7 @@ def _needs_brackets(value: Argument, place: ast.AST, parent: ast.AST | None) -> 
         return True
     is_operand = isinstance(parent, _OPERATORS) or (isinstance(parent, ast.Subscript) and parent.value is place)
     is_negated = isinstance(getattr(parent, "op", None), ast.Not)
-    return is_operand and not is_negated and not isinstance(value, (*_NEED_NO_BRACKETS, ast.Tuple))
+    return is_operand and not is_negated and not isinstance(value, _NEED_NO_BRACKETS | _DISPLAYS)
 
 
 def _edits(source: Source, node: ast.expr, texts: list[str], arguments: list[Argument]) -> tuple[Edit, ...] | None:

@@ -52,11 +52,11 @@ def test_two_equal_candidates_make_a_guess(project_with):
 @pytest.mark.parametrize(
     ("parameters", "expected", "may_break_callers"),
     [
-        ("net, rate, currency", ["ParameterAdded currency"], True),
-        ("net, rate, currency=None", ["ParameterAdded currency"], False),
-        ("net", ["ParameterRemoved rate"], True),
-        ("net, tax_rate", ["ParameterRenamed rate tax_rate"], True),
-        ("net, *, rate", [], True),
+        ("net, rate, currency", (set(), {"currency"}), True),
+        ("net, rate, currency=None", (set(), {"currency"}), False),
+        ("net", ({"rate"}, set()), True),
+        ("net, tax_rate", ({"rate"}, {"tax_rate"}), True),
+        ("net, *, rate", (set(), set()), True),
     ],
 )
 def test_how_a_signature_changed(project_with, parameters, expected, may_break_callers):
@@ -65,7 +65,10 @@ def test_how_a_signature_changed(project_with, parameters, expected, may_break_c
     changes = changes_of(project)
     [signature] = changes.signatures_in(project.source("a.py"))
 
-    assert list(map(described, changes.parameters(signature))) == expected
+    assert (signature.lost, signature.added) == expected
+    assert [described(change) for change in changes.of_name("rate") if isinstance(change, Replaced)] == (
+        ["ParameterRenamed rate tax_rate"] if all(expected) else []
+    )
     assert (signature.called_name, signature.may_break_callers) == ("Tax", may_break_callers)
 
 

@@ -69,4 +69,4 @@ def test_only_a_cycle_that_stops_the_import_counts(project_with, other, fails):
     project = project_with({"a.py": "from b import y\nx = 1\n", "b.py": other})
     cycle = first_cycle(codebase_of(project).now, "a")
 
-    assert (cycle and [step.source.path for step in cycle.steps]) == (["a.py", "b.py"] if fails else None)
+    assert [step.source.path for step in cycle] == (["a.py", "b.py"] if fails else [])

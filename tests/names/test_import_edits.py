@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from heal_action.analysis.imports import Import
-from heal_action.edits.imports import add_import, add_imports, remove_import
+from heal_action.edits.imports import add_imports, remove_import
 from heal_action.project.source import Source
 
 OS, JOIN = Import("os"), Import("os.path", "join")
@@ -45,12 +45,15 @@ OS, JOIN = Import("os"), Import("os.path", "join")
 )
 def test_an_import_goes_where_the_author_would_put_it(before, wanted, after):
     source = Source("shop/cart.py", before.encode())
-    assert source.edited(add_import(source, *wanted)).text == after
+    assert source.edited(add_imports(source, [Import(*wanted)])).text == after
 
 
 def test_an_import_goes_above_its_use():
     source = Source("a.py", b"os.chdir('..')\nimport abc\n")
-    assert source.edited(add_import(source, "os", used_at=1)).text == "import os\n\nos.chdir('..')\nimport abc\n"
+    assert (
+        source.edited(add_imports(source, [Import("os")], used_at=1)).text
+        == "import os\n\nos.chdir('..')\nimport abc\n"
+    )
 
 
 def test_several_imports_are_sorted_among_themselves():

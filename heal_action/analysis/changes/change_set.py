@@ -2,21 +2,17 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
 from heal_action.analysis.call_binding import Signature
-from heal_action.analysis.changes.modules import module_changes
 from heal_action.analysis.changes.records import (
     LostName,
     ModuleMoved,
     ModuleRemoved,
     NameChange,
     Namespace,
-    ParameterAdded,
-    ParameterChange,
-    ParameterRemoved,
-    ParameterRenamed,
     Removed,
     Replaced,
     SignatureChanged,
@@ -24,7 +20,9 @@ from heal_action.analysis.changes.records import (
 )
 from heal_action.analysis.changes.renames import RenameDetector
 from heal_action.analysis.codebase import Codebase, codebase_of
-from heal_action.analysis.syntax_tree import Function, parameters
+from heal_action.analysis.module_paths import leaf, parent, stem_of
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function
 from heal_action.core.memo import memoize
 from heal_action.core.records import Confidence
 from heal_action.project.project import Project
@@ -72,8 +70,7 @@ class ChangeSet:
 
     @memoize
     def classify(self, lost: LostName) -> NameChange:
-        removed = ParameterRemoved if lost.is_parameter else Removed
-        return self._detector.replacement(lost) or removed(lost.name, lost.old, lost.new)
+        return self._detector.replacement(lost) or Removed(lost.name, lost.old, lost.new)
 
     def signatures_in(self, source: Source) -> Iterator[SignatureChanged]:
         """The functions of one file whose parameters differ in name, order or kind, or in being required."""
@@ -84,22 +81,9 @@ class ChangeSet:
                 if change.may_break_callers or Signature.of_function(old.scope) != Signature.of_function(new.scope):
                     yield change
 
-    def parameters(self, change: SignatureChanged) -> list[ParameterChange]:
-        functions = change.old_function, change.new_function
-        before, after = ([parameter.arg for parameter in parameters(function)] for function in functions)
-        found: list[ParameterChange] = []
-        for lost in (LostName(name, change.old, change.new) for name in before if name not in after):
-            became = None if lost.name in change.new.declared else self.classify(lost)
-            found.append(
-                became if isinstance(became, ParameterRenamed) else ParameterRemoved(lost.name, lost.old, lost.new)
-            )
-        known = {*before, *(renamed.new_name for renamed in found if isinstance(renamed, ParameterRenamed))}
-        required = Signature.of_function(change.new_function).required
-        return [*found, *(ParameterAdded(name, change.new, name in required) for name in after if name not in known)]
-
     @cached_property
     def modules(self) -> list[ModuleMoved | ModuleRemoved]:
-        return list(module_changes(self._codebase))
+        return list(_module_changes(self._codebase))
 
     @memoize
     def _lost(self, old: Source | None, new: Source | None) -> list[LostName]:
@@ -134,3 +118,37 @@ class ChangeSet:
 def _lost_names(old: Namespace, new: Namespace | None) -> list[LostName]:
     names = (name for name in old.declared if name != "*" and not (new and name in new.declared))
     return [LostName(name, old, new) for name in names if not name.endswith("__")]
+
+
+def _module_changes(codebase: Codebase) -> Iterator[ModuleMoved | ModuleRemoved]:
+    """A package has moved if it is gone, and all its modules that kept their names went to one place."""
+    layout = codebase.now.layout
+    packages: dict[str, set[str]] = defaultdict(set)
+    moved = {old: new for old, new in _moved_files(codebase) if not layout.file(old)}
+    for old, new in moved.items():
+        while leaf(old) == leaf(new) and parent(old) and parent(new) and not layout.exists(parent(old)):
+            old, new = parent(old), parent(new)
+            packages[old].add(new)
+    moved |= {old: places.pop() for old, places in packages.items() if len(places) == 1}
+    yield from (ModuleMoved(old, new) for old, new in moved.items())
+    yield from (ModuleRemoved(path) for path, new in codebase.moves.items() if not new and stem_of(path) not in moved)
+
+
+def _moved_files(codebase: Codebase) -> Iterator[tuple[str, str]]:
+    added = [change.new for change in codebase.project.changes if change.new and not change.old]
+    for old, new in codebase.moves.items():
+        earlier = codebase.before.read(old) if old != new else None
+        # git pairs empty files at random, and misses a move that came with many edits.
+        if not earlier or not earlier.text.strip():
+            continue
+        places = [new] if new else [path for path in added if _defines_all(codebase.now.read(path), earlier)]
+        if len(places) == 1:
+            yield stem_of(old), stem_of(places[0])
+
+
+def _defines_all(source: Source | None, earlier: Source) -> bool:
+    if not source or not source.is_python:
+        return False
+    bindings = scopes_of(earlier).bindings().items()
+    defined = {name for name, nodes in bindings if not isinstance(nodes[0], ast.alias) and name[0] != "_"}
+    return bool(defined) and defined <= scopes_of(source).bindings().keys()

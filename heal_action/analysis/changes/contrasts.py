@@ -4,6 +4,7 @@ import ast
 from collections import Counter
 from collections.abc import Sequence
 
+from heal_action.analysis.call_binding import Signature
 from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import Function
 
@@ -65,7 +66,5 @@ def reorders(old: ast.AST, new: ast.AST) -> bool:
     """Whether a function's parameters changed places, so that an old call would mean something else."""
     if not isinstance(old, Function) or not isinstance(new, Function):
         return False
-    before, after = (
-        [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)] for function in (old, new)
-    )
+    before, after = (Signature.of_function(function).positional for function in (old, new))
     return [name for name in before if name in after] != [name for name in after if name in before]

@@ -94,10 +94,6 @@ class Removed(LostName):
     """Nothing took its place."""
 
 
-class ParameterRemoved(Removed):
-    """No other parameter took its place."""
-
-
 @dataclass(frozen=True)
 class Replaced(LostName):
     """A new definition took its place. This is inferred, so it comes with a confidence."""
@@ -134,18 +130,8 @@ NameChange = Removed | Replaced
 
 
 @dataclass(frozen=True)
-class ParameterAdded:
-    name: str
-    function: Namespace
-    is_required: bool
-
-
-ParameterChange = ParameterAdded | ParameterRemoved | ParameterRenamed
-
-
-@dataclass(frozen=True)
 class SignatureChanged:
-    """`ChangeSet.parameters` says how."""
+    """Two versions of a function whose parameters differ."""
 
     old: Namespace
     new: Namespace
@@ -159,11 +145,23 @@ class SignatureChanged:
         return outer[-1] if name == "__init__" and outer else name
 
     @property
+    def lost(self) -> set[str]:
+        """The parameters that only the old version has."""
+        return _parameter_names(self.old_function) - _parameter_names(self.new_function)
+
+    @property
+    def added(self) -> set[str]:
+        return _parameter_names(self.new_function) - _parameter_names(self.old_function)
+
+    @property
     def may_break_callers(self) -> bool:
         old, new = self.old_function, self.new_function
-        before, after = ({parameter.arg for parameter in parameters(function)} for function in (old, new))
         newly_required = Signature.of_function(new).required - Signature.of_function(old).required
-        return bool(before - after or newly_required) or len(new.args.args) < len(old.args.args)
+        return bool(self.lost or newly_required) or len(new.args.args) < len(old.args.args)
+
+
+def _parameter_names(function: Function) -> set[str]:
+    return {parameter.arg for parameter in parameters(function)}
 
 
 @dataclass(frozen=True)

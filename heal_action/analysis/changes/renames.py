@@ -63,9 +63,7 @@ class RenameDetector:
     def replacement(self, lost: LostName) -> Replaced | None:
         added = list(self._new_names(lost))
         same_name = [(name, home) for name, home in added if name == lost.name]
-        scored = (
-            _Candidate(*self._score(lost, name, home), name, home) for name, home in same_name or added[:MAX_CANDIDATES]
-        )
+        scored = (self._score(lost, name, home) for name, home in same_name or added[:MAX_CANDIDATES])
         candidates = sorted(scored, key=lambda candidate: -candidate.points)
         if not candidates or candidates[0].points < POSSIBLE:
             return None
@@ -105,21 +103,21 @@ class RenameDetector:
                     if not was_defined and not isinstance(nodes[-1], ast.alias):
                         yield name, home
 
-    def _score(self, lost: LostName, name: str, home: Namespace) -> tuple[float, list[str]]:
+    def _score(self, lost: LostName, name: str, home: Namespace) -> _Candidate:
         clues = dict(_similarities(lost, name, home))
         if name == lost.name:
             clues["it has the same name"] = 2.5
         elif self._substitutes(lost.name)[name]:
             clues["the change already uses it in place of the old name"] = 2
         elif home != lost.new and sum(clues.values()) < SURE:
-            return 0, []
+            return _Candidate(0, [], name, home)
         if home == lost.new:
             was, now = _position(lost.old, lost.name, home), _position(home, name, lost.old)
             if was[0] == now[0]:
                 clues["it is defined in the same place"] = 1 if was == now else 0.5
         if _are_similar(lost.name, name):
             clues["the names are similar"] = 0.5
-        return sum(clues.values()), list(clues)
+        return _Candidate(sum(clues.values()), list(clues), name, home)
 
     @memoize
     def _substitutes(self, name: str) -> Counter[str]:
@@ -187,11 +185,8 @@ def _tokens(namespace: Namespace, name: str) -> list[str]:
         text = node.name if node.asname else ""
     else:
         statement = scopes_of(namespace.source).parents[node]
-        value = (
-            assigned(namespace.source, node)
-            or getattr(statement, "iter", None)
-            or getattr(statement, "annotation", None)
-        )
+        otherwise = getattr(statement, "iter", None) or getattr(statement, "annotation", None)
+        value = assigned(namespace.source, node) or otherwise
         text = ast.unparse(value) if value else ""
     return ["" if token == name else token for token in _TOKEN.findall(text)[:MAX_TOKENS]]
 

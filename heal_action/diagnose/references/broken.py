@@ -64,12 +64,8 @@ class Checks:
             return False
         if not reference.is_needed or not self.is_absent(child(owner.stem, name)):
             return False
-        return not any(
-            provider.node is None
-            or (isinstance(provider.node, ast.Attribute) and not provider.owner)
-            or _is_set_by_name(*provider[:2])
-            for provider in providers(self.codebase, name)
-        )
+        found = providers(self.codebase, name)
+        return not any(provider.may_set_anywhere or _is_set_by_name(*provider[:2]) for provider in found)
 
     def class_lacks(self, reference: Reference) -> bool:
         owner, name, now = class_of(reference.owner), reference.name, self.now
@@ -82,15 +78,9 @@ class Checks:
         # `self` may be any subclass, with any other base.
         is_self = last_name(getattr(reference.node, "value", None)) in ("self", "cls")
         for provider in providers(self.codebase, name):
-            if provider.owner and (is_self or owner in now.mro(provider.owner)):
-                return False
-            if not provider.owner and (provider.node is None or isinstance(provider.node, ast.Attribute)):
-                return False
-            if (
-                isinstance(provider.node, ast.Constant)
-                and provider.node is not reference.node
-                and provider.node.value == name
-            ):
+            is_below = provider.owner and (is_self or owner in now.mro(provider.owner))
+            is_string = isinstance(provider.node, ast.Constant) and provider.node.value == name
+            if provider.may_set_anywhere or is_below or (is_string and provider.node is not reference.node):
                 return False
         return True
 
@@ -125,14 +115,8 @@ class Checks:
         name, receiver = last_name(call), getattr(call.func, "value", None)
         owner = class_of(self.now.resolve(source, receiver))
         for provider in providers(self.codebase, name):
-            if provider.node is None or (isinstance(provider.node, ast.Attribute) and not provider.owner):
-                return True
-            is_other_class = owner and provider.owner and provider.owner not in self.now.mro(owner)
-            if (
-                is_other_class
-                and provider.owner
-                and (last_name(receiver) == "self" or owner in self.now.mro(provider.owner))
-            ):
+            other = provider.owner if owner and provider.owner not in self.now.mro(owner) else None
+            if provider.may_set_anywhere or (other and (last_name(receiver) == "self" or owner in self.now.mro(other))):
                 return True
         return False
 

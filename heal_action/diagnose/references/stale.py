@@ -55,10 +55,8 @@ class StaleUses:
         if not earlier or earlier.data == source.data or not source.tree:
             return
         before, now = (Counter(map(str.rstrip, version.lines)) for version in (earlier, source))
-        may_differ = any(map(_MAY_DEFINE.match, before - now)) or any(
-            map(_LONE_PARAMETER.match, (before - now) + (now - before))
-        )
-        if not may_differ:
+        gone, added = before - now, now - before
+        if not any(map(_MAY_DEFINE.match, gone)) and not any(map(_LONE_PARAMETER.match, gone + added)):
             return
         module = re.escape(leaf(stem_of(source.path)))
         for change in self._changes.signatures_in(source):
@@ -126,9 +124,8 @@ class StaleUses:
     def _problem(self, reference: Reference) -> str | None:
         name, owner, checks = reference.name, reference.owner, self._checks
         if isinstance(owner, Module):
-            was_there = child(owner.stem, name) in self._lost_modules or self._codebase.before.has(
-                self._old_stem(owner.stem), name
-            )
+            was_a_module = child(owner.stem, name) in self._lost_modules
+            was_there = was_a_module or self._codebase.before.has(self._old_stem(owner.stem), name)
             is_stale = was_there and checks.module_lacks(reference)
             return f"the change removed `{name}` from {checks.now.layout.file(owner.stem)}" if is_stale else None
         for lost in self._lost.get(name, ()):

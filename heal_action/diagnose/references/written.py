@@ -47,9 +47,8 @@ def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Find
         if message := _problem(checks, reference):
             yield reference_finding(Kind.UNKNOWN_REFERENCE, message, reference)
     for call in scopes_of(source).all(ast.Call):
-        is_new = last_name(call) in defined or any(
-            keyword.arg and keyword.arg not in familiar for keyword in call.keywords
-        )
+        keywords = {keyword.arg for keyword in call.keywords if keyword.arg}
+        is_new = last_name(call) in defined or not keywords <= familiar
         if is_new and not written.isdisjoint(range(call.lineno, (call.end_lineno or 0) + 1)):
             yield from checks.wrong_call(source, call)
 
@@ -70,7 +69,7 @@ def _cycle(checks: Checks, use: ModuleReference) -> Iterator[Finding]:
     if not stem or not other or not re.search(rf"(?m)^from [\w.]*\b{re.escape(leaf(here))} import", other.text):
         return
     cycles = (first_cycle(now, here), first_cycle(now, stem))
-    if all(cycle and (use.source, use.statement) in cycle.steps for cycle in cycles):
+    if all((use.source, use.statement) in cycle for cycle in cycles):
         message = f"this file and {other.path} each need the other to have been imported first"
         yield finding(Kind.IMPORT_CYCLE, message, use.source, use.statement.lineno, Facts(name=use.names[0]))
 

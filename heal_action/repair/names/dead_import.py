@@ -57,10 +57,7 @@ def _dead(finding: Finding, context: Context, source: Source) -> tuple[ImportSta
 def _is_unused(context: Context, source: Source, alias: ast.alias) -> bool:
     """An entry in `__all__` does not count as a use, and is removed too."""
     scopes, name = scopes_of(source), alias.asname or alias.name.partition(".")[0]
-    if scopes.reads(scopes.binder(alias, name), name) or any(
-        parameter.arg == name for parameter in scopes.all(ast.arg)
-    ):
-        return False
-    if any(use.form is not Form.EXPORT for use in uses_of_import(symbols(context), source, alias)):
-        return False
-    return not is_used_by_others(codebase(context), source, name)
+    is_read = scopes.reads(scopes.binder(alias, name), name)
+    is_fixture = any(parameter.arg == name for parameter in scopes.all(ast.arg))
+    is_quoted = any(use.form is not Form.EXPORT for use in uses_of_import(symbols(context), source, alias))
+    return not (is_read or is_fixture or is_quoted or is_used_by_others(codebase(context), source, name))

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from heal_action.analysis.call_binding import Signature, bind
 from heal_action.analysis.callees import bind_to, callee
-from heal_action.analysis.changes.records import ParameterRemoved
 from heal_action.analysis.inference import Routine
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import last_name
+from heal_action.analysis.syntax_tree import has_side_effects, last_name
 from heal_action.core.kinds import CALL_KINDS
 from heal_action.core.memo import memoize
-from heal_action.edits.call_sites import remove_argument
+from heal_action.edits.definitions import remove_argument
 from heal_action.project.source import Source
 from heal_action.repair import Confidence, Context, Finding, Repair, repairer
 from heal_action.repair.support.names.queries import changes, codebase, nodes_at, parsed, symbols
@@ -34,20 +33,15 @@ def _rejecting_callee(context: Context, source: Source, call: ast.Call) -> Routi
 def _stop_passing(context: Context, routine: Routine, called: str) -> list[Repair]:
     signatures = changes(context).signatures_in(routine.source)
     change = next((change for change in signatures if change.new_function is routine.node), None)
-    differences = changes(context).parameters(change) if change else []
-    if not change or len(differences) != 1 or not isinstance(differences[0], ParameterRemoved):
+    if not change or change.added or len(change.lost) != 1:
         return []
-    name, old = differences[0].name, Signature.of_function(change.old_function, routine.bound)
+    [name], old = change.lost, Signature.of_function(change.old_function, routine.bound)
     edits = [
         remove_argument(source, call, value)
         for source in codebase(context).mentioning([called])
         for call in scopes_of(source).all(ast.Call)
         if last_name(call) == called and _rejecting_callee(context, source, call) == routine
-        if (value := bind(old, call).arguments.get(name)) and not _may_have_effects(value)
+        if (value := bind(old, call).arguments.get(name)) and not has_side_effects(value)
     ]
     summary, reason = f"Stop passing `{name}` to `{called}`", "The change removed that parameter."
     return [Repair(summary, reason, Confidence.GUESS, tuple(edits))] if edits else []
-
-
-def _may_have_effects(value: ast.expr) -> bool:
-    return any(isinstance(node, ast.Call | ast.Await | ast.NamedExpr) for node in ast.walk(value))

@@ -27,13 +27,10 @@ def _shadowed_method(context: Context, source: Source, call: ast.Call, *, is_inn
     """A built-in or a function of the same name was called in the method's place, and raised."""
     scopes = scopes_of(source)
     receiver = scopes.receiver(call)
-    if (
-        not receiver
-        or not isinstance(call.func, ast.Name)
-        or scopes.binder(call, call.func.id) not in (None, scopes.tree)
-    ):
+    name = call.func.id if isinstance(call.func, ast.Name) else ""
+    if not receiver or not name or scopes.binder(call, name) not in (None, scopes.tree):
         return
-    name, self_name = call.func.id, receiver[0].arg
+    self_name = receiver[0].arg
     method = symbols(context).member(Instance(Class(source, receiver[1])), name)
     if isinstance(method, Routine) and bind_to(method, call).fits and method.node not in scopes.ancestors(call):
         reason = f"The arguments fit the method `{name}`, and not the function of that name."

@@ -13,12 +13,11 @@ from heal_action.core.kinds import IMPORT_KINDS
 from heal_action.core.memo import memoize
 from heal_action.diagnose.failures import SOURCE
 from heal_action.edits.definitions import rename_nodes
-from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.interpretations import Interpretation, ranked
-from heal_action.repair.support.names.queries import changes, codebase, parsed, symbols, vocabulary
+from heal_action.repair.support.names.queries import changed_code, changes, codebase, symbols, vocabulary
+from heal_action.repair.support.names.typos import Interpretation, ranked
 
 MAX_WORDS = 400
 MAX_REPAIRS = 4
@@ -41,28 +40,25 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
 
 @memoize
 def _typos(context: Context) -> list[tuple[str, Repair]]:
-    found = []
-    for (source, typed), nodes in list(_written_words(context).items())[:MAX_WORDS]:
-        interpretations = ranked(_interpretations(context, source, typed, nodes), tested=True)
-        found += [
-            (option.repair.confidence is Confidence.GUESS, option.cost, typed, option.repair)
-            for option in interpretations
-        ]
-    return [(typed, repair) for _, _, typed, repair in sorted(found, key=lambda entry: entry[:2])[:MAX_REPAIRS]]
+    found = [
+        (typed, option)
+        for (source, typed), nodes in list(_written_words(context).items())[:MAX_WORDS]
+        for option in ranked(_interpretations(context, source, typed, nodes), tested=True)
+    ]
+    found.sort(key=lambda entry: (entry[1].repair.confidence is Confidence.GUESS, entry[1].cost))
+    return [(typed, option.repair) for typed, option in found[:MAX_REPAIRS]]
 
 
 def _written_words(context: Context) -> dict[tuple[Source, str], list[Word]]:
     found: dict[tuple[Source, str], list[Word]] = {}
-    for path in context.project.checked:
-        source = None if is_test(path) else parsed(context, path)
-        if source and (changed := context.project.changed_lines(path)):
-            scopes = scopes_of(source)
-            for attribute in scopes.all(ast.Attribute):
-                if attribute.end_lineno in changed:
-                    found.setdefault((source, attribute.attr), []).append(attribute)
-            for keyword in scopes.all(ast.keyword):
-                if keyword.arg and keyword.lineno in changed and isinstance(scopes.parents[keyword], ast.Call):
-                    found.setdefault((source, keyword.arg), []).append(keyword)
+    for source, changed in changed_code(context):
+        scopes = scopes_of(source)
+        for attribute in scopes.all(ast.Attribute):
+            if attribute.end_lineno in changed:
+                found.setdefault((source, attribute.attr), []).append(attribute)
+        for keyword in scopes.all(ast.keyword):
+            if keyword.arg and keyword.lineno in changed and isinstance(scopes.parents[keyword], ast.Call):
+                found.setdefault((source, keyword.arg), []).append(keyword)
     return {key: nodes for key, nodes in found.items() if len(key[1]) > 2}
 
 

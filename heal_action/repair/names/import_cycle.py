@@ -55,7 +55,7 @@ def _steps(finding: Finding, context: Context) -> Sequence[Step]:
         places.append((source, finding.line))
     cycles = (first_cycle(symbols(context), stem_of(source.path)) for source, _ in places)
     if cycle := next(filter(None, cycles), None):
-        return cycle.steps
+        return cycle
     return list(dict.fromkeys(Step(source, found[-1]) for source, line in places if (found := enclosing(source, line))))
 
 
@@ -67,12 +67,14 @@ def _repairs(context: Context, step: Step, path: str) -> Iterator[Repair]:
         yield from _from_the_definition(context, step, statement, path)
     if deferred := late_imports.defer_import(codebase(context), source, statement):
         names = quoted(Import.of(statement, alias).bound for alias in statement.names)
-        if deferred.for_types_only:
+        result, for_types_only = deferred
+        if for_types_only:
             summary, why = f"Import {names} for type checking only", "only annotations use it"
         else:
             summary, why = f"Import {names} where it is used", "nothing needs it until a function is called"
-        edits = edits_between(source, deferred.result.text)
-        yield Repair(summary, f"It closes the cycle {path}, and {why}.", Confidence.SURE, edits)
+        yield Repair(
+            summary, f"It closes the cycle {path}, and {why}.", Confidence.SURE, edits_between(source, result.text)
+        )
 
 
 def _from_the_definition(context: Context, step: Step, statement: ast.ImportFrom, path: str) -> Iterator[Repair]:

@@ -9,8 +9,9 @@ from heal_action.analysis.undefined_names import Undefined
 from heal_action.core.memo import memoize
 from heal_action.edits import project_imports
 from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
+from heal_action.repair.support.names.import_sources import offers
 from heal_action.repair.support.names.queries import codebase, may_repair, nodes_at, parsed, quoted, symbols
-from heal_action.repair.support.names.undefined import Mistake, interpretations, offers, repairs, undefined_in
+from heal_action.repair.support.names.undefined import Mistake, interpretations, repairs, undefined_in
 
 
 @repairer("names.missing-import", mechanical=True)

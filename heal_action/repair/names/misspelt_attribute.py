@@ -11,9 +11,9 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, Match, nearest
 from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.interpretations import Interpretation, ranked
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in
-from heal_action.repair.support.names.queries import symbols, tests_can_refute, vocabulary
+from heal_action.repair.support.names.queries import symbols, vocabulary
+from heal_action.repair.support.names.typos import Interpretation
 
 
 @repairer("names.misspelt-attribute")
@@ -26,9 +26,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     if missing.name in names or (missing.live and missing.live.type == "NoneType"):
         return
     interpretations = [_interpretation(context, missing, near) for near in nearest(missing.name, names)]
-    yield from typos.outside_tests(
-        option.repair for option in ranked(interpretations, tested=tests_can_refute(context))
-    )
+    yield from typos.outside_tests(typos.best_first(context, interpretations))
 
 
 def _interpretation(context: Context, missing: MissingName, near: Match) -> Interpretation:

@@ -11,12 +11,12 @@ from heal_action.analysis.callees import callee, signature_of
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, Match, is_plural_of, nearest
 from heal_action.analysis.syntax_tree import last_name, parameters
-from heal_action.edits.call_sites import rename_keyword
+from heal_action.edits.definitions import rename_keyword
 from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.interpretations import Interpretation, ranked
-from heal_action.repair.support.names.queries import changes, codebase, symbols, tests_can_refute, vocabulary
-from heal_action.repair.support.names.rejected_keyword import RejectedKeyword, rejected_keyword
+from heal_action.repair.support.names.missing import RejectedKeyword, rejected_keyword
+from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
+from heal_action.repair.support.names.typos import Interpretation
 
 
 @repairer("names.misspelt-keyword")
@@ -30,9 +30,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     given = {keyword.arg for keyword in rejected.call.keywords}
     near = next(filter(None, (nearest(typed, names - given) for names in _parameters(context, rejected))), [])
     interpretations = [_interpretation(context, rejected, typed, match) for match in near]
-    yield from typos.outside_tests(
-        option.repair for option in ranked(interpretations, tested=tests_can_refute(context))
-    )
+    yield from typos.outside_tests(typos.best_first(context, interpretations))
 
 
 def _parameters(context: Context, rejected: RejectedKeyword) -> Iterator[set[str]]:
@@ -47,12 +45,8 @@ def _parameters(context: Context, rejected: RejectedKeyword) -> Iterator[set[str
     if names and not any(signature.has_kwargs for signature in signatures):
         return
     name = rejected.by.rpartition(".")[2] or last_name(call)
-    defined = (
-        node
-        for other in codebase(context).mentioning([name])
-        for node in scopes_of(other).functions
-        if node.name == name
-    )
+    functions = (node for other in codebase(context).mentioning([name]) for node in scopes_of(other).functions)
+    defined = (node for node in functions if node.name == name)
     passed_to = (value.parameters or () for frame in rejected.frames[-1:] for value in frame.values.values())
     yield {*(parameter.arg for node in defined for parameter in parameters(node)), *chain.from_iterable(passed_to)}
     # Much that is written in C has no signature at run time.

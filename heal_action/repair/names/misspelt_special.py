@@ -8,20 +8,15 @@ from heal_action.analysis.spelling import FAR, distance
 from heal_action.analysis.syntax_tree import parameters
 from heal_action.core.memo import memoize
 from heal_action.edits.definitions import rename_nodes
-from heal_action.project.project import is_test
 from heal_action.repair import Confidence, Context, Finding, Repair, Tier, repairer
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.queries import parsed, vocabulary
+from heal_action.repair.support.names.queries import changed_code, vocabulary
 
 _COMMON = (
     *("init", "post_init", "repr", "str", "eq", "hash", "len", "iter", "next", "call", "bool", "contains"),
     *("enter", "exit", "aenter", "aexit", "getitem", "setitem", "delitem", "getattr", "setattr", "lt", "add"),
 )
-_EXISTING = {
-    *(name for kind in (int, float, dict, list, type, property) for name in dir(kind)),
-    "__aiter__",
-    "__anext__",
-}
+_EXISTING = {"__aiter__", "__anext__"}.union(*map(dir, (int, float, dict, list, type, property)))
 
 
 @repairer("names.misspelt-special", tier=Tier.FALLBACK)
@@ -33,10 +28,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
 @memoize
 def _typos(context: Context) -> list[Repair]:
     found = []
-    for path in context.project.checked:
-        source = None if is_test(path) else parsed(context, path)
-        if not source or not (changed := context.project.changed_lines(path)):
-            continue
+    for source, changed in changed_code(context):
         scopes = scopes_of(source)
         for method in (function for function in scopes.all(ast.FunctionDef) if function.lineno in changed):
             owner, meant = scopes.home(method), _meant(method)

@@ -64,10 +64,7 @@ def _member_for_module(context: Context, source: Source, use: ast.Name) -> Itera
     is_taken = operation != name and any(scopes.binder(node, operation) for node in uses)
     if uses and not is_taken and _exports(context, name, operation):
         edits: list[Edit] = [source.replace(node, operation) for node in uses]
-        edits += (
-            project_imports.at_top(codebase(context), source, [Import(name, operation)], use.lineno)
-            if operation != name
-            else ()
-        )
+        if operation != name:
+            edits += project_imports.at_top(codebase(context), source, [Import(name, operation)], use.lineno)
         reason = f"`{name}` is the module's member here, and it is the module that has `{operation}`."
         yield Repair(f"Change `{name}.{operation}` to `{operation}`", reason, Confidence.SURE, tuple(edits))

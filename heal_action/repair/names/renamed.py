@@ -13,9 +13,8 @@ from heal_action.edits.rename_global import GlobalRename
 from heal_action.edits.rename_member import MemberRename
 from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names import renames
-from heal_action.repair.support.names.missing import causes, is_instance_of, missing_in
+from heal_action.repair.support.names.missing import causes, is_instance_of, missing_in, rejected_keyword
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
-from heal_action.repair.support.names.rejected_keyword import rejected_keyword
 
 
 @repairer("names.renamed", tier=Tier.CHANGE, mechanical=True)
@@ -41,9 +40,8 @@ def _causes(finding: Finding, context: Context) -> Iterator[NameChange]:
         # The module was deleted, and what it held may have gone to others.
         for use in (use for use in module_references(source) if use.statement.lineno == finding.line):
             stem = symbols(context).locate(source.path, use.module)
-            yield from (
-                change for name in use.names for change in changes(context).of_name(name) if change.old_stem == stem
-            )
+            lost = (change for name in use.names for change in changes(context).of_name(name))
+            yield from (change for change in lost if change.old_stem == stem)
 
 
 @memoize
@@ -75,9 +73,8 @@ def _import_from_origin(context: Context, change: NameChange) -> Iterator[Repair
     now, chain = symbols(context), codebase(context).before.import_chain(change.old_stem, change.name)
     if len(chain) > 1 and chain[-1].name == change.name and now.has(*chain[-1]):
         home = now.layout.file(chain[-1].stem)
-        if edits := tuple(
-            dict.fromkeys(GlobalRename(codebase(context), GlobalName(change.stem, change.name), chain[-1]).edits())
-        ):
+        rename = GlobalRename(codebase(context), GlobalName(change.stem, change.name), chain[-1])
+        if edits := tuple(dict.fromkeys(rename.edits())):
             reason = f"{change.old.source.path} no longer imports it, and {home} defines it."
             # Dropping a package's export may itself be the mistake.
             confidence = Confidence.GUESS if now.layout.is_package(change.stem) else Confidence.SURE

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.changes.records import Replaced
-from heal_action.analysis.module_paths import parent
+from heal_action.analysis.module_paths import folders_above, leaf, parent
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, decorators, last_name, parameters
 from heal_action.edits.definitions import rename_nodes
@@ -32,22 +32,20 @@ def _is_fixture(node: ast.AST) -> bool:
 
 def _served_by(context: Context, home: Source, name: str) -> list[Source]:
     """The files that the fixture reaches, except those that have their own fixture of the old name."""
-    if home.path.rpartition("/")[2] != "conftest.py":
+    if leaf(home.path) != "conftest.py":
         return [home]
-    found = [source for source in codebase(context).mentioning([name]) if _is_below(source, home)]
-    owners = [
-        source
-        for source in found
-        if any(name == node.name and _is_fixture(node) for node in scopes_of(source).functions)
-    ]
-    conftests = [source for source in owners if source.path.endswith("conftest.py")]
-    return [
-        source for source in found if source not in owners and not any(_is_below(source, other) for other in conftests)
-    ]
+    found = [source for source in codebase(context).mentioning([name]) if _reaches(home, source)]
+    owners = [source for source in found if _has_fixture(source, name)]
+    return [source for source in found if not any(_reaches(owner, source) for owner in owners)]
 
 
-def _is_below(source: Source, conftest: Source) -> bool:
-    return source.path.startswith(f"{parent(conftest.path)}/".lstrip("/"))
+def _has_fixture(source: Source, name: str) -> bool:
+    return any(node.name == name and _is_fixture(node) for node in scopes_of(source).functions)
+
+
+def _reaches(home: Source, source: Source) -> bool:
+    """Whether the fixtures of one file are visible in another."""
+    return source is home or (leaf(home.path) == "conftest.py" and parent(home.path) in folders_above(source.path))
 
 
 def _requests(source: Source, old: str, new: str) -> Iterator[Edit]:

@@ -9,13 +9,12 @@ from heal_action.analysis.definitions import providers
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, last_name
 from heal_action.core.memo import memoize
-from heal_action.edits.call_sites import rename_keyword
-from heal_action.edits.definitions import rename_nodes
+from heal_action.edits.definitions import rename_keyword, rename_nodes
 from heal_action.project.source import Source
 from heal_action.repair import Context, Edit, Explanation, Finding, Repair, Tier, repairer
 from heal_action.repair.support.names import renames
+from heal_action.repair.support.names.missing import rejected_keyword
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
-from heal_action.repair.support.names.rejected_keyword import rejected_keyword
 from heal_action.repair.support.names.undefined import undefined_in
 
 
@@ -45,10 +44,8 @@ def _calls(context: Context, source: Source, call: ast.Call, function: Namespace
         return False
     # An object of unknown class: the run must have shown it, or no other method has this name.
     rejections = (rejected_keyword(finding, context) for finding in context.diagnosis.failures)
-    if any(
-        rejected and rejected.call is call and rejected.by.split(".")[-2:] in ([*path[-2:]], [path[-1]])
-        for rejected in rejections
-    ):
+    blamed = (rejected.by.split(".")[-2:] for rejected in rejections if rejected and rejected.call is call)
+    if any(name in ([*path[-2:]], [path[-1]]) for name in blamed):
         return True
     others = (provider.node for provider in providers(codebase(context), path[-1]))
     is_unique = all(node is function.scope or isinstance(node, ast.Constant | ast.keyword) for node in others)

@@ -47,9 +47,8 @@ def _undefined(context: Context, undefined: Undefined) -> Explanation:
     cause = f"`{name}` is not defined here, and no import clearly gives it."
     cause += f" A similar name may be something else: {quoted(similar, 'or')}." if similar else ""
     lines = [used, *(evidence_line(source, getattr(bound[other], "lineno", 1), "near:   ") for other in similar)]
-    return Explanation(
-        cause, f"Define `{name}`, pass it in, or use the name that was meant.", evidence="\n".join(lines)
-    )
+    advice = f"Define `{name}`, pass it in, or use the name that was meant."
+    return Explanation(cause, advice, evidence="\n".join(lines))
 
 
 def _missing(context: Context, missing: MissingName) -> Iterator[Explanation]:
@@ -68,26 +67,19 @@ def _missing(context: Context, missing: MissingName) -> Iterator[Explanation]:
         advice = f"Define it, or use {quoted(similar, 'or')} if that was meant." if similar else "Define it."
         if (known := class_of(missing.reference.owner)) and (method := _unindented_method(known, name)):
             cause = f"`{name}` takes `self`, but stands outside the body of `{known.node.name}`."
-            yield Explanation(
-                cause, "Indent it as a method.", evidence=evidence_line(known.source, method.lineno, "defined: ")
-            )
+            defined = evidence_line(known.source, method.lineno, "defined: ")
+            yield Explanation(cause, "Indent it as a method.", evidence=defined)
         else:
             yield Explanation(f"`{name}` is not defined.", advice, evidence=used)
 
 
 def _unindented_method(owner: Class, name: str) -> ast.FunctionDef | None:
     scopes = scopes_of(owner.source)
-    found = (
-        function for function in scopes.all(ast.FunctionDef) if not isinstance(scopes.home(function), ast.ClassDef)
-    )
-    return next(
-        (
-            function
-            for function in found
-            if function.name == name and [first.arg for first in parameters(function)[:1]] == ["self"]
-        ),
-        None,
-    )
+    for function in scopes.all(ast.FunctionDef):
+        takes_self = [first.arg for first in parameters(function)[:1]] == ["self"]
+        if function.name == name and takes_self and not isinstance(scopes.home(function), ast.ClassDef):
+            return function
+    return None
 
 
 def _call(finding: Finding, context: Context) -> Iterator[Explanation]:
@@ -97,10 +89,8 @@ def _call(finding: Finding, context: Context) -> Iterator[Explanation]:
         if not source or not routine or (bound := bind_to(routine, call)).fits:
             continue
         name = routine.node.name
-        lines = [
-            evidence_line(routine.source, routine.node.lineno, "defined: "),
-            evidence_line(source, call.lineno, "called:  "),
-        ]
+        defined = evidence_line(routine.source, routine.node.lineno, "defined: ")
+        called = evidence_line(source, call.lineno, "called:  ")
         if bound.unknown:
             takes = [parameter.arg for parameter in parameters(routine.node)[routine.bound :]]
             cause = f"`{name}` has no parameter {quoted(bound.unknown, 'or')}."
@@ -114,4 +104,4 @@ def _call(finding: Finding, context: Context) -> Iterator[Explanation]:
         else:
             cause = f"`{name}` takes fewer arguments than it is given, and dropping one may lose what it did."
             advice = "Leave the argument out, or add the parameter."
-        yield Explanation(cause, advice, evidence="\n".join(lines))
+        yield Explanation(cause, advice, evidence=f"{defined}\n{called}")

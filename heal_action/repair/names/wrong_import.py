@@ -15,9 +15,9 @@ from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
 from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.interpretations import Interpretation, ranked
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in
-from heal_action.repair.support.names.queries import codebase, may_repair, parsed, symbols, tests_can_refute
+from heal_action.repair.support.names.queries import codebase, may_repair, parsed, symbols
+from heal_action.repair.support.names.typos import Interpretation
 
 
 @repairer("names.wrong-import", mechanical=True)
@@ -29,7 +29,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         interpretations = [*_other_dots(context, use), *_other_modules(context, use)]
     else:
         return
-    yield from (option.repair for option in ranked(interpretations, tested=tests_can_refute(context)))
+    yield from typos.best_first(context, interpretations)
 
 
 def _failing_import(finding: Finding, context: Context) -> ModuleReference | None:
@@ -60,11 +60,8 @@ def _other_dots(context: Context, use: ModuleReference) -> Iterator[Interpretati
         reason = f"{now.layout.file(stem)} defines the imported names, and `{use.module}` does not lead there."
         if not use.alias:
             dotted = use.module.startswith(".") and now.layout.top_package(f"{stem}/")
-            module = (
-                relative_name(source.path, stem)
-                if dotted
-                else project_imports.module_name(codebase(context), source, stem)
-            )
+            in_file_style = project_imports.module_name(codebase(context), source, stem)
+            module = relative_name(source.path, stem) if dotted else in_file_style
             edits = [Edit(source.path, *use.span, module)] if module else []
         elif len(use.statement.names) == 1 and "." not in use.module:
             module = project_imports.module_name(codebase(context), source, parent(stem))
@@ -87,9 +84,8 @@ def _other_modules(context: Context, use: ModuleReference) -> Iterator[Interpret
         names = {name for name, found in own if found and now.provides(found, use.names)} | sys.stdlib_module_names
     for near in nearest(typed, names):
         # A package that is not installed is often a letter away from something.
-        if stem is None and (
-            near.distance >= LOOSE or not _is_written(context, use) or typed in sys.stdlib_module_names
-        ):
+        is_written = use.statement.lineno in context.project.changed_lines(source.path)
+        if stem is None and (near.distance >= LOOSE or not is_written or typed in sys.stdlib_module_names):
             continue
         confidence = typos.confidence_of(context, typed, near, otherwise_unused=bool(use.names) and stem is not None)
         confidence = Confidence.LIKELY if stem is None and confidence is Confidence.SURE else confidence
@@ -99,19 +95,14 @@ def _other_modules(context: Context, use: ModuleReference) -> Iterator[Interpret
         yield Interpretation(near.distance, typos.respelled(typed, near.name, reason, confidence, edits))
 
 
-def _is_written(context: Context, use: ModuleReference) -> bool:
-    return use.statement.lineno in context.project.changed_lines(use.source.path)
-
-
 def _in_uses(use: ModuleReference, typed: str, meant: str) -> Iterator[Edit]:
     """A plain `import a.b` is used by its whole name."""
     if use.alias and not use.alias.asname:
         scopes, parts = scopes_of(use.source), use.module.split(".")
         spelled = ".".join(parts[: parts.index(typed) + 1])
         nodes: list[ast.expr] = [*scopes.all(ast.Name), *scopes.all(ast.Attribute)]
-        yield from rename_nodes(
-            use.source, (node for node in nodes if use.source.segment(node) == spelled), typed, meant
-        )
+        uses = (node for node in nodes if use.source.segment(node) == spelled)
+        yield from rename_nodes(use.source, uses, typed, meant)
 
 
 def _other_names(context: Context, missing: MissingName, alias: ast.alias) -> Iterator[Interpretation]:
@@ -126,17 +117,13 @@ def _other_names(context: Context, missing: MissingName, alias: ast.alias) -> It
         is_needed = bool(scopes_of(source).reads(None, near.name))
         confidence = typos.confidence_of(context, typed, near, otherwise_unused=is_needed)
         # A test may ask for what is yet to be written, and an old import for what a library has dropped.
-        if (
-            typos.is_plausible_name(context, typed, near.name)
-            and not is_needed
-            and (is_test(source.path) or not is_written)
-        ):
+        may_be_meant = is_test(source.path) or not is_written
+        if may_be_meant and not is_needed and typos.is_plausible_name(context, typed, near.name):
             confidence = Confidence.GUESS
         edits = list(rebinding.rebind(codebase(context), source, alias, near.name))
         reason = f"The module has no `{typed}`, and has `{near.name}`, a near match."
-        yield Interpretation(
-            near.distance - 0.5 * is_needed, typos.respelled(typed, near.name, reason, confidence, edits)
-        )
+        repair = typos.respelled(typed, near.name, reason, confidence, edits)
+        yield Interpretation(near.distance - 0.5 * is_needed, repair)
     if isinstance(owner, Module):
         # A test of a package's interface fails because the export is missing.
         is_export = is_test(source.path) and symbols(context).layout.is_package(owner.stem)
@@ -151,12 +138,8 @@ def _other_definitions(
         nodes = scopes_of(other).bindings().get(name, ())
         is_reachable = other.path != source.path and is_test(other.path) <= is_test(source.path)
         is_defined = nodes and not any(isinstance(node, ast.alias) for node in nodes)
-        if (
-            is_reachable
-            and is_defined
-            and (module := project_imports.module_name(codebase(context), source, stem_of(other.path)))
-        ):
+        stem = stem_of(other.path)
+        if is_reachable and is_defined and (module := project_imports.module_name(codebase(context), source, stem)):
             edits = tuple(rebinding.rebind(codebase(context), source, alias, name, module))
-            yield Interpretation(
-                0.8, Repair(f"Import `{name}` from `{module}`", f"{other.path} defines it.", confidence, edits)
-            )
+            repair = Repair(f"Import `{name}` from `{module}`", f"{other.path} defines it.", confidence, edits)
+            yield Interpretation(0.8, repair)

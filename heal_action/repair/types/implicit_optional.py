@@ -4,10 +4,11 @@ import ast
 import re
 from collections.abc import Iterator
 
+from heal_action.analysis.imports import Import
 from heal_action.analysis.references import qualified_names
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, positional_parameters
-from heal_action.edits.imports import add_import
+from heal_action.edits.imports import add_imports
 from heal_action.project.requires_python import oldest_python
 from heal_action.project.source import Source
 from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, repairer
@@ -51,14 +52,13 @@ def _widened(context: Context, source: Source, annotation: ast.expr) -> tuple[Ed
             return ()
         start, end = start + 1, end - 1
     imported = {name.target: name.local for name in scopes.imports if name.statement in scopes.tree.body}
-    if "typing.Optional" not in {*imported, *qualified_names(source).values()} and _may_use_union_operator(
-        context, source
-    ):
+    uses_optional = "typing.Optional" in {*imported, *qualified_names(source).values()}
+    if not uses_optional and _may_use_union_operator(context, source):
         return (source.insert(end, " | None"),)
     optional = imported.get("typing.Optional") or (f"{imported['typing']}.Optional" if "typing" in imported else "")
     if not optional and scopes.lookup(annotation, "Optional"):
         return ()
-    imports = () if optional else add_import(source, "typing", "Optional", used_at=annotation.lineno)
+    imports = () if optional else add_imports(source, [Import("typing", "Optional")], used_at=annotation.lineno)
     return *imports, source.insert(start, f"{optional or 'Optional'}["), source.insert(end, "]")
 
 

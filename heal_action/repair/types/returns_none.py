@@ -4,16 +4,18 @@ import ast
 import tokenize
 from collections.abc import Iterator
 
-from heal_action.analysis.syntax_tree import Function, named_functions, own_nodes
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function, own_nodes
 from heal_action.project.source import Source
 from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
 
 
 @repairer("types.returns-none", mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    if finding.kind is not Kind.MISSING_RETURN_TYPE or not (source := context.project.source(finding.path)).tree:
+    if finding.kind is not Kind.MISSING_RETURN_TYPE:
         return
-    for _, function in named_functions(source.tree):
+    source = context.project.source(finding.path)
+    for function in scopes_of(source).functions:
         if function.lineno == finding.line and _returns_nothing(function):
             edit = source.insert(_end_of_parameters(source, function), " -> None")
             yield Repair(f"Add `-> None` to `{function.name}`", "It returns no value.", Confidence.SURE, (edit,))
@@ -23,9 +25,8 @@ def _returns_nothing(function: Function) -> bool:
     """A placeholder says nothing of what its overrides return."""
     body = function.body[ast.get_docstring(function) is not None :]
     is_placeholder = not body or isinstance(body[-1], ast.Raise) or ast.unparse(body[0]) == "..."
-    if function.name != "__init__" and (
-        is_placeholder or "abstract" in " ".join(map(ast.unparse, function.decorator_list))
-    ):
+    is_abstract = "abstract" in " ".join(map(ast.unparse, function.decorator_list))
+    if function.name != "__init__" and (is_placeholder or is_abstract):
         return False
     return not any(
         isinstance(node, ast.Yield | ast.YieldFrom)

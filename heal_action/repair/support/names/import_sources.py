@@ -18,13 +18,21 @@ from heal_action.edits.project_imports import Target, as_written_in, target_of
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.repair import Confidence, Context
-from heal_action.repair.support.names.import_offers import Offer, imported_modules, rated
-from heal_action.repair.support.names.library_imports import aliased, confirmed, installed, standard
+from heal_action.repair.support.names.library_imports import (
+    Offer,
+    aliased,
+    confirmed,
+    imported_modules,
+    installed,
+    rated,
+    standard,
+)
 from heal_action.repair.support.names.queries import codebase, symbols
 
 MAX_FILES = 200
 
 
+@memoize
 def offers(context: Context, undefined: Undefined) -> list[Offer]:
     weak: list[Offer] = []
     for source in (_own_file, _other_files, _project, standard, installed, aliased, _abbreviated):
@@ -64,12 +72,10 @@ def _others(context: Context, undefined: Undefined) -> list[Source]:
     found = codebase(context).mentioning([undefined.name])
     usable = (source for source in found if source.path != here and (is_test(here) or not is_test(source.path)))
     return [
-        source for source in islice(usable, MAX_FILES) if any(map(binds.search, _lines_with(source, undefined.name)))
+        source
+        for source in islice(usable, MAX_FILES)
+        if any(binds.search(line) for line in source.lines if undefined.name in line)
     ]
-
-
-def _lines_with(source: Source, word: str) -> list[str]:
-    return [line for line in source.lines if word in line]
 
 
 @memoize
@@ -88,20 +94,16 @@ def _other_files(context: Context, undefined: Undefined) -> Iterator[Offer]:
     for target, paths in sorted(users.items(), key=lambda item: (-len(item[1]), str(item[0]))):
         more = f" and {len(paths) - 1} more" * (len(paths) > 1)
         if offer := _offer(context, undefined, target, f"That is how {paths[0]}{more} imports it."):
-            chain = (
-                symbols(context).import_chain(target.stem, target.imported.name or "")
-                if target.stem is not None
-                else []
-            )
+            name, stem = target.imported.name or "", target.stem
+            chain = [] if stem is None else symbols(context).import_chain(stem, name)
             is_plain = not (target.imported.name or target.imported.alias)
             thing = chain[-1] if chain else undefined.name if is_plain else offer.imports
             ways.setdefault(thing, []).append((len(paths), offer))
     counts = Counter({thing: sum(count for count, _ in found) for thing, found in ways.items()})
     for way, count in counts.most_common():
         offer = max((offer for _, offer in ways[way]), key=lambda option: _is_from_imported_module(undefined, option))
-        yield offer._replace(
-            cost=offer.cost + 0.3 * (1 - count / counts.total()) - 0.2 * _is_from_imported_module(undefined, offer)
-        )
+        rarity, is_familiar = 1 - count / counts.total(), _is_from_imported_module(undefined, offer)
+        yield offer._replace(cost=offer.cost + 0.3 * rarity - 0.2 * is_familiar)
 
 
 def _is_from_imported_module(undefined: Undefined, offer: Offer) -> bool:
@@ -121,18 +123,13 @@ def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
             variables += [found[-1][0]] * isinstance(nodes[-1], ast.Name)
     for stem in layout.stems:
         if leaf(stem) == name and (is_test(here) or not is_test(f"{stem}.py")):
-            in_package = layout.is_package(parent(stem))
-            target = Target(Import("", name), parent(stem)) if in_package else Target(Import(name), stem)
-            found.append((target, f"It is the project's module {layout.file(stem)}."))
+            found.append((_module_target(context, stem), f"It is the project's module {layout.file(stem)}."))
     for target, reason in found:
         if offer := _offer(context, undefined, target, reason):
             is_far = layout.top_package(here) not in (None, layout.top_package(f"{target.stem}/")) and not is_test(here)
-            offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * _is_from_imported_module(undefined, offer))
-            is_unrelated = (
-                offer.confidence is Confidence.LIKELY
-                and target in variables
-                and not _is_from_imported_module(undefined, offer)
-            )
+            is_familiar = _is_from_imported_module(undefined, offer)
+            offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * is_familiar)
+            is_unrelated = offer.confidence is Confidence.LIKELY and target in variables and not is_familiar
             yield offer._replace(confidence=Confidence.GUESS) if is_far or is_unrelated else offer
 
 
@@ -141,21 +138,22 @@ def _abbreviated(context: Context, undefined: Undefined) -> Iterator[Offer]:
     attributes = {usage.attributes[0] if usage.attributes else "" for usage in undefined.usages}
     if "" in attributes or len(attributes) < 2:
         return
-    here, layout = undefined.source.path, symbols(context).layout
+    here = undefined.source.path
     for source in islice(codebase(context).mentioning([max(attributes, key=len)]), MAX_FILES):
         stem, bound = stem_of(source.path), scopes_of(source).bindings()
         letters = iter(leaf(stem))
         is_short_for_it = all(letter in letters for letter in undefined.name.strip("_"))
         defines = all(name in bound and _is_definition(source, bound[name][-1]) for name in attributes)
         if is_short_for_it and defines and (is_test(here) or not is_test(source.path)):
-            in_package = layout.is_package(parent(stem))
-            imported = (
-                Import("", leaf(stem), undefined.name) if in_package else Import(leaf(stem), None, undefined.name)
-            )
             reason = f"{source.path} defines every attribute that is used on `{undefined.name}`."
-            yield from filter(
-                None, [_offer(context, undefined, Target(imported, parent(stem) if in_package else stem), reason)]
-            )
+            if offer := _offer(context, undefined, _module_target(context, stem, undefined.name), reason):
+                yield offer
+
+
+def _module_target(context: Context, stem: str, alias: str | None = None) -> Target:
+    if symbols(context).layout.is_package(parent(stem)):
+        return Target(Import("", leaf(stem), alias), parent(stem))
+    return Target(Import(leaf(stem), None, alias), stem)
 
 
 def _is_definition(source: Source, node: ast.AST) -> bool:
@@ -182,11 +180,8 @@ def _offer(context: Context, undefined: Undefined, target: Target, reason: str) 
     if target.stem is None:
         return next(confirmed(context, undefined, [target.imported], reason, trusted=True), None)
     now, imported = symbols(context), target.imported
-    stem = (
-        target.stem
-        if imported.name or imported.alias
-        else now.locate(undefined.source.path, imported.bound) or target.stem
-    )
+    top = None if imported.name or imported.alias else now.locate(undefined.source.path, imported.bound)
+    stem = top or target.stem
     meant = now.member(Module(stem), imported.name) if imported.name else Module(stem)
     is_gone = now.lacks(target.stem, imported.name) if imported.name else False
     is_this_file = stem_of(undefined.source.path) == target.stem and not now.layout.exists(child(stem, undefined.name))

@@ -1,4 +1,4 @@
-"""Looks for an undefined name in the standard library and the installed packages."""
+"""Offers imports for an undefined name from the standard library and installed packages, rated by how it is used."""
 
 import ast
 import keyword
@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.spelling import words
@@ -13,13 +14,70 @@ from heal_action.analysis.syntax_tree import last_name
 from heal_action.analysis.undefined_names import Undefined
 from heal_action.analysis.vocabulary import standard_stub
 from heal_action.repair import Confidence, Context
-from heal_action.repair.support.names.import_offers import Offer, imported_modules, rated
 from heal_action.repair.support.names.queries import failure_at, symbols, tests_can_refute
-from heal_action.repair.support.names.usual_imports import ALIASES, NEVER_IMPORTED, OTHER_MODULES, PREFERRED_MODULES
 
+# Where common names are usually imported from. The interpreter is asked to confirm each import.
+PREFERRED_MODULES = (
+    *("collections", "typing", "collections.abc", "dataclasses", "functools", "itertools", "pathlib", "enum", "abc"),
+    *("contextlib", "datetime", "decimal", "fractions", "copy", "textwrap", "io", "pprint", "uuid", "unittest.mock"),
+)
+"""Standard modules whose members are mostly imported by name, best first."""
+
+OTHER_MODULES = (
+    *("math", "operator", "os.path", "time", "random", "statistics", "json", "re", "string", "types", "os", "sys"),
+    *("heapq", "bisect", "urllib.parse", "tempfile", "shutil", "subprocess", "threading", "queue", "warnings"),
+    *("concurrent.futures", "argparse", "importlib", "inspect", "logging", "base64", "hashlib", "glob", "fnmatch"),
+    *("unittest", "weakref", "struct", "csv", "configparser", "numbers", "zoneinfo", "zipfile", "traceback", "http"),
+    *("urllib.request", "urllib.error", "contextvars", "secrets", "difflib", "html", "getpass", "ipaddress", "shlex"),
+    *("unicodedata", "binascii", "codecs", "keyword", "timeit", "array", "gettext", "calendar", "multiprocessing"),
+    *("importlib.metadata", "importlib.util", "xml.etree", "graphlib", "pickle", "asyncio"),
+)
+
+ALIASES = {
+    usual.bound: usual
+    for usual in (
+        *(Import("numpy", None, "np"), Import("numpy.typing", None, "npt"), Import("pandas", None, "pd")),
+        *(Import("matplotlib.pyplot", None, "plt"), Import("matplotlib", None, "mpl"), Import("seaborn", None, "sns")),
+        *(Import("polars", None, "pl"), Import("pyarrow", None, "pa"), Import("networkx", None, "nx")),
+        *(Import("tensorflow", None, "tf"), Import("torch", "nn"), Import("torch.nn.functional", None, "F")),
+        *(Import("jax.numpy", None, "jnp"), Import("scipy", None, "sp"), Import("xarray", None, "xr")),
+        *(Import("sqlalchemy", None, "sa"), Import("streamlit", None, "st"), Import("plotly.express", None, "px")),
+        *(Import("PIL", "Image"), Import("bs4", "BeautifulSoup"), Import("pydantic", "BaseModel")),
+        *(Import("datetime", None, "dt"), Import("xml.etree.ElementTree", None, "ET"), Import("tkinter", None, "tk")),
+        *(Import("multiprocessing", None, "mp"), Import("typing", None, "t"), Import("operator", None, "op")),
+        *(Import("itertools", None, "it"), Import("os.path", None, "osp"), Import("unittest", "mock")),
+    )
+}
+
+NEVER_IMPORTED = frozenset({"this", "antigravity", "idlelib", "turtledemo", "__main__", "__future__", "test"})
+"""Importing these has side effects."""
 _STUBS_BEHIND = {"collections.abc": ("_collections_abc",), "os.path": ("posixpath",)}
 _DECLARATION = re.compile(r"(?:def |class | as |\"|\n *(?!def |class |async ))(\w+)")
 _HIGHER_ORDER = ("map", "filter", "reduce", "partial", "starmap", "accumulate", "filterfalse")
+
+
+class Offer(NamedTuple):
+    imports: tuple[Import, ...]
+    reason: str
+    cost: float
+    confidence: Confidence = Confidence.SURE
+
+
+def rated(undefined: Undefined, imports: tuple[Import, ...], reason: str, *, is_module: bool) -> Offer:
+    """A plain word that is only passed around is more likely a variable that was never set."""
+    if any(usage.attributes for usage in undefined.usages):
+        return Offer(imports, reason, 0.2 if is_module else 0.8)
+    is_plain_word = undefined.name.islower() and len(words(undefined.name)) == 1
+    is_decorator = any(use.node in getattr(use.parent, "decorator_list", ()) for use in undefined.everywhere)
+    if is_plain_word and not is_decorator and not any(usage.call for usage in undefined.usages):
+        is_type = any(undefined.scopes.is_in_annotation(use.node) for use in undefined.everywhere)
+        if is_module or not is_type:
+            return Offer(imports, reason, 1.9, Confidence.GUESS if is_module else Confidence.LIKELY)
+    return Offer(imports, reason, 0.8 if len(undefined.everywhere) == 1 else 0.5)
+
+
+def imported_modules(undefined: Undefined) -> list[str]:
+    return [origin(statement) for statement in undefined.scopes.all(ast.ImportFrom)]
 
 
 def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
@@ -125,9 +183,7 @@ def confirmed(
     question = {"imports": list(by_key), "uses": uses}
     for module, name, submodules in context.session.interpreter.ask("exporters", question, isolated=is_standard):
         found = by_key[module, name]
-        deepest = [
-            submodule for submodule in submodules if not any(other.startswith(f"{submodule}.") for other in submodules)
-        ]
+        deepest = [inner for inner in submodules if not any(other.startswith(f"{inner}.") for other in submodules)]
         needed = tuple(map(Import, deepest)) if deepest and not (found.name or found.alias) else (found,)
         yield rated(undefined, needed, reason, is_module=not found.name)
 

@@ -1,5 +1,6 @@
-"""Finds the unresolved reference that a finding is about, and the changes that would explain it."""
+"""Finds the reference or keyword argument that a finding is about, and the changes that would explain it."""
 
+import ast
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,13 +12,14 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import statement_lines
 from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.memo import memoize
-from heal_action.core.records import Failure, Value
+from heal_action.core.records import Failure, Frame, Value
 from heal_action.project.source import Source
 from heal_action.repair import Context, Finding, Kind
 from heal_action.repair.support.names.queries import (
     changes,
     codebase,
     may_repair,
+    nodes_at,
     parsed,
     project_frames,
     symbols,
@@ -123,3 +125,30 @@ def known_names(context: Context, missing: MissingName) -> set[str]:
     live = missing.live.attributes if missing.live else ()
     private = {name[name.index("__", 1) :] for name in live if "__" in name[1:-2] and missing.name.startswith("__")}
     return {*written, *live, *private, *missing.suggested}
+
+
+class RejectedKeyword(NamedTuple):
+    name: str
+    source: Source
+    call: ast.Call
+    keyword: ast.keyword
+    frames: tuple[Frame, ...] = ()
+    by: str = ""
+    """The function that the error names, which the call may reach through others."""
+
+
+def rejected_keyword(finding: Finding, context: Context) -> RejectedKeyword | None:
+    if finding.kind is Kind.UNEXPECTED_KEYWORD and not finding.failure and (source := parsed(context, finding.path)):
+        return _keyword_at(source, finding.line, finding.name)
+    for failure in with_causes(finding.failure):
+        if failure.kind is Kind.UNEXPECTED_KEYWORD:
+            names = [failure.facts.name] if failure.facts.name else failure.facts.words
+            for frame, source in project_frames(context, failure):
+                if found := next(filter(None, (_keyword_at(source, frame.line, name) for name in names)), None):
+                    return found._replace(frames=failure.frames, by=failure.facts.function)
+    return None
+
+
+def _keyword_at(source: Source, line: int, name: str) -> RejectedKeyword | None:
+    given = ((call, keyword) for call in nodes_at(source, line, ast.Call) for keyword in call.keywords)
+    return next((RejectedKeyword(name, source, call, keyword) for call, keyword in given if keyword.arg == name), None)

@@ -14,8 +14,8 @@ from heal_action.analysis.undefined_names import Undefined, Usage, former_bindin
 from heal_action.core.records import Failure
 from heal_action.repair import Confidence, Context, Repair
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.interpretations import Interpretation
 from heal_action.repair.support.names.queries import codebase, failure_at, symbols
+from heal_action.repair.support.names.typos import Interpretation
 
 _BUILT_IN = (set(dir(builtins)) | {"__file__"}) - {"copyright", "credits", "license", "help", "exit", "quit", "_"}
 _PYTHON_2 = {"xrange", "unichr", "raw_input", "basestring", "unicode", "execfile", "StandardError"}

@@ -1,7 +1,7 @@
 """What the repairers of this family ask about a finding, its file and the change."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
 from heal_action.analysis.changes.change_set import ChangeSet, changes_of
@@ -15,6 +15,7 @@ from heal_action.analysis.vocabulary import Vocabulary, vocabulary_of
 from heal_action.core.memo import memoize
 from heal_action.core.records import Failure, Frame
 from heal_action.diagnose.failures import SOURCE
+from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.repair import Context, Finding
 
@@ -90,6 +91,13 @@ def nodes_at(source: Source, line: int, kind: type[N]) -> list[N]:
     first, last = statement_lines(source, line)
     found = [node for node in scopes_of(source).all(kind) if first <= node.lineno <= last]
     return sorted(found, key=lambda node: not node.lineno <= line <= (node.end_lineno or 0))
+
+
+def changed_code(context: Context) -> Iterator[tuple[Source, Collection[int]]]:
+    """The changed files other than tests, with the lines that the change wrote."""
+    for path in context.project.checked:
+        if not is_test(path) and (source := parsed(context, path)) and (lines := context.project.changed_lines(path)):
+            yield source, lines
 
 
 def quoted(names: Iterable[str], conjunction: str = "and") -> str:

@@ -9,9 +9,9 @@ from heal_action.analysis.undefined_names import Undefined, find_undefined, form
 from heal_action.core.memo import memoize
 from heal_action.edits import project_imports
 from heal_action.repair import Confidence, Context, Finding, Kind, Repair
-from heal_action.repair.support.names import import_sources, names_in_scope, typos
-from heal_action.repair.support.names.import_offers import Offer
-from heal_action.repair.support.names.interpretations import Interpretation, ranked
+from heal_action.repair.support.names import names_in_scope, typos
+from heal_action.repair.support.names.import_sources import offers
+from heal_action.repair.support.names.library_imports import Offer
 from heal_action.repair.support.names.queries import (
     codebase,
     failure_at,
@@ -21,6 +21,7 @@ from heal_action.repair.support.names.queries import (
     symbols,
     tests_can_refute,
 )
+from heal_action.repair.support.names.typos import Interpretation, ranked
 
 
 class Mistake(IntEnum):
@@ -45,16 +46,8 @@ def _undefined(context: Context, path: str, line: int, name: str) -> Undefined |
 
 def repairs(finding: Finding, context: Context, mistake: Mistake) -> list[Repair]:
     undefined = undefined_in(finding, context)
-    return (
-        [option.repair for option in interpretations(context, undefined) if option.order == mistake]
-        if undefined
-        else []
-    )
-
-
-@memoize
-def offers(context: Context, undefined: Undefined) -> list[Offer]:
-    return import_sources.offers(context, undefined)
+    options = interpretations(context, undefined) if undefined else []
+    return [option.repair for option in options if option.order == mistake]
 
 
 @memoize
@@ -67,16 +60,11 @@ def interpretations(context: Context, undefined: Undefined) -> list[Interpretati
     was_imported = former is not None and all(isinstance(node, ast.alias) for node in former[1])
     # What the change removed is not a typo, and something else of the same name cannot replace it.
     if former is None:
-        spellings = list(names_in_scope.other_words(context, undefined)) or names_in_scope.respellings(
-            context, undefined
-        )
+        spellings = list(names_in_scope.other_words(context, undefined))
+        spellings = spellings or list(names_in_scope.respellings(context, undefined))
         found += [option._replace(order=Mistake.SPELLING) for option in spellings]
     if former is None or was_imported:
-        found += [
-            interpretation
-            for offer in offers(context, undefined)
-            for interpretation in _import(context, undefined, offer)
-        ]
+        found += [option for offer in offers(context, undefined) for option in _import(context, undefined, offer)]
     return ranked(found, tested=tests_can_refute(context))
 
 
@@ -107,6 +95,5 @@ def _import(context: Context, undefined: Undefined, offer: Offer) -> Iterator[In
     home = f" from `{offer.imports[0].module}`" if offer.imports[0].name else ""
     alias = f" as `{offer.imports[0].alias}`" if offer.imports[0].alias else ""
     if edits:
-        yield Interpretation(
-            offer.cost, Repair(f"Import {what}{home}{alias}", reason, confidence, edits), Mistake.IMPORT
-        )
+        repair = Repair(f"Import {what}{home}{alias}", reason, confidence, edits)
+        yield Interpretation(offer.cost, repair, Mistake.IMPORT)
