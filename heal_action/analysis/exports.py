@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from heal_action.analysis.imports import origin
+from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.module_paths import Layout, child
 from heal_action.analysis.scopes import scopes_of
 from heal_action.project.source import Source
@@ -89,12 +89,9 @@ class Exports:
             found.append(GlobalName(module, name))
             source = self.source(module)
             assert source
-            scopes = scopes_of(source)
-            binding = scopes.bindings()[name][-1]
-            statement = scopes.parents[binding]
-            if not isinstance(statement, ast.ImportFrom) or not isinstance(binding, ast.alias):
+            imported = scopes_of(source).imported(scopes_of(source).bindings()[name][-1])
+            wanted = imported and Import.of(*imported)
+            if not wanted or not wanted.name or (further := self.locate(source.path, wanted.module)) is None:
                 break
-            if (further := self.locate(source.path, origin(statement))) is None:
-                break
-            stem, name = further, binding.name
+            stem, name = further, wanted.name
         return found

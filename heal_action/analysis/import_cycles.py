@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heal_action.analysis.imports import origin
+from heal_action.analysis.imports import Import, ImportStatement
 from heal_action.analysis.inference import Module, Symbols
 from heal_action.analysis.module_paths import child, folders_above
 from heal_action.analysis.scopes import scopes_of
@@ -49,21 +49,19 @@ class _Simulation:
             if module not in self._started and len(self._started) < MAX_MODULES and len(self._running) < MAX_DEPTH:
                 self._started.add(module)
                 if (source := self._symbols.source(module)) and source.tree:
-                    for statement in _unconditional(source.tree.body):
-                        self._running[module] = Step(source, statement)
-                        self._run(source, statement)
+                    for statement in source.tree.body:
+                        if not isinstance(statement, ast.If | ast.Try | ast.With):  # Not every import runs those.
+                            self._running[module] = Step(source, statement)
+                            self._run(source, statement)
                     self._running.pop(module, None)
 
     def _run(self, source: Source, statement: ast.stmt) -> None:
-        if isinstance(statement, ast.Import):
-            for alias in statement.names:
-                if (stem := self._symbols.locate(source.path, alias.name)) is not None:
+        if isinstance(statement, ImportStatement):
+            for wanted in (Import.of(statement, alias) for alias in statement.names):
+                if (stem := self._symbols.locate(source.path, wanted.module)) is not None:
                     self.load(stem)
-        elif isinstance(statement, ast.ImportFrom):
-            if (stem := self._symbols.locate(source.path, origin(statement))) is not None:
-                self.load(stem)
-                for alias in statement.names:
-                    self._look_up(stem, alias.name)
+                    if wanted.name:
+                        self._look_up(stem, wanted.name)
         elif len(self._running) > 1:
             for node in _evaluated_attributes(statement, postpones_annotations(source)):
                 owner = self._symbols.resolve(source, node.value) if _is_module_name(source, node.value) else None
@@ -85,11 +83,6 @@ class _Simulation:
 def _is_module_name(source: Source, node: ast.expr) -> bool:
     bindings = scopes_of(source).bindings().get(dotted_name(node).partition(".")[0], ())
     return any(isinstance(binding, ast.alias) for binding in bindings)
-
-
-def _unconditional(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """The statements that every import runs."""
-    return (statement for statement in body if not isinstance(statement, ast.If | ast.Try | ast.With))
 
 
 def _evaluated_attributes(statement: ast.stmt, skips_annotations: bool) -> Iterator[ast.Attribute]:

@@ -1,18 +1,20 @@
-"""Imports the project's own modules in a file's style, relative or absolute, and without closing a cycle."""
+"""Imports the project's own modules in a file's style, relative or absolute, and late if a cycle demands it."""
 
 import ast
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from heal_action.analysis.codebase import Codebase
-from heal_action.analysis.import_cycles import first_cycle
-from heal_action.analysis.imports import Import, origin
+from heal_action.analysis.import_cycles import first_cycle, postpones_annotations
+from heal_action.analysis.imports import Import, ImportStatement, origin
 from heal_action.analysis.inference import Symbols
 from heal_action.analysis.module_paths import child, parent, relative_name, stem_of
+from heal_action.analysis.references import Form, is_used_by_others, uses_of_import
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import Function, line_range
+from heal_action.analysis.syntax_tree import Function, is_type_checking, line_range
 from heal_action.core.records import Edit
-from heal_action.edits.imports import add_imports
+from heal_action.edits.imports import add_imports, import_lines, remove_statement
 from heal_action.project.source import Source
 
 MAX_SIBLINGS = 8
@@ -104,3 +106,66 @@ def at_head(source: Source, function: Function, imports: Iterable[Import | str])
         line -= 1
     gap = "" if isinstance(first, ast.Import | ast.ImportFrom) else "\n"
     return source.insert(source.offset(line), "".join(f"{indent}{wanted}\n" for wanted in imports) + gap)
+
+
+def defer_import(codebase: Codebase, source: Source, statement: ImportStatement) -> tuple[Source, bool] | None:
+    """The edited file, and whether only annotations use the import.
+
+    None if the module needs one of the names while it loads, or another file imports it from here.
+    """
+    scopes = scopes_of(source)
+    if scopes.parents[statement] is not scopes.tree:
+        return None
+    in_functions: dict[Function, dict[Import, None]] = {}
+    for_types: dict[Import, None] = {}
+    annotations: dict[ast.AST, None] = {}
+    for alias in statement.names:
+        wanted = Import.of(statement, alias)
+        uses = uses_of_import(codebase.now, source, alias)
+        if not uses or is_used_by_others(codebase, source, wanted.bound):
+            return None
+        for use in uses:
+            if annotation := scopes.annotation_around(use.node):
+                for_types[wanted] = annotations[annotation] = None
+            elif use.form is Form.GLOBAL and (around := scopes.functions_around(use.node)):
+                in_functions.setdefault(around[-1], {})[wanted] = None
+            else:
+                return None
+    heads = [at_head(source, function, import_lines(wanted)) for function, wanted in in_functions.items()]
+    quotes = [in_quotes(source, node) for node in annotations if is_evaluated(source, node)]
+    if not all(heads) or not all(quotes):
+        return None
+    result = source.edited([remove_statement(source, statement), *filter(None, [*heads, *quotes])])
+    if for_types:
+        result = _under_type_checking(codebase, result, import_lines(for_types))
+    return result, not in_functions
+
+
+def is_evaluated(source: Source, annotation: ast.AST) -> bool:
+    scopes = scopes_of(source)
+    is_of_a_local = isinstance(scopes.parents[annotation], ast.AnnAssign) and scopes.functions_around(annotation)
+    return not (postpones_annotations(source) or is_of_a_local or isinstance(annotation, ast.Constant))
+
+
+def in_quotes(source: Source, annotation: ast.AST) -> Edit | None:
+    assert isinstance(annotation, ast.expr)
+    text = source.segment(annotation)
+    marks = sorted("\"'", key=lambda mark: -source.text.replace('"""', "").count(mark))
+    mark = next((mark for mark in marks if mark not in text), None)
+    return source.replace(annotation, f"{mark}{text}{mark}") if mark and "\n" not in text else None
+
+
+def _under_type_checking(codebase: Codebase, source: Source, lines: list[str]) -> Source:
+    if guard := next(filter(is_type_checking, scopes_of(source).tree.body), None):
+        last = getattr(guard, "body", [guard])[-1]
+        indent = source.line(last.lineno)[: last.col_offset]
+        text = "".join(f"{indent}{line}\n" for line in lines)
+        return source.edited([source.insert(source.offset((last.end_lineno or 0) + 1), text)])
+    source = source.edited(at_top(codebase, source, [Import("typing", "TYPE_CHECKING")], None))
+    body = scopes_of(source).tree.body
+    flag = scopes_of(source).parents[scopes_of(source).bindings()["TYPE_CHECKING"][0]]
+    rest = body[body.index(flag) :] if isinstance(flag, ast.stmt) and flag in body else body
+    last = list(takewhile(lambda node: isinstance(node, ImportStatement), rest))[-1]
+    indent = "\t" if "\n\t" in source.text else "    "
+    text = "\nif TYPE_CHECKING:\n" + "".join(f"{indent}{line}\n" for line in lines)
+    return source.edited([source.insert(source.offset((last.end_lineno or 0) + 1), text)])

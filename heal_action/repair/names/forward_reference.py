@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.edits.late_imports import in_quotes, is_evaluated
+from heal_action.edits.project_imports import in_quotes, is_evaluated
 from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import evidence_line, parsed
 

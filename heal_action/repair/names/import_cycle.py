@@ -8,7 +8,7 @@ from heal_action.analysis.imports import Import, ImportStatement, origin
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.references import ModuleReference
 from heal_action.analysis.syntax_tree import enclosing
-from heal_action.edits import late_imports, project_imports
+from heal_action.edits import project_imports
 from heal_action.project.diffs import edits_between
 from heal_action.project.project import is_test
 from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Kind, Repair, Tier, repairer
@@ -65,7 +65,7 @@ def _repairs(context: Context, step: Step, path: str) -> Iterator[Repair]:
         return
     if isinstance(statement, ast.ImportFrom):
         yield from _from_the_definition(context, step, statement, path)
-    if deferred := late_imports.defer_import(codebase(context), source, statement):
+    if deferred := project_imports.defer_import(codebase(context), source, statement):
         names = quoted(Import.of(statement, alias).bound for alias in statement.names)
         result, for_types_only = deferred
         if for_types_only:
