@@ -19,7 +19,7 @@ def described(change):
         (GROSS, "", ["Removed gross"]),
         (GROSS, "def send(mail):\n    print(mail)\n", ["Removed gross"]),
         (GROSS, GROSS.replace("net", "price"), ["ParameterRenamed net price"]),
-        (GROSS, "def gross():\n    return 1\n", ["ParameterRemoved net"]),
+        (GROSS, "def gross():\n    return 1\n", ["Removed net"]),
         (GROSS, GROSS.replace("1.2", "1.3"), []),
         (GROSS, "def gross(:\n", []),
         (CART, CART.replace("total", "amount"), ["Renamed total amount"]),
