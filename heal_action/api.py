@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Mode, Scope, Settings
 from heal_action.engine import run
-from heal_action.engine.scripts import heal_script
+from heal_action.engine.scripts import heal_script, home_of
 from heal_action.output import files, finish
 from heal_action.project import settings_file
 
@@ -23,9 +23,7 @@ def execute_and_heal(filepath: str | os.PathLike[str], max_retries: int) -> bool
         raise ValueError("max_retries must be 0 or more")
     script = _existing(filepath)
     with _built_in_errors():
-        root = settings_file.find_root(Path.cwd())
-        if not Path(script).resolve().is_relative_to(root):
-            root = settings_file.find_root(Path(script).parent)
+        root = home_of(script)
         settings = replace(_settings(root), max_attempts=max_retries, mode=Mode.SCRIPT)
         result = heal_script([script], settings, root)
         finish.store(result, settings)

@@ -15,7 +15,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from heal_action import __version__
-from heal_action.core.errors import HealError
+from heal_action.core.errors import HealError, Interrupted
+from heal_action.core.redaction import Redactor
 
 COMMANDS = {
     "fix": "check the changed files, run their tests, and repair what is broken (the default)",
@@ -47,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(words)
     except HealError as error:
-        print(f"heal: {_redacted(str(error))}", file=sys.stderr)
+        print(f"heal: {Redactor(os.environ)(str(error))}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt as interrupt:
         print("heal: interrupted. No unverified edit was kept.", file=sys.stderr)
@@ -85,15 +86,8 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:
-    from heal_action.execute.process import Interrupted
 
     raise Interrupted(number)
-
-
-def _redacted(text: str) -> str:
-    from heal_action.core.redaction import Redactor
-
-    return Redactor(os.environ)(text)
 
 
 def _write_crash_log() -> str:
@@ -101,5 +95,5 @@ def _write_crash_log() -> str:
     import traceback
 
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="heal-crash-", suffix=".log", delete=False) as file:
-        file.write(_redacted(f"heal {__version__}, Python {sys.version}\n{traceback.format_exc()}"))
+        file.write(Redactor(os.environ)(f"heal {__version__}, Python {sys.version}\n{traceback.format_exc()}"))
     return file.name

@@ -7,7 +7,7 @@ import sys
 from heal_action.cli import options
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Mode, Scope
-from heal_action.engine import run
+from heal_action.engine import min_changes, run
 from heal_action.output import finish, terminal
 
 
@@ -24,12 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     root, settings = options.load(arguments, Mode(arguments.hook or "fix"))
     scope = _scope(arguments)
-    if settings.min_changes:
-        from heal_action.engine import min_changes
-
-        if reason := min_changes.reason_to_skip(scope, settings, root):
-            print(f"heal: {reason}", file=sys.stderr)
-            return 0
+    if reason := min_changes.reason_to_skip(scope, settings, root):
+        print(f"heal: {reason}", file=sys.stderr)
+        return 0
     with terminal.progress(enabled=not settings.verbose) as progress:
         result = run.heal(scope, settings, root, progress=progress)
     finish.store(result, settings)

@@ -34,7 +34,7 @@ def execute(arguments: argparse.Namespace) -> int:
         raise HealError("--limit must be 0 or more.")
     project = Project(settings_file.find_root(Path.cwd()), Scope())
     state = State.of(project.root, project.git)
-    past = RepairHistory(state, project.git_changes.prefix if project.git_changes else "")
+    past = RepairHistory(state, project.prefix)
     undone, limit, as_json = past.undone_runs, arguments.limit or None, arguments.format == "json"
 
     def with_outcome(report: Report) -> dict[str, object]:

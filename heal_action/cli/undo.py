@@ -38,9 +38,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _journal_to_undo(state: State, name: str | None) -> Journal:
-    named = {
-        entry.run_id for entry in healing_log.entries(state) if entry.report and entry.report.correlation_id == name
-    }
+    reports = (entry.report for entry in healing_log.entries(state) if entry.report)
+    named = {report.run_id for report in reports if report.correlation_id == name}
     for folder in state.run_folders():
         if not name or folder.name == name or folder.name in named:
             journal = Journal.open(state, folder)

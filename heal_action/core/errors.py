@@ -27,3 +27,10 @@ class StopError(Exception):
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+class Interrupted(KeyboardInterrupt):
+    """Raised by heal's signal handler, so that a streamed command gets the same signal."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number

@@ -41,7 +41,7 @@ class Diagnoser:
     def _given(self, command: Command) -> CommandRun | None:
         if not self._session.settings.junit:
             return None
-        from heal_action.execute.junit_run import first_run
+        from heal_action.execute.junit import first_run
 
         return first_run(self._session, self.runner, command)
 

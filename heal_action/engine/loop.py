@@ -1,12 +1,13 @@
 """The loop: take the worst findings, let the repairers propose, let the judge verify, and go round again."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from heal_action.core.errors import StopError
-from heal_action.core.records import Confidence, Finding, Severity
-from heal_action.engine.batch import next_batch
+from heal_action.core.records import Confidence, Edit, Finding, Severity
 from heal_action.engine.queue import ProposalQueue
+from heal_action.project.diffs import overlap
 from heal_action.repair import Stage
 from heal_action.verify.judge import REPEATED_STATE, Judge
 from heal_action.verify.review import Review
@@ -44,8 +45,8 @@ GUESSING_PHASES = (
 
 
 class Loop:
-    def __init__(self, judge: Judge, review: Review, queue: ProposalQueue) -> None:
-        self._judge, self._review, self._queue = judge, review, queue
+    def __init__(self, judge: Judge, queue: ProposalQueue) -> None:
+        self._judge, self._review, self._queue = judge, Review(judge), queue
         self.rounds = 0
         """Those that made progress."""
 
@@ -69,10 +70,10 @@ class Loop:
 
     def _round(self) -> bool:
         """Ends with the first phase that changes the diagnosis. Nothing is guessed on top of unconfirmed steps."""
-        self._queue.start_round(self._judge.steps.diagnosis)
+        self._queue.start_round()
         if any(map(self._run_phase, CERTAIN_PHASES)) or self._review.changes_anything():
             return True
-        self._queue.start_round(self._judge.steps.diagnosis)  # The review may have run the whole suite.
+        self._queue.start_round()  # The review may have run the whole suite.
         return any(map(self._run_phase, GUESSING_PHASES))
 
     def _run_phase(self, phase: Phase) -> bool:
@@ -80,7 +81,7 @@ class Loop:
         if phase.stage is Stage.IMPROVE and not (judge.steps.diagnosis.green and judge.session.policy.may_improve):
             return False
         findings = [finding for finding in judge.steps.diagnosis.findings if finding.severity in phase.severities]
-        while batch := next_batch(self._best(findings, phase), alone=phase.confidence is None):
+        while batch := _next_batch(self._best(findings, phase), alone=phase.confidence is None):
             rejected = judge.verify_batch(list(batch))
             for candidate, objection in rejected.items():
                 for duplicate in (candidate, *batch[candidate]):
@@ -99,8 +100,28 @@ class Loop:
 
     def _why_stuck(self) -> str:
         objections = (attempt.objection for attempts in self._queue.attempts.values() for attempt in attempts)
-        return (
-            "repeated state"
-            if REPEATED_STATE in objections or self._review.constraints.forbidden_lint
-            else "no progress"
-        )
+        is_cycle = REPEATED_STATE in objections or self._judge.constraints.forbidden_lint
+        return "repeated state" if is_cycle else "no progress"
+
+
+def _next_batch(candidates: Iterable[Candidate], *, alone: bool) -> dict[Candidate, list[Candidate]]:
+    """Chooses those that collide with no earlier one; an action goes by itself, as does anything with `alone`.
+
+    One rename answers many findings of a kind, so each candidate comes with the duplicates that share its verdict.
+    """
+    batch: dict[Candidate, list[Candidate]] = {}
+    firsts: dict[object, Candidate] = {}
+    taken: dict[str, set[Edit]] = defaultdict(set)
+    for candidate in candidates:
+        edits, finding = candidate.repair.edits, candidate.finding
+        if alone or candidate.repair.action:
+            return batch or {candidate: []}
+        kind = edits, candidate.repairer, finding.source, finding.code, finding.command
+        if kind in firsts:
+            batch[firsts[kind]].append(candidate)
+        elif not any(overlap(edit, rival) for edit in edits for path in edit.paths for rival in taken[path]):
+            batch[candidate], firsts[kind] = [], candidate
+            for edit in edits:
+                for path in edit.paths:
+                    taken[path].add(edit)
+    return batch

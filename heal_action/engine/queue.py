@@ -2,7 +2,7 @@
 
 import traceback
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,31 +12,20 @@ from heal_action.core.errors import HealError, StopError, ToolError, UnreadableE
 from heal_action.core.records import Confidence, Edit, Explanation, Finding, Fixer, Repair
 from heal_action.core.report import Attempt
 from heal_action.diagnose.context import Context
-from heal_action.diagnose.diagnosis import Diagnosis
-from heal_action.execute.runner import CannotRunError, Runner
-from heal_action.execute.session import Session
+from heal_action.execute.runner import CannotRunError
 from heal_action.repair import Repairer, Stage, discover
 from heal_action.state.repair_history import RepairHistory
+from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Candidate
-from heal_action.verify.working_tree import WorkingTree
 
 MAX_PROPOSALS = 50
 """From one repairer for one finding, in one round."""
 
 
 class ProposalQueue:
-    def __init__(
-        self,
-        session: Session,
-        runner: Runner,
-        history: RepairHistory,
-        doubts: Mapping[str, str],
-        working_tree: WorkingTree,
-        repairers: Sequence[Repairer] | None = None,
-    ) -> None:
-        self._session, self._runner, self._history, self._doubts = session, runner, history, doubts
-        self._working_tree = working_tree
-        self._given = repairers
+    def __init__(self, judge: Judge, repairers: Sequence[Repairer] | None = None) -> None:
+        self._judge, self._session, self._given = judge, judge.session, repairers
+        self._history = RepairHistory(judge.session.state, judge.session.project.prefix)
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
         self.explanations: dict[str, list[Explanation]] = defaultdict(list)
         """These two are by the finding's key."""
@@ -46,7 +35,7 @@ class ProposalQueue:
         self._exhausted: set[tuple[str, str]] = set()
         self._streams: dict[tuple[int, Repairer], tuple[Iterator[Candidate], deque[Candidate]]] = {}
         self._fixer_results: dict[str, tuple[Edit, ...] | HealError] = {}
-        self._context = self._context_for(Diagnosis())
+        self._context = self._new_context()
 
     @cached_property
     def _repairers(self) -> dict[Stage, list[Repairer]]:
@@ -54,16 +43,15 @@ class ProposalQueue:
         ranked = sorted(found, key=lambda repairer: (repairer.tier, -self._history.successes[repairer.name]))
         return {stage: [repairer for repairer in ranked if repairer.stage is stage] for stage in Stage}
 
-    def _context_for(self, diagnosis: Diagnosis) -> Context:
-        return Context(
-            self._session, self._runner, diagnosis, self._history, lambda finding: self.attempts[finding.key]
-        )
+    def _new_context(self) -> Context:
+        runner, diagnosis = self._judge.diagnoser.runner, self._judge.steps.diagnosis
+        return Context(self._session, runner, diagnosis, self._history, lambda finding: self.attempts[finding.key])
 
-    def start_round(self, diagnosis: Diagnosis) -> None:
+    def start_round(self) -> None:
         """Edits hold only for the text that they were made for, so a new diagnosis starts all proposals afresh."""
-        if diagnosis is not self._context.diagnosis:
+        if self._judge.steps.diagnosis is not self._context.diagnosis:
             self._streams, self._fixer_results = {}, {}
-            self._context = self._context_for(diagnosis)
+            self._context = self._new_context()
 
     def peek(self, finding: Finding, stage: Stage, confidence: Confidence | None) -> Candidate | None:
         """The best candidate that has not been rejected, if it has this confidence."""
@@ -107,8 +95,8 @@ class ProposalQueue:
             if self._given is None and self._history.was_undone(candidate.id, sources, repair.edits):
                 if self._verdict_key(candidate) not in self._rejected:
                     self.reject(candidate, "you undid this repair before")
-            elif candidate.id in self._doubts:
-                demoted.append(replace(candidate, repair=structs.replace(repair, doubt=self._doubts[candidate.id])))
+            elif doubt := self._judge.constraints.doubts.get(candidate.id):
+                demoted.append(replace(candidate, repair=structs.replace(repair, doubt=doubt)))
             else:
                 yield candidate
         yield from demoted
@@ -122,7 +110,7 @@ class ProposalQueue:
 
         if name not in self._fixer_results:
             try:
-                self._fixer_results[name] = capture.edits_of(fixer, self._working_tree)
+                self._fixer_results[name] = capture.edits_of(fixer, self._judge.steps.working_tree)
             except (ToolError, UnreadableError) as error:
                 self._fixer_results[name] = error
         if isinstance(result := self._fixer_results[name], HealError):
@@ -136,8 +124,12 @@ class ProposalQueue:
                 if isinstance(proposal, Repair):
                     log.write("repair", repairer.name, f"{proposal.confidence}: {proposal.summary}")
                     yield proposal
-                elif self._explain(finding, proposal):
-                    return
+                else:
+                    if proposal not in self.explanations[finding.key]:
+                        self.explanations[finding.key].append(proposal)
+                    if proposal.final:
+                        self.closed.add(finding.key)
+                        return
         except CannotRunError:
             return
         except StopError:
@@ -147,10 +139,3 @@ class ProposalQueue:
         except Exception:  # One broken repairer must cost only its own proposals.
             log.write("repair", repairer.name, traceback.format_exc(), "ERROR")
             log.note("repair", f"The repairer {repairer.name} crashed, which is a bug in heal. See {log.folder}.")
-
-    def _explain(self, finding: Finding, explanation: Explanation) -> bool:
-        if explanation not in self.explanations[finding.key]:
-            self.explanations[finding.key].append(explanation)
-        if explanation.final:
-            self.closed.add(finding.key)
-        return explanation.final

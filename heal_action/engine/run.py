@@ -22,10 +22,7 @@ from heal_action.repair import Repairer
 from heal_action.state import healing_log
 from heal_action.state.folder import State
 from heal_action.state.journal import Journal, recover
-from heal_action.state.repair_history import RepairHistory
-from heal_action.verify.constraints import Constraints
 from heal_action.verify.judge import Judge
-from heal_action.verify.review import Review
 from heal_action.verify.steps import Steps
 from heal_action.verify.working_tree import WorkingTree
 
@@ -79,12 +76,11 @@ def heal(
 
 def _repair(session: Session, runner: Runner, journal: Journal, repairers: Sequence[Repairer] | None) -> Result:
     project = session.project
-    diagnoser, working_tree, constraints = Diagnoser(session, runner), WorkingTree(session, journal), Constraints()
+    diagnoser, working_tree = Diagnoser(session, runner), WorkingTree(session, journal)
     steps = Steps(working_tree, diagnoser.first())
-    judge = Judge(session, diagnoser, steps, constraints)
-    history = RepairHistory(session.state, project.prefix)
-    queue = ProposalQueue(session, runner, history, constraints.doubts, working_tree, repairers)
-    loop = Loop(judge, Review(judge, constraints), queue)
+    judge = Judge(session, diagnoser, steps)
+    queue = ProposalQueue(judge, repairers)
+    loop = Loop(judge, queue)
     stop_reason = "diagnosis only" if session.settings.no_healing else loop.run()
 
     kept = len(steps) if session.policy.keeps_guesses else steps.before_first_guess

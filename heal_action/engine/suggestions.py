@@ -89,12 +89,11 @@ def save(session: Session, commands: tuple[Command, ...], candidates: Sequence[C
 
 def load(folder: Path) -> Stored | None:
     try:
-        stored = msgspec.json.decode((folder / FILE).read_bytes(), type=Stored)
+        return msgspec.json.decode((folder / FILE).read_bytes(), type=Stored)
     except FileNotFoundError:
         return None
     except msgspec.DecodeError as error:
         raise HealError(f"{folder / FILE} cannot be read ({error}). Run heal again for fresh suggestions.") from None
-    return stored
 
 
 def repairers(suggestions: Sequence[Suggestion]) -> list[Repairer]:

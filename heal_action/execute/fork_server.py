@@ -178,7 +178,7 @@ class ForkServer:
                     result.tests[test] = TestResult("failed", watchdog.limit, "Timeout")
                 if not watchdog.pid:
                     break
-                _kill(watchdog.pid)
+                process.kill_tree(watchdog.pid)
         if result.ending == "died" and test not in result.tests:
             result.tests[test] = TestResult("failed", 0, "Crash")
         self.close()
@@ -226,26 +226,13 @@ class _Watchdog:
         self._used: float | None = None
 
     def is_overdue(self) -> bool:
-        waited = time.monotonic() - self._since
-        if waited < self.limit / 4 or not self.pid:
-            return waited > self.limit * WAITING_FACTOR
         import psutil
 
-        with suppress(psutil.Error):
-            used = sum(psutil.Process(self.pid).cpu_times()[:2])
-            self._used = used if self._used is None else self._used
-            if used - self._used > self.limit * 3 / 4:
-                return True
+        waited = time.monotonic() - self._since
+        if self.pid and waited >= self.limit / 4:
+            with suppress(psutil.Error):
+                used = sum(psutil.Process(self.pid).cpu_times()[:2])
+                self._used = used if self._used is None else self._used
+                if used - self._used > self.limit * 3 / 4:
+                    return True
         return waited > self.limit * WAITING_FACTOR
-
-
-def _kill(pid: int) -> None:
-    """With its descendants, and only if heal started it."""
-    import psutil
-
-    with suppress(psutil.Error):
-        leader = psutil.Process(pid)
-        if os.getpid() in (parent.pid for parent in leader.parents()):
-            for member in (*leader.children(recursive=True), leader):
-                with suppress(psutil.Error):
-                    member.kill()

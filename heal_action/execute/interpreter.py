@@ -51,9 +51,8 @@ class Interpreter:
             raise ToolError(f"{self.executable} gave no answer ({cause}). heal needs Python 3.9 or later.") from None
 
     @cached_property
-    def _facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = self.ask("facts", None)
-        return facts
+    def _facts(self) -> Any:
+        return self.ask("facts", None)
 
     @property
     def version(self) -> tuple[int, int]:

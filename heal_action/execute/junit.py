@@ -7,15 +7,35 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from msgspec.structs import replace
+
 from heal_action.core.errors import HealError
 from heal_action.core.records import Command, CommandRun, Failure, Outcome
 from heal_action.execute import tracebacks
+from heal_action.execute.runner import Runner
+from heal_action.execute.session import Session
 from heal_action.project.project import Project
 
 MAX_BYTES = 200 * 2**20
 
 # pytest-xdist's `--dist loadgroup` adds this to a test's name.
 _GROUP = re.compile(r"@[^\[\]]*$")
+
+
+def first_run(session: Session, runner: Runner, command: Command) -> CommandRun | None:
+    """None if the results are another command's. Failed tests are run again, so that the probe sees their values."""
+    project, settings = session.project, session.settings
+    if command != test_command(runner.commands):
+        return None
+    given = read(project.root / settings.junit, project, command)
+    outcomes = {test: outcome for test, outcome in given.outcomes.items() if not settings.is_known_failing(test)}
+    failures = {test: failure for test, failure in given.failures.items() if test in outcomes}
+    if failures:
+        again = runner.run(command, failures)
+        if not again.partial:  # It is not pytest, so all of it has run.
+            return again
+        failures = {test: again.failures.get(test, failure) for test, failure in failures.items()}
+    return replace(given, ok=not failures, outcomes=outcomes, failures=failures)
 
 
 def test_command(commands: Sequence[Command]) -> Command:
@@ -74,7 +94,7 @@ class _Files:
 
     def __init__(self, project: Project) -> None:
         self._paths = set(project.files)
-        self._prefix = (project.git_changes.prefix if project.git_changes else "").replace("/", ".")
+        self._prefix = project.prefix.replace("/", ".")
         self._by_dotted: dict[str, list[str]] = {}
         for path in project.files:
             parts = path.removesuffix(".py").split("/")

@@ -46,13 +46,6 @@ class Finished(Struct, frozen=True):
         return (self.stdout + self.stderr).decode(errors="replace")
 
 
-class Interrupted(KeyboardInterrupt):
-    """Raised by heal's signal handler, so that a streamed command gets the same signal."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
-
-
 class _Reader(threading.Thread):
     def __init__(self, pipe: IO[bytes] | None, limit: int, echo: IO[str] | None) -> None:
         super().__init__(daemon=True)
@@ -127,7 +120,7 @@ def run(
     try:
         for thread in (waiter, out, err):
             thread.start()
-        killed, peak = _watch(child, waiter, limits, started)
+        killed, peak = _watch(child.pid, waiter, limits, started)
         if killed == "time" and sys.platform != "win32":
             _signal_group(child, signal.SIGURG)  # The probe answers with its stack; anything else ignores it.
             waiter.exited.wait(0.2)
@@ -157,15 +150,13 @@ def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, has_input:
         raise ToolError(f"`{argv[0]}` could not be started: {cause}. Install it, or correct the command.") from None
 
 
-def _watch(
-    child: "subprocess.Popen[bytes]", waiter: _Waiter, limits: Limits, started: float
-) -> tuple[Literal["", "time", "memory"], int]:
+def _watch(pid: int, waiter: _Waiter, limits: Limits, started: float) -> tuple[Literal["", "time", "memory"], int]:
     peak, deadline = 0, started + limits.seconds
     while not waiter.exited.wait(min(POLL_SECONDS, max(deadline - time.monotonic(), 0))):
         if time.monotonic() >= deadline or (limits.stalled and limits.stalled()):
             return "time", peak
         if limits.memory:
-            peak = max(peak, _resident(child.pid))
+            peak = max(peak, _resident(pid))
             if peak > limits.memory:
                 return "memory", peak
     return "", peak
@@ -191,16 +182,21 @@ def _signal_group(child: "subprocess.Popen[bytes]", number: int) -> None:
 
 def _kill(child: "subprocess.Popen[bytes]") -> None:
     if child.returncode is None:
-        import psutil
+        kill_tree(child.pid)  # For descendants that started a group of their own, and on Windows for all of them.
+    if sys.platform != "win32":
+        _signal_group(child, signal.SIGKILL)
 
-        # Descendants that started a group of their own, and on Windows all of them.
-        with suppress(psutil.Error):
-            leader = psutil.Process(child.pid)
+
+def kill_tree(pid: int) -> None:
+    """With its descendants, and only if heal started it."""
+    import psutil
+
+    with suppress(psutil.Error):
+        leader = psutil.Process(pid)
+        if os.getpid() in (parent.pid for parent in leader.parents()):
             for member in (*leader.children(recursive=True), leader):
                 with suppress(psutil.Error):
                     member.kill()
-    if sys.platform != "win32":
-        _signal_group(child, signal.SIGKILL)
 
 
 def kill_all() -> None:

@@ -4,8 +4,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -68,16 +67,18 @@ class Runner:
         Packages in the folders of `overlay` are imported in place of the installed ones.
         Raises `CannotRunError` when the hook's time is spent or reruns are forbidden, and `StopError` at a limit.
         """
+        from tempfile import TemporaryDirectory
+
         session = self._session
         self._check_allowed(command)
-        if (script := session.settings.scripts.get(command.script)) and (
-            failed_start := self._prepare(command, script)
-        ):
+        script = session.settings.scripts.get(command.script)
+        if script and (failed_start := self._prepare(command, script)):
             return failed_start
         session.log.doing("execute", "run", f"Running {display(command)}")
-        with self._probe_folder() as folder:
+        # The probe's records are not redacted, so they do not outlive the command.
+        with TemporaryDirectory(prefix="probe-", dir=session.folder.resolve(), ignore_cleanup_errors=True) as folder:
             tests = command.tests if only is None else only
-            observation = Observation(session.project, folder, tests, watch, streamed=command.streamed)
+            observation = Observation(session.project, Path(folder), tests, watch, streamed=command.streamed)
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
             done = process.run(
@@ -133,16 +134,6 @@ class Runner:
                 )
                 raise CannotRunError
 
-    @contextmanager
-    def _probe_folder(self) -> Iterator[Path]:
-        """The probe's records are not redacted, so they do not outlive the command."""
-        folder = self._session.folder / f"probe-{os.urandom(4).hex()}"
-        folder.mkdir()
-        try:
-            yield folder.resolve()
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-
     def _environment(self, command: Command, overlay: Sequence[Path]) -> dict[str, str]:
         variables = self._session.interpreter.environment | ({"PYTHONUNBUFFERED": "1"} if command.streamed else {})
         if overlay:
@@ -177,9 +168,7 @@ class Runner:
         stalled = None if configured else observation.stalled
         return process.Limits(self.time_limit(command, trial=trial), memory, stalled=stalled)
 
-    def _record(
-        self, command: Command, done: process.Finished, observation: Observation, *, partial: bool
-    ) -> CommandRun:
+    def _record(self, command: Command, done: process.Finished, observation: Observation, partial: bool) -> CommandRun:
         observation.read()
         outcomes, failures = observation.outcomes, observation.failures
         if done.killed or observation.unfinished:

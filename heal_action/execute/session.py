@@ -3,16 +3,16 @@
 import os
 import shutil
 import sys
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from heal_action.core.errors import ToolError
+from heal_action.core.errors import StopError, ToolError
 from heal_action.core.policy import Policy
 from heal_action.core.redaction import Redactor
 from heal_action.core.report import Metric, ModelUsage
 from heal_action.core.settings import Settings
 from heal_action.execute import process
-from heal_action.execute.budget import Budget
 from heal_action.execute.interpreter import Interpreter
 from heal_action.execute.log import RunLog
 from heal_action.project.project import Project
@@ -20,6 +20,24 @@ from heal_action.state.folder import State
 
 DEFAULT_MAX_MEMORY = 2048
 TOOL_OUTPUT_LIMIT = 256 * process.MEGABYTE
+
+
+class Budget:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._started = time.monotonic()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def remaining(self) -> float:
+        return max(self._seconds - self.elapsed, 0)
+
+    def check(self) -> None:
+        if not self.remaining:
+            raise StopError("max time", f"The run reached its limit of {self._seconds:g} s. Raise --max-time.")
 
 
 class Session:

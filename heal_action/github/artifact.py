@@ -49,6 +49,12 @@ class Artifact(NamedTuple):
         report = self.report
         return not report.green or bool(report.errors_classified and any(fix.diff for fix in report.fixes_applied))
 
+    @property
+    def outcome(self) -> str:
+        if not self.broken:
+            return "healthy"
+        return "repaired" if self.report.green else "suggested" if self.report.suggestions_heal else "broken"
+
     def write(self, folder: Path) -> None:
         contents = {
             MANIFEST: msgspec.json.encode(Manifest(SCHEMA, self.key, self.quotable)),
@@ -76,9 +82,8 @@ def read(folder: Path) -> Artifact:
         if not re.fullmatch(KEY, manifest.key):
             raise ValueError("its job name is invalid")
         datetime.fromisoformat(report.started_at)
-        artifact = Artifact(
-            manifest.key, report, _bytes(folder / PATCH), _bytes(folder / SUGGESTIONS_PATCH), manifest.quotable
-        )
+        patches = _bytes(folder / PATCH), _bytes(folder / SUGGESTIONS_PATCH)
+        artifact = Artifact(manifest.key, report, *patches, manifest.quotable)
         _check_paths(artifact)
     except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise HealError(f"The artifact in {folder} was rejected: {str(error)[:300]}.") from None

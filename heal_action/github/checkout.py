@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from heal_action.core.errors import HealError
-from heal_action.project.git import DIFF, Git, GitError
+from heal_action.project.git import DIFF, Git
 
 DEPTH = 200
 
@@ -19,13 +19,6 @@ class Checkout(Git):
             raise HealError(f"{folder} is not a git checkout. In a workflow, run actions/checkout first.")
         super().__init__(found.top)
         self._server_url, self._token = server_url, token
-
-    def query(self, *arguments: str) -> str:
-        """Like `text`, but empty when the command fails."""
-        try:
-            return self.text(*arguments)
-        except GitError:
-            return ""
 
     def remote(self, *arguments: str) -> str:
         """Runs a command that talks to `origin`. The token is in this one process's environment, and in no file."""

@@ -80,7 +80,7 @@ class Job:
         artifact.write(folder)
         self.runner.set_outputs(
             {
-                "outcome": _outcome(artifact),
+                "outcome": artifact.outcome,
                 "artifact": artifact.name,
                 "folder": str(folder),
                 "patch": str(folder / PATCH) if artifact.patch else "",
@@ -93,9 +93,11 @@ class Job:
         self.runner.write(annotations.render(result.report))
         return artifact
 
-    def finish(self, artifact: Artifact) -> None:
+    def finish(self, artifact: Artifact, fix_is_waiting: bool = False) -> int:
+        """Writes the step's summary and last outputs, and returns the exit status."""
         self.runner.add_summary(comment.render(artifact, self.event.run_id, self.notes, MAX_SUMMARY))
         self.runner.set_outputs({"delivery": self.delivery, "commit": self.commit, "pull-request": self.pull_request})
+        return DeliveryError.exit_status if self.undelivered else int(artifact.broken and not fix_is_waiting)
 
     def fix_branch(self, stem: str, base: str) -> FixBranch:
         name = f"heal/{stem}_{self.key}" if self.key else f"heal/{stem}"
@@ -133,12 +135,3 @@ class Job:
         text = (result.patch + result.suggestions_patch).decode(errors="replace")
         repairs = result.report.fixes_applied + result.report.suggestions
         return self._redactor(text) == text and not any(MASK in repair.diff for repair in repairs)
-
-    def exit_status(self, broken: bool) -> int:
-        return DeliveryError.exit_status if self.undelivered else int(broken)
-
-
-def _outcome(artifact: Artifact) -> str:
-    if not artifact.broken:
-        return "healthy"
-    return "repaired" if artifact.report.green else "suggested" if artifact.report.suggestions_heal else "broken"

@@ -18,9 +18,7 @@ EVERYTHING = Scope(everything=True)
 
 
 def report_only(job: Job, before: str) -> int:
-    artifact = job.record(job.heal(_since(job, before) or EVERYTHING))
-    job.finish(artifact)
-    return job.exit_status(artifact.broken)
+    return job.finish(job.record(job.heal(_since(job, before) or EVERYTHING)))
 
 
 def run(job: Job) -> int:
@@ -51,9 +49,7 @@ def run(job: Job) -> int:
             _close_issue(job, marker, open_posts, f"heal has a repair in {job.pull_request}")
     else:
         _without_pull_request(job, artifact, fix, marker, open_posts, scope.since)
-    job.finish(artifact)
-    fix_is_waiting = bool(job.pull_request) and artifact.report.green and not pushed
-    return job.exit_status(artifact.broken and not fix_is_waiting)
+    return job.finish(artifact, fix_is_waiting=bool(job.pull_request) and artifact.report.green and not pushed)
 
 
 def _mode(job: Job) -> str:

@@ -31,8 +31,7 @@ def run(job: Job, pull: Pull) -> int:
             with job.delivering("post the review suggestions"):
                 patches = suggestions.split_diff(job.checkout.diff(base, pull.head.sha))
                 suggestions.post(job.repository, pull.number, pull.head.sha, artifact.report, patches)
-    job.finish(artifact)
-    return job.exit_status(artifact.broken)
+    return job.finish(artifact)
 
 
 def _merge_base(job: Job, pull: Pull) -> str:
@@ -65,7 +64,7 @@ def _heal_head(job: Job, head: str, scope: Scope, for_push: bool) -> Result:
 
 
 def _is_outdated(job: Job, pull: Pull) -> bool:
-    """A slow or repeated job must not overwrite what a newer commit's job has detail."""
+    """A slow or repeated job must not overwrite what a newer commit's job has posted."""
     try:
         return job.checkout.remote_tip(f"refs/pull/{pull.number}/head") not in ("", pull.head.sha)
     except GitError:
@@ -87,9 +86,8 @@ def _push(job: Job, pull: Pull, artifact: Artifact, mode: str) -> None:
             commit = commits.create(job.checkout, pull.head.sha, artifact.patch, artifact.report, commits.BOT)
             commits.push(job.checkout, commit, pull.head.ref, expected=pull.head.sha)
             job.commit = commit
-            job.notice(
-                f"heal pushed the repairs as `{commit[:7]}`: pull before you continue. {posts.CI_WILL_NOT_START}"
-            )
+            pushed = f"heal pushed the repairs as `{commit[:7]}`: pull before you continue."
+            job.notice(f"{pushed} {posts.CI_WILL_NOT_START}")
     else:
         with job.delivering("open the fix pull request", required=True):
             delivered = fix.deliver(pull.head.sha, artifact.patch, artifact.report, commits.BOT, job.settings.draft)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from heal_action.core.records import Edit
+from heal_action.core.report import Change
 from heal_action.project.source import Source, split_lines
 
 CONTEXT = 3
@@ -29,6 +30,13 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
     matcher = SequenceMatcher(None, old_middle, new_middle, autojunk=len(new_middle) > 2000)
     return [Hunk(*(head + bound for bound in bounds)) for tag, *bounds in matcher.get_opcodes() if tag != "equal"]
+
+
+def changes(old: Source, new: Source) -> Iterator[Change]:
+    for hunk in hunks(old.lines, new.lines):
+        removed = tuple(old.line(index + 1) for index in range(hunk.old_start, hunk.old_end))
+        added = tuple(new.line(index + 1) for index in range(hunk.new_start, hunk.new_end))
+        yield Change(old.path, hunk.old_start + 1, removed, added)
 
 
 def changed_lines(old: Source, new: Source) -> set[int]:
@@ -87,7 +95,7 @@ def patch(path: str, old: bytes | None, new: bytes | None, context: int = CONTEX
     if body:
         header += "--- /dev/null\n" if old is None else f"--- {source}{end}"
         header += "+++ /dev/null\n" if new is None else f"+++ {target}{end}"
-    marked = (line if line.endswith("\n") else f"{line}\n\\ No newline index end of file\n" for line in body)
+    marked = (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in body)
     return os.fsencode(header) + "".join(marked).encode("latin-1")
 
 

@@ -50,15 +50,9 @@ class Git:
         """Its output, or `GitError`. `env` adds variables, and removes those set to None."""
         pinned = {"GIT_DIFF_OPTS": None, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
         merged = {name: value for name, value in {**os.environ, **pinned, **(env or {})}.items() if value is not None}
+        command = ["git", *_PINNED, *arguments]
         try:
-            done = subprocess.run(
-                ["git", *_PINNED, *arguments],
-                cwd=self.top,
-                env=merged,
-                input=stdin,
-                capture_output=True,
-                timeout=timeout,
-            )
+            done = subprocess.run(command, cwd=self.top, env=merged, input=stdin, capture_output=True, timeout=timeout)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise GitError(f"git {arguments[0]} could not be run: {error}") from None
         if done.returncode:
@@ -72,12 +66,16 @@ class Git:
         """The output of a command that was given `-z`."""
         return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
 
-    def commit_id(self, revision: str) -> str:
-        """Empty if there is no such commit."""
+    def query(self, *arguments: str) -> str:
+        """Like `text`, but empty when the command fails."""
         try:
-            return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+            return self.text(*arguments)
         except GitError:
             return ""
+
+    def commit_id(self, revision: str) -> str:
+        """Empty if there is no such commit."""
+        return self.query("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def path(self, name: str) -> Path:
         """A file or folder inside `.git`, wherever that is."""

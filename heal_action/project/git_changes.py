@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from heal_action.core.errors import HealError
 from heal_action.project.git import DIFF, Git, GitError
-from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES
+from heal_action.project.source import PYTHON_SUFFIXES, read_start
 
 MAX_PAIRS_COMPARED = 2500
 FEW_FILES = 8
@@ -49,12 +49,9 @@ class Changes:
         commit = self._git.commit_id(since)
         if not commit:
             raise HealError(f"git knows no commit `{since}`. Check the name; in a shallow clone, fetch it first.")
-        try:
-            return self._git.text("merge-base", commit, "HEAD")
-        except GitError:
-            raise HealError(
-                f"`{since}` and HEAD share no history here. In a shallow clone, run `git fetch --unshallow`."
-            ) from None
+        if base := self._git.query("merge-base", commit, "HEAD"):
+            return base
+        raise HealError(f"`{since}` and HEAD share no history here. In a shallow clone, run `git fetch --unshallow`.")
 
     def _listing(self, *arguments: str) -> list[str]:
         names = self._git.names(*arguments, "-z", "--", self.prefix or ".")
@@ -135,19 +132,13 @@ class Changes:
         return (*kept, *(FileChange(origins.get(path), path, tracked=False) for path in self.untracked))
 
     def _similarity(self, old: str, new: str) -> float:
-        try:
-            with (self._root / new).open("rb") as file:
-                after = set(file.read(MAX_FILE_BYTES).splitlines()) - {b""}
-        except OSError:
-            return 0
+        after = set(read_start(self._root / new).splitlines()) - {b""}
         before = set((self._one_blob(old) or b"").splitlines()) - {b""}
         return len(before & after) / max(len(before), len(after), 1)
 
     def base_bytes(self, path: str) -> bytes | None:
         """A file of the base commit, with the newlines that a checkout would give it."""
-        if path not in self._blobs and path in self._plain_blobs:
-            self._blobs[path] = self._plain_blobs.pop(path)
-        return self._one_blob(path)
+        return self._plain_blobs[path] if path in self._plain_blobs else self._one_blob(path)
 
     def _one_blob(self, path: str) -> bytes | None:
         if path not in self._blobs:
@@ -161,7 +152,8 @@ class Changes:
     def _plain_blobs(self) -> dict[str, bytes]:
         """The base of a large change in one call. A batch cannot convert newlines, so such files are left out."""
         paths = [change.old for change in self.files if change.old and change.old == change.new]
-        paths = [path for path in paths if path.endswith(PYTHON_SUFFIXES) and "\n" not in path and self._is_plain(path)]
+        paths = [path for path in paths if path.endswith(PYTHON_SUFFIXES) and "\n" not in path]
+        paths = [path for path in paths if b"\r" not in read_start(self._root / path)]
         if len(paths) <= FEW_FILES:
             return {}
         wanted = b"".join(os.fsencode(f"{self.base}:{self.prefix}{path}\n") for path in paths)
@@ -170,13 +162,6 @@ class Changes:
             if (size := stream.readline().strip()).isdigit():
                 found[path] = stream.read(int(size) + 1)[:-1]
         return {path: data for path, data in found.items() if b"\0" not in data}
-
-    def _is_plain(self, path: str) -> bool:
-        try:
-            with (self._root / path).open("rb") as file:
-                return b"\r" not in file.read(MAX_FILE_BYTES)
-        except OSError:
-            return False
 
     def written_lines(self, path: str) -> set[int]:
         """The lines of a tracked file that differ from the base; a deletion counts as the line after it."""

@@ -14,7 +14,7 @@ from heal_action.project import diffs, globs
 from heal_action.project.config_files import read_toml
 from heal_action.project.git import Git
 from heal_action.project.git_changes import FEW_FILES, Changes, FileChange
-from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, too_large
+from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, read_start, too_large
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$)")
 _FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build", "dist"})
@@ -218,13 +218,13 @@ class Project:
         needle = word.encode()
         whole_word = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
         for path in self.python_files:
-            try:
-                with open(f"{self.root}/{path}", "rb") as file:
-                    found = needle in file.read(MAX_FILE_BYTES)
-            except OSError:
-                continue
+            found = needle in read_start(f"{self.root}/{path}")
             if found and (source := self.readable(path)) and whole_word.search(source.text):
                 yield source
+
+    def text(self, *paths: str) -> str:
+        """The text of those of the files that can be read."""
+        return "\n".join(source.text for source in map(self.readable, paths) if source)
 
     @cached_property
     def pyproject(self) -> dict[str, Any]:

@@ -18,18 +18,14 @@ def oldest_python(project: Project) -> tuple[int, int] | None:
     specifiers = [
         lookup(project.pyproject, ("project", "requires-python"), str),
         lookup(project.pyproject, ("tool", "poetry", "dependencies", "python"), str),
-        *_SETUP_OPTION.findall(_text(project, "setup.cfg", "setup.py")),
+        *_SETUP_OPTION.findall(project.text("setup.cfg", "setup.py")),
     ]
     return _oldest(bound for specifier in specifiers for bound in _LOWER_BOUND.findall(specifier))
 
 
 def oldest_in_classifiers(project: Project) -> tuple[int, int] | None:
     """Weaker evidence than `oldest_python`, since no installer enforces it."""
-    return _oldest(_CLASSIFIER.findall(_text(project, "pyproject.toml", "setup.cfg", "setup.py")))
-
-
-def _text(project: Project, *paths: str) -> str:
-    return "\n".join(source.text for source in map(project.readable, paths) if source)
+    return _oldest(_CLASSIFIER.findall(project.text("pyproject.toml", "setup.cfg", "setup.py")))
 
 
 def _oldest(versions: Iterable[tuple[str, str]]) -> tuple[int, int] | None:

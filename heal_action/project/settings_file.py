@@ -46,12 +46,10 @@ def load(path: Path) -> Settings:
     except msgspec.ValidationError as error:
         raise HealError(f"{path.name}: {_explain(str(error))}") from None
     check(settings, path.name)
+    root = path.parent.resolve()
     for key in ("report", "summary", "knowledge"):
-        target = (path.parent / getattr(settings, key)).resolve()
-        if (
-            not target.is_relative_to(path.parent.resolve())
-            or ".git" in target.relative_to(path.parent.resolve()).parts
-        ):
+        target = (root / getattr(settings, key)).resolve()
+        if not target.is_relative_to(root) or ".git" in target.relative_to(root).parts:
             raise HealError(f"{path.name}: `{key}` must lie in the working tree. Use --{key} for any other place.")
     return settings
 

@@ -7,7 +7,7 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Protocol
+from pathlib import Path
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.records import Edit
@@ -25,17 +25,8 @@ _BOM = b"\xef\xbb\xbf"
 _PARSING = threading.Lock()
 
 
-class Located(Protocol):
-    """Any syntax-tree node that has a position."""
-
-    @property
-    def lineno(self) -> int: ...
-    @property
-    def col_offset(self) -> int: ...
-    @property
-    def end_lineno(self) -> int | None: ...
-    @property
-    def end_col_offset(self) -> int | None: ...
+Located = ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias | ast.excepthandler | ast.pattern
+"""Any syntax-tree node that has a position."""
 
 
 def split_lines(text: str) -> list[str]:
@@ -180,16 +171,13 @@ class Source:
         for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
             if not done <= edit.start <= edit.end <= len(self.text):
                 raise UnreadableError(f"the edits to {self.path} overlap or lie outside it")
-            pieces += [self.text[done : edit.start], self._with_own_newlines(edit)]
+            pieces += [self.text[done : edit.start], _BARE_LINE_FEED.sub(self.newline, edit.text)]
             done = edit.end
         try:
             body = "".join([*pieces, self.text[done:]]).encode(self._encoding, self._errors)
         except UnicodeError:
             raise UnreadableError(f"the new text cannot be written in {self._encoding}, as {self.path} is") from None
         return self._bom + body
-
-    def _with_own_newlines(self, edit: Edit) -> str:
-        return edit.text if self.newline == "\n" else _BARE_LINE_FEED.sub(self.newline, edit.text)
 
 
 def apply_edits(sources: Mapping[str, Source], edits: Iterable[Edit]) -> dict[str, Source]:
@@ -208,3 +196,12 @@ def apply_edits(sources: Mapping[str, Source], edits: Iterable[Edit]) -> dict[st
 
 def too_large(path: str) -> str:
     return f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MB. Add it to `exclude` to silence this."
+
+
+def read_start(path: str | Path) -> bytes:
+    """As much of a file as heal would analyse; empty if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(MAX_FILE_BYTES)
+    except OSError:
+        return b""

@@ -49,22 +49,16 @@ EVERY_SETTING = """\
 
 
 def body(tests: Tests | None, *, full: bool) -> str:
+    run = f'run = ["{tests.command if tests else "python -m pytest"}"]\n'
     if not tests:
-        lead = '# No tests were found. Name what must pass:\n# run = ["python -m pytest"]\n'
+        run = f"# No tests were found. Name what must pass:\n# {run}"
     elif tests.automatic:
-        lead = (
-            f'# heal runs only the tests that a change affects. To always run them all:\n# run = ["{tests.command}"]\n'
-        )
-    else:
-        lead = f'run = ["{tests.command}"]\n'
-    return lead + (f"\n{EVERY_SETTING}" if full else "")
+        run = f"# heal runs only the tests that a change affects. To always run them all:\n# {run}"
+    return run + (f"\n{EVERY_SETTING}" if full else "")
 
 
 def write(path: Path, settings: str, *, force: bool) -> None:
-    if path.name != "pyproject.toml":
-        exists, text = path.exists(), settings
-    else:
-        exists, text = _in_pyproject(path, settings)
+    exists, text = _in_pyproject(path, settings) if path.name == "pyproject.toml" else (path.exists(), settings)
     if exists and not force:
         raise HealError(f"{path.name} already holds heal's settings. Pass --force to replace them.")
     path.parent.mkdir(parents=True, exist_ok=True)

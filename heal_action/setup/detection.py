@@ -21,14 +21,9 @@ class Origin(NamedTuple):
 
 
 def tests(project: Project) -> Tests | None:
-    def text(name: str) -> str:
-        source = project.readable(name)
-        return source.text if source else ""
-
+    text = project.text
     files = [path for path in project.python_files if is_test(path)]
-    settings = "".join(
-        map(text, ("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt"))
-    )
+    settings = text("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt")
     uses_pytest = "pytest" in settings or (project.root / "pytest.ini").exists()
     uses_pytest = uses_pytest or any(path.endswith("conftest.py") or "pytest" in text(path) for path in files[:200])
     if not uses_pytest and "django" in text("manage.py"):

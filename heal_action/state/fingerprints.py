@@ -1,12 +1,10 @@
 """How a fault or a repair is recognised in a later run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from heal_action.core.records import Finding
-from heal_action.core.report import RepairRecord
-from heal_action.project import diffs
+from heal_action.core.report import Change, RepairRecord
 from heal_action.project.files import digest
-from heal_action.project.source import Source
 
 
 def error_id(finding: Finding) -> str:
@@ -18,25 +16,13 @@ def marks(record: RepairRecord) -> tuple[str, ...]:
 
     An action that changed no file has none, since an undo does not take it back.
     """
-    changes = [(change.path, change.old, change.new) for change in record.changes]
-    return (record.id, _effect(changes)) if changes else ()
+    return (record.id, effect(record.changes)) if record.changes else ()
 
 
-def effect(versions: Iterable[tuple[Source, Source]]) -> str:
-    """The mark that a repair would have if it turned each first file into the second."""
-    return _effect(
-        (old.path, _lines(old, hunk.old_start, hunk.old_end), _lines(new, hunk.new_start, hunk.new_end))
-        for old, new in versions
-        for hunk in diffs.hunks(old.lines, new.lines)
-    )
-
-
-def _lines(source: Source, start: int, end: int) -> list[str]:
-    return [source.line(index + 1) for index in range(start, end)]
-
-
-def _effect(changes: Iterable[tuple[str, Sequence[str], Sequence[str]]]) -> str:
-    return _short("\0".join(sorted("\0".join((path, "\n".join(old), "\n".join(new))) for path, old, new in changes)))
+def effect(changes: Iterable[Change]) -> str:
+    """The same for the same changes, wherever they have moved to in their files."""
+    parts = ("\0".join((change.path, "\n".join(change.old), "\n".join(change.new))) for change in changes)
+    return _short("\0".join(sorted(parts)))
 
 
 def _short(text: str) -> str:

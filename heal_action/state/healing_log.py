@@ -1,6 +1,9 @@
 """`healing-log.jsonl`: a line for each run and each undo. It is the one store behind history and learning."""
 
 import os
+import re
+import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,13 +13,16 @@ import msgspec
 from msgspec.structs import replace
 
 from heal_action.core.report import Report
-from heal_action.state import fingerprints, retention
+from heal_action.state import fingerprints
 from heal_action.state.folder import State, locked
 
 VERSION = 1
 MOST_BYTES = 10 * 2**20
 MAX_UNDONE_CARRIED = 20_000
 LOCK_TIMEOUT = 30
+DAY = 24 * 60 * 60
+RETENTION_DAYS = 30
+MAX_REMOVED_PER_RUN = 200
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,7 +36,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
 
 def record_run(state: State, report: Report) -> None:
     _append(state, Entry(event="run", run_id=report.run_id, report=replace(report, advice=())))
-    retention.prune(state)
+    _prune_runs(state)
 
 
 def record_undo(state: State, run_id: str) -> None:
@@ -81,3 +87,24 @@ def _append(state: State, entry: Entry) -> None:
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             separator = b"" if file.read(1) in (b"", b"\n") else b"\n"
             file.write(separator + msgspec.json.Encoder().encode_lines(lines))
+
+
+def _prune_runs(state: State) -> None:
+    """Removes old runs' folders; their lines in the log stay. On all but one run a day this costs one `stat`."""
+    stamp, now = state.folder / "pruned", time.time()
+    with suppress(OSError):
+        if stamp.exists() and 0 <= now - stamp.stat().st_mtime < DAY:
+            return
+
+        oldest = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now - RETENTION_DAYS * DAY))
+        expired = [
+            folder
+            for folder in state.run_folders()
+            if folder.name < oldest and re.match(r"\d{8}-\d{6}-", folder.name)
+            # A pending run's folder holds the only copy of the user's original bytes.
+            if not (state.pending / folder.name).exists()
+        ]
+        for folder in expired[:MAX_REMOVED_PER_RUN]:
+            shutil.rmtree(folder, ignore_errors=True)
+        if len(expired) <= MAX_REMOVED_PER_RUN:
+            stamp.touch()

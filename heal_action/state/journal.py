@@ -10,7 +10,6 @@ import json
 import os
 import shutil
 import stat
-import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +17,7 @@ from typing import Any
 
 from heal_action.core.errors import HealError, StopError
 from heal_action.project.files import digest, drop_stale_bytecode, rewrite_source, scratch_name, write_atomically
+from heal_action.project.git import Git, GitError
 from heal_action.state.folder import State
 
 VERSION = 2
@@ -210,11 +210,9 @@ class Journal:
 def _merge(current: Path, written: Path, original: Path) -> bytes | None:
     """`current` without heal's edit; None if the two edits collide."""
     try:
-        command = ["git", "merge-file", "--stdout", "--", str(current), str(written), str(original)]
-        done = subprocess.run(command, input=b"", capture_output=True, timeout=60)
-    except (OSError, subprocess.TimeoutExpired):
+        return Git(Path()).run("merge-file", "--stdout", "--", str(current), str(written), str(original), timeout=60)
+    except GitError:
         return None
-    return None if done.returncode else done.stdout
 
 
 def recover(state: State) -> list[str]:

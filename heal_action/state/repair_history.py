@@ -8,6 +8,7 @@ from functools import cached_property
 from heal_action.core.errors import UnreadableError
 from heal_action.core.records import Edit, Finding
 from heal_action.core.report import RepairRecord, Report
+from heal_action.project import diffs
 from heal_action.project.source import Source
 from heal_action.state import fingerprints, healing_log
 from heal_action.state.folder import State
@@ -41,7 +42,8 @@ class RepairHistory:
         """Whether the user took back this repair, or any that wrote the same lines."""
         if self.undone and edits and repair_id not in self.undone:
             with suppress(UnreadableError):
-                return fingerprints.effect((source, source.edited(edits)) for source in sources.values()) in self.undone
+                changes = (change for old in sources.values() for change in diffs.changes(old, old.edited(edits)))
+                return fingerprints.effect(changes) in self.undone
         return repair_id in self.undone
 
     @cached_property

@@ -22,20 +22,16 @@ class Objection(NamedTuple):
 
 def static_objections(trial: Trial, forbidden_lint: Collection[str]) -> Iterator[Objection]:
     before, after = trial.before.static, trial.after.static
-    for finding in after:
-        if finding.source == "compiler" and (
-            authors := [one for one in trial.candidates if finding.path in one.sources]
-        ):
+    for finding in (finding for finding in after if finding.source == "compiler"):
+        if authors := [candidate for candidate in trial.candidates if finding.path in candidate.sources]:
             yield Objection(f"{finding.path} would not compile: {finding.message}", authors)
     yield from _unrepaired(trial, before, after)
     yield from _new_findings(trial, before, after, forbidden_lint)
 
 
 def dynamic_objections(trial: Trial, forbidden_lint: Collection[str]) -> Iterator[Objection]:
-    before, after = (
-        [finding for finding in diagnosis.dynamic if finding.source != failures.SOURCE]
-        for diagnosis in (trial.before, trial.after)
-    )
+    before = [finding for finding in trial.before.dynamic if finding.source != failures.SOURCE]
+    after = [finding for finding in trial.after.dynamic if finding.source != failures.SOURCE]
     yield from _unrepaired(trial, before, after)
     yield from _new_findings(trial, before, after, forbidden_lint)
     for candidate in trial.candidates:
@@ -113,7 +109,7 @@ def _target_objection(trial: Trial, candidate: Candidate) -> str | None:
     if not old or not new or new.ok or not (finding.failure or finding.source == failures.SOURCE):
         return _skipped_target(finding, new) if new else None
     if not finding.failure:
-        # With only its output to go by, a different output is progress for an action, but prove nothing of an edit.
+        # With only its output to go by, a different output is progress for an action, but proves nothing of an edit.
         again = (other for other in trial.after.failures if other.command == finding.command)
         alike = (other.key == finding.key if candidate.repair.action else other.code == finding.code for other in again)
         return "the command still fails" if any(alike) else None
@@ -136,9 +132,7 @@ def _still_failing(trial: Trial, candidate: Candidate, test: str, old: Failure, 
     """None if the test now fails further on."""
     what = f"{test or 'the command'} still fails"
     was, now = old.place, new.place
-    same_place = (not was and not now) or (
-        was and now and (now.path, now.line) == (was.path, trial.line_now(was.path, was.line))
-    )
+    same_place = (now and (now.path, now.line)) == (was and (was.path, trial.line_now(was.path, was.line)))
     if old.exception == new.exception == "Timeout":  # It is stopped on any line, which is no progress.
         return f"{what}: it hangs"
     if same_place and _signature(old) == _signature(new):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 from heal_action.core.errors import ToolError, UnreadableError
 from heal_action.core.records import Command, Confidence, Trait
@@ -11,9 +12,8 @@ from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import CannotRunError
 from heal_action.execute.session import Session
 from heal_action.project.source import apply_edits
-from heal_action.verify import comparison, guards
+from heal_action.verify import comparison
 from heal_action.verify.comparison import Objection
-from heal_action.verify.constraints import Constraints
 from heal_action.verify.line_coverage import LineCoverage
 from heal_action.verify.steps import Steps
 from heal_action.verify.trial import Candidate, Tree, Trial
@@ -23,10 +23,24 @@ SLOW_SUITE_SECONDS = 4
 REPEATED_STATE = "it returns to a state that this run has already left"
 
 
+@dataclass
+class Constraints:
+    """What the review has learned from the steps that it rolled back. The judge and the queue obey it."""
+
+    required_tests: set[str] = field(default_factory=set)
+    """Every trial runs these, because an accepted step once broke them."""
+    whole_suite: bool = False
+    """Every trial runs all tests."""
+    forbidden_lint: set[str] = field(default_factory=set)
+    """Keys of style findings that no trial may cause."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """By candidate id: why it can be no more than a suggestion."""
+
+
 class Judge:
-    def __init__(self, session: Session, diagnoser: Diagnoser, steps: Steps, constraints: Constraints) -> None:
+    def __init__(self, session: Session, diagnoser: Diagnoser, steps: Steps) -> None:
         self.session, self.diagnoser, self.steps = session, diagnoser, steps
-        self._constraints = constraints
+        self.constraints = Constraints()
         self.coverage = LineCoverage()
 
     def verify_batch(self, candidates: Sequence[Candidate]) -> dict[Candidate, str]:
@@ -55,6 +69,8 @@ class Judge:
         return rejected
 
     def _objection_before_trial(self, candidate: Candidate) -> str | None:
+        from heal_action.verify import guards  # Late, since a healthy commit has no candidates.
+
         policy = self.session.policy
         if candidate.repair.action and not policy.may_act:
             return "a dry run does nothing that cannot be undone"
@@ -76,7 +92,7 @@ class Judge:
             return trial, [Objection(REPEATED_STATE, candidates)]
         edited = [path for path, source in trial.tree.items() if source.exists]
         trial.after = Diagnosis(self.diagnoser.static(edited), before.runs, before.dynamic, stale=True)
-        forbidden_lint = self._constraints.forbidden_lint | self._recurring()
+        forbidden_lint = self.constraints.forbidden_lint | self._recurring()
         objections = list(comparison.static_objections(trial, forbidden_lint))
         return trial, objections or self._run(trial, forbidden_lint)
 
@@ -118,10 +134,10 @@ class Judge:
 
     def _selected_tests(self) -> dict[Command, set[str]]:
         return {
-            run.command: run.tests("failed") | (self._constraints.required_tests & run.outcomes.keys())
+            run.command: run.tests("failed") | (self.constraints.required_tests & run.outcomes.keys())
             for run in self.steps.diagnosis.runs
             if run.outcomes and run.command.repeatable and "" not in run.failures
-            if run.seconds > SLOW_SUITE_SECONDS and not self._constraints.whole_suite
+            if run.seconds > SLOW_SUITE_SECONDS and not self.constraints.whole_suite
         }
 
     def _without_running(self, trial: Trial) -> list[Objection]:

@@ -1,6 +1,6 @@
 """Keeps track of whether anything has run the lines that each repair wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from heal_action.analysis.syntax_tree import statement_lines
 from heal_action.core.records import CommandRun, Span, Trait
@@ -26,16 +26,7 @@ class LineCoverage:
                     self._seen[candidate] = True
                 # Line numbers hold only while no later step has edited the file.
                 elif not self._seen.get(candidate) and all(tree[span.path] is trial.tree[span.path] for span in spans):
-                    written = zip(spans, candidate.repair.edits, strict=True)
-                    # Dead code that a refactoring removed leaves no line to run.
-                    left = [
-                        span for span, edit in written if edit.text.strip() or Trait.REFACTORING not in candidate.traits
-                    ]
-                    self._watched[candidate] = [
-                        _whole_statement(tree, span)
-                        for span in left
-                        if tree[span.path].exists and tree[span.path].is_python
-                    ]
+                    self._watched[candidate] = list(_written_statements(candidate, spans, tree))
         spans = sorted({span for spans in self._watched.values() for span in spans})
         if len(spans) > MAX_SPANS:
             self._watched, spans = {}, []
@@ -58,6 +49,10 @@ def _failed_there(candidate: Candidate) -> bool:
     return any((frame.path, frame.line) in lines for frame in frames)
 
 
-def _whole_statement(tree: Tree, span: Span) -> Span:
-    first, last = statement_lines(tree[span.path], span.first)
-    return Span(span.path, first, max(last, span.last))
+def _written_statements(candidate: Candidate, spans: Sequence[Span], tree: Tree) -> Iterator[Span]:
+    for span, edit in zip(spans, candidate.repair.edits, strict=True):
+        # Dead code that a refactoring removed leaves no line to run.
+        has_lines = edit.text.strip() or Trait.REFACTORING not in candidate.traits
+        if has_lines and tree[span.path].exists and tree[span.path].is_python:
+            first, last = statement_lines(tree[span.path], span.first)
+            yield Span(span.path, first, max(last, span.last))

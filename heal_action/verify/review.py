@@ -7,16 +7,14 @@ from heal_action.diagnose import test_plan
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import CannotRunError
 from heal_action.verify import comparison, speed
-from heal_action.verify.constraints import Constraints
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Trial
 
 
 class Review:
-    def __init__(self, judge: Judge, constraints: Constraints) -> None:
+    def __init__(self, judge: Judge) -> None:
         self._session, self._diagnoser, self._steps = judge.session, judge.diagnoser, judge.steps
-        self._coverage = judge.coverage
-        self.constraints = constraints
+        self._coverage, self._constraints = judge.coverage, judge.constraints
 
     def changes_anything(self) -> bool:
         """Confirms the steps, or rolls some back and adds a constraint, so that they go differently next time.
@@ -28,7 +26,7 @@ class Review:
         checks = (self._needs_more_tests, self._whole_suite_disagrees, self._leaves_lint, self._doubts, self._slows)
         if any(check() for check in checks):
             return True
-        self._steps.confirm()
+        self._steps.confirmed = len(self._steps)
         return False
 
     def roll_back_unreviewed(self) -> None:
@@ -57,7 +55,7 @@ class Review:
         return True
 
     def _whole_suite_disagrees(self) -> bool:
-        steps, constraints = self._steps, self.constraints
+        steps, constraints = self._steps, self._constraints
         narrow = steps.diagnosis
         if not narrow.partial:
             return False
@@ -91,9 +89,9 @@ class Review:
             ]
             for finding, candidate in blamed:
                 if Trait.CLEANUP in candidate.traits or candidate.confidence is Confidence.GUESS:
-                    self.constraints.forbidden_lint.add(finding.key)
+                    self._constraints.forbidden_lint.add(finding.key)
                 else:
-                    self.constraints.doubts[candidate.id] = f"it leaves {finding.code}: {finding.message}"
+                    self._constraints.doubts[candidate.id] = f"it leaves {finding.code}: {finding.message}"
             if blamed:
                 self._steps.roll_back(index)
                 return True
@@ -103,7 +101,7 @@ class Review:
         """A likely repair stays only if it uncovers no failure that remains."""
         for index, step in enumerate(self._steps):
             if doubts := dict(self._doubts_about(step)):
-                self.constraints.doubts |= doubts
+                self._constraints.doubts |= doubts
                 self._steps.roll_back(index)
                 return True
         return False
@@ -117,12 +115,10 @@ class Review:
     def _slows(self) -> bool:
         """Refactorings that make the tests measurably slower are only suggested."""
         steps = self._steps
-        first = next(
-            (index for index, step in enumerate(steps) if Trait.REFACTORING in step.candidates[0].traits), None
-        )
+        first = next((at for at, step in enumerate(steps) if Trait.REFACTORING in step.candidates[0].traits), None)
         if first is None or not (reason := speed.slowdown(self._session, self._diagnoser.runner, steps, first)):
             return False
         refactorings = (candidate for candidate in steps.candidates(first) if Trait.REFACTORING in candidate.traits)
-        self.constraints.doubts |= {candidate.id: reason for candidate in refactorings}
+        self._constraints.doubts |= {candidate.id: reason for candidate in refactorings}
         steps.roll_back(first)
         return True

@@ -76,6 +76,5 @@ def differ(before: Sequence[float], after: Sequence[float], least: float) -> int
 def _metric(name: str, unit: str, before: Sequence[float], after: Sequence[float], least: float) -> Metric:
     # One pair of runs can cast doubt on a refactoring, but cannot claim a gain.
     verdict = differ(before, after, least)
-    return Metric(
-        name, unit, round(min(before), 2), round(min(after), 2), verdict > 0 or (verdict < 0 < len(after) - 1)
-    )
+    significant = verdict > 0 or (verdict < 0 and len(after) > 1)
+    return Metric(name, unit, round(min(before), 2), round(min(after), 2), significant)

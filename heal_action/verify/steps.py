@@ -11,9 +11,10 @@ from heal_action.verify.working_tree import WorkingTree
 class Steps:
     def __init__(self, working_tree: WorkingTree, start: Diagnosis) -> None:
         self.working_tree = working_tree
-        self._start = start
+        self.start = start
         self._trials: list[Trial] = []
-        self._confirmed = 0
+        self.confirmed = 0
+        """How many have passed review. The others are provisional."""
 
     def __len__(self) -> int:
         return len(self._trials)
@@ -28,14 +29,10 @@ class Steps:
         return [candidate for trial in self._trials[first:] for candidate in trial.candidates]
 
     def diagnosis_after(self, count: int) -> Diagnosis:
-        return self._trials[count - 1].after if count else self._start
+        return self._trials[count - 1].after if count else self.start
 
     def tree_after(self, count: int) -> Tree:
         return self._trials[count - 1].tree if count else {}
-
-    @property
-    def start(self) -> Diagnosis:
-        return self._start
 
     @property
     def diagnosis(self) -> Diagnosis:
@@ -44,11 +41,6 @@ class Steps:
     @property
     def tree(self) -> Tree:
         return self.tree_after(len(self))
-
-    @property
-    def confirmed(self) -> int:
-        """How many have passed review. The others are provisional."""
-        return self._confirmed
 
     @property
     def before_first_guess(self) -> int:
@@ -61,19 +53,16 @@ class Steps:
     def add(self, trial: Trial) -> None:
         self._trials.append(trial)
 
-    def confirm(self) -> None:
-        self._confirmed = len(self)
-
     def rediagnose(self, diagnosis: Diagnosis) -> None:
         """Replaces the present diagnosis with a fuller one of the same tree."""
         if self._trials:
             self._trials[-1].after = diagnosis
         else:
-            self._start = diagnosis
+            self.start = diagnosis
 
     def roll_back(self, keep: int) -> None:
         del self._trials[keep:]
-        self._confirmed = min(self._confirmed, keep)
+        self.confirmed = min(self.confirmed, keep)
         self.restore_tree()
 
     def restore_tree(self) -> None:

@@ -1,7 +1,7 @@
 """Candidates, and what became of a group of them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -73,9 +73,18 @@ class Trial:
     """Style findings that it caused, which a later step must clear."""
 
     @cached_property
+    def _sources(self) -> dict[Edit, Source]:
+        """Each distinct edit, with the file that it was made for."""
+        return {edit: candidate.sources[edit.path] for candidate in self.candidates for edit in candidate.repair.edits}
+
+    @cached_property
     def spans(self) -> dict[Candidate, list[Span]]:
         """The lines that each candidate wrote, as they are numbered now."""
-        moved = _new_spans(self.candidates)
+        moved, shifts = {}, Counter[str]()
+        for edit in sorted(self._sources, key=lambda edit: (edit.start, edit.end)):
+            first = self._sources[edit].position(edit.start)[0] + shifts[edit.path]
+            moved[edit] = Span(edit.path, first, first + _newlines(edit.text.rstrip("\r\n")) + edit.data.count(b"\n"))
+            shifts[edit.path] += _growth(self._sources[edit], edit)
         return {candidate: [moved[edit] for edit in candidate.repair.edits] for candidate in self.candidates}
 
     def authors(self, path: str, line: int) -> list[Candidate]:
@@ -88,21 +97,8 @@ class Trial:
 
     def line_now(self, path: str, line: int) -> int:
         """Where a line from before the trial stands after it."""
-        edits = {
-            edit: candidate.sources[path]
-            for candidate in self.candidates
-            for edit in candidate.repair.edits
-            if edit.path == path
-        }
-        return line + sum(_growth(source, edit) for edit, source in edits.items() if edit.end <= source.offset(line))
-
-
-def _edits_by_path(candidates: Iterable[Candidate]) -> dict[str, list[Edit]]:
-    grouped: dict[str, dict[Edit, None]] = defaultdict(dict)
-    for candidate in candidates:
-        for edit in candidate.repair.edits:
-            grouped[edit.path][edit] = None
-    return {path: list(edits) for path, edits in grouped.items()}
+        in_file = ((edit, source) for edit, source in self._sources.items() if edit.path == path)
+        return line + sum(_growth(source, edit) for edit, source in in_file if edit.end <= source.offset(line))
 
 
 def _growth(source: Source, edit: Edit) -> int:
@@ -111,15 +107,3 @@ def _growth(source: Source, edit: Edit) -> int:
 
 def _newlines(text: str) -> int:
     return text.count("\n") + text.count("\r") - text.count("\r\n")
-
-
-def _new_spans(candidates: Sequence[Candidate]) -> dict[Edit, Span]:
-    sources = {path: source for candidate in candidates for path, source in candidate.sources.items()}
-    spans = {}
-    for path, edits in _edits_by_path(candidates).items():
-        shift = 0
-        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-            first = sources[path].position(edit.start)[0] + shift
-            spans[edit] = Span(path, first, first + _newlines(edit.text.rstrip("\r\n")) + edit.data.count(b"\n"))
-            shift += _growth(sources[path], edit)
-    return spans

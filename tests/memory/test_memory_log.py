@@ -3,7 +3,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from heal_action.core.report import Proof, RepairRecord
-from heal_action.state import healing_log, retention
+from heal_action.state import healing_log
 from heal_action.state.repair_history import RepairHistory
 
 from .past import report, run_id
@@ -56,7 +56,7 @@ def test_an_undo_does_not_ban_an_action(state):
 
 def test_old_run_folders_go_once_a_day_but_never_a_pending_one(state):
     def folder(days_old):
-        name = time.strftime("%Y%m%d-%H%M%S-000abcd", time.gmtime(time.time() - days_old * retention.DAY))
+        name = time.strftime("%Y%m%d-%H%M%S-000abcd", time.gmtime(time.time() - days_old * healing_log.DAY))
         (state.runs / name / "logs").mkdir(parents=True)
         return state.runs / name
 

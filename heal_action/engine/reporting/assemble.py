@@ -34,9 +34,8 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
     green = final.green
     fixes = repairs.records(judge, 0, kept)
     classified = errors.classified(project, steps.between(0, kept), final, queue)
-    advice = [
-        errors.remaining(project, finding, final, queue) for finding in analysis.findings(session, steps.start, final)
-    ]
+    hints = analysis.findings(session, steps.start, final)
+    advice = [errors.remaining(project, finding, final, queue) for finding in hints]
     if len(advice) > MAX_ADVICE:
         session.log.note("diagnose", f"Only the first {MAX_ADVICE} of {len(advice)} pieces of advice are listed.")
     suggestions = repairs.records(judge, kept, len(steps))

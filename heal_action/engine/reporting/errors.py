@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from heal_action.core.records import Explanation, Failure, Finding
-from heal_action.core.report import Attempt, ErrorRecord
+from heal_action.core.report import ErrorRecord
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.engine.queue import ProposalQueue
 from heal_action.engine.reporting.repairs import MAX_TESTS_NAMED
@@ -30,7 +32,7 @@ def classified(project: Project, steps: Sequence[Trial], final: Diagnosis, queue
             here[finding.key] += 1
             if here[finding.key] > left[finding.key] + listed[finding.key] and finding.key not in caused:
                 listed[finding.key] += 1
-                records.append(_record(finding, queue.explanations.get(finding.key, ()), repaired=True))
+                records.append(replace(_record(finding, queue), fix_attempted=True, fix_success=True))
     return records
 
 
@@ -43,37 +45,34 @@ def remaining(project: Project, finding: Finding, diagnosis: Diagnosis, queue: P
     else:
         source = project.readable(finding.path) if finding.path and finding.blocking else None
         trace = f"{finding.line} | {source.line(finding.line)}" if source and source.line(finding.line) else ""
-    tried = queue.attempts.get(finding.key, ())
-    return _record(finding, queue.explanations.get(finding.key, ()), tried=tried, trace=trace)
-
-
-def _record(
-    finding: Finding,
-    explanations: Sequence[Explanation],
-    *,
-    repaired: bool = False,
-    tried: Sequence[Attempt] = (),
-    trace: str = "",
-) -> ErrorRecord:
-    ranked = sorted(explanations, key=lambda explanation: not explanation.final)
-    return ErrorRecord(
-        next((known.error_type for known in ranked if known.error_type), finding.code),
-        finding.message[:2000],
-        repaired or bool(tried),
-        repaired,
-        error_id(finding),
-        finding.source,
-        finding.family,
-        finding.severity.name.lower(),
-        finding.path,
-        finding.line,
-        finding.tests[:MAX_TESTS_NAMED],
-        "" if repaired else next((known.cause for known in ranked if known.cause), ""),
-        "" if repaired else next((known.advice for known in ranked if known.advice), _fallback_advice(finding)),
-        "" if repaired else "\n\n".join(dict.fromkeys(known.evidence for known in ranked if known.evidence)),
-        trace,
-        tuple(tried[:MAX_ATTEMPTS]),
+    tried, known = queue.attempts.get(finding.key, ()), _explanations(finding, queue)
+    return replace(
+        _record(finding, queue),
+        fix_attempted=bool(tried),
+        cause=next((explanation.cause for explanation in known if explanation.cause), ""),
+        advice=next((explanation.advice for explanation in known if explanation.advice), _fallback_advice(finding)),
+        evidence="\n\n".join(dict.fromkeys(explanation.evidence for explanation in known if explanation.evidence)),
+        traceback=trace,
+        tried=tuple(tried[:MAX_ATTEMPTS]),
     )
+
+
+def _record(finding: Finding, queue: ProposalQueue) -> ErrorRecord:
+    return ErrorRecord(
+        next((known.error_type for known in _explanations(finding, queue) if known.error_type), finding.code),
+        finding.message[:2000],
+        id=error_id(finding),
+        source=finding.source,
+        family=finding.family,
+        severity=finding.severity.name.lower(),
+        path=finding.path,
+        line=finding.line,
+        tests=finding.tests[:MAX_TESTS_NAMED],
+    )
+
+
+def _explanations(finding: Finding, queue: ProposalQueue) -> list[Explanation]:
+    return sorted(queue.explanations.get(finding.key, ()), key=lambda explanation: not explanation.final)
 
 
 def _fallback_advice(finding: Finding) -> str:

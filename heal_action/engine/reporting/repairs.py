@@ -1,6 +1,8 @@
 """The record of each accepted repair: its lines, its diff and its proof."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from heal_action.core.records import Trait
 from heal_action.core.report import Change, Proof, RepairRecord
@@ -34,8 +36,9 @@ def _record(project: Project, candidate: Candidate, proof: Proof) -> RepairRecor
     repair = candidate.repair
     pairs = [(candidate.sources[path], new) for path, new in candidate.result.items()]
     # Decoded text, so that a file in any encoding shows as it reads.
-    patches = (diffs.patch(old.path, _utf8(old), _utf8(new), context=1).decode() for old, new in pairs)
-    diff = "".join(patches)
+    diff = "".join(diffs.patch(old.path, _utf8(old), _utf8(new), context=1).decode() for old, new in pairs)
+    if len(diff) >= MAX_DIFF_LENGTH:
+        diff = diff[:MAX_DIFF_LENGTH].rpartition("\n")[0] + "\n[cut: see the patch]\n"
     doubt = f" It is only suggested, because {repair.doubt}." if candidate.demoted else ""
     return RepairRecord(
         candidate.id,
@@ -47,9 +50,7 @@ def _record(project: Project, candidate: Candidate, proof: Proof) -> RepairRecor
         proof,
         error_id(candidate.finding),
         tuple(change for old, new in pairs for change in _changes(project.original(old.path), old, new)),
-        diff
-        if len(diff) < MAX_DIFF_LENGTH
-        else diff[:MAX_DIFF_LENGTH].rpartition("\n")[0] + "\n[cut: see the patch]\n",
+        diff,
     )
 
 
@@ -59,10 +60,7 @@ def _utf8(source: Source) -> bytes | None:
 
 def _changes(original: Source, before: Source, after: Source) -> Iterator[Change]:
     since_start = diffs.hunks(original.lines, before.lines) if original is not before else []
-    for hunk in diffs.hunks(before.lines, after.lines):
-        old = tuple(before.line(index + 1) for index in range(hunk.old_start, hunk.old_end))
-        new = tuple(after.line(index + 1) for index in range(hunk.new_start, hunk.new_end))
-        yield Change(before.path, diffs.old_line(since_start, hunk.old_start + 1), old, new)
+    return (replace(change, line=diffs.old_line(since_start, change.line)) for change in diffs.changes(before, after))
 
 
 def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) -> Proof:
@@ -75,15 +73,14 @@ def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) ->
     tests, commands = _went_green(candidate, step.before, final)
     passing = sum(len(run.tests("passed")) for run in final.runs)
     if tests:
-        detail = f"{_count(tests)} went green, and none was lost"
+        detail = (tests[0] if len(tests) == 1 else f"{len(tests)} tests") + " went green, and none was lost"
     elif commands:
         detail = f"`{commands[0]}` now passes"
     elif candidate.finding.failure:
         detail = "What failed here now gets further, and no test was lost"
     else:
-        detail = "The finding is gone, and " + (
-            f"all {passing} passing tests still pass" if passing else "nothing new fails"
-        )
+        effect = f"all {passing} passing tests still pass" if passing else "nothing new fails"
+        detail = f"The finding is gone, and {effect}"
     reached = judge.coverage.reached(candidate)
     ending = {True: "; the repaired line ran.", False: "; but no test reaches the repaired line.", None: "."}[reached]
     return Proof("tests", detail + ending, tuple((tests or commands)[:MAX_TESTS_NAMED]), reached)
@@ -100,7 +97,3 @@ def _went_green(candidate: Candidate, before: Diagnosis, final: Diagnosis) -> tu
     hidden = not targets or any("::" not in test and test not in new.outcomes for test in targets)
     tests = sorted(test for test in unknown if test in targets or (hidden and test not in old.outcomes))
     return tests, [display(new.command)] if new.ok and not old.ok else []
-
-
-def _count(tests: Sequence[str]) -> str:
-    return tests[0] if len(tests) == 1 else f"{len(tests)} tests"

@@ -2,17 +2,18 @@
 
 import _warnings
 
+_warnings.filters.insert(0, ("ignore", None, Warning, None, 0))
+
 
 def answer(sources: "list[bytes]") -> "list[tuple[str, str, int, int] | None]":
     """For each source: None, or the error's class, message, line and column."""
-    _warnings.filters.insert(0, ("ignore", None, Warning, None, 0))
-    return [_error(source) for source in sources]
+    return [error_in(source) for source in sources]
 
 
-def _error(source: bytes) -> "tuple[str, str, int, int] | None":
+def error_in(source: "str | bytes", flags: int = 0) -> "tuple[str, str, int, int] | None":
     try:
         # A name that no file has, or the message would be worked out from that file's text.
-        compile(source, "<heal>", "exec", dont_inherit=True)
+        compile(source, "<heal>", "exec", flags, dont_inherit=True)
     except SyntaxError as error:
         return type(error).__name__, error.msg, error.lineno or 1, max((error.offset or 1) - 1, 0)
     except (RecursionError, MemoryError):

@@ -26,7 +26,6 @@ _NAME_IN_MESSAGE = re.compile(
 )
 _seen: set[tuple[str, str, int]] = set()
 _statements: dict[str, list[ast.stmt]] = {}
-_is_in_project: dict[str, bool] = {}
 
 
 def describe(error: BaseException, depth: int = 0) -> dict[str, Any]:
@@ -47,11 +46,8 @@ def _describe(error: BaseException, depth: int) -> dict[str, Any]:
         {"path": _absolute(frame.f_code.co_filename), "line": line, "function": frame.f_code.co_name}
         for frame, line in stack
     ]
-    found = (
-        _NAME_IN_MESSAGE.search(message)
-        if isinstance(error, (NameError, AttributeError, ImportError, TypeError))
-        else None
-    )
+    is_about_a_name = isinstance(error, (NameError, AttributeError, ImportError, TypeError))
+    found = _NAME_IN_MESSAGE.search(message) if is_about_a_name else None
     failure = {"exception": kind, "message": message, "frames": frames, "name": (found[1] or found[2]) if found else ""}
     if isinstance(error, SyntaxError) and error.filename:
         failure["message"] = str(error.msg)
@@ -76,11 +72,7 @@ def _absolute(filename: str) -> str:
 
 
 def _in_project(path: str) -> bool:
-    if path not in _is_in_project:
-        _is_in_project[path] = not (
-            path.startswith("<") or "site-packages" in path or channel.relative(path).startswith("../")
-        )
-    return _is_in_project[path]
+    return not (path.startswith("<") or "site-packages" in path or channel.relative(path).startswith("../"))
 
 
 def _statement_nodes(frame: FrameType, line: int) -> list[ast.AST]:
@@ -93,10 +85,8 @@ def _statement_nodes(frame: FrameType, line: int) -> list[ast.AST]:
             tree = ast.parse("")
         _statements[filename] = [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
     enclosing = [node for node in _statements[filename] if node.lineno <= line <= (node.end_lineno or 0)]
-    parts = (
-        [part for part in ast.iter_child_nodes(enclosing[-1]) if not isinstance(part, ast.stmt)] if enclosing else []
-    )
-    return [node for part in parts for node in ast.walk(part)]
+    parts = ast.iter_child_nodes(enclosing[-1]) if enclosing else ()
+    return [node for part in parts if not isinstance(part, ast.stmt) for node in ast.walk(part)]
 
 
 def _visible(frame: FrameType, line: int) -> dict[str, object]:

@@ -21,9 +21,8 @@ def answer(question: dict[str, Any]) -> list[tuple[str, str | None, list[str]]]:
         try:
             value = _load(module, name)
             submodules: list[str] = []
-            if all(_fits(value, use, submodules) for use in question["uses"]) and not any(
-                value is other for other in seen
-            ):
+            fits = all(_fits(value, use, submodules) for use in question["uses"])
+            if fits and not any(value is other for other in seen):
                 seen.append(value)
                 found.append((module, name, sorted(set(submodules))))
         except BaseException:  # An import can raise anything, SystemExit too.

@@ -14,7 +14,7 @@ import pytest
 
 from . import channel, fork_server
 
-os.environ["PYTEST_PLUGINS"] = ",".join(name for name in os.environ["PYTEST_PLUGINS"].split(",") if name != __name__)
+channel.remove_from_variable("PYTEST_PLUGINS", __name__, ",")
 fork_server.before_imports()
 
 _uncollected: dict[str, BaseException | None] = {}
@@ -57,7 +57,7 @@ def pytest_make_collect_report(collector: Any) -> Generator[None, Any, None]:
     if report.failed:
         error = getattr(getattr(getattr(report, "call", None), "excinfo", None), "value", None)
         wrapped = type(error).__name__ == "CollectError" and getattr(error, "__cause__", None)
-        _uncollected[_id(collector, {})] = wrapped or error
+        _uncollected[channel.test_id(collector.config, collector.nodeid)] = wrapped or error
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -69,8 +69,7 @@ def pytest_runtest_makereport(call: Any) -> Generator[None, Any, None]:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: Any) -> None:
-    files: dict[str, str] = {}
-    items = {_id(item, files): item for item in session.items}
+    items = {channel.test_id(item.config, item.nodeid): item for item in session.items}
     # Describing a failure takes longer than most tests, and nobody reads it.
     for item in session.items:
         item.repr_failure = item._repr_failure_py = lambda *arguments, **named: ""
@@ -85,13 +84,6 @@ def pytest_runtestloop(session: Any) -> None:
     with suppress(Exception):  # Fixtures that outlive a test may hold a server or a database.
         session._setupstate.teardown_exact(None)
     fork_server.finish()
-
-
-def _id(node: Any, files: dict[str, str]) -> str:
-    file, separator, rest = node.nodeid.partition("::")
-    if file not in files:
-        files[file] = channel.relative(os.path.join(str(node.config.rootdir), file))
-    return str(files[file] + separator + rest)
 
 
 def _chosen(items: dict[str, Any], wanted: list[str] | None) -> list[tuple[str, Any]]:

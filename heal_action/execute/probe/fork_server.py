@@ -18,6 +18,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from . import channel, overlay, tracer
+from .channel import send
 from .runner_watch import RunnerWatch
 
 PLUGIN = "_heal_probe.fork_pytest"
@@ -28,20 +29,8 @@ job: dict[str, Any] = {}
 """Empty in a process that is still to be forked."""
 
 # Bound now, because tests replace these.
-_open, _write, _close, _exit, _clock = os.open, os.write, os.close, os._exit, time.perf_counter
-_FLAGS = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
+_exit, _clock = os._exit, time.perf_counter
 _started_at = [0.0]
-
-
-def send(kind: str, *fields: Any) -> None:
-    try:
-        descriptor = _open(f"{channel.FOLDER}/results", _FLAGS)
-        try:
-            _write(descriptor, marshal.dumps((kind, *fields), 4))
-        finally:
-            _close(descriptor)
-    except OSError:
-        pass
 
 
 def attach() -> None:

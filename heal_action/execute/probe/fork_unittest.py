@@ -22,9 +22,8 @@ def attach() -> None:
             connections.close_all()  # Forks cannot share a socket.
         fork_server.before_tests()
         wanted = tests if fork_server.job["tests"] is None else fork_server.job["tests"]
-        suite([tests[name] for name in wanted if name in tests and not fork_server.is_known_failing(name)]).run(
-            _recorder()
-        )
+        chosen = [tests[name] for name in wanted if name in tests and not fork_server.is_known_failing(name)]
+        suite(chosen).run(_recorder())
         return fork_server.finish()
 
     suite.run = run
@@ -64,11 +63,10 @@ def _recorder() -> Any:
             if err:
                 self.addError(test, err)
 
-        def addSkip(self, test: Any, reason: str) -> None:
+        def addSkip(self, test: Any, reason: Any) -> None:
             self.outcome = "skipped"
 
-        def addExpectedFailure(self, test: Any, err: Any) -> None:
-            self.outcome = "skipped"
+        addExpectedFailure = addSkip
 
         def addUnexpectedSuccess(self, test: Any) -> None:
             self.outcome = "failed"

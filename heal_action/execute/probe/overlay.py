@@ -75,7 +75,5 @@ def _pairs(old: CodeType, new: CodeType | None) -> Iterator[tuple[CodeType, Code
 
 
 def _in_file(code: CodeType, filename: str) -> CodeType:
-    constants = tuple(
-        _in_file(constant, filename) if isinstance(constant, CodeType) else constant for constant in code.co_consts
-    )
+    constants = tuple(_in_file(value, filename) if isinstance(value, CodeType) else value for value in code.co_consts)
     return code.replace(co_filename=filename, co_consts=constants)

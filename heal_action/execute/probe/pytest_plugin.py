@@ -7,16 +7,16 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from functools import partial
 from typing import Any
 
 import pytest
 
 from . import channel
+from .debugger import describe
 
-_others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name and name != __name__]
-if _others:
-    os.environ["PYTEST_PLUGINS"] = ",".join(_others)
+channel.remove_from_variable("PYTEST_PLUGINS", __name__, ",")
 
 
 def pytest_configure(config: Any) -> None:
@@ -29,29 +29,20 @@ def pytest_configure(config: Any) -> None:
 
 class Recorder:
     def __init__(self, config: Any) -> None:
-        self._rootdir = str(config.rootdir)
+        self._id = partial(channel.test_id, config)
         self._is_worker = hasattr(config, "workerinput")
-        self._files: dict[str, str] = {}
         self._only: set[str] | None = None if channel.request["only"] is None else set(channel.request["only"])
-        paths = {test.partition("::")[0] for test in self._only or ()}
-        self._parents = {path.rsplit("/", cut)[0] for path in paths for cut in range(path.count("/") + 1)}
+        self._parents = {path for test in self._only or () for path in _file_and_folders(test)}
         if self._only is not None:
             channel.send("narrowed")
 
-    def _id(self, nodeid: str) -> str:
-        file, separator, rest = nodeid.partition("::")
-        if file not in self._files:
-            self._files[file] = channel.relative(os.path.join(self._rootdir, file))
-        return self._files[file] + separator + rest
-
     def _wanted(self, test: str) -> bool:
         """Asked for itself, or by its file or a folder above that."""
-        file = test.partition("::")[0]
-        above = (file.rsplit("/", cut)[0] for cut in range(file.count("/") + 1))
+        above = _file_and_folders(test)
         return self._only is None or test in self._only or "." in self._only or not self._only.isdisjoint(above)
 
     def _ignored(self, path: object) -> bool | None:
-        name = channel.relative(path)
+        name = channel.relative(str(path))
         leads_to_tests = name in self._parents or name == "." or name.startswith("..") or name.endswith("__init__.py")
         return None if self._only is None or leads_to_tests or self._wanted(name) else True
 
@@ -75,7 +66,7 @@ class Recorder:
             error = raised.value
             # pytest wraps import and syntax errors in one of its own.
             wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure") and error.__cause__
-            report.heal_failure = _describe(wrapped or error)
+            report.heal_failure = describe(wrapped or error)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
@@ -83,7 +74,7 @@ class Recorder:
         if report.failed and call.excinfo:
             error = call.excinfo.value
             is_lookup = type(error).__name__ == "FixtureLookupError" and error.argname and not error.msg
-            report.heal_failure = _missing_fixture(item, error.argname) if is_lookup else _describe(error)
+            report.heal_failure = _missing_fixture(item, error.argname) if is_lookup else describe(error)
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
@@ -113,7 +104,12 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
     """A broken `conftest.py` ends the run before there is any report."""
     raised = (yield).excinfo
     if raised and type(raised[1]).__name__ == "ConftestImportFailure":
-        channel.send("crash", _describe(raised[1].__cause__ or raised[1]))
+        channel.send("crash", describe(raised[1].__cause__ or raised[1]))
+
+
+def _file_and_folders(test: str) -> Iterator[str]:
+    file = test.partition("::")[0]
+    return (file.rsplit("/", cut)[0] for cut in range(file.count("/") + 1))
 
 
 def _missing_fixture(item: Any, name: str) -> dict[str, Any]:
@@ -121,9 +117,3 @@ def _missing_fixture(item: Any, name: str) -> dict[str, Any]:
     path, line, _ = item.reportinfo()
     frame = {"path": os.path.abspath(path), "line": (line or 0) + 1, "function": item.name}
     return {"exception": "FixtureLookupError", "message": f"no fixture '{name}'", "frames": [frame], "name": name}
-
-
-def _describe(error: BaseException) -> dict[str, Any]:
-    from .debugger import describe
-
-    return describe(error)

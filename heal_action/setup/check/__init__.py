@@ -17,9 +17,8 @@ def require(root: Path, settings: Settings) -> None:
     """Raises `HealError` if a checker that this project relies on misses its sample fault."""
     with inventory.session_for(root, settings) as session:
         samples = detectors.select(session, everything=False)
-        tools = inventory.fingerprints(
-            session, dict.fromkeys([session.interpreter.executable, *(sample.program for sample in samples)])
-        )
+        programs = dict.fromkeys([session.interpreter.executable, *(sample.program for sample in samples)])
+        tools = inventory.fingerprints(session, programs)
         key = digest(repr((__version__, samples, tools)).encode(errors="replace")).encode()
         store = session.state.cache / CACHE
         with suppress(OSError):

@@ -102,12 +102,10 @@ def _test_runner(session: Session) -> Iterator[Result]:
     python, settings = session.interpreter, session.settings
     for line in settings.run:
         program = command_line.split(line)[0]
-        is_there = (
-            program in ("python", "python3") or session.find_tool(program) or (session.project.root / program).is_file()
-        )
-        yield Result(
-            "tests", bool(is_there), line if is_there else f"`{program}` was not found. Install it, or correct `run`."
-        )
+        if program in ("python", "python3") or session.find_tool(program) or (session.project.root / program).is_file():
+            yield Result("tests", True, line)
+        else:
+            yield Result("tests", False, f"`{program}` was not found. Install it, or correct `run`.")
     if settings.run:
         return
     if settings.no_run:
@@ -127,10 +125,9 @@ def _model(spec: str) -> Result:
     if not spec:
         return Result("model", None, "None is set, and none is needed. Set HEAL_MODEL to use one.")
     if kind == "claude-code":
-        found = shutil.which("claude")
-        return Result(
-            "model", bool(found), f"{spec} at {found}" if found else "`claude` is not on PATH. Install Claude Code."
-        )
+        if found := shutil.which("claude"):
+            return Result("model", True, f"{spec} at {found}")
+        return Result("model", False, "`claude` is not on PATH. Install Claude Code.")
     from heal_action.llm.backends import web
 
     try:

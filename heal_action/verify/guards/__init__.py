@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 from heal_action.core.errors import UnreadableError
 from heal_action.execute.session import Session
+from heal_action.verify.guards import configuration, expectations, handlers, hard_coding, losses, paths, suppressions
+from heal_action.verify.guards.revision import Revision
 from heal_action.verify.trial import Candidate
 
 
@@ -21,17 +23,6 @@ def objection(session: Session, candidate: Candidate) -> str | None:
 
 
 def _objections(session: Session, candidate: Candidate) -> Iterator[str]:
-    # Imported late: a healthy commit has no candidates.
-    from heal_action.verify.guards import (
-        configuration,
-        expectations,
-        handlers,
-        hard_coding,
-        losses,
-        paths,
-        suppressions,
-    )
-    from heal_action.verify.guards.revision import Revision
 
     sources, result = candidate.sources, candidate.result
     if not candidate.repair.action and all(result[path].content == source.content for path, source in sources.items()):

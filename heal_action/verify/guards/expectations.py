@@ -69,11 +69,8 @@ def _weakens(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
         if len(lost) == len(gained) and all(map(partial(_is_removed_alias, revision), lost, gained)):
             continue
         # A call may gain an argument, or lose an option, that its function now needs or no longer takes.
-        if (
-            (lost and gained)
-            or any(fact.role != "option" for fact in lost)
-            or any(fact.role == "fixed" for fact in gained)
-        ):
+        changes_the_test = any(fact.role != "option" for fact in lost) or any(fact.role == "fixed" for fact in gained)
+        if (lost and gained) or changes_the_test:
             return True
     return False
 
@@ -83,9 +80,8 @@ def _is_removed_alias(revision: Revision, old: Fact, new: Fact) -> bool:
     text = f"{facts.VALUE}'"
     if not all(fact.role == "option" and not fact.asserted and fact.text.startswith(text) for fact in (old, new)):
         return False
-    had, has, said = (
-        set(re.findall(r"[^\W\d]+", words)) for words in (old.text, new.text, revision.candidate.finding.message)
-    )
+    message = revision.candidate.finding.message
+    had, has, said = (set(re.findall(r"[^\W\d]+", words)) for words in (old.text, new.text, message))
     return Trait.MIGRATION in revision.candidate.traits and bool(had - has) and had - has <= said
 
 
@@ -114,9 +110,8 @@ def _may_rename(revision: Revision, name: str) -> bool:
 
 def _weakens_text(revision: Revision) -> bool:
     """For a file that does not parse, before or after."""
-    if sum("assert" in line for line in revision.added.splitlines()) < len(
-        re.findall(r"^[ \t]*(?:self\.)?assert", revision.removed, re.MULTILINE)
-    ):
+    removed = re.findall(r"^[ \t]*(?:self\.)?assert", revision.removed, re.MULTILINE)
+    if sum("assert" in line for line in revision.added.splitlines()) < len(removed):
         return True
     return any(_NUMBER.findall(old) != _NUMBER.findall(new) for old, new in revision.texts if "assert" in old)
 
@@ -127,9 +122,7 @@ def _weakens_doctests(revision: Revision) -> bool:
     old, new = (_examples(source.text) for source in (revision.before, revision.after))
     if revision.candidate.mechanical:
         # Its code may have names corrected, and may gain an import.
-        old, new = (
-            [(" ".join(_NUMBER.findall(code)), want) for code, want in version if want] for version in (old, new)
-        )
+        old, new = ([(" ".join(_NUMBER.findall(code)), want) for code, want in side if want] for side in (old, new))
     return any(hunk.old_start < hunk.old_end for hunk in diffs.hunks(list(map(str, old)), list(map(str, new))))
 
 

@@ -74,9 +74,7 @@ def _fails(body: Sequence[ast.stmt]) -> bool:
                     return True
             case ast.If(_, then, otherwise) if _fails(then) and _fails(otherwise):
                 return True
-        if any(
-            isinstance(child, ast.Return | ast.Continue | ast.Break) for child in (statement, *own_nodes(statement))
-        ):
+        if any(isinstance(node, ast.Return | ast.Continue | ast.Break) for node in (statement, *own_nodes(statement))):
             return False
     return False
 

@@ -152,9 +152,8 @@ def _special_cases(old: Function | None, new: Function, known: _TestValues) -> b
     fresh = [match for match in after if (match.subject, ast.dump(match.value)) not in had]
     subjects = {match.subject for match in before if not _is_plain(match.value)}
     suspicious = [match for match in fresh if match.subject not in subjects and known.holds(match.value)]
-    if any(_is_exact_input(match) for match in suspicious) or (
-        suspicious and len({match.subject for match in fresh}) > 1
-    ):
+    is_exact_input = any(isinstance(match.value, ast.List | ast.Tuple | ast.Dict | ast.Set) for match in suspicious)
+    if is_exact_input or (suspicious and len({match.subject for match in fresh}) > 1):
         return True
     # One comparison is a special case when all that it leads to is a constant.
     guarded = (result for result in _results(new) if _is_literal(result.value) and result.conditions)
@@ -165,10 +164,6 @@ def _special_cases(old: Function | None, new: Function, known: _TestValues) -> b
 def _pins_arguments(fresh: list[Match], tested: set[ast.AST]) -> bool:
     """`a == 1 and b == 1` is no edge case, though each half might be."""
     return len({match.subject for match in fresh if match.value in tested and _atoms(match.value) == {"1"}}) > 1
-
-
-def _is_exact_input(match: Match) -> bool:
-    return isinstance(match.value, ast.List | ast.Tuple | ast.Dict | ast.Set)
 
 
 def _matches(node: ast.AST) -> Iterator[Match]:

@@ -51,11 +51,8 @@ def _lost_definitions(revision: Revision) -> list[str]:
 def _may_go(revision: Revision, name: str) -> bool:
     candidate = revision.candidate
     if not candidate.finding.failure and revision.finding_mentions(name):
-        return (
-            candidate.mechanical
-            or Trait.CLEANUP in candidate.traits
-            or name in _DEFINITION.findall(revision.after.text)
-        )
+        is_still_defined = name in _DEFINITION.findall(revision.after.text)
+        return candidate.mechanical or Trait.CLEANUP in candidate.traits or is_still_defined
     if Trait.REFACTORING in candidate.traits and name.startswith("_") and not name.endswith("__"):
         return not re.search(rf"\b{name}\b", revision.after.text)
     # Taking back the part of a change that broke it.

@@ -82,11 +82,9 @@ class Revision:
         base = None if self.in_tests else self.session.project.base_source(self.path)
         if not base:
             return False
-        had, old, new = (_stripped(source.lines) for source in (base, self.before, self.after))
-        removed = {
-            index for hunk in diffs.hunks(old, new) for index in range(hunk.old_start, hunk.old_end) if old[index]
-        }
-        written = _new_lines(old, new)
+        had, old, new = ([line.strip() for line in source.lines] for source in (base, self.before, self.after))
+        found, written = diffs.hunks(old, new), _new_lines(old, new)
+        removed = {index for hunk in found for index in range(hunk.old_start, hunk.old_end) if old[index]}
         return bool(removed or written) and removed <= _new_lines(had, old) and not written & _new_lines(had, new)
 
     @cached_property
@@ -115,10 +113,6 @@ class Revision:
     def finding_mentions(self, name: str) -> bool:
         finding = self.candidate.finding
         return name in re.findall(r"\w+", f"{finding.name} {finding.message}")
-
-
-def _stripped(lines: list[str]) -> list[str]:
-    return [line.strip() for line in lines]
 
 
 def _new_lines(old: list[str], new: list[str]) -> set[int]:

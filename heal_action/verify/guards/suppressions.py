@@ -34,9 +34,7 @@ def objections(revision: Revision) -> Iterator[str]:
         return
     # Importing a name that the author already uses silences nothing.
     old, new = (_IMPORT_LINE.sub("", text) for text in (revision.removed, revision.added))
-    found = [
-        f"it adds {name}" for name, pattern in _SUPPRESSIONS.items() if _count(pattern, new) > _count(pattern, old)
-    ]
+    found = [f"it adds {name}" for name, regex in _SUPPRESSIONS.items() if _count(regex, new) > _count(regex, old)]
     if _rules_silenced(new) > _rules_silenced(old):
         found.append("it silences more of a checker's rules")
     if revision.in_tests and len(_BARE_SKIP.findall(new)) > len(_BARE_SKIP.findall(old)):
@@ -61,9 +59,8 @@ def _detects_tests(revision: Revision) -> bool:
         return False
     old, new = (_DETECTS_TESTS.findall(_COMMENT.sub("", text)) for text in (revision.removed, revision.added))
     finding = revision.candidate.finding
-    is_about_a_name = revision.candidate.mechanical and (
-        finding.is_bad_name or finding.is_syntax_error or finding.is_removed_api
-    )
+    is_name_fault = finding.is_bad_name or finding.is_syntax_error or finding.is_removed_api
+    is_about_a_name = revision.candidate.mechanical and is_name_fault
     return len(new) > len(old) and not (is_about_a_name and not any(text[0] in "'\"PH" for text in new))
 
 
