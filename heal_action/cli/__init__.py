@@ -81,8 +81,7 @@ def _dispatch(words: list[str]) -> int:
     command = import_module(f"{__name__}.{name}")
     parser = argparse.ArgumentParser(f"heal {name}", description=COMMANDS[name], allow_abbrev=False)
     command.configure(parser)
-    status: int = command.execute(parser.parse_args(words))
-    return status
+    return int(command.execute(parser.parse_args(words)))
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:

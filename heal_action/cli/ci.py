@@ -3,27 +3,21 @@
 import argparse
 import os
 import sys
-from functools import partial
 
 from heal_action.cli import options
 from heal_action.core.errors import HealError
-from heal_action.core.settings import Mode, Settings
-from heal_action.engine import run
+from heal_action.core.settings import Mode
 from heal_action.github import ci, job
 from heal_action.github.checkout import Checkout
 from heal_action.github.event import Event
 from heal_action.github.runner import Runner
-from heal_action.output import finish
-from heal_action.setup import check
+from heal_action.setup.check import detectors
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--deliver",
-        choices=("comment", "commit", "branch", "none"),
-        default=argparse.SUPPRESS,
-        help="by default a comment on a pull request, and a fix branch for the default branch",
-    )
+    usual = "by default a comment on a pull request, and a fix branch for the default branch"
+    modes = ("comment", "commit", "branch", "none")
+    parser.add_argument("--deliver", choices=modes, default=argparse.SUPPRESS, help=usual)
     parser.add_argument("--draft", action="store_true", default=argparse.SUPPRESS, help="open pull requests as drafts")
     parser.add_argument("--label", default="", help="names this job, if several matrix jobs check the same folder")
     options.configure(parser)
@@ -40,15 +34,8 @@ def execute(arguments: argparse.Namespace) -> int:
             runner = Runner(sys.stderr)
         token = os.environ.get("GITHUB_TOKEN", "")
         checkout = Checkout(root, event.server_url, token)
-        check.require(root, settings)
+        detectors.require(root, settings)
         key = job.key("/".join(root.resolve().parts[len(checkout.top.parts) :]), arguments.label)
-        heal, show = partial(run.heal, root=root), partial(_show, settings=settings)
-        return ci.run(job.Job(event, key, settings, checkout, event.connect(token), runner, heal, show))
+        return ci.run(job.Job(event, key, settings, checkout, event.connect(token), runner, root))
     except HealError as error:
         return runner.fail(error)
-
-
-def _show(result: run.Result, settings: Settings) -> None:
-    finish.store(result, settings)
-    if settings.format != "github":  # The job prints the annotations, whatever the format.
-        finish.show(result.report, settings)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
 
 MASK = "[redacted]"
 SHORTEST_SECRET = 6
 
 _SECRET_WORDS = "secret|token|passw(?:or)?d|passphrase|credential|api_?key|access_?key|private_?key|webhook"
 _SECRET_VARIABLE = re.compile(rf"{_SECRET_WORDS}|(?:^|_)(?:key|auth|pass|pat|dsn)$|^HEAL_NOTIFY", re.IGNORECASE)
+# These patterns are compiled on first use, to keep start-up quick.
 _TOKEN_SHAPES = (
     r"\bgh[pousr]_[A-Za-z0-9]{20,}",
     r"\bgithub_pat_\w{20,}",
@@ -28,17 +28,10 @@ _TOKEN_SHAPES = (
 )
 
 
-@cache
-def _shapes() -> re.Pattern[str]:
-    return re.compile("|".join(_TOKEN_SHAPES))
-
-
-@cache
-def _assignment() -> re.Pattern[str]:
-    # The name must end in the secret word: `token_type = "keyword"` is no secret.
-    name = rf"(?:{_SECRET_WORDS})(?:s|_?key|_?url|_?value)?['\"]?\]?"
-    value = rf"(?P<quote>['\"])(?P<value>[^'\"\r\n]{{{SHORTEST_SECRET},500}})(?P=quote)"
-    return re.compile(rf"(?P<lead>{name}(?:: ?\w+)? *[=:] *[br]?){value}", re.IGNORECASE)
+# The name must end in the secret word: `token_type = "keyword"` is no secret.
+_NAME = rf"(?:{_SECRET_WORDS})(?:s|_?key|_?url|_?value)?['\"]?\]?"
+_VALUE = rf"(?P<quote>['\"])(?P<value>[^'\"\r\n]{{{SHORTEST_SECRET},500}})(?P=quote)"
+_ASSIGNMENT = rf"(?i)(?P<lead>{_NAME}(?:: ?\w+)? *[=:] *[br]?){_VALUE}"
 
 
 class Redactor:
@@ -52,16 +45,16 @@ class Redactor:
 
     def learn(self, source: str) -> None:
         """Also hide the secrets that `source` assigns, wherever they turn up."""
-        values = (match["value"] for match in _assignment().finditer(source))
+        values = (match["value"] for match in re.finditer(_ASSIGNMENT, source))
         # A plain word is hidden where it is assigned, but elsewhere it is more likely just a word.
         self._values = self._values | {value for value in values if len(value) > 11 or not value.isalpha()}
 
     def __call__(self, text: str) -> str:
         for value in sorted(self._values, key=len, reverse=True):
             text = text.replace(value, MASK)
-        text = _shapes().sub(MASK, text)
+        text = re.sub("|".join(_TOKEN_SHAPES), MASK, text)
         if "'" in text or '"' in text:
-            text = _assignment().sub(rf"\g<lead>\g<quote>{MASK}\g<quote>", text)
+            text = re.sub(_ASSIGNMENT, rf"\g<lead>\g<quote>{MASK}\g<quote>", text)
         for pattern in self._patterns:
             text = pattern.sub(lambda match: MASK if match[0] else "", text)
         # Undecodable bytes arrive as lone surrogates, which no encoder takes.

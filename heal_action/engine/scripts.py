@@ -41,8 +41,9 @@ def heal_script(words: Sequence[str], settings: Settings, root: Path) -> run.Res
         return [replace(script, repeatable=False, streamed=True), *checks]
 
     file = (root / settings.scripts[name].path if name else Path(first)).resolve()
-    in_project = first != "--" and file.is_file() and file.is_relative_to(root) and _is_own(file.relative_to(root))
-    return run.heal(Scope((str(file),) if in_project else ()), settings, root, plan=plan)
+    in_project = first != "--" and file.is_file() and file.is_relative_to(root)
+    is_own = in_project and {"site-packages", ".git"}.isdisjoint(file.relative_to(root).parts)
+    return run.heal(Scope((str(file),) if is_own else ()), settings, root, plan=plan)
 
 
 def home_of(script: str) -> Path:
@@ -56,10 +57,6 @@ def _configured_name(word: str, settings: Settings, root: Path) -> str:
         return word
     file = Path(word).resolve()
     return next((name for name, script in settings.scripts.items() if (root / script.path).resolve() == file), "")
-
-
-def _is_own(path: Path) -> bool:
-    return {"site-packages", ".git"}.isdisjoint(path.parts)
 
 
 def _current_folder(root: Path) -> str:

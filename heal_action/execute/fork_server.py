@@ -15,8 +15,7 @@ from typing import Any, Literal, NamedTuple
 
 from heal_action.core.errors import ToolError
 from heal_action.core.records import Outcome
-from heal_action.execute import process
-from heal_action.execute.interpreter import PROBE
+from heal_action.execute import probe_client, process
 from heal_action.execute.session import Session
 from heal_action.project.project import is_test
 
@@ -136,7 +135,7 @@ class ForkServer:
             self._server.start()
 
     def _prepare(self) -> dict[str, str]:
-        launch, project, boot = self._launch, self._session.project, str(PROBE / "boot")
+        launch, project = self._launch, self._session.project
         fork_server = {
             "start": self._start,
             "heal": os.getpid(),
@@ -145,13 +144,10 @@ class ForkServer:
             "untraced": [path for path in project.python_files if is_test(path)],
             "in_copy": launch.root != project.root,
         }
-        request = {"root": str(launch.root.resolve()), "boot": boot, "fork_server": fork_server}
-        (self._folder / "request").write_bytes(marshal.dumps(request, 4))
         # A job that is killed cannot delete its temporary files.
         (self._folder / "tmp").mkdir()
-        path = os.pathsep.join(filter(None, [boot, launch.environment.get("PYTHONPATH")]))
-        own = {"HEAL_PROBE": str(self._folder), "PYTHONPATH": path, "TMPDIR": str(self._folder / "tmp")}
-        return {**launch.environment, **own}
+        variables = {**launch.environment, "TMPDIR": str(self._folder / "tmp")}
+        return probe_client.prepare(self._folder, launch.root.resolve(), {"fork_server": fork_server}, variables)
 
     def _serve(self, environment: dict[str, str]) -> None:
         session, launch = self._session, self._launch

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -10,6 +9,7 @@ from xml.etree.ElementTree import Element
 from msgspec.structs import replace
 
 from heal_action.core.errors import HealError
+from heal_action.core.memo import memoize
 from heal_action.core.records import Command, CommandRun, Failure, Outcome
 from heal_action.execute import tracebacks
 from heal_action.execute.runner import Runner
@@ -65,7 +65,8 @@ def read(path: Path, project: Project, command: Command) -> CommandRun:
         outcomes[test] = "failed" if problem is not None else "passed" if case.find("skipped") is None else "skipped"
         seconds += _seconds(case)
         if problem is not None:
-            failures[test] = tracebacks.with_project_paths(_failure(problem), files.project_path)
+            failure = tracebacks.parse(problem.text or "") or Failure("Failed", problem.get("message", "")[:2000])
+            failures[test] = tracebacks.with_project_paths(failure, files.project_path)
     return CommandRun(command, int(bool(failures)), not failures, seconds=seconds, outcomes=outcomes, failures=failures)
 
 
@@ -85,10 +86,6 @@ def _seconds(case: Element) -> float:
     return float(text) if text.replace(".", "", 1).isdecimal() else 0.0
 
 
-def _failure(problem: Element) -> Failure:
-    return tracebacks.parse(problem.text or "") or Failure("Failed", problem.get("message", "")[:2000])
-
-
 class _Files:
     """Finds the project's files by the names that another job, in another folder, gave them."""
 
@@ -100,7 +97,6 @@ class _Files:
             parts = path.removesuffix(".py").split("/")
             for start in range(len(parts) if path.endswith(".py") else 1):
                 self._by_dotted.setdefault(".".join(parts[start:]), []).append(path)
-        self._parent_id = cache(self._find_parent_id)
 
     def test_id(self, case: Element) -> str | None:
         classname, name = case.get("classname", ""), _GROUP.sub("", case.get("name", ""))
@@ -109,7 +105,8 @@ class _Files:
         found = self._parent_id(classname)
         return found and f"{found}::{name}"
 
-    def _find_parent_id(self, dotted: str) -> str | None:
+    @memoize
+    def _parent_id(self, dotted: str) -> str | None:
         """`tests.test_a.TestB` is `tests/test_a.py::TestB`. pytest's root may lie above or below the project's."""
         for parts in (dotted.split("."), dotted.removeprefix(self._prefix).split(".")):
             for end in range(len(parts), 0, -1):

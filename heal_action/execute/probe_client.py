@@ -4,15 +4,15 @@ import marshal
 import os
 import re
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from heal_action.core.memo import memoize
 from heal_action.core.records import Failure, Frame, Outcome, RunWarning, Span
 from heal_action.execute import tracebacks
 from heal_action.execute.interpreter import PROBE
@@ -22,21 +22,25 @@ STALL_SECONDS = 60
 _STACK_LINE = re.compile(r'File "(.+)", line (\d+) in (.+)')
 
 
+def prepare(folder: Path, root: Path, request: Mapping[str, object], variables: Mapping[str, str]) -> dict[str, str]:
+    """Leaves the request in `folder`, and returns the variables with which any Python starts the probe."""
+    boot = str(PROBE / "boot")
+    (folder / "request").write_bytes(marshal.dumps({"root": str(root), "boot": boot, **request}, 4))
+    path = os.pathsep.join(filter(None, [boot, variables.get("PYTHONPATH")]))
+    return {**variables, "HEAL_PROBE": str(folder), "PYTHONPATH": path}
+
+
 class Observation:
     def __init__(
         self, project: Project, folder: Path, only: Collection[str] | None, watch: Sequence[Span], *, streamed: bool
     ) -> None:
         self._project, self._folder, self._watch = project, folder, watch
-        self._project_path = cache(self._find_project_path)
         self._size, self._grew_at = 0, time.monotonic()
-        request = {
-            "root": str(project.root),
-            "boot": str(PROBE / "boot"),
+        self._request = {
             "only": None if only is None else sorted(only),
             "watch": [(span.path, span.first, span.last) for span in watch],
             "streamed": streamed,
         }
-        (folder / "request").write_bytes(marshal.dumps(request, 4))
         self.outcomes: dict[str, Outcome] = {}
         self.failures: dict[str, Failure] = {}
         self.warnings: dict[RunWarning, None] = {}
@@ -46,8 +50,7 @@ class Observation:
         self.reached: frozenset[Span] | None = None
 
     def environment(self, variables: dict[str, str]) -> dict[str, str]:
-        path = os.pathsep.join(filter(None, [str(PROBE / "boot"), variables.get("PYTHONPATH")]))
-        return {**variables, "HEAL_PROBE": str(self._folder), "PYTHONPATH": path}
+        return prepare(self._folder, self._project.root, self._request, variables)
 
     def _records(self) -> Iterator[tuple[Any, ...]]:
         for file in sorted(self._folder.glob("*.records"), key=lambda file: file.stat().st_mtime_ns):
@@ -93,7 +96,8 @@ class Observation:
     def with_project_paths(self, failure: Failure) -> Failure:
         return tracebacks.with_project_paths(failure, self._project_path)
 
-    def _find_project_path(self, path: str) -> str | None:
+    @memoize
+    def _project_path(self, path: str) -> str | None:
         inside = self._project.relative(path)
         return inside if inside and os.path.isfile(self._project.root / inside) else None
 

@@ -90,7 +90,8 @@ class Runner:
             )
             self._count_time(done)
             run = self._record(command, done, observation, partial=only is not None)
-        if only is None and not run.killed and (run.ok or (run.outcomes and not _has_collection_errors(run))):
+        collected_all = run.outcomes and all("::" in test for test in run.failures)
+        if only is None and not run.killed and (run.ok or collected_all):
             self._measured[command] = max(self._measured.get(command, 0), run.seconds)
         self._log(run)
         return run
@@ -213,10 +214,6 @@ class Runner:
             if source := session.project.readable(path):
                 session.redact.learn(source.text)
         session.log.write("execute", "failed", f"{message}\n{session.redact(run.output)[-MAX_LOGGED_OUTPUT:]}", "ERROR")
-
-
-def _has_collection_errors(run: CommandRun) -> bool:
-    return any("::" not in test for test in run.failures)
 
 
 def _termination(done: process.Finished, observation: Observation) -> Failure:

@@ -77,10 +77,6 @@ class Event(Struct, frozen=True):
         users = self.payload.sender, self.payload.pull_request and self.payload.pull_request.user
         return self.from_fork or any(user and user.login == "dependabot[bot]" for user in users)
 
-    @property
-    def web_url(self) -> str:
-        return f"{self.server_url}/{self.repository}"
-
     def connect(self, token: str) -> Repository:
         return Repository(self.api_url, token, self.repository)
 

@@ -1,6 +1,5 @@
 """One fix branch with one pull request, kept up to date."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote
@@ -10,16 +9,13 @@ from heal_action.core.report import Report
 from heal_action.github import commits, posts
 from heal_action.github.checkout import Checkout
 from heal_action.github.repository import Pull, Repository
+from heal_action.project.files import digest
 
 MAX_BRANCH_NAMES = 9
 
 
 class DeclinedError(DeliveryError):
     """A person has closed a pull request with this very patch."""
-
-
-def digest(patch: bytes) -> str:
-    return hashlib.sha256(patch).hexdigest()[:12]
 
 
 @dataclass
@@ -44,8 +40,9 @@ class FixBranch:
     ) -> tuple[str, str]:
         """Returns the commit and the pull request's address."""
         branch, tip = self._branch(parent)
+        patch_id = digest(patch)[:12]
         if not self.pull:
-            self._raise_if_declined(branch, digest(patch))
+            self._raise_if_declined(branch, patch_id)
         commit = commits.create(self.checkout, parent, patch, report, identity, branch)
         if tip and commits.content(self.checkout, tip) == commits.content(self.checkout, commit):
             commit = tip
@@ -53,7 +50,7 @@ class FixBranch:
             commits.push(self.checkout, commit, branch, expected=tip)
         title = f"heal: {commits.subject(report)}"
         footer = posts.CI_WILL_NOT_START if identity else ""
-        body = posts.body(self.marker + posts.state_line(since=since, patch=digest(patch)), report, footer=footer)
+        body = posts.body(self.marker + posts.state_line(since=since, patch=patch_id), report, footer=footer)
         if self.pull:
             self.repository.edit_pull(self.pull, title=title, body=body)
             return commit, self.pull.html_url

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +14,7 @@ import msgspec
 from heal_action.core.errors import DeliveryError, HealError
 from heal_action.core.redaction import MASK, Redactor
 from heal_action.core.settings import Scope, Settings
+from heal_action.engine import run
 from heal_action.engine.run import Result
 from heal_action.github import comment
 from heal_action.github.artifact import SARIF, Artifact
@@ -23,7 +24,7 @@ from heal_action.github.event import Event
 from heal_action.github.fix_branch import DeclinedError, FixBranch
 from heal_action.github.repository import Repository
 from heal_action.github.runner import MAX_SUMMARY, Runner
-from heal_action.output import annotations, markdown
+from heal_action.output import annotations, finish, markdown
 from heal_action.output.files import PATCH, REPORT
 
 MAX_KEY = 60
@@ -51,8 +52,7 @@ class Job:
     checkout: Checkout
     repository: Repository
     runner: Runner
-    run: Callable[[Scope, Settings], Result]
-    show: Callable[[Result], None]
+    root: Path
 
     notes: list[str] = field(default_factory=list)
     """Markdown that says what was delivered, and what was not."""
@@ -70,7 +70,7 @@ class Job:
         if for_push:  # GitHub refuses a whole push for one workflow file
             settings = msgspec.structs.replace(settings, forbidden_paths=(*settings.forbidden_paths, WORKFLOWS))
         with self.runner.commands_disabled():
-            return self.run(scope, settings)
+            return run.heal(scope, settings, self.root)
 
     def record(self, result: Result) -> Artifact:
         """Writes the artifact, outputs and log. Call it before posting, so that a failed delivery loses nothing."""
@@ -89,7 +89,9 @@ class Job:
             }
         )
         with self.runner.commands_disabled():
-            self.show(result)
+            finish.store(result, self.settings)
+            if self.settings.format != "github":  # The annotations follow, whatever the format.
+                finish.show(result.report, self.settings)
         self.runner.write(annotations.render(result.report))
         return artifact
 
@@ -101,7 +103,7 @@ class Job:
 
     def fix_branch(self, stem: str, base: str) -> FixBranch:
         name = f"heal/{stem}_{self.key}" if self.key else f"heal/{stem}"
-        return FixBranch(self.checkout, self.repository, self.event.web_url, name, base)
+        return FixBranch(self.checkout, self.repository, f"{self.event.server_url}/{self.event.repository}", name, base)
 
     def notice(self, message: str) -> None:
         self.runner.annotate("notice", message)

@@ -10,8 +10,9 @@ from heal_action.engine.run import Result
 from heal_action.github import commits
 from heal_action.github.checkout import Checkout
 from heal_action.github.event import api_url
-from heal_action.github.fix_branch import FixBranch, digest
+from heal_action.github.fix_branch import FixBranch
 from heal_action.github.repository import Repository
+from heal_action.project.files import digest
 
 _REMOTE = re.compile(r"(?:\w+://)?(?:[^@/]*@)?(?P<host>[^:/]+)(?::\d+(?=/))?[:/](?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?")
 
@@ -39,7 +40,8 @@ def _open(result: Result) -> str:
     tip = checkout.remote_tip(f"refs/heads/{base}")
     if not tip or checkout.merge_base(tip, head) != head:
         raise DeliveryError(f"It would publish commits that {base} on origin lacks. Push your branch first.")
-    fix = FixBranch(checkout, repository, f"{server}/{name}", f"heal/run-{digest(base.encode() + result.patch)}", base)
+    branch = f"heal/run-{digest(base.encode() + result.patch)[:12]}"
+    fix = FixBranch(checkout, repository, f"{server}/{name}", branch, base)
     identity = commits.BOT if os.environ.get("GITHUB_ACTIONS") == "true" else {}
     return fix.deliver(head, result.patch, result.report, identity)[1]
 

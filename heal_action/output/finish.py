@@ -2,7 +2,9 @@
 
 import os
 import sys
+from codecs import BOM_UTF8
 
+from heal_action.core.policy import Policy
 from heal_action.core.report import Report
 from heal_action.core.settings import Settings
 from heal_action.engine.run import Result
@@ -10,10 +12,19 @@ from heal_action.output import files, terminal
 
 
 def store(result: Result, settings: Settings) -> None:
-    files.write(result, settings)
     report = result.report
-    is_notable = (report.fixes_applied or not report.green) and not report.dry_run
-    if is_notable and (os.environ.get("HEAL_WEBHOOK_URL") or os.environ.get("HEAL_NOTIFY")):
+    contents = files.contents(report, result.patch, result.suggestions_patch)
+    for name, data in contents.items():
+        files.save(result.folder / name, data)
+    if settings.report:
+        files.save(result.root / settings.report, contents[files.REPORT])
+    is_healthy = report.green and not report.fixes_applied
+    # A hook that changed a file on every commit would never let one through.
+    if settings.summary and not (Policy.of(settings).in_hook and is_healthy):
+        path = result.root / settings.summary
+        earlier = files.read_existing(path).removeprefix(BOM_UTF8)
+        files.save(path, contents[files.SUMMARY] + (b"\n---\n\n" + earlier if earlier.strip() else b""))
+    if not (is_healthy or report.dry_run) and (os.environ.get("HEAL_WEBHOOK_URL") or os.environ.get("HEAL_NOTIFY")):
         from heal_action.output import notify
 
         notify.send(result, settings)

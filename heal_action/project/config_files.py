@@ -1,7 +1,7 @@
 """Reads TOML, INI and YAML. The parsers are imported late, since most runs need at most one.
 
-`read_*` takes a path, and gives an empty table if there is no such file. `parse_*` takes text, and the file's name for
-the error message. Both raise `MalformedError`.
+`read_toml` takes a path, and gives an empty table if there is no such file. `parse_*` takes text, and the file's name
+for the error message. Both raise `MalformedError`.
 """
 
 import codecs
@@ -23,14 +23,6 @@ class MalformedError(HealError):
 
 def read_toml(path: Path) -> dict[str, Any]:
     return parse_toml(read_text(path, errors="strict"), path.name) if path.is_file() else {}
-
-
-def read_ini(path: Path) -> dict[str, dict[str, str]]:
-    return parse_ini(read_text(path), path.name) if path.is_file() else {}
-
-
-def read_yaml(path: Path) -> Any:
-    return parse_yaml(read_text(path), path.name) if path.is_file() else {}
 
 
 def parse_toml(text: str, name: str = "The file") -> dict[str, Any]:

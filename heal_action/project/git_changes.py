@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from heal_action.core.errors import HealError
+from heal_action.core.memo import memoize
 from heal_action.project.git import DIFF, Git, GitError
 from heal_action.project.source import PYTHON_SUFFIXES, read_start
 
@@ -43,7 +44,6 @@ class Changes:
         self.head = git.commit_id("HEAD")
         self.base = self._merge_base(since) if since else self.head
         """Empty before the first commit."""
-        self._blobs: dict[str, bytes | None] = {}
 
     def _merge_base(self, since: str) -> str:
         commit = self._git.commit_id(since)
@@ -140,13 +140,12 @@ class Changes:
         """A file of the base commit, with the newlines that a checkout would give it."""
         return self._plain_blobs[path] if path in self._plain_blobs else self._one_blob(path)
 
+    @memoize
     def _one_blob(self, path: str) -> bytes | None:
-        if path not in self._blobs:
-            try:
-                self._blobs[path] = self._git.run("cat-file", "--filters", f"{self.base}:{self.prefix}{path}")
-            except GitError:
-                self._blobs[path] = None
-        return self._blobs[path]
+        try:
+            return self._git.run("cat-file", "--filters", f"{self.base}:{self.prefix}{path}")
+        except GitError:
+            return None
 
     @cached_property
     def _plain_blobs(self) -> dict[str, bytes]:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from heal_action.core.errors import HealError, UnreadableError
+from heal_action.core.memo import memoize
 from heal_action.core.settings import Scope
 from heal_action.project import diffs, globs
-from heal_action.project.config_files import read_toml
+from heal_action.project.config_files import lookup, read_toml
 from heal_action.project.git import Git
 from heal_action.project.git_changes import FEW_FILES, Changes, FileChange
 from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, read_start, too_large
@@ -37,8 +38,6 @@ class Project:
         """The root's path within its repository, with a final slash."""
         self._originals: dict[str, Source] = {}
         self._edited: dict[str, Source] = {}
-        self._bases: dict[str, Source | None] = {}
-        self._changed_lines: dict[Source, set[int]] = {}
 
     @cached_property
     def changes(self) -> tuple[FileChange, ...]:
@@ -177,17 +176,16 @@ class Project:
                 vars(self).pop(listing, None)
         self._edited[source.path] = source
 
+    @memoize
     def base_source(self, path: str) -> Source | None:
         """The file at `path` as the base commit had it, under its old name if it moved; None if it is new."""
-        if path not in self._bases:
-            change = self._change_by_path.get(path)
-            old = change.old if change else path
-            data = self.git_changes.base_bytes(old) if self.git_changes and self.git_changes.base and old else None
-            try:
-                self._bases[path] = None if data is None else Source(path, data)
-            except UnreadableError:
-                self._bases[path] = None
-        return self._bases[path]
+        change = self._change_by_path.get(path)
+        old = change.old if change else path
+        data = self.git_changes.base_bytes(old) if self.git_changes and self.git_changes.base and old else None
+        try:
+            return None if data is None else Source(path, data)
+        except UnreadableError:
+            return None
 
     def baseline_source(self, path: str) -> Source | None:
         """The version whose findings were there before; None if all the file's findings count as new."""
@@ -199,19 +197,18 @@ class Project:
 
     def changed_lines(self, path: str) -> set[int]:
         """The lines of the file as it stands that the change, or a repair, wrote."""
-        source = self.source(path)
-        if source not in self._changed_lines:
-            baseline, change = self.baseline_source(path), self._change_by_path.get(path)
-            # git numbers lines by line feeds alone.
-            git_knows = change and change.tracked and not change.moved and not re.search(r"\r(?!\n)", source.text)
-            if baseline is None:
-                lines = set(range(1, len(source.lines) + 2))
-            elif self.git_changes and git_knows and not self.scope.everything and len(self.changes) <= FEW_FILES:
-                lines = self.git_changes.written_lines(path)
-            else:
-                lines = diffs.changed_lines(baseline, source)
-            self._changed_lines[source] = lines
-        return self._changed_lines[source]
+        return self._changed_lines(self.source(path))
+
+    @memoize
+    def _changed_lines(self, source: Source) -> set[int]:
+        baseline, change = self.baseline_source(source.path), self._change_by_path.get(source.path)
+        if baseline is None:
+            return set(range(1, len(source.lines) + 2))
+        # git numbers lines by line feeds alone.
+        git_knows = change and change.tracked and not change.moved and not re.search(r"\r(?!\n)", source.text)
+        if self.git_changes and git_knows and not self.scope.everything and len(self.changes) <= FEW_FILES:
+            return self.git_changes.written_lines(source.path)
+        return diffs.changed_lines(baseline, source)
 
     def mentioning(self, word: str) -> Iterator[Source]:
         """The Python files that hold `word`, found without keeping the others in memory."""
@@ -231,6 +228,5 @@ class Project:
         return read_toml(self.root / "pyproject.toml")
 
     def tool_table(self, name: str) -> dict[str, Any] | None:
-        tools = self.pyproject.get("tool")
-        table = tools.get(name) if isinstance(tools, dict) else None
+        table = lookup(self.pyproject, ["tool"], dict).get(name)
         return table if isinstance(table, dict) else None

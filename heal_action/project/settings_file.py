@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import msgspec
 
 from heal_action.core.errors import HealError
 from heal_action.core.settings import NOT_FROM_FILE, Settings
-from heal_action.project.config_files import read_toml
+from heal_action.project.config_files import lookup, read_toml
 
 ROOT_MARKERS = ("heal.toml", "pyproject.toml", "setup.py", "setup.cfg")
 
@@ -32,8 +31,7 @@ def locate(root: Path) -> Path:
 def load(path: Path) -> Settings:
     """The settings in a `pyproject.toml` or a file of their own; the defaults if there are none."""
     document = read_toml(path)
-    tools = document.get("tool")
-    nested = tools.get("heal") if isinstance(tools, dict) else None
+    nested = lookup(document, ["tool"], dict).get("heal")
     table = nested if nested is not None else {} if path.name == "pyproject.toml" else document
     if not isinstance(table, dict):
         raise HealError(f"{path.name}: `tool.heal` must be a table. Start it with a [tool.heal] line.")
@@ -88,21 +86,17 @@ def check(settings: Settings, origin: str) -> None:
 
 def _explain(problem: str) -> str:
     """msgspec's message in the file's own terms, with the nearest valid word."""
+    from difflib import get_close_matches
+
     message, _, location = problem.partition(" - at `$.")
     keys = re.findall(r"[a-z][a-z-]*", location)
     place = f" in `{'.'.join(keys)}`" if keys else ""
     if wrong := re.search(r"unknown field `(.*)`|Invalid enum value '(.*)'", message):
         word, kind = (wrong[1], "key") if wrong[1] is not None else (wrong[2], "value")
-        return _unknown(kind, word, place, _choices(keys))
+        nearest = get_close_matches(word.lower().replace("_", "-"), _choices(keys), n=1, cutoff=0)
+        return f"unknown {kind} `{word}`{place}. The nearest valid {kind} is `{nearest[0]}`."
     message = message.replace("`object`", "a table").replace("`array`", "a list").replace(" | null", "")
     return f"bad value{place}: {message[:1].lower()}{message[1:]}."
-
-
-def _unknown(kind: str, word: str, place: str, choices: Sequence[str]) -> str:
-    from difflib import get_close_matches
-
-    nearest = get_close_matches(word.lower().replace("_", "-"), choices, n=1, cutoff=0)
-    return f"unknown {kind} `{word}`{place}. The nearest valid {kind} is `{nearest[0]}`."
 
 
 def _choices(keys: list[str]) -> list[str]:

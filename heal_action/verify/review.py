@@ -1,14 +1,11 @@
 """A second look at the judge's provisional steps, in which the whole commands decide."""
 
-from collections.abc import Iterator
-
 from heal_action.core.records import Confidence, Trait
 from heal_action.diagnose import test_plan
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import CannotRunError
 from heal_action.verify import comparison, speed
 from heal_action.verify.judge import Judge
-from heal_action.verify.trial import Trial
 
 
 class Review:
@@ -100,17 +97,17 @@ class Review:
     def _doubts(self) -> bool:
         """A likely repair stays only if it uncovers no failure that remains."""
         for index, step in enumerate(self._steps):
-            if doubts := dict(self._doubts_about(step)):
+            doubts = {
+                candidate.id: f"another repair is possible, and {failure.code} remains after this one"
+                for failure in comparison.uncovered(step.before.failures, self._steps.diagnosis.failures)
+                for candidate in step.candidates
+                if candidate.confidence is Confidence.LIKELY and comparison.casts_doubt(failure, candidate)
+            }
+            if doubts:
                 self._constraints.doubts |= doubts
                 self._steps.roll_back(index)
                 return True
         return False
-
-    def _doubts_about(self, step: Trial) -> Iterator[tuple[str, str]]:
-        for failure in comparison.uncovered(step.before.failures, self._steps.diagnosis.failures):
-            for candidate in step.candidates:
-                if candidate.confidence is Confidence.LIKELY and comparison.casts_doubt(failure, candidate):
-                    yield candidate.id, f"another repair is possible, and {failure.code} remains after this one"
 
     def _slows(self) -> bool:
         """Refactorings that make the tests measurably slower are only suggested."""

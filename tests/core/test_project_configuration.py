@@ -30,16 +30,19 @@ def project_with(repo, files):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize(
-    ("read", "text"),
+    ("parse", "text"),
     [
-        (config_files.read_toml, '[on]\r\npython = "3.10%é"\r\n'),
-        (config_files.read_ini, "[on]\r\npython = 3.10%é\r\n"),
-        (config_files.read_yaml, "on:\r\n  python: 3.10%é\r\n"),
+        (config_files.parse_toml, '[on]\r\npython = "3.10%é"\r\n'),
+        (config_files.parse_ini, "[on]\r\npython = 3.10%é\r\n"),
+        (config_files.parse_yaml, "on:\r\n  python: 3.10%é\r\n"),
     ],
 )
-def test_a_file_reads_the_same_however_it_was_saved(tmp_path, read, text, encoding):
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, parse, text, encoding):
+    def read(file):
+        return parse(config_files.read_text(file), file.name)
+
     file = tmp_path / "settings"
-    assert read(file) == {}
+    assert config_files.read_toml(file) == {}
     file.write_bytes(text.encode(encoding))
     assert read(file) == {"on": {"python": "3.10%é"}}
     file.write_bytes("[on".encode(encoding))

@@ -5,7 +5,7 @@ import pytest
 
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Settings
-from heal_action.setup import check
+from heal_action.setup.check import detectors
 
 RUFF = {"ruff.toml": "lint.select = ['F']\n"}
 
@@ -55,27 +55,27 @@ def test_a_pass_is_remembered_until_a_tool_changes(repo, python, tmp_path):
     repo.commit(RUFF)
     settings, calls = Settings(python=str(python), no_run=True), tmp_path / "calls"
     install(python, "ruff", f'echo >> "{calls}"; exec "{os.path.dirname(sys.executable)}/ruff" "$@"')
-    check.require(repo.root, settings)
+    detectors.require(repo.root, settings)
     first = calls.read_text()
-    check.require(repo.root, settings)
+    detectors.require(repo.root, settings)
     assert calls.read_text() == first
 
     install(python, "ruff", "echo []")
     for _ in range(2):  # A failure is never remembered.
         with pytest.raises(HealError, match=r"ruff: missed a lint error .* Reinstall it"):
-            check.require(repo.root, settings)
+            detectors.require(repo.root, settings)
 
 
 def test_a_test_runner_that_runs_nothing_is_caught(repo, monkeypatch):
     monkeypatch.setenv("PYTEST_ADDOPTS", "--collect-only")
     with pytest.raises(HealError, match="missed a failing test"):
-        check.require(repo.root, Settings())
+        detectors.require(repo.root, Settings())
 
 
 def test_options_that_only_the_real_project_understands_raise_no_alarm(repo, monkeypatch):
     monkeypatch.setenv("PYTEST_ADDOPTS", "--database=test")
-    check.require(repo.root, Settings())
-    assert (repo.root / ".git" / "heal" / "cache" / check.CACHE).exists()
+    detectors.require(repo.root, Settings())
+    assert (repo.root / ".git" / "heal" / "cache" / detectors.CACHE).exists()
 
 
 def test_flake8_and_pylint_have_sample_faults_too(repo):

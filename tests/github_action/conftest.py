@@ -132,7 +132,7 @@ def self_test():
 @pytest.fixture
 def actions(author, tmp_path, monkeypatch, capfd, pauses, request):
     if "self_test" not in request.fixturenames:  # It would double the time of every step.
-        monkeypatch.setattr("heal_action.setup.check.require", lambda root, settings: None)
+        monkeypatch.setattr("heal_action.setup.check.detectors.require", lambda root, settings: None)
     return Actions(author, tmp_path, monkeypatch, capfd)
 
 

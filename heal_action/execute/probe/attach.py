@@ -7,23 +7,40 @@ import os
 import sys
 
 from . import channel
-from .runner_watch import RunnerWatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import TracebackType
     from typing import Any
 
-PLUGIN = "_heal_probe.pytest_plugin"
+
+class _RunnerWatch:
+    """Hooks into a test runner as it is imported. It sits on `sys.meta_path`, but finds nothing itself."""
+
+    def __init__(self, pytest_plugin: str, unittest_module: str) -> None:
+        self._plugin, self._unittest_module = pytest_plugin, unittest_module
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "_pytest.config":
+            # Set this late, and unset by the plugin, so that it never reaches a Python that lacks the probe.
+            os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [self._plugin, os.environ.get("PYTEST_PLUGINS")]))
+        elif name == "unittest.main" and "_pytest" not in sys.modules:
+            __import__(self._unittest_module, fromlist=["attach"]).attach()
+
+    def invalidate_caches(self) -> None:
+        pass
 
 
 def attach() -> None:
     if "fork_server" in channel.request:
         from . import fork_server
 
-        fork_server.attach()
+        if fork_server.INSIDE_A_TEST not in os.environ:
+            sys.meta_path.insert(0, _RunnerWatch("_heal_probe.fork_pytest", "_heal_probe.fork_unittest"))
+        if os.path.exists(f"{channel.FOLDER}/current"):
+            fork_server.begin_job()
         return
-    sys.meta_path.insert(0, RunnerWatch(PLUGIN, "_heal_probe.unittest_results"))
+    sys.meta_path.insert(0, _RunnerWatch("_heal_probe.pytest_plugin", "_heal_probe.unittest_results"))
     _record_crashes()
     _record_warnings()
     _dump_stack_when_asked()

@@ -19,9 +19,7 @@ from typing import Any
 
 from . import channel, overlay, tracer
 from .channel import send
-from .runner_watch import RunnerWatch
 
-PLUGIN = "_heal_probe.fork_pytest"
 INSIDE_A_TEST = "HEAL_PROBE_INSIDE"
 
 request: dict[str, Any] = channel.request["fork_server"]
@@ -33,14 +31,7 @@ _exit, _clock = os._exit, time.perf_counter
 _started_at = [0.0]
 
 
-def attach() -> None:
-    if INSIDE_A_TEST not in os.environ:
-        sys.meta_path.insert(0, RunnerWatch(PLUGIN, "_heal_probe.fork_unittest"))
-    if os.path.exists(f"{channel.FOLDER}/current"):
-        _begin()
-
-
-def _begin() -> None:
+def begin_job() -> None:
     with open(f"{channel.FOLDER}/current", "rb") as file:
         job.update(marshal.load(file))
     overlay.install(job["sources"])
@@ -84,7 +75,7 @@ def _serve() -> None:
         child = os.fork()
         if not child:
             send("forked", os.getpid())
-            _begin()
+            begin_job()
             return
         for _ in _pauses(child):
             if os.waitpid(child, os.WNOHANG)[0]:

@@ -63,10 +63,11 @@ def _recorder() -> Any:
             if err:
                 self.addError(test, err)
 
-        def addSkip(self, test: Any, reason: Any) -> None:
+        def addSkip(self, test: Any, reason: str) -> None:
             self.outcome = "skipped"
 
-        addExpectedFailure = addSkip
+        def addExpectedFailure(self, test: Any, err: Any) -> None:
+            self.outcome = "skipped"
 
         def addUnexpectedSuccess(self, test: Any) -> None:
             self.outcome = "failed"

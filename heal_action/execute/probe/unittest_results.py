@@ -6,6 +6,7 @@ import sys
 from typing import Any, Callable
 
 from . import channel
+from .debugger import describe
 
 _OUTCOMES = {
     "addSuccess": "passed",
@@ -29,7 +30,7 @@ def attach() -> None:
     def failed_import(name: str, *rest: Any) -> Any:
         # The loader keeps only the text of this error.
         if error := sys.exc_info()[1]:
-            _import_failures[name] = _describe(error)
+            _import_failures[name] = describe(error)
         return original(name, *rest)
 
     vars(loader)["_make_failed_import_test"] = failed_import
@@ -55,12 +56,6 @@ def _record(test: Any, outcome: str, method: str, details: tuple[Any, ...]) -> N
         channel.send("test", name, outcome, None)
     elif raised:
         failed_import = _import_failures.get(name.partition("._FailedTest.")[2])
-        channel.send("test", name, outcome, failed_import or _describe(raised[1]))
+        channel.send("test", name, outcome, failed_import or describe(raised[1]))
     elif method != "addSubTest":
         channel.send("test", name, outcome, {"exception": "Failed", "message": "unexpected success"})
-
-
-def _describe(error: BaseException) -> dict[str, Any]:
-    from .debugger import describe
-
-    return describe(error)

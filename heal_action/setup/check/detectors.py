@@ -2,24 +2,29 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from heal_action.core.errors import ToolError
+from heal_action import __version__
+from heal_action.core.errors import HealError, ToolError
 from heal_action.core.settings import Engine, Scope, Settings
 from heal_action.diagnose import engines, failures, test_plan
 from heal_action.diagnose.checkers import SampleFault, discover
 from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.execute.runner import Runner
 from heal_action.execute.session import Session
+from heal_action.project.files import digest, write_atomically
 from heal_action.project.project import Project
 from heal_action.setup.check import inventory
 from heal_action.setup.check.inventory import Result
 from heal_action.state.folder import State
 
 SECONDS = 300
+CACHE = "canaries-1"
+"""action.yml caches this path. Another name would be another cache, without the stored history."""
 _SILENT = "It reported nothing."
 _FAILING_TEST = """\
 import unittest
@@ -39,6 +44,25 @@ class Sample(NamedTuple):
     fault: SampleFault
     program: str | None
     runs_code: bool = False
+
+
+def require(root: Path, settings: Settings) -> None:
+    """Raises `HealError` if a checker that this project relies on misses its sample fault."""
+    with inventory.session_for(root, settings) as session:
+        samples = select(session, everything=False)
+        programs = dict.fromkeys([session.interpreter.executable, *(sample.program for sample in samples)])
+        tools = inventory.fingerprints(session, programs)
+        key = digest(repr((__version__, samples, tools)).encode(errors="replace")).encode()
+        store = session.state.cache / CACHE
+        with suppress(OSError):
+            if store.read_bytes() == key:
+                return
+        if missed := [result for result in run(session, samples) if not result.ok]:
+            faults = " ".join(f"{result.subject}: {result.detail}" for result in missed)
+            raise HealError(f"heal's self-test failed, so a clean result would mean nothing. {faults}")
+        with suppress(OSError):
+            store.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(store, key, durable=False)
 
 
 def select(session: Session, *, everything: bool) -> list[Sample]:
