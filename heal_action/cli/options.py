@@ -80,7 +80,8 @@ def load(arguments: argparse.Namespace, mode: Mode = Mode.FIX, root: Path | None
     if "run" in flags:
         flags = {"no_run": False, **flags, "run": tuple(flags["run"])}
     flags.setdefault("model", os.environ.get("HEAL_MODEL", ""))
-    settings = replace(settings_file.load(settings_file.locate(root)), **flags, mode=mode)
+    file = settings_file.locate(root)
+    settings = replace(settings_file.load(file), **flags, mode=mode)
     settings_file.check(settings, "the command line")
-    engines.validate(settings)
+    engines.validate(settings, file.name)
     return root, settings

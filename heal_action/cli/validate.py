@@ -19,7 +19,7 @@ def execute(arguments: argparse.Namespace) -> int:
         raise HealError(f"{arguments.file} does not exist. Check the path.")
     file = arguments.file or settings_file.locate(settings_file.find_root(Path.cwd()))
     settings = settings_file.load(file)
-    engines.validate(settings)
+    engines.validate(settings, file.name)
     if settings.python:
         Interpreter(file.parent.resolve(), settings)
     for name, script in settings.scripts.items():

@@ -74,12 +74,10 @@ def names() -> list[str]:
     return sorted(_NOT_CHECKERS | {check.name for check in discover()} - {"compiler"})
 
 
-def validate(settings: Settings) -> None:
+def validate(settings: Settings, origin: str = "the settings") -> None:
     for name in settings.engines:
         if name not in names():
             from difflib import get_close_matches
 
             nearest = get_close_matches(name.lower(), names(), n=1, cutoff=0)[0]
-            raise HealError(
-                f"The settings have an unknown key `{name}` in `engines`. The nearest valid key is `{nearest}`."
-            )
+            raise HealError(f"{origin}: unknown key `{name}` in `engines`. The nearest valid key is `{nearest}`.")

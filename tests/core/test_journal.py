@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from functools import partial
 
 import pytest
 
@@ -12,6 +13,7 @@ FIXED = BROKEN.removeprefix("import os\n")
 PAUSE = """
     import pathlib
     import time
+from functools import partial
 
     if "import os" not in pathlib.Path("a.py").read_text():
         pathlib.Path("../paused").touch()
@@ -30,7 +32,9 @@ def project(repo):
 
 
 def paused_in_mid_repair(project, *flags):
-    child = project.start_heal("--run", "python pause.py", *flags)
+    # A shell's background job ignores SIGINT, and so would its children.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    child = project.start_heal("--run", "python pause.py", *flags, preexec_fn=listen)
     while not (project.root.parent / "paused").exists():
         assert child.poll() is None, child.stdout.read()
         time.sleep(0.02)
