@@ -5,9 +5,7 @@ from functools import cached_property
 from math import log
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    line_range,
-)
+from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.memo import memoize
 from heal_action.core.records import Edit, Failure
 from heal_action.project.project import Project, is_test

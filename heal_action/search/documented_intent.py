@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    is_docstring,
-    line_range,
-)
+from heal_action.analysis.syntax_tree import is_docstring, line_range
 from heal_action.project.project import Project
 from heal_action.search.lookups import function_at
 from heal_action.search.mutant import Mutant, parts, quoted

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from heal_action.analysis.syntax_tree import (
-    line_range,
-)
+from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.records import CommandRun
 from heal_action.diagnose.context import Context
 from heal_action.diagnose.exception_kinds import classified

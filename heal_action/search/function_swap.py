@@ -5,11 +5,7 @@ import warnings
 from collections.abc import Sequence
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    Function,
-    indentation,
-    line_range,
-)
+from heal_action.analysis.syntax_tree import Function, indentation, line_range
 from heal_action.core.records import Edit
 from heal_action.project.project import Project
 from heal_action.project.source import Source

@@ -6,9 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    line_range,
-)
+from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.records import Failure
 from heal_action.execute.fork_server import Lines, merged
 from heal_action.project import diffs

@@ -7,12 +7,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    Function,
-    identifier,
-    is_docstring,
-    line_range,
-)
+from heal_action.analysis.syntax_tree import Function, identifier, is_docstring, line_range
 from heal_action.core.records import Failure, Frame
 from heal_action.execute.fork_server import Lines
 from heal_action.project.project import Project, is_test

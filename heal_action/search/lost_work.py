@@ -6,10 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    Function,
-    is_docstring,
-)
+from heal_action.analysis.syntax_tree import Function, is_docstring
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 from heal_action.search.lookups import definitions, names_bound, names_read

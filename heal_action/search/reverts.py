@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    Function,
-    is_docstring,
-    line_range,
-)
+from heal_action.analysis.syntax_tree import Function, is_docstring, line_range
 from heal_action.core.records import Edit
 from heal_action.project.diffs import Hunk
 from heal_action.project.source import Source

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from heal_action.analysis.syntax_tree import (
-    line_range,
-)
+from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.memo import memoize
 from heal_action.project import diffs
 from heal_action.project.diffs import Hunk

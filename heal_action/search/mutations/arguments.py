@@ -8,11 +8,7 @@ from typing import NamedTuple
 
 from heal_action.analysis.call_binding import Signature, bind
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    Function,
-    identifier,
-    parameters,
-)
+from heal_action.analysis.syntax_tree import Function, identifier, parameters
 from heal_action.core.kinds import CALL_KINDS, Kind
 from heal_action.core.records import Edit
 from heal_action.project.source import Source

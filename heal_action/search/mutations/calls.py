@@ -4,9 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    identifier,
-)
+from heal_action.analysis.syntax_tree import identifier
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit
 from heal_action.project.source import Source

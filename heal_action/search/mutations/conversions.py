@@ -4,10 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.analysis.syntax_tree import (
-    Function,
-    identifier,
-)
+from heal_action.analysis.syntax_tree import Function, identifier
 from heal_action.core.kinds import Kind
 from heal_action.project.source import parse
 from heal_action.search.lookups import first_statement

@@ -3,9 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.analysis.syntax_tree import (
-    identifier,
-)
+from heal_action.analysis.syntax_tree import identifier
 from heal_action.core.kinds import Kind
 from heal_action.search.lookups import names_bound, names_read
 from heal_action.search.mutant import Mutant, quoted

@@ -4,11 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from heal_action.analysis.syntax_tree import (
-    Function,
-    identifier,
-    line_range,
-)
+from heal_action.analysis.syntax_tree import Function, identifier, line_range
 from heal_action.core.kinds import Kind
 from heal_action.search.lookups import definitions, first_statement
 from heal_action.search.mutant import Mutant, quoted

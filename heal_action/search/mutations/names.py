@@ -3,11 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from heal_action.analysis.syntax_tree import (
-    Function,
-    identifier,
-    parameters,
-)
+from heal_action.analysis.syntax_tree import Function, identifier, parameters
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit
 from heal_action.search.lookups import definitions, names_bound, names_read, used_attributes

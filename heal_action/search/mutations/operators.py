@@ -4,9 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from heal_action.analysis.syntax_tree import (
-    identifier,
-)
+from heal_action.analysis.syntax_tree import identifier
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit
 from heal_action.search.mutant import Mutant, tokens

@@ -7,10 +7,7 @@ from itertools import islice
 from heal_action.analysis.codebase import codebase_of
 from heal_action.analysis.references import references
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    Function,
-    decorators,
-)
+from heal_action.analysis.syntax_tree import Function, decorators
 from heal_action.core.records import Edit
 from heal_action.project.project import is_test
 from heal_action.project.source import Source

@@ -6,11 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import (
-    Function,
-    indentation,
-    line_range,
-)
+from heal_action.analysis.syntax_tree import Function, indentation, line_range
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Edit, Failure, Value
 from heal_action.project.project import Project
