@@ -1,6 +1,8 @@
 """Generates the mutants for a list of suspicious statements, likeliest first."""
 
-from collections.abc import Iterator, Sequence
+import ast
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from math import log
 
@@ -9,12 +11,12 @@ from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.memo import memoize
 from heal_action.core.records import Edit, Failure
 from heal_action.project.project import Project, is_test
+from heal_action.project.source import Source
 from heal_action.search import mutations
 from heal_action.search.localization import Suspect
-from heal_action.search.lookups import function_at
-from heal_action.search.mutant import Mutant
+from heal_action.search.lookups import function_at, names_bound, names_read
+from heal_action.search.mutant import Mutant, old_and_new_text, words
 from heal_action.search.mutations.site import Site
-from heal_action.search.naturalness import Naturalness
 from heal_action.search.reverts import Reverts
 from heal_action.search.suspect_change import SuspectChange, lines_at
 
@@ -22,6 +24,9 @@ MAX_STATEMENTS = 120
 MAX_HUNKS = 60
 MIN_SCORE = 0.02
 SUSPICIOUSNESS_WEIGHT = 1.2
+MAX_CHARACTERS = 200_000
+
+Trigram = tuple[str, ...]
 
 
 class MutantGenerator:
@@ -41,7 +46,7 @@ class MutantGenerator:
         return _ranked(found)
 
     @memoize
-    def _at(self, path: str, line: int, naturalness: Naturalness) -> list[Mutant]:
+    def _at(self, path: str, line: int, naturalness: "Naturalness") -> list[Mutant]:
         source = self._project.source(path)
         site = Site(self._project, source, scopes_of(source).statements[line], self._failures)
         return list(map(naturalness.rescored, mutations.at(site)))
@@ -91,3 +96,55 @@ def _ranked(mutants: list[Mutant]) -> list[Mutant]:
     for mutant in sorted(mutants, key=lambda mutant: mutant.cost):
         best.setdefault(mutant.edits, mutant)
     return list(best.values())
+
+
+def _trigrams(text: list[str]) -> list[Trigram]:
+    return list(zip(text, text[1:], text[2:], strict=False))
+
+
+class Naturalness:
+    """Prefers the mutant that reads like the rest of the project, by a count of token trigrams."""
+
+    def __init__(self, project: Project, suspected: Iterable[str]) -> None:
+        self._project = project
+        self._counts: Counter[Trigram] = Counter()
+        room = MAX_CHARACTERS
+        for path in dict.fromkeys([*suspected, *project.python_files]):
+            if room > 0 and not is_test(path) and (source := project.readable(path)):
+                self._counts.update(_trigrams(words(source.text)))
+                room -= len(source.text)
+
+    def rescored(self, mutant: Mutant) -> Mutant:
+        edits = [edit for edit in mutant.edits if edit.path == mutant.path]
+        source = self._project.source(mutant.path)
+        first, last = source.position(min(e.start for e in edits))[0], source.position(max(e.end for e in edits))[0]
+        old, new = map(words, old_and_new_text(source, source.offset(first), source.offset(last + 1), edits))
+        adjustments = [self._idiom(old, new), *_variable_use(source, mutant.line, Counter(old), Counter(new))]
+        evidence = tuple(text for weight, text in adjustments if weight <= -0.3)
+        cost = mutant.cost + sum(weight for weight, _ in adjustments)
+        return mutant._replace(cost=cost, evidence=mutant.evidence + evidence)
+
+    def _idiom(self, old: list[str], new: list[str]) -> tuple[float, str]:
+        was, now = Counter(_trigrams(old)), Counter(_trigrams(new))
+
+        def familiarity(trigrams: Counter[Trigram]) -> float:
+            counts = [max(self._counts[trigram] - was[trigram], 0) for trigram in trigrams]
+            return sum(log(1 + min(count, 6)) for count in counts) / len(counts) if counts else 0.5
+
+        gain = familiarity(now - was) - familiarity(was - now)
+        return max(-0.7, min(0.7, -0.5 * gain)), "the project has similar code elsewhere"
+
+
+def _variable_use(source: Source, line: int, old: Counter[str], new: Counter[str]) -> Iterable[tuple[float, str]]:
+    if not (function := function_at(source, line)):
+        return
+    reads, bound = names_read(function), names_bound(function)
+    documented = set(words(ast.get_docstring(function, clean=False) or ""))
+    for name in new - old:
+        if name in bound and not reads[name] and name not in ("self", "cls") and name[0] != "_":
+            yield -1.5, f"`{name}` was never read"
+        elif name in documented and len(name) > 3 and name.isidentifier() and name not in ("return", "None"):
+            yield -0.15, ""
+    for name, lost in (old - new).items():
+        if name in bound and reads[name] == lost:
+            yield 2.0, ""

@@ -11,12 +11,11 @@ from heal_action.execute.fork_server import merged
 from heal_action.project.project import is_test
 from heal_action.search import bisection
 from heal_action.search.candidates import MutantGenerator
-from heal_action.search.clock import OutOfTimeError
 from heal_action.search.intent import Intent
 from heal_action.search.localization import Coverage, Suspect, rank
 from heal_action.search.lookups import function_at
 from heal_action.search.mutant import Mutant
-from heal_action.search.mutant_runner import MutantRunner
+from heal_action.search.mutant_runner import MutantRunner, OutOfTimeError
 from heal_action.search.suspect_change import SuspectChange
 from heal_action.search.validation import FlakyTestError, PlausiblePatch, Validator
 

@@ -1,13 +1,16 @@
 """Runs mutants against the tests of one failing command, as cheaply as the suite allows."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import zip_longest
 
 from heal_action.core.errors import UnreadableError
+from heal_action.core.memo import memoize
 from heal_action.core.records import CommandRun, Edit
 from heal_action.diagnose.context import Context
 from heal_action.execute.fork_server import STARTS, ForkServer, Job, JobResult, Launch, Start
-from heal_action.search.clock import SearchClock
+from heal_action.execute.session import Session
 from heal_action.search.function_swap import compiles, edited_functions
 from heal_action.search.mutant import edited_sources
 
@@ -16,6 +19,41 @@ MIN_TIMEOUT = 0.5
 SLOW_SUITE_SECONDS = 20
 MAX_FILES_OF_A_SLOW_SUITE = 10
 _KILLED = {"Timeout", "MemoryLimit", "MemoryError", "Crash"}
+
+
+class OutOfTimeError(Exception):
+    """`search-time` is spent."""
+
+
+@memoize
+def _past_durations(session: Session) -> list[float]:
+    return []
+
+
+class SearchClock:
+    """`search-time` is for the whole run, and the judge's time does not count."""
+
+    def __init__(self, session: Session, reserve: float) -> None:
+        """`reserve` seconds of the run's own time limit are left for the judge."""
+        self._session, self._reserve = session, reserve
+        self._since = time.monotonic()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._since = time.monotonic()
+        try:
+            yield
+        finally:
+            _past_durations(self._session).append(time.monotonic() - self._since)
+
+    def left(self) -> float:
+        """Seconds. Raises `OutOfTimeError` if there are none."""
+        session = self._session
+        spent = sum(_past_durations(session)) + time.monotonic() - self._since
+        seconds = min(session.settings.search_time - spent, session.budget.remaining - self._reserve)
+        if seconds <= 0:
+            raise OutOfTimeError
+        return seconds
 
 
 class MutantRunner:

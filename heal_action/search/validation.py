@@ -9,10 +9,9 @@ from heal_action.core.records import Edit
 from heal_action.execute.fork_server import JobResult
 from heal_action.project.diffs import overlap
 from heal_action.project.project import Project
-from heal_action.search.clock import OutOfTimeError
 from heal_action.search.intent import Intent, Objection
 from heal_action.search.mutant import Mutant, edited_sources
-from heal_action.search.mutant_runner import MutantRunner, all_passed
+from heal_action.search.mutant_runner import MutantRunner, OutOfTimeError, all_passed
 
 MAX_ALTERNATIVES_TRIED = 8
 ALTERNATIVE_COST_MARGIN = 1.5

@@ -38,36 +38,25 @@ def conversion(site: Site) -> Iterator[Mutant]:
                 yield site.replace(node, f"{name}({site.text(node)})", cost + 0.3 * is_unknown)
 
 
-def text_and_bytes(site: Site) -> Iterator[Mutant]:
-    if any("bytes" in error.facts.mentioned_types for error in site.errors):
-        for node in site.read():
-            value = site.values.get(site.text(node))
-            if value and value.type in ("str", "bytes") and not isinstance(site.parent(node), ast.Attribute):
-                method = "encode" if value.type == "str" else "decode"
-                yield site.replace(node, f"{site.text(node)}.{method}()", 1.4, kind="oversight")
-
-
 def unpacking(site: Site) -> Iterator[Mutant]:
-    """Another caller takes the result apart."""
+    """What is called returns a tuple, of which this caller wants one member."""
     match site.statement:
         case ast.Assign([ast.Name() as target], ast.Call(function)):
-            for call in site.scopes.all(ast.Call):
-                members = getattr(getattr(site.parent(call), "targets", [None])[0], "elts", [])
-                for at, member in enumerate(members if identifier(call.func) == identifier(function) else ()):
-                    text = ", ".join(target.id if other == at else "_" for other in range(len(members)))
-                    why = f"line {call.lineno} unpacks the same call"
-                    yield site.replace(target, text, 1.0 if identifier(member) == target.id else 1.6, why=why)
+            for names, cost, why in _tuple_shapes(site, target.id, identifier(function)):
+                for at, name in enumerate(names):
+                    text = ", ".join(target.id if other == at else "_" for other in range(len(names)))
+                    yield site.replace(target, text, 1.0 if name == target.id else cost, why=why)
 
 
-def tuple_result(site: Site) -> Iterator[Mutant]:
-    """What is called now returns a tuple, of which this caller wants one member."""
-    match site.statement:
-        case ast.Assign([ast.Name() as target], ast.Call()) if live := site.values.get(target.id):
-            match parse(live.text) if live.type == "tuple" else None:
-                case ast.Module([ast.Expr(ast.Tuple(members))]) if 1 < (size := len(members)) < 5:
-                    for at in range(size):
-                        text = ", ".join(target.id if other == at else "_" for other in range(size))
-                        yield site.replace(target, text, 1.8 + 0.1 * at, why=f"the call returns {size} values")
+def _tuple_shapes(site: Site, target: str, callee: str) -> Iterator[tuple[list[str], float, str]]:
+    """The members' names, the cost and the evidence: from other callers, and from the live value."""
+    for assignment in site.scopes.all(ast.Assign):
+        match assignment:
+            case ast.Assign([ast.Tuple(members)], ast.Call(function)) if identifier(function) == callee:
+                yield list(map(identifier, members)), 1.6, f"line {assignment.lineno} unpacks the same call"
+    match parse(live.text) if (live := site.values.get(target)) and live.type == "tuple" else None:
+        case ast.Module([ast.Expr(ast.Tuple(members))]) if 1 < len(members) < 5:
+            yield [""] * len(members), 1.8, f"the call returns {len(members)} values"
 
 
 def commas(site: Site) -> Iterator[Mutant]:
@@ -108,4 +97,4 @@ def mutable_default(site: Site) -> Iterator[Mutant]:
             yield site.mutant(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
 
 
-OPERATORS = (iterated, conversion, text_and_bytes, unpacking, tuple_result, commas, missing_f, mutable_default)
+OPERATORS = (iterated, conversion, unpacking, commas, missing_f, mutable_default)

@@ -23,7 +23,7 @@ from heal_action.search.syntax.project_style import ProjectStyle
 from heal_action.search.syntax.statement_bounds import statement_spans
 from heal_action.search.syntax.statement_search import MAX_COST_GAP, StatementRepair, Step, repair_statement
 from heal_action.search.syntax.tokens import Statement, line_end, statements, words
-from heal_action.search.syntax.typos import indentation, keywords, long_strings, other_languages, pasted, placement
+from heal_action.search.syntax.typos import indentation, keywords, long_strings, other_languages, pasted
 
 MAX_FILE_WORK = 8_000_000
 """In the units of `Grammar.work`; a few seconds."""
@@ -162,7 +162,7 @@ class Search:
     def _file_fixes(self, text: str, fault: Fault) -> Iterator[Fix]:
         start, end = fault.statement.start, fault.statement.end
         if fault.kind == "context":
-            yield from placement.misplaced_statement(text, fault, self._unit)
+            yield from indentation.misplaced_statement(text, fault, self._unit)
             return
         if fault.kind == "statement":
             yield from pasted.line_prefixes(text, start, end)

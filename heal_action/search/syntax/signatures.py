@@ -37,17 +37,7 @@ _METHODS: dict[tuple[int, int | None], str] = {
     (2, 2): "insert",
     (2, 3): "replace assertEqual assertNotEqual assertIn assertIs assertIsInstance",
 }
-_KEYWORDS = {
-    "sorted": "key reverse",
-    "max": "key default",
-    "min": "key default",
-    "enumerate": "start",
-    "sum": "start",
-    "zip": "strict",
-    "int": "base",
-    "round": "ndigits",
-}
-_TAKE_ANY_KEYWORD = frozenset(("dict", "open", "str", "bytes", "bytearray"))
+_TAKE_KEYWORDS = "bytearray bytes dict enumerate int max min open round sorted str sum zip"
 
 
 class Callee(NamedTuple):
@@ -73,15 +63,13 @@ def standard_callee(owner: str, name: str) -> Callee | None:
         return _inspected(getattr(sys.modules[owner], name, None))
     for arity, names in (_METHODS if owner else _FUNCTIONS).items():
         if name in names.split() and owner not in ("np", "numpy", "path"):
-            any_keyword = bool(owner) or name in _TAKE_ANY_KEYWORD
-            return Callee(_unnamed(*arity, _KEYWORDS.get(name, ""), any_keyword), certain=not owner)
+            return Callee(_unnamed(*arity, bool(owner) or name in _TAKE_KEYWORDS.split()), certain=not owner)
     return None
 
 
-def _unnamed(minimum: int, maximum: int | None, keywords: str = "", any_keyword: bool = False) -> Signature:
+def _unnamed(minimum: int, maximum: int | None, any_keyword: bool = False) -> Signature:
     names = tuple(map(str, range(maximum or minimum)))
-    required = frozenset(names[:minimum])
-    return Signature(names, tuple(keywords.split()), required, has_varargs=maximum is None, has_kwargs=any_keyword)
+    return Signature(names, (), frozenset(names[:minimum]), has_varargs=maximum is None, has_kwargs=any_keyword)
 
 
 def _inspected(function: Any) -> Callee | None:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from heal_action.search.syntax.broken_statement import BrokenStatement
 from heal_action.search.syntax.fixes import Fix, is_plausible
 from heal_action.search.syntax.grammar import Grammar, ParseError, tree_of
-from heal_action.search.syntax.penalties.layout import layout_penalties
+from heal_action.search.syntax.penalties.layout import layout_penalties, string_penalties
 from heal_action.search.syntax.penalties.statements import tree_penalties
-from heal_action.search.syntax.penalties.strings import string_penalties
 from heal_action.search.syntax.penalties.values import Penalty
 from heal_action.search.syntax.project_style import ProjectStyle
 from heal_action.search.syntax.tokens import Statement, statements, words
@@ -22,7 +21,6 @@ from heal_action.search.syntax.typos import (
     other_languages,
     pasted,
     punctuation,
-    python2,
     quotes,
     rewrites,
 )
@@ -50,21 +48,15 @@ _WHEN_PAIRED: tuple[Rule, ...] = (
     keywords.misspelt_keywords,
     keywords.forgotten_keywords,
     keywords.headers,
-    keywords.definitions,
-    keywords.comparisons,
     keywords.bindings,
     keywords.bad_names,
     rewrites.whole_statements,
     rewrites.imports,
     operators.dictionary_commas,
-    expressions.argument_order,
     expressions.comprehensions,
-    expressions.conditionals,
-    expressions.lambdas,
-    expressions.ellipses,
     expressions.arguments,
-    python2.old_statements,
-    python2.old_literals,
+    other_languages.old_statements,
+    other_languages.old_literals,
     other_languages.other_words,
     brackets.paired_brackets,
     quotes.inner_quotes,

@@ -13,12 +13,7 @@ _TAKE_COLLECTIONS = ("len", "sorted", "list", "set", "tuple", "sum", "enumerate"
 
 
 def call_penalties(call: ast.Call, style: ProjectStyle) -> Iterator[Penalty]:
-    yield from _call(call, style)
     yield from _arguments(call)
-    yield from _argument_types(call)
-
-
-def _call(call: ast.Call, style: ProjectStyle) -> Iterator[Penalty]:
     function = call.func
     if type_of(function) or isinstance(function, ast.BinOp | ast.UnaryOp):
         yield Penalty(6.0, "calls something that is not a function")
@@ -69,18 +64,9 @@ def _arguments(call: ast.Call) -> Iterator[Penalty]:
     last = dotted(call.args[-1]) if call.args else "self"
     if (name == "super" and not last.isidentifier()) or (name == "type" and last.endswith("__")):
         yield Penalty(4.0, f"gives `{name}` arguments that it does not take")
-
-
-def _argument_types(call: ast.Call) -> Iterator[Penalty]:
-    name, first = callee(call), call.args[0] if call.args else None
+    first = call.args[0] if call.args else None
     arithmetic = isinstance(first, ast.BinOp) and int in (type_of(first.left), type_of(first.right))
     if name in (*_TAKE_COLLECTIONS, "any", "all") and (arithmetic or type_of(first) in (int, float, bool)):
         yield Penalty(4.0, TYPE_MISMATCH)
     if name in ("sum", "max", "min") and len(call.args) == 1 and isinstance(first, ast.BinOp):
         yield Penalty(2.0, TYPE_MISMATCH)
-    if name in ("range", "int", "float", "abs", "chr") and type_of(first) in (list, tuple, dict, set, bool):
-        yield Penalty(3.0, TYPE_MISMATCH)
-    if name == "len" and isinstance(first, ast.BinOp):
-        yield Penalty(2.0, TYPE_MISMATCH)
-    if name in ("isinstance", "issubclass") and type_of(call.args[-1] if call.args else None) not in (None, tuple):
-        yield Penalty(4.0, TYPE_MISMATCH)

@@ -33,8 +33,6 @@ def _subscript(node: ast.Subscript) -> Iterator[Penalty]:
         yield Penalty(0.0 if is_mask else 2.5, "indexes with a condition")
     elif isinstance(index, ast.Tuple):
         yield Penalty(3.0 if len(index.elts) < 2 else 0.0 if is_type(node) else 1.5, "indexes with a tuple")
-    elif isinstance(index, ast.Slice) and {type_of(index.lower), type_of(index.upper)} - {None, int, type(None)}:
-        yield Penalty(4.0, TYPE_MISMATCH)
 
 
 def _type_arguments(node: ast.Subscript) -> Iterator[Penalty]:
@@ -56,16 +54,8 @@ def _operation(node: ast.expr) -> Iterator[Penalty]:
             yield Penalty(2.5, f"asks a constant for `{node.attr}`")
     elif isinstance(node, ast.BinOp):
         yield from _arithmetic(node)
-    elif isinstance(node, ast.Compare):
-        operands = [node.left, *node.comparators]
-        if all(isinstance(operand, ast.Constant) for operand in operands):
-            yield Penalty(4.0, "compares constants")
-        elif isinstance(node.left, ast.Constant) and not isinstance(node.ops[0], ast.In | ast.NotIn):
-            yield Penalty(1.0 * (len(operands) == 2), "compares a constant")
-    elif isinstance(node, ast.BoolOp | ast.IfExp):
-        tests = node.values[:-1] if isinstance(node, ast.BoolOp) else [node.test]
-        if any(isinstance(test, ast.Constant | ast.Tuple | ast.List | ast.Dict) for test in tests):
-            yield Penalty(4.0, "tests a constant")
+    elif isinstance(node, ast.Compare) and isinstance(node.left, ast.Constant) and len(node.ops) == 1:
+        yield Penalty(0.0 if isinstance(node.ops[0], ast.In | ast.NotIn) else 1.0, "compares a constant")
 
 
 def _arithmetic(node: ast.BinOp) -> Iterator[Penalty]:
@@ -100,8 +90,6 @@ def _collection(node: ast.AST) -> Iterator[Penalty]:
     elif len({(type(item), len(getattr(item, "elts", ())), depth(item)) for item in nested}) > 1:
         yield Penalty(0.3 if isinstance(node, ast.Dict) else 1.5, "nests its items unevenly")
     keys = items if isinstance(node, ast.Set) else getattr(node, "keys", ())
-    if isinstance(node, ast.SetComp):
-        keys = [node.elt]
     if any(type_of(key) in (list, dict, set) for key in keys):
         yield Penalty(6.0, "uses a collection as a key")
     if len(items) == 1 and (isinstance(node, ast.Set) or type(items[0]) in (type(node), ast.ListComp)):

@@ -21,13 +21,7 @@ _RESULTS: dict[str, type] = {
     **dict.fromkeys(("str", "repr", "chr", "input", ".format", ".lower", ".upper", ".center", ".hexdigest"), str),
     **dict.fromkeys(("list", "sorted", ".splitlines", ".readlines"), list),
     **dict.fromkeys(("print", "setattr", ".append", ".extend", ".insert"), type(None)),
-    "float": float,
-    "dict": dict,
-    "set": set,
-    "tuple": tuple,
-    "range": range,
-    "zip": zip,
-    "enumerate": enumerate,
+    **{kind.__name__: kind for kind in (float, dict, set, tuple, range, zip, enumerate)},
 }
 TYPE_MISMATCH = "mixes types that do not go together"
 

@@ -1,4 +1,4 @@
-"""Lines and blocks at the wrong depth."""
+"""Lines and blocks at the wrong depth or in the wrong place."""
 
 import re
 from collections import Counter
@@ -12,6 +12,7 @@ from heal_action.search.syntax.tokens import Statement, indent_at, statements, t
 _CLAUSES = ("elif", "else", "except", "finally")
 _DEFINITIONS = ("def", "class", "async", "@")
 _EXITS = ("return", "raise", "break", "continue")
+_MAY_LEAD = re.compile(r"""[rRuU]?["']|from\s+__future__\b""")
 _HEADER_AND_BODY = re.compile(r"^([ \t]*)[a-z][^\n#]*:[ \t]*\n+\1([ \t]+)\S", re.MULTILINE)
 
 
@@ -38,8 +39,17 @@ def indentation(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
         yield insert(cost, "Give the empty block a `pass`", end, f"\n{header.indent}{unit}pass").as_guess()
     if fault.kind == "order" and fault.before and fault.statement.word in _CLAUSES:
         yield from _cut_off_clause(text, fault, unit)
-    if fault.kind == "order" and fault.statement.word in ("elif", "except"):
-        yield from _orphan_clause(fault)
+
+
+def misplaced_statement(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
+    """One that parses, but that the compiler refuses where it stands."""
+    if re.search(r"outside (of )?(function|loop)|not properly in loop", fault.message):
+        yield from (fix for fix in indentation(text, fault, unit) if fix.summary.startswith("Indent"))
+    elif "must occur at the beginning" in fault.message and not (late := fault.statement).indent:
+        first = next(entry.statement for entry in fault.before if not _MAY_LEAD.match(entry.statement.code))
+        line = text[late.start : late.end] + "\n"
+        moved = Change(first.start, first.start, line), Change(late.start, late.end + 1, "")
+        yield Fix(1.0, "Move the `__future__` import to the top", moved)
 
 
 def _reindent_this(text: str, fault: Fault, ahead: list[Statement], unit: str) -> Iterator[Fix]:
@@ -163,12 +173,6 @@ def _cut_off_clause(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
         # Lines that stand apart, or could never run there, may belong somewhere else altogether.
         is_apart = len(run) > 1 or "\n\n" in text[last.statement.end : run[0].start]
         yield fix.as_guess() if is_apart or entry.statement.word in _EXITS else fix
-
-
-def _orphan_clause(fault: Fault) -> Iterator[Fix]:
-    start = fault.statement.start + len(fault.statement.indent)
-    if fault.statement.word == "elif":
-        yield Fix(6.0, "Write `if` for an `elif` that follows no `if`", (Change(start, start + 2, ""),), is_guess=True)
 
 
 def _is_method(statement: Statement) -> bool:

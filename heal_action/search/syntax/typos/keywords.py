@@ -4,31 +4,15 @@ import keyword
 import re
 import sys
 from collections.abc import Iterator
-from functools import lru_cache
 
+from heal_action.analysis.spelling import distance
 from heal_action.search.syntax.broken_statement import BrokenStatement
-from heal_action.search.syntax.fixes import Change, Fix, combine, insert, replace, wrap
+from heal_action.search.syntax.fixes import Change, Fix, insert, replace, wrap
 from heal_action.search.syntax.tokens import tokenize
 
 _KEYWORDS = [word for word in (*keyword.kwlist, "match", "case") if word.islower()]
 _SMALL_WORDS = ("if", "in", "is", "or", "as", "of", "for", "and", "else")
 _GLUED = re.compile(r"(def|class|import|from|return|if|elif|for|while|with|raise|in|not|and|or|as|else)(\w+)")
-
-
-@lru_cache(maxsize=4096)
-def _edit_distance(written: str, meant: str) -> int:
-    """The number of letters added, dropped, changed or swapped with a neighbour; at most 3."""
-    if abs(len(written) - len(meant)) > 2 or len(set(written) ^ set(meant)) > 4:
-        return 3
-    rows = [list(range(len(meant) + 1))]
-    for i, letter in enumerate(written, 1):
-        row = [i]
-        for j, wanted in enumerate(meant, 1):
-            row.append(min(row[-1] + 1, rows[-1][j] + 1, rows[-1][j - 1] + (letter != wanted)))
-            if i > 1 and j > 1 and letter == meant[j - 2] and written[i - 2] == wanted:
-                row[-1] = min(row[-1], rows[-2][j - 2] + 1)
-        rows.append(row)
-    return min(rows[-1][-1], 3)
 
 
 def misspelt_keywords(stmt: BrokenStatement) -> Iterator[Fix]:
@@ -52,7 +36,7 @@ def _swap_cost(stmt: BrokenStatement, at: int, word: str) -> float:
     earlier = [token.text for token in stmt.tokens[:at]]
     if word == "in" and earlier.count("for") > earlier.count("in"):
         return 1.5 if stmt[at].text == "of" else 3.0
-    if _edit_distance(stmt[at].text, word) > 1 or stmt[at].text == "for":
+    if not distance(stmt[at].text, word) or stmt[at].text == "for":
         return 6.5
     return 4.0 if at == 0 else 5.0
 
@@ -60,25 +44,22 @@ def _swap_cost(stmt: BrokenStatement, at: int, word: str) -> float:
 def _respell(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
     written = stmt[at].text.lower()
     for word in _KEYWORDS:
-        apart = _edit_distance(written, word)
-        if apart == 0 and word != stmt[at].text:
+        scrambled = sorted(written) == sorted(word)
+        if written == word != stmt[at].text:
             yield stmt.swap(1.5, at, word)
-        elif apart == 1:
-            scrambled = sorted(written) == sorted(word)
-            yield stmt.swap(1.5 if len(word) > 3 else 2.0 if scrambled else 3.0 if len(written) > 1 else 4.5, at, word)
-        elif apart == 2 and len(word) > 4 and len(written) > 3:
+        elif distance(written, word):
+            yield stmt.swap(1.5 if len(word) > 3 else 2.0 if scrambled else 3.0, at, word)
+        elif written != word and len(written) > 3 and (scrambled or word.endswith(written)):
             yield stmt.swap(3.2, at, word)
 
 
 def forgotten_keywords(stmt: BrokenStatement) -> Iterator[Fix]:
     first = stmt[0]
-    if first.kind == "name" and stmt.outermost(":"):
-        if stmt[1].text == "(" and stmt[stmt.partner.get(1, 0) + 1].text in (":", "->"):
-            is_class = first.text[0].isupper() and stmt[2].text != "self"
-            yield insert(4.5 if is_class else 2.5, "Add the missing `def`", first.start, "def ")
-            yield insert(2.5 if is_class else 5.5, "Add the missing `class`", first.start, "class ")
-        elif len(stmt) == 2 and first.text[0].isupper():
-            yield insert(4.0, "Add the missing `class`", first.start, "class ")
+    has_signature = stmt[1].text == "(" and stmt[stmt.partner.get(1, 0) + 1].text in (":", "->")
+    if first.kind == "name" and has_signature and stmt.outermost(":"):
+        is_class = first.text[0].isupper() and stmt[2].text != "self"
+        yield insert(4.5 if is_class else 2.5, "Add the missing `def`", first.start, "def ")
+        yield insert(2.5 if is_class else 5.5, "Add the missing `class`", first.start, "class ")
     if stmt.last.text == ":" and not stmt.is_header:
         yield insert(5.0, "Add the missing `if`", first.start, "if ").as_guess()
         yield insert(4.0, "Add the missing `for`", first.start, "for ")
@@ -101,10 +82,6 @@ def _missing_words(stmt: BrokenStatement, at: int) -> Iterator[tuple[str, float]
         yield "as", 1.0 if len(alias) < len(earlier[-1]) and alias not in sys.stdlib_module_names else 2.5
     if earlier[0] == "from":
         yield ("as", 3.5) if "import" in earlier else ("import", 2.5)
-    if "if" in earlier[1:]:
-        yield "else", 4.0
-    if stmt[at + 1].text == "in" or stmt[at + 3].text == "in":
-        yield "for", 3.5
     if "if" in earlier or earlier[0] in ("elif", "while"):
         yield from (("and", 6.0), ("or", 6.4), ("in", 6.0))
 
@@ -115,41 +92,6 @@ def headers(stmt: BrokenStatement) -> Iterator[Fix]:
         yield replace(1.0, "Write `elif` for `else if`", first.start, second.end, "elif")
     elif first.text == "else" and second.text not in (":", ""):
         yield stmt.swap(2.5, 0, "elif")
-    elif first.text == "elif" and second.text == ":":
-        yield stmt.swap(2.5, 0, "else")
-    elif first.text == "for" and second.text == "each":
-        yield stmt.drop(0.8, 1, "Write `for` for `for each`")
-    elif first.text == "for" and second.text == "(" and stmt[stmt.partner.get(1, 0) + 1].text == ":":
-        yield combine(2.5, "Remove the brackets after `for`", (stmt.swap(0, 1, ""), stmt.drop(0, stmt.partner[1])))
-
-
-def definitions(stmt: BrokenStatement) -> Iterator[Fix]:
-    if stmt[0].text not in ("def", "class"):
-        return
-    closer = stmt.partner.get(2, 0)
-    if stmt[2].text in (":", "", "->"):
-        yield insert(2.0, "Add the missing `()`", stmt[1].end, "()")
-    if stmt[1].text == "class" or stmt[2].text == "=":
-        yield stmt.drop(3.0 if stmt[1].text == "class" else 4.0, 0)
-    if closer and stmt[closer + 1].kind == "name" and stmt.last.text == ":":
-        yield insert(2.5, "Add the missing `->`", stmt[closer].end, " ->")
-    if closer and stmt[closer + 1].text == ":" and stmt[closer + 2].text == "->":
-        changes = Change(stmt[closer].end, stmt[closer + 1].end, ""), Change(stmt.last.end, stmt.last.end, ":")
-        yield Fix(2.5, "Put the colon after the return type", changes[: 1 + (stmt.last.text != ":")])
-
-
-def comparisons(stmt: BrokenStatement) -> Iterator[Fix]:
-    for at in stmt.find("is"):
-        if stmt[at + 1].text == "in" or (stmt[at + 1].text, stmt[at + 2].text) == ("not", "in"):
-            yield stmt.drop(2.0, at)
-    for at in stmt.find("not"):
-        if stmt[at + 1].text in ("==", "=", "is") and stmt[at - 1].ends_value:
-            meant = "is not" if stmt[at + 1].text == "is" else "!="
-            yield replace(2.5, f"Write `{meant}`", stmt[at].start, stmt[at + 1].end, meant)
-        elif at in stmt.gaps and stmt[at + 1].text in ("None", "True", "False"):
-            yield stmt.swap(2.5, at, "is not")
-        elif stmt[at - 1].text == "in":
-            yield replace(2.5, "Write `not in`", stmt[at - 1].start, stmt[at].end, "not in")
 
 
 def bindings(stmt: BrokenStatement) -> Iterator[Fix]:
@@ -183,7 +125,7 @@ def bad_names(stmt: BrokenStatement) -> Iterator[Fix]:
 
 def keywords_as_names(text: str, start: int, end: int) -> Iterator[Fix]:
     """Renames a keyword wherever the file uses it as a name. The new name is heal's own choice."""
-    for word in sorted({text[use.start + start : use.end + start] for use in _uses_as_name(text[start:end], None)}):
+    for word in sorted({use.text.removesuffix("_") for use in _uses_as_name(text[start:end], None)}):
         uses = list(_uses_as_name(text, word))
         yield Fix(4.2, f"Rename `{word}`, which is a keyword, to `{word}_`", tuple(uses), is_guess=True)
 

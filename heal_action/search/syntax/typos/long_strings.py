@@ -66,6 +66,3 @@ def _open(text: str, fault: Fault, quotes: str) -> Iterator[Fix]:
     for match in _SHORT_OPENING.finditer(text, start, line_end(text, this.start)):
         if match[1][0] == quotes[0] and match.end() <= closing:
             yield replace(3.0 - 0.5 * len(match[1]), "Complete the opening triple quotes", *match.span(1), quotes)
-    starts_body = not fault.before or fault.before[-1].statement.opens_block
-    if starts_body and not text[closing + 3 : line_end(text, closing)].strip() and this.code[:1] != quotes[0]:
-        yield insert(3.5, "Open the docstring", this.start + len(this.indent), quotes)

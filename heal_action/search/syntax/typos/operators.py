@@ -23,8 +23,6 @@ def equals_signs(stmt: BrokenStatement) -> Iterator[Fix]:
         if before.text in ("<", ">", "!", "=", "+", "-", "*", "/", ":") and stmt.space_before(at):
             cost = 2.5 + 1.5 * (before.text == "=" and not tested)
             yield replace(cost, f"Write `{before.text}=`", before.start, stmt[at].end, before.text + "=")
-    if stmt[1].text == ":=":
-        yield stmt.swap(2.5, 1, "=")
 
 
 def dictionary_signs(stmt: BrokenStatement) -> Iterator[Fix]:
@@ -52,10 +50,6 @@ def missing_operators(stmt: BrokenStatement) -> Iterator[Fix]:
         if stmt[at - 1].kind == "name" or stmt[at - 1].text in ("]", ")"):
             yield from _after_name(stmt, at)
         yield insert(6.8, "Add the missing `+`", stmt[at - 1].end, " +").as_guess()
-    for at in stmt.near_error:
-        token = stmt[at]
-        if token.kind == "number" and (product := re.fullmatch(r"([\d.]+)([^\W\d]\w*)", token.text)):
-            yield stmt.swap(4.5, at, f"{product[1]}*{product[2]}", "Add the missing `*`").as_guess()
 
 
 def _beside_string(stmt: BrokenStatement, at: int) -> Iterator[Fix]:

@@ -1,11 +1,11 @@
-"""Operators, keywords, braces and comments from other languages."""
+"""Operators, keywords, braces and comments from other languages, and what only Python 2 accepts."""
 
 import re
 from collections.abc import Iterator
 
 from heal_action.search.syntax.broken_statement import BrokenStatement
 from heal_action.search.syntax.fixes import Change, Fix, combine, replace
-from heal_action.search.syntax.tokens import BLOCK_KEYWORDS, OPENER_OF, line_end, line_start, tokenize
+from heal_action.search.syntax.tokens import BLOCK_KEYWORDS, line_end, line_start, tokenize
 
 _OPERATORS = {"&&": "and", "||": "or", "!": "not", "===": "==", "!==": "!=", "=>": ">=", "->": "."}
 _FIRST_WORDS = {
@@ -17,8 +17,11 @@ _FIRST_WORDS = {
     "switch": "match",
     "include": "import",
 }
-_DECLARATIONS = frozenset(
-    ("var", "let", "const", "local", "int", "float", "double", "bool", "boolean", "string", "String", "char", "long")
+# The summary, the whole token, and how Python 3 writes it.
+_SPELLINGS = (
+    ("Write `!=` for `<>`", re.compile("<>"), "!="),
+    ("Remove the `L` after the number", re.compile(r"(?i)(\d+|0x[\da-f]+)l"), r"\1"),
+    ("Write `r` for the prefix `ur`", re.compile(r"(?is)u(r['\"].*)"), r"\1"),
 )
 
 
@@ -28,12 +31,6 @@ def other_operators(stmt: BrokenStatement) -> Iterator[Fix]:
             swaps = [stmt.swap(0, at, meant) for at in found]
             cost = 4.0 if written == "->" else (2.0 if stmt[0].kind == "keyword" else 4.7) if written == "=>" else 1.5
             yield combine(cost, swaps[0].summary, swaps)
-    last = len(stmt) - 1 - (stmt.last.text == ";")
-    sign = stmt[last].text
-    if sign in ("+", "-") and stmt[last - 1].text == sign and stmt[last - 2].ends_value:
-        yield replace(1.5, f"Write `{sign}= 1` for `{sign * 2}`", stmt[last - 2].end, stmt.last.end, f" {sign}= 1")
-    for at in stmt.find("?"):
-        yield from _conditional(stmt, at)
     for at in stmt.find("//"):
         if not stmt[at].starts_line and not stmt.space_before(at):
             continue
@@ -41,28 +38,9 @@ def other_operators(stmt: BrokenStatement) -> Iterator[Fix]:
         yield replace(cost, "Start the comment with `#`", stmt[at].start, stmt[at].end, "#")
 
 
-def _conditional(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
-    opener = stmt.enclosing[at]
-    level = [later for later in range(at, len(stmt)) if stmt.enclosing[later] == opener]
-    colon = next((later for later in level if stmt[later].text == ":"), None)
-    if colon and stmt[colon + 1].text not in ("", *OPENER_OF):
-        first = stmt.item_start(at, (",", "=", "return", ":"))
-        turned = f"{stmt.between(at + 1, colon - 1)} if {stmt.between(first, at - 1)} else "
-        yield replace(2.0, "Write `a if test else b`", stmt[first].start, stmt[colon + 1].start, turned)
-
-
 def other_words(stmt: BrokenStatement) -> Iterator[Fix]:
-    first, second = stmt[0], stmt[1]
-    if first.text in _FIRST_WORDS:
-        yield stmt.swap(1.8, 0, _FIRST_WORDS[first.text])
-    if first.text in _DECLARATIONS and second.kind == "name" and stmt[2].text == "=":
-        yield stmt.drop(2.0, 0, f"Remove the declaration `{first.text}`")
-    for at in stmt.find("where", "when"):
-        if at in stmt.gaps:
-            yield stmt.swap(2.5, at, "if")
-    for at in stmt.find("new"):
-        if stmt[at + 1].kind == "name" and stmt[at + 1].text[0].isupper():
-            yield stmt.drop(1.5, at, "Remove `new`")
+    if meant := _FIRST_WORDS.get(stmt[0].text):
+        yield stmt.swap(1.8, 0, meant)
 
 
 def braces_and_comments(text: str, start: int, end: int) -> Iterator[Fix]:
@@ -98,3 +76,59 @@ def _block_braces(text: str) -> Iterator[Change]:
                 yield Change(line_start(text, token.start) - 1, token.end + len(rest), "")
             else:
                 yield Change(token.start, token.end + len(rest) - len(rest.lstrip()), "")
+
+
+def old_statements(stmt: BrokenStatement) -> Iterator[Fix]:
+    for at in stmt.find("print", "raise", "except"):
+        if not stmt.starts_statement(at) or stmt[at + 1].text in ("", "=", ".", ":"):
+            continue
+        last = stmt.statement_end(at)
+        commas = [comma for comma in stmt.outermost(",") if at < comma <= last]
+        match stmt[at].text:
+            case "print" if stmt[at + 1].text != "(" or (
+                stmt.space_before(at + 1) and stmt.partner.get(at + 1) != last
+            ):
+                yield _print(stmt, at, last)
+            case "raise" if len(commas) == 1:
+                yield _raise(stmt, commas[0], last)
+            case "except" if commas and stmt[commas[0] + 2].text in (":", ""):
+                cost = 1.0 if stmt[commas[0] + 1].text[:1].islower() or len(stmt[commas[0] + 1].text) == 1 else 5.5
+                start, end = stmt[commas[0] - 1].end, stmt[commas[0] + 1].start
+                yield replace(cost, "Name the exception with `as`", start, end, " as ")
+
+
+def _print(stmt: BrokenStatement, at: int, last: int) -> Fix:
+    summary, end = "Call `print` as a function", stmt[last].end
+    if stmt[last].text == ",":
+        return replace(1.0, summary, stmt[at].end, end, f'({stmt.between(at + 1, last)} end=" ")')
+    return Fix(1.0, summary, (Change(stmt[at].end, stmt[at + 1].start, "("), Change(end, end, ")")))
+
+
+def _raise(stmt: BrokenStatement, comma: int, last: int) -> Fix:
+    value = stmt.between(comma + 1, last)
+    call = value if stmt.partner.get(comma + 1) == last and value[0] == "(" else f"({value})"
+    return replace(1.5, "Call the exception with its message", stmt[comma - 1].end, stmt[last].end, call)
+
+
+def old_literals(stmt: BrokenStatement) -> Iterator[Fix]:
+    for summary, pattern, template in _SPELLINGS:
+        found = ((at, pattern.fullmatch(token.text)) for at, token in enumerate(stmt.tokens))
+        if fixes := [stmt.swap(0, at, match.expand(template)) for at, match in found if match]:
+            yield combine(1.0, summary, fixes)
+    # `chmod(path, 0755)` is octal, but `date(2020, 01, 09)` only pads.
+    padded = [at for at, token in enumerate(stmt.tokens) if re.fullmatch(r"0+[1-9]\d*", token.text)]
+    if padded:
+        modes = any(re.fullmatch(r"0[0-7]{3,}", stmt[at].text) for at in padded)
+        plain = (stmt.swap(0, at, stmt[at].text.lstrip("0")) for at in padded)
+        yield combine(4.5 if modes else 1.5, "Remove the leading zero", plain)
+        octal = (stmt.swap(0, at, "0o" + stmt[at].text[1:]) for at in padded)
+        same = all(int(stmt[at].text) < 8 for at in padded)
+        yield combine(1.5 if modes else 6.0 if same else 2.2, "Write the octal number with `0o`", octal)
+    ticks = list(stmt.find("`"))
+    if ticks and len(ticks) % 2 == 0:
+        calls = (
+            replace(0, "", stmt[at].start, stmt[at].end, ")" if nth % 2 else "repr(") for nth, at in enumerate(ticks)
+        )
+        yield combine(3.0, "Write `repr()` for backticks", calls)
+        if ticks == [0, len(stmt) - 1]:
+            yield combine(1.5, "Remove the backticks", (stmt.drop(0, at) for at in ticks))

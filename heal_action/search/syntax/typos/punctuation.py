@@ -39,9 +39,6 @@ def inner_colons(stmt: BrokenStatement) -> Iterator[Fix]:
             yield insert(1.0 if annotates else 3.0 if stmt.inside(at) == "{" else 4.0, _COLON, stmt[at - 1].end, ":")
         elif stmt.enclosing[at] < 0 and not stmt.is_header and stmt[at].kind == "name":
             yield insert(3.9, _COLON, stmt[at - 1].end, ":")
-    for at in stmt.find("lambda"):
-        if stmt[at + 1].starts_value:
-            yield insert(3.0, _COLON, stmt[at].end, ":")
     for at in stmt.find("(", "[", "-"):
         follows_key = stmt.inside(at) == "{" and stmt[at - 1].is_atom and stmt[at - 2].text in ("{", ",")
         if follows_key and (stmt[at - 1].kind != "name" or stmt.space_before(at)):

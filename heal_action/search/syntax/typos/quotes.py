@@ -32,12 +32,6 @@ def unclosed_string(stmt: BrokenStatement) -> Iterator[Fix]:
             yield from _close(stmt, token, end)
             yield from _open(stmt, token, start)
     yield from inner_quotes(stmt)
-    following = stmt.text[end + 1 : line_end(stmt.text, end + 1)]
-    quote, at = _quote(broken)
-    if following.count(quote) % 2 and "f" not in broken.text[: at - broken.start].lower():
-        closing = end + 1 + following.index(quote)
-        tripled = Change(at, at, quote * 2), Change(closing, closing, quote * 2)
-        yield Fix(4.5, "Use triple quotes for a string of several lines", tripled, is_guess=True)
 
 
 def _quote(token: Token) -> tuple[str, int]:
