@@ -56,10 +56,8 @@ class Exports:
 
     def binding_module(self, stem: str, name: str) -> str | None:
         """The module that binds the name which `stem` has: itself, or one behind a `*`."""
-        found = (
-            module for module, source in self._star_closure(stem) if source and name in scopes_of(source).bindings()
-        )
-        return next(found, None)
+        closure = self._star_closure(stem)
+        return next((module for module, source in closure if source and name in scopes_of(source).bindings()), None)
 
     def has(self, stem: str, name: str) -> bool:
         return self.layout.exists(child(stem, name)) or self.binding_module(stem, name) is not None

@@ -53,9 +53,8 @@ def is_compared(source: Source, text: ast.AST) -> bool:
     scopes = scopes_of(source)
     is_key = text in getattr(scopes.parents[text], "keys", ())
     around = scopes.ancestors(text)
-    return is_key or any(
-        isinstance(outer, ast.Assert | ast.Compare) or last_name(outer).startswith("assert") for outer in around
-    )
+    is_checked = (isinstance(node, ast.Assert | ast.Compare) or last_name(node).startswith("assert") for node in around)
+    return is_key or any(is_checked)
 
 
 def version_guarded(source: Source, line: int) -> bool:

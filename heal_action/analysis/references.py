@@ -75,13 +75,10 @@ class Reference:
     @property
     def is_needed(self) -> bool:
         """Whether running it is an error if the name is not there."""
-        call = self.parent if isinstance(self.parent, ast.Call) else None
-        if self.form is Form.ATTRIBUTE:
-            needed = not isinstance(getattr(self.node, "ctx", None), ast.Store)
-        elif self.form in (Form.LOOKUP, Form.TARGET):
-            needed = call is not None and _raises_if_absent(call, self.form, self.node)
+        if self.form in (Form.LOOKUP, Form.TARGET):
+            needed = isinstance(self.parent, ast.Call) and _raises_if_absent(self.parent, self.form, self.node)
         else:
-            needed = True
+            needed = self.form is not Form.ATTRIBUTE or not isinstance(getattr(self.node, "ctx", None), ast.Store)
         return needed and not is_guarded(self.source, self.node)
 
     def renamed(self, name: str) -> Edit:

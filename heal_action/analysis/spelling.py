@@ -43,8 +43,7 @@ def is_plural_of(longer: str, shorter: str) -> bool:
 
 def nearest(typed: str, names: Iterable[str]) -> list[Match]:
     """Nearest first."""
-    found = (Match(cost, name) for name in set(names) if (cost := distance(typed, name)))
-    return sorted(found)
+    return sorted(Match(cost, name) for name in set(names) if (cost := distance(typed, name)))
 
 
 def distance(typed: str, meant: str) -> float | None:

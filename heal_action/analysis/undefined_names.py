@@ -10,7 +10,7 @@ from heal_action.analysis.inference import Symbols
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.references import Form, Reference, references_to
 from heal_action.analysis.scopes import Scopes, scopes_of
-from heal_action.analysis.syntax_tree import Function, statement_lines
+from heal_action.analysis.syntax_tree import statement_lines
 from heal_action.project.source import Source
 
 
@@ -52,11 +52,8 @@ class Undefined:
     @cached_property
     def nearby(self) -> list[Reference]:
         """The uses in the same function, or outside any."""
-
-        def outermost(use: Reference) -> list[Function]:
-            return self.scopes.functions_around(use.node)[-1:]
-
-        return [use for use in self.everywhere if outermost(use) == outermost(self.here)]
+        outermost = self.scopes.functions_around(self.here.node)[-1:]
+        return [use for use in self.everywhere if self.scopes.functions_around(use.node)[-1:] == outermost]
 
     @cached_property
     def usage(self) -> Usage:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from heal_action.analysis.codebase import codebase_of
@@ -65,9 +66,7 @@ class Vocabulary:
         return map(self._codebase.bytes_on_disk, self._codebase.project.python_files)
 
     def _count(self, pattern: bytes) -> Counter[str]:
-        counts: Counter[bytes] = Counter()
-        for text in self._texts():
-            counts.update(re.findall(pattern, text))
+        counts = Counter(chain.from_iterable(re.findall(pattern, text) for text in self._texts()))
         return Counter({word.decode(): count for word, count in counts.items()})
 
     @cached_property
@@ -83,9 +82,8 @@ class Vocabulary:
     def is_real_word(self, word: str, apart_from: str) -> bool:
         """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""
         stems = {word} if word.endswith("ss") else {word, word.removesuffix("s"), f"{word}s"}
-        return any(map(is_common_word, stems)) or any(
-            word in words(name) for name in self._identifiers_with(word) - {apart_from}
-        )
+        is_english = any(map(is_common_word, stems))
+        return is_english or any(word in words(name) for name in self._identifiers_with(word) - {apart_from})
 
     @cached_property
     def _listing(self) -> tuple[bytes, bytes]:

@@ -155,11 +155,8 @@ def _blocks(tree: ast.Module, used_at: int | None) -> list[list[ImportStatement]
 
 
 def _one_name_a_line(statements: Sequence[ImportStatement]) -> bool:
-    origins = [
-        origin(statement)
-        for statement in statements
-        if isinstance(statement, ast.ImportFrom) and not statement.names[0].asname
-    ]
+    from_imports = (statement for statement in statements if isinstance(statement, ast.ImportFrom))
+    origins = [origin(statement) for statement in from_imports if not statement.names[0].asname]
     return len(set(origins)) < len(origins) and all(len(statement.names) == 1 for statement in statements)
 
 
@@ -245,10 +242,8 @@ def _among(source: Source, blocks: list[list[ImportStatement]], wanted: Import, 
         if at == 0:
             return source.insert(source.offset(_with_comments(source, same_section[0].lineno)), f"{wanted}\n")
         return _after_line(source, same_section[at - 1].end_lineno or 0, f"{wanted}\n")
-    is_spaced = len(set(map(section_of, block))) == 1 or any(
-        not source.line(line).strip() for line in range(block[0].lineno, block[-1].lineno)
-    )
-    gap = "\n" * is_spaced
+    has_blank_line = any(not source.line(line).strip() for line in range(block[0].lineno, block[-1].lineno))
+    gap = "\n" if has_blank_line or len(set(map(section_of, block))) == 1 else ""
     if earlier := [statement for statement in block if section_of(statement) < section]:
         return _after_line(source, earlier[-1].end_lineno or 0, f"{gap}{wanted}\n")
     return source.insert(source.offset(_with_comments(source, block[0].lineno)), f"{wanted}\n{gap}")

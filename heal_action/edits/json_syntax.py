@@ -30,11 +30,10 @@ def comma_edits(source: Source) -> list[Edit]:
     """Drops commas before a closing bracket and adds those missing between lines, if that makes it valid."""
     edits, tokens = [], list(_TOKEN.finditer(source.text))
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        has_line_break = source.text[token.end() : after.start()].strip(" \t")
         if token[0] == "," and after[0] in "}]" and before[0] not in "{[,:":
             edits.append(Edit(source.path, token.start(), token.end(), ""))
-        elif (
-            token[0] not in "{[,:" and after[0] not in "}],:" and source.text[token.end() : after.start()].strip(" \t")
-        ):
+        elif token[0] not in "{[,:" and after[0] not in "}],:" and has_line_break:
             edits.append(source.insert(token.end(), ","))
     return edits if edits and not error_in(source.edited(edits).text) else []
 

@@ -103,11 +103,8 @@ class _FileUpdate:
                 yield from [source.replace(node, new) for node, new in renames if new][:1]
         for reference in references_to(self._now, source, *map(leaf, self._new_stems)):
             owner, name = reference.owner, reference.name
-            if (
-                isinstance(owner, Module)
-                and reference.form in (Form.ATTRIBUTE, Form.EXPORT)
-                and reference.node not in done
-            ):
+            is_pending = reference.form in (Form.ATTRIBUTE, Form.EXPORT) and reference.node not in done
+            if is_pending and isinstance(owner, Module):
                 new_stem = self._new_stems.get(child(owner.stem, name))
                 if new_stem and parent(new_stem) == owner.stem and not self._binds_otherwise(owner, name):
                     yield reference.renamed(leaf(new_stem))
@@ -126,10 +123,8 @@ class _FileUpdate:
                 continue
             dotted, start = text.replace(":", "."), source.start(node) + at
             for module in () if is_compared(source, node) else prefixes(dotted):
-                new_stem, member = (
-                    self._new_stems.get(self._old_stem(module) or ""),
-                    dotted[len(module) :].split(".")[1:2],
-                )
+                new_stem = self._new_stems.get(self._old_stem(module) or "")
+                member = dotted[len(module) :].split(".")[1:2]
                 # "config.json" is not a member of the module `config`.
                 if new_stem and self._now.provides(new_stem, member) and (renamed := self._new_name(module)):
                     yield Edit(source.path, start, start + len(module), renamed)

@@ -60,9 +60,8 @@ class NameWriter:
         """Whether the name that it would bind is free, or means the same thing already."""
         target = f"{wanted.module}.{wanted.name}" if wanted.name else wanted.bound
         bindings = scopes_of(self.source).lookup_imports(self.node, wanted.bound)
-        return all(
-            other and (other.target == target or (other == self.old_import and other.is_from)) for other in bindings
-        )
+        replaced = self.old_import if self.old_import and self.old_import.is_from else None
+        return all(other and (other.target == target or other == replaced) for other in bindings)
 
     def _prefers_from(self, module: str) -> bool:
         modules = (other.loaded.rpartition(".")[0] for other in scopes_of(self.source).imports if other.is_from)

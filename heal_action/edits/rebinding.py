@@ -92,8 +92,8 @@ def in_doctests(source: Source, old: str, new: str) -> Iterator[Edit]:
 
 def in_entry_points(project: Project, old: str, new: str) -> Iterator[Edit]:
     """`old` is a module and ends with a colon, or is a whole `module:name`."""
+    ending = "" if old.endswith(":") else r"(?!\w)"
     for path in _PACKAGING:
-        source = project.readable(path) if path in project.files else None
-        ending = "" if old.endswith(":") else r"(?!\w)"
-        for found in re.finditer(rf"""= *["']?({re.escape(old)}){ending}""", source.text) if source else ():
-            yield Edit(path, *found.span(1), new)
+        if path in project.files and (source := project.readable(path)):
+            for found in re.finditer(rf"""= *["']?({re.escape(old)}){ending}""", source.text):
+                yield Edit(path, *found.span(1), new)

@@ -30,8 +30,7 @@ class GlobalRename:
             yield from self._in_file(source, stale)
             if old.name != new.name and ">>>" in source.text and self._leads_to_old(stem_of(source.path)):
                 yield from in_doctests(source, old.name, new.name)
-        was, now = (self._dotted("", place.stem) for place in (old, new))
-        if was and now:
+        if (was := self._dotted("", old.stem)) and (now := self._dotted("", new.stem)):
             yield from in_entry_points(codebase.project, f"{was}:{old.name}", f"{now}:{new.name}")
 
     def _dotted(self, importer: str, stem: str) -> str | None:

@@ -42,10 +42,10 @@ class MemberRename:
     def _inherits_rename(self, other: Class | None) -> bool:
         """Whether a class is the owner or inherits from it, and no class in between defines both names."""
         mro = self._now.mro(other) if other else []
-        below = mro[: mro.index(self._owner)] if self._owner in mro else None
-        return below is not None and not any(
-            {self._old, self._new} <= subclass.members.keys() for subclass in below if subclass
-        )
+        if self._owner not in mro:
+            return False
+        below = filter(None, mro[: mro.index(self._owner)])
+        return not any({self._old, self._new} <= subclass.members.keys() for subclass in below)
 
     def _is_stale(self, reference: Reference) -> bool:
         if reference.form is Form.GLOBAL:

@@ -92,7 +92,8 @@ def rewrite(
     """None if a name cannot be written here, an argument would be evaluated twice, or a comment would be lost."""
     tree = _parse(template)
     parents = {child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)}
-    if source.text.count('"') > source.text.count("'") and not _in_f_string(source, node):
+    in_f_string = any(isinstance(outer, ast.JoinedStr) for outer in scopes_of(source).ancestors(node))
+    if source.text.count('"') > source.text.count("'") and not in_f_string:
         template = template.replace("'", '"')
     # `texts` holds the code before, between and after the matched `arguments`.
     texts, arguments, done = [""], [], 0
@@ -118,10 +119,6 @@ def rewrite(
     if any(arguments.count(argument) > 1 and has_side_effects(argument) for argument in arguments):
         return None
     return _edits(source, node, texts, arguments)
-
-
-def _in_f_string(source: Source, node: ast.AST) -> bool:
-    return any(isinstance(parent, ast.JoinedStr) for parent in scopes_of(source).ancestors(node))
 
 
 def _needs_brackets(value: Argument, place: ast.AST, parent: ast.AST | None) -> bool:

@@ -31,16 +31,12 @@ class Excerpt(NamedTuple):
 
 def sendable(session: Session, path: str) -> Source | None:
     """The file, unless it must not leave the machine."""
-    project = session.project
+    project, forbidden = session.project, session.settings.forbidden_paths
     real = project.relative((project.root / path).resolve())
     if real is None or real not in project.files:  # What git ignores is often private.
         return None
     for name in {path, real}:
-        if (
-            _HOLDS_SECRETS.search(name)
-            or project.excludes(name)
-            or globs.matches(name, session.settings.forbidden_paths)
-        ):
+        if _HOLDS_SECRETS.search(name) or project.excludes(name) or globs.matches(name, forbidden):
             return None
     source = project.readable(path)
     # An excerpt from the middle of a private key would not be recognised as one.

@@ -117,9 +117,7 @@ def _functions(text: str, shown: Shown) -> Iterator[Edit]:
         code = textwrap.dedent(block)
         tree, lines = parse(code), code.split("\n")
         for new in (node for node in (tree.body if tree else ()) if isinstance(node, Function)):
-            places = [
-                (excerpt.source, old) for excerpt in shown.values() for old in _shown_functions(excerpt, new.name)
-            ]
+            places = [(part.source, old) for part in shown.values() for old in _shown_functions(part, new.name)]
             if len(places) != 1:
                 raise UnusableReplyError(
                     f"`{new.name}` is not the name of exactly one function that it was shown whole"

@@ -63,8 +63,7 @@ def ask(session: Session, instruction: str, shown: Mapping[str, Excerpt]) -> Ans
 
 
 def _call(session: Session, text: str) -> Reply:
-    settings = session.settings
-    spec, estimate = settings.model, _estimate(RULES + text)
+    spec, estimate = session.settings.model, _estimate(RULES + text)
     used = session.model_usage or ModelUsage(spec)
     max_tokens, max_dollars = _cap("HEAL_MODEL_MAX_TOKENS"), _cap("HEAL_MODEL_MAX_USD")
     if used.input_tokens + used.output_tokens + estimate > max_tokens:

@@ -157,9 +157,8 @@ def uncovered(before: Sequence[Finding], after: Sequence[Finding]) -> list[Findi
 
 def casts_doubt(failure: Finding, candidate: Candidate) -> bool:
     """Whether a failure that a repair uncovered could be the repair's doing."""
-    return bool(candidate.sources) and (
-        failure.code not in _SAYS_NOTHING_OF_OTHER_FILES or failure.path in candidate.sources
-    )
+    is_related = failure.code not in _SAYS_NOTHING_OF_OTHER_FILES or failure.path in candidate.sources
+    return bool(candidate.sources) and is_related
 
 
 def lost_tests(old: CommandRun, new: CommandRun) -> list[str]:

@@ -45,10 +45,8 @@ class Steps:
     @property
     def before_first_guess(self) -> int:
         """How many may be applied. Those after a guess depend on it, so they are guesses too."""
-        for index, trial in enumerate(self._trials):
-            if any(candidate.confidence is Confidence.GUESS for candidate in trial.candidates):
-                return index
-        return len(self)
+        confidences = ({candidate.confidence for candidate in trial.candidates} for trial in self._trials)
+        return next((index for index, found in enumerate(confidences) if Confidence.GUESS in found), len(self))
 
     def add(self, trial: Trial) -> None:
         self._trials.append(trial)

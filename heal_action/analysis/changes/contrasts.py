@@ -42,13 +42,11 @@ def names_contrast(old: str, new: str) -> bool:
     gone, added = before - after, after - before
     if bool(gone & _NEGATIONS) != bool(added & _NEGATIONS):
         return True
-    return any(
-        _negates(one, other) or _negates(other, one) or _are_alternatives(one, other) for one in gone for other in added
-    )
+    return any(_is_negation(one, other) or _are_alternatives(one, other) for one in gone for other in added)
 
 
-def _negates(word: str, plain: str) -> bool:
-    return any(word == prefix + plain for prefix in _NEGATING_PREFIXES)
+def _is_negation(one: str, other: str) -> bool:
+    return any(one == prefix + other or other == prefix + one for prefix in _NEGATING_PREFIXES)
 
 
 def _are_alternatives(one: str, other: str) -> bool:

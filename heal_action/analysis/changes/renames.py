@@ -56,9 +56,7 @@ class RenameDetector:
         """The Python files that changed, before and now."""
         before, now = self._codebase.before.read, self._codebase.now.read
         changes = (change for change in self._codebase.project.changes if change.paths[0].endswith(".py"))
-        return [
-            (before(change.old) if change.old else None, now(change.new) if change.new else None) for change in changes
-        ]
+        return [(before(each.old) if each.old else None, now(each.new) if each.new else None) for each in changes]
 
     def replacement(self, lost: LostName) -> Replaced | None:
         added = list(self._new_names(lost))

@@ -9,7 +9,6 @@ from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines
 from heal_action.diagnose.advice import Subject
 from heal_action.execute.session import Session
-from heal_action.project.project import Project
 from heal_action.project.source import Source
 
 _IMPORT = re.compile(r"^[ \t]*(?:from(?= +[\w.]+ +import\b)|import) +(\w+)", re.MULTILINE)
@@ -31,8 +30,9 @@ def findings(subject: Subject) -> Iterator[Finding]:
     places: dict[str, list[tuple[Source, int]]] = {}
     for source in engines.timed(session, "imports", subject.sources):
         for match in _IMPORT.finditer(source.text):
-            is_third_party = match[1] not in sys.stdlib_module_names
-            if is_third_party and (project.scope.everything or _is_new(project, source, match.start())):
+            if match[1] in sys.stdlib_module_names:
+                continue
+            if project.scope.everything or source.position(match.start())[0] in project.changed_lines(source.path):
                 places.setdefault(match[1], []).append((source, match.start()))
     for name in _missing(session, set(places)) if places and session.interpreter.found else ():
         for source, offset in engines.timed(session, "imports", places[name][:MAX_PLACES]):
@@ -44,26 +44,18 @@ def findings(subject: Subject) -> Iterator[Finding]:
                 break
 
 
-def _is_new(project: Project, source: Source, offset: int) -> bool:
-    return source.position(offset)[0] in project.changed_lines(source.path)
-
-
 def _missing(session: Session, names: set[str]) -> list[str]:
     project = session.project
     if not (names := names - {part.partition(".")[0] for path in project.files for part in path.split("/")}):
         return []
-    declared = _declared(project)
+    sources = filter(None, map(project.readable, filter(_DECLARATIONS.search, project.files)))
+    declared = "\n".join(source.text for source in sources).lower().replace("-", "_")
     # A package's name usually contains its module's: PyYAML, python-dateutil.
     if not (unknown := sorted(name for name in names if name.lower() not in declared)[:MAX_NAMES]):
         return []
     argv = [session.interpreter.executable, "-c", _FIND, *unknown]
     done = session.run_tool(argv, engine="imports", seconds=engines.DEFAULT_SECONDS)
     return [name for name in re.findall(r"missing:(\w+)", done.output) if name in names]
-
-
-def _declared(project: Project) -> str:
-    sources = filter(None, map(project.readable, filter(_DECLARATIONS.search, project.files)))
-    return "\n".join(source.text for source in sources).lower().replace("-", "_")
 
 
 def _is_unconditional(source: Source, line: int) -> bool:

@@ -20,10 +20,8 @@ _CONVENTIONAL = frozenset("_ijkxyzen")
 def findings(project: Project, source: Source, tree: ast.Module) -> Iterator[Finding]:
     for name, function in functions(tree).items():
         if engines.in_scope(project, source.path, function.lineno, function.end_lineno or 0):
-            stored = (
-                node for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-            )
-            terse = sorted({node.id for node in stored if len(node.id) == 1} - _CONVENTIONAL)
+            names = (node for node in ast.walk(function) if isinstance(node, ast.Name) and len(node.id) == 1)
+            terse = sorted({node.id for node in names if isinstance(node.ctx, ast.Store)} - _CONVENTIONAL)
             if (score := complexity(function)) > MAX_COMPLEXITY:
                 code, message = TOO_COMPLEX, f"`{name}` has a complexity of {score}."
             elif len(terse) > MAX_TERSE_NAMES:

@@ -3,7 +3,7 @@
 import re
 
 from heal_action.core.records import Finding
-from heal_action.diagnose.removals.rules import Rule
+from heal_action.diagnose.removals.rules import Rule, renames
 
 _PANDAS = "DataFrame|Series|Index|GroupBy|Styler|StringMethods|DatetimeProperties"
 _UNITTEST_ALIASES = """
@@ -24,9 +24,7 @@ def _method(owner: str, old: str, new: str, *, everywhere: bool = True, caveat: 
 
 
 def _renamed(owner: str, table: str, *, everywhere: bool = True, call: str = "") -> list[Rule]:
-    words = table.split()
-    pairs = zip(words[::2], words[1::2], strict=True)
-    return [_method(owner, old + call, f"self.{new}{call}", everywhere=everywhere) for old, new in pairs]
+    return [_method(owner, rule.old + call, f"self.{rule.new}{call}", everywhere=everywhere) for rule in renames(table)]
 
 
 def _keyword(name: str, old: str, new: str, *, everywhere: bool = False, caveat: str = "") -> Rule:

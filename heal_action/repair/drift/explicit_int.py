@@ -50,9 +50,8 @@ def _was_converted(type_name: str, callee: str) -> bool:
 def _arguments_of_type(source: Source, call: ast.Call, type_name: str, values: dict[str, Value]) -> list[ast.expr]:
     def has_type(node: ast.expr) -> bool:
         if isinstance(node, ast.BinOp):
-            return (
-                has_type(node.left) or has_type(node.right) or (type_name == "float" and isinstance(node.op, ast.Div))
-            )
+            is_true_division = type_name == "float" and isinstance(node.op, ast.Div)
+            return is_true_division or has_type(node.left) or has_type(node.right)
         if isinstance(node, ast.UnaryOp):
             return has_type(node.operand)
         if isinstance(node, ast.Constant):

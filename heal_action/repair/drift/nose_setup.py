@@ -23,7 +23,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         return
     sources = [source for source in editable_sources(context, _HOOKS) if is_test(source.path)]
     hooks = [(source, hook) for source in sources for hook in _nose_hooks(source)]
-    sets_missing_name = any(finding.name in _assigned_names(hook) for _, hook in hooks)
+    nodes = (node for _, hook in hooks for node in ast.walk(hook))
+    assigned = {identifier(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)} - {""}
+    sets_missing_name = finding.name in assigned
     if not (sets_missing_name or any(source is test_file for source, _ in hooks)) or not _has_pytest_8(context):
         return
     edits = tuple(edit for source, hook in hooks for edit in _rename(source, hook))
@@ -61,10 +63,6 @@ def _is_called_by_tests(source: Source, hook: str) -> bool:
     scopes = scopes_of(source)
     mentions = (node for node in scopes.all(ast.Attribute) if dotted_name(node) == f"self.{hook}")
     return any(getattr(scopes.home(node), "name", "") != hook for node in mentions)
-
-
-def _assigned_names(hook: ast.FunctionDef) -> set[str]:
-    return {identifier(node) for node in ast.walk(hook) if isinstance(getattr(node, "ctx", None), ast.Store)} - {""}
 
 
 def _rename(source: Source, hook: ast.FunctionDef) -> Iterator[Edit]:

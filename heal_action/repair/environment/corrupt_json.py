@@ -67,9 +67,8 @@ def _candidate_files(finding: Finding, context: Context, named: tuple[str, ...])
         names = {os.path.basename(name) for name in (*values, *written)}
         paths = [os.path.join(folder, name) for name in written for folder in (here, *map(os.path.dirname, code))]
         paths += [path for path in project.files if os.path.basename(path) in names]
-    for path in list(dict.fromkeys(filter(None, map(project.relative, paths))))[:MAX_FILES]:
-        if source := project.readable(path):
-            yield source
+    distinct = list(dict.fromkeys(filter(None, map(project.relative, paths))))
+    return filter(None, map(project.readable, distinct[:MAX_FILES]))
 
 
 def _is_same_error(error: json.JSONDecodeError, reported: JsonError) -> bool:

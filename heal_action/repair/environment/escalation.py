@@ -44,7 +44,6 @@ def _unset_variable(finding: Finding) -> str:
     if not failure or failure.kind is not Kind.MISSING_KEY or not (place := failure.place):
         return ""
     last = failure.frames[-1]
-    is_environ = re.search(r"[/\\]os\.py$", last.path) or any(
-        value.type == "_Environ" for value in place.values.values() if last is place
-    )
+    holds_environ = last is place and any(value.type == "_Environ" for value in place.values.values())
+    is_environ = holds_environ or re.search(r"[/\\]os\.py$", last.path)
     return failure.facts.name if is_environ and re.fullmatch(r"[A-Z][A-Z0-9_]*", failure.facts.name) else ""

@@ -76,10 +76,8 @@ def _passes(finding: Finding, run: CommandRun) -> bool:
 
 def _is_order_dependent(finding: Finding, first: CommandRun, context: Context) -> bool:
     """Both results must repeat, or the test is merely flaky."""
-    command = first.command
-    if _passes(finding, _rerun(context, command, None)):
-        return False
-    return _passes(finding, context.runner.run(command, finding.tests))
+    fails_again = not _passes(finding, _rerun(context, first.command, None))
+    return fails_again and _passes(finding, context.runner.run(first.command, finding.tests))
 
 
 def _polluter(finding: Finding, first: CommandRun, context: Context) -> str:

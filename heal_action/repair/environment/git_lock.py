@@ -65,13 +65,11 @@ def _named_lock(finding: Finding, context: Context) -> Path | None:
     fault = environment_faults.read(finding, context)
     for name in fault.locks:
         lock = Path(os.path.normpath(context.project.root / finding.command.cwd / name))
-        if any(_is_git_folder(folder) for folder in lock.parents):
+        if any(map(_is_git_folder, lock.parents)):
             return lock
     # The script may have discarded git's output.
     git = context.project.git
-    if git and fault.git_failed and git.path("index.lock").exists():
-        return git.path("index.lock")
-    return None
+    return git.path("index.lock") if git and fault.git_failed and git.path("index.lock").exists() else None
 
 
 def _is_git_folder(folder: Path) -> bool:

@@ -50,7 +50,9 @@ def _places(finding: Finding, context: Context) -> Iterator[tuple[str, int]]:
     yield from _definitions_used(finding, context)
     for path in _changed_files(project):
         if not is_test(path) and (source := excerpts.sendable(context.session, path)) and source.is_python:
-            yield from ((path, line) for line in _starts(project.changed_lines(path)))
+            changed = project.changed_lines(path)
+            starts = sorted(line for line in changed if line - 1 not in changed)
+            yield from ((path, line) for line in starts[:MAX_PLACES])
     yield from ((path, 1) for path in _changed_files(project) if not is_test(path) and _may_be_shown(project, path))
 
 
@@ -62,10 +64,6 @@ def _changed_files(project: Project) -> list[str]:
 def _may_be_shown(project: Project, path: str) -> bool:
     """An untracked file that is not code may be anything, such as private notes."""
     return path.endswith(".py") or any(change.new == path and change.tracked for change in project.changes)
-
-
-def _starts(lines: set[int]) -> list[int]:
-    return sorted(line for line in lines if line - 1 not in lines)[:MAX_PLACES]
 
 
 def _named_in_output(finding: Finding, context: Context) -> list[tuple[str, int]]:
@@ -119,9 +117,7 @@ def describe(finding: Finding, context: Context) -> str:
 
 def _past(context: Context) -> str:
     history = context.history
-    seen = [
-        occurrence for occurrence in statistics.occurrences(history.reports, history.undone_runs) if occurrence.repaired
-    ]
+    seen = [fault for fault in statistics.occurrences(history.reports, history.undone_runs) if fault.repaired]
     kinds = ((patterns.KINDS[pattern.key], pattern.frequency) for pattern in patterns.of(seen)[:MAX_PATTERNS])
     return "\n".join(f"{kind.pattern} {kind.solution} (Seen: {frequency})" for kind, frequency in kinds)
 

@@ -23,7 +23,6 @@ def objection(session: Session, candidate: Candidate) -> str | None:
 
 
 def _objections(session: Session, candidate: Candidate) -> Iterator[str]:
-
     sources, result = candidate.sources, candidate.result
     if not candidate.repair.action and all(result[path].content == source.content for path, source in sources.items()):
         yield "it changes nothing"

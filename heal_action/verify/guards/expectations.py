@@ -47,14 +47,14 @@ def _words(text: str) -> list[str]:
 
 
 def _lost_tests(revision: Revision) -> Iterator[str]:
-    old, new = (Counter(map("".join, _TEST_NAME.findall(text))) for text in (revision.removed, revision.added))
+    old, new = _test_names(revision.removed), _test_names(revision.added)
     # A second test of the same name hides the first, so it may be given a name of its own.
-    gone = [name for name in old - new if new.total() < old.total() or not _defines(revision.after.text, name)]
+    gone = [name for name in old - new if new.total() < old.total() or name not in _test_names(revision.after.text)]
     yield from (f"it deletes or renames the test `{name}`" for name in gone)
 
 
-def _defines(text: str, name: str) -> bool:
-    return name in map("".join, _TEST_NAME.findall(text))
+def _test_names(text: str) -> Counter[str]:
+    return Counter(map("".join, _TEST_NAME.findall(text)))
 
 
 def _weakens(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
@@ -102,8 +102,7 @@ def _may_rename(revision: Revision, name: str) -> bool:
     finding = revision.candidate.finding
     if finding.kind is Kind.FAILED_ASSERTION:
         return False
-    is_an_error = name.endswith(("Error", "Warning")) and hasattr(builtins, name)
-    if is_an_error:
+    if name.endswith(("Error", "Warning")) and hasattr(builtins, name):
         return finding.is_removed_api
     return finding.is_bad_name or finding.is_removed_api or revision.finding_mentions(name)
 

@@ -94,9 +94,9 @@ def _call(call: ast.Call, checking: bool) -> Iterator[Fact]:
     if asserts:
         yield Fact(ASSERTION)
         yield Fact(name, "obsolete" if name in _OBSOLETE else "method" if _SOUND_ASSERTS.fullmatch(name) else "name")
-    elif name == "has_key":
-        yield Fact("In")
-    if not asserts:
+    else:
+        if name == "has_key":
+            yield Fact("In")
         yield from _facts(call.func, checking)
     exact = asserts or name in ("approx", "parametrize", "param")
     names_code = bool(_TAKES_A_NAME.fullmatch(name))

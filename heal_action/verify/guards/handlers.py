@@ -92,9 +92,6 @@ def _breadth(handlers: list[SilentHandler]) -> tuple[int, int, int]:
 def _statements(source: Source, tree: ast.Module, handlers: list[SilentHandler]) -> tuple[Counter[str], Counter[str]]:
     """The first lines of those whose errors are swallowed, and of the others."""
     inside = {node for handler in handlers for statement in handler.body for node in ast.walk(statement)}
-    covered: Counter[str] = Counter()
-    exposed: Counter[str] = Counter()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.stmt):
-            (covered if node in inside else exposed)[source.line(node.lineno).strip()] += 1
-    return covered, exposed
+    lines = {node: source.line(node.lineno).strip() for node in ast.walk(tree) if isinstance(node, ast.stmt)}
+    covered = Counter(line for node, line in lines.items() if node in inside)
+    return covered, Counter(lines.values()) - covered

@@ -76,9 +76,8 @@ def _untested(finding: Finding, context: Context, source: Source) -> str:
     measured = known[0]
     if not measured.conclusive:
         return "heal could not see which lines the tests run"
-    return (
-        "" if measured.ran(source, *refactorings.lines_of(source, finding)) else "the tests do not run all of its lines"
-    )
+    has_run = measured.ran(source, *refactorings.lines_of(source, finding))
+    return "" if has_run else "the tests do not run all of its lines"
 
 
 def loses_comments(before: Source, after: Source) -> bool:

@@ -110,9 +110,8 @@ def _keeps_an_object_alive(site: Site) -> bool:
     if site.source.line(site.finding.line).lstrip().startswith("except"):
         return False
     value = site.statement.value if isinstance(site.statement, ast.Assign | ast.AnnAssign) else None
-    return value is None or not all(
-        isinstance(node, ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Load) for node in ast.walk(value)
-    )
+    plain_data = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Load
+    return value is None or not all(isinstance(node, plain_data) for node in ast.walk(value))
 
 
 def _may_pass_a_tuple(site: Site) -> bool:
@@ -130,10 +129,8 @@ def _mixes_operators(site: Site) -> bool:
     """The merged test would be harder to read than the branches were."""
     first, last = site.finding.fix[0].start, site.finding.fix[-1].end
     edited = site.source.edited(site.finding.fix)
-    text = edited.text[
-        site.source.offset(site.finding.line) : max(first, last + len(edited.text) - len(site.source.text))
-    ]
-    header = re.split(r":[ \t]*(?:#.*)?\r?\n", text)[0]
+    end = max(first, last + len(edited.text) - len(site.source.text))
+    header = re.split(r":[ \t]*(?:#.*)?\r?\n", edited.text[site.source.offset(site.finding.line) : end])[0]
     return "\n" in header or len(set(re.findall(r"\b(and|or)\b", header))) > 1
 
 
