@@ -47,9 +47,8 @@ def _first_failing(copy: "_Copy", commits: list[str]) -> int:
     bad, good = 0, 1
     while copy.fails_at(commits[good]):
         if good == len(commits) - 1:
-            raise CannotBisectError(
-                f"The tests fail {good} commits back too, so the cause may be a dependency or the environment."
-            )
+            cause = f"The tests fail {good} commits back too, so the cause may be a dependency or the environment."
+            raise CannotBisectError(cause)
         bad, good = good, min(2 * good, len(commits) - 1)
     while good - bad > 1:
         middle = (bad + good) // 2
@@ -72,9 +71,8 @@ class _Copy:
         result = self._test(self._check_out(commit))
         project = self._session.project
         if originals := set(filter(None, map(project.relative, result.imported))).intersection(project.python_files):
-            raise CannotBisectError(
-                f"A copy of the tree still imports the original {min(originals)}, so it was not bisected."
-            )
+            cause = f"A copy of the tree still imports the original {min(originals)}, so it was not bisected."
+            raise CannotBisectError(cause)
         failures = self._run.failures
         same = (test in failures and result.tests[test].exception == failures[test].exception for test in result.failed)
         return any(same) if exactly else bool(result.failed)

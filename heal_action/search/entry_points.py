@@ -36,7 +36,9 @@ def failed_run(finding: Finding, context: Context) -> CommandRun | None:
 def suggestions(finding: Finding, context: Context, *, reverts_only: bool = False) -> Iterator[Repair]:
     """Each is offered once, for whichever finding asks first. With `reverts_only` it stops at any other."""
     run = failed_run(finding, context)
-    if not run or not _may_search(run, context):
+    if not run or not context.policy.may_search or context.diagnosis.stale:
+        return
+    if context.policy.runs_script or run.command.script or not run.command.repeatable:
         return
     from heal_action.search import explanation
 
@@ -44,12 +46,6 @@ def suggestions(finding: Finding, context: Context, *, reverts_only: bool = Fals
     while (patch := search.peek()) and (patch.mutant.kind == "revert" or not reverts_only):
         search.take()
         yield explanation.repair(search, patch)
-
-
-def _may_search(run: CommandRun, context: Context) -> bool:
-    command = run.command
-    is_script = context.policy.runs_script or command.script or not command.repeatable
-    return context.policy.may_search and not is_script and not context.diagnosis.stale
 
 
 def suspicious_lines(context: Context) -> list[tuple[str, int]]:

@@ -56,10 +56,8 @@ def _origin(search: FaultSearch) -> list[str]:
 
 
 def _suspects(search: FaultSearch, project: Project) -> str:
-    lines = [
-        f"  {suspect.path}:{suspect.line}  {project.source(suspect.path).line(suspect.line).strip()[:160]}"
-        for suspect in search.suspects()[:MAX_LINES_SHOWN]
-    ]
+    shown = search.suspects()[:MAX_LINES_SHOWN]
+    lines = [f"  {path}:{line}  {project.source(path).line(line).strip()[:160]}" for path, line, _ in shown]
     return "\n".join(["Most suspicious lines:", *lines]) if lines else ""
 
 

@@ -143,7 +143,8 @@ class Intent:
 
     def _sign_of_intent_in_diff(self, mutant: Mutant) -> Objection | None:
         removed, added = map(Counter, changed_tokens(self._project, mutant))
-        only_literals = all(map(_is_literal, (removed - added) + (added - removed)))
+        differing = (removed - added) + (added - removed)
+        only_literals = all(word[0] in "\"'0123456789" or word in ("True", "False", "None") for word in differing)
         if removed - added and only_literals and self._is_at_replaced_token(mutant):
             return Objection("the change set this value, which is seldom done by accident")
         if mutant.kind == "revert":
@@ -172,10 +173,6 @@ class Intent:
             (self._ran.get(path, set()) & self._change.written(path)) - still_run.get(path, set())
             for path in self._change.code
         )
-
-
-def _is_literal(word: str) -> bool:
-    return word[0] in "\"'0123456789" or word in ("True", "False", "None")
 
 
 class AuthorNote(NamedTuple):

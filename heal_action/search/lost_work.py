@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, is_docstring
@@ -20,7 +20,8 @@ _OFF_BY_ONE = (["+", "1"], ["-", "1"])
 
 def lost_work(project: Project, change: SuspectChange, mutant: Mutant) -> Iterator[str]:
     edited = edited_sources(project, mutant.edits)
-    if _undoes_everything(project, change, edited):
+    versions = ((edited.get(path) or project.source(path), change.before[path]) for path in change.code)
+    if not edited.keys().isdisjoint(change.code) and all(_behaviour(new) == _behaviour(old) for new, old in versions):
         yield "it would undo the whole change"
     if any(_unreachable(new) > _unreachable(project.source(path)) for path, new in edited.items()):
         yield "it would leave code that never runs"
@@ -37,12 +38,6 @@ def changed_tokens(project: Project, mutant: Mutant) -> tuple[list[str], list[st
 def is_subsequence(few: Sequence[str], many: Sequence[str]) -> bool:
     remaining = iter(many)
     return all(word in remaining for word in few)
-
-
-def _undoes_everything(project: Project, change: SuspectChange, edited: Mapping[str, Source]) -> bool:
-    return not edited.keys().isdisjoint(change.code) and all(
-        _behaviour(edited.get(path) or project.source(path)) == _behaviour(change.before[path]) for path in change.code
-    )
 
 
 def _lost_by_revert(project: Project, change: SuspectChange, mutant: Mutant, result: Source) -> Iterator[str]:

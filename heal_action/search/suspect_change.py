@@ -65,9 +65,8 @@ class SuspectChange:
         """Whether the change wrote or edited the test with this id."""
         path, _, name = test.partition("[")[0].replace("::", "\0", 1).partition("\0")
         if not name:  # unittest's ids are dotted.
-            modules = {
-                changed.removesuffix(".py").rpartition("/")[2]: changed for changed in self.before if is_test(changed)
-            }
+            tests = filter(is_test, self.before)
+            modules = {changed.removesuffix(".py").rpartition("/")[2]: changed for changed in tests}
             path, name = next((modules[part] for part in test.split(".") if part in modules), path), test
         if path not in self.before:
             return False

@@ -95,11 +95,9 @@ class Validator:
 
     def _gets_further(self, result: JobResult) -> bool:
         """Whether a test now raises the same exception further down the same file."""
-        for test in result.failed:
-            old, new = self._runner.baseline.tests.get(test), result.tests[test]
-            if old and (old.exception, old.path) == (new.exception, new.path) and new.line > old.line:
-                return True
-        return False
+        baseline = self._runner.baseline.tests
+        pairs = ((baseline[test], result.tests[test]) for test in result.failed if test in baseline)
+        return any((old.exception, old.path) == (new.exception, new.path) and new.line > old.line for old, new in pairs)
 
     def _respects_intent(self, mutant: Mutant) -> bool:
         if objection := self._intent.objection(mutant):

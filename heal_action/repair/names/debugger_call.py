@@ -23,9 +23,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     for at in reversed(new):
         result = _without(result, list(calls(result))[at])
     reason = "It stops the program, and nothing around it says that it is meant to."
-    yield Repair(
-        "Remove the leftover call of the debugger", reason, Confidence.SURE, edits_between(source, result.text)
-    )
+    edits = edits_between(source, result.text)
+    yield Repair("Remove the leftover call of the debugger", reason, Confidence.SURE, edits)
 
 
 def _without(source: Source, call: ast.Expr) -> Source:

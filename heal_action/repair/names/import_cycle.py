@@ -27,22 +27,18 @@ from heal_action.repair.support.names.queries import (
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     if finding.kind is not Kind.IMPORT_CYCLE or not may_repair(finding, context):
         return
-    steps = _steps(finding, context)
-    if not steps:
+    if not (steps := _steps(finding, context)):
         return
     path = " -> ".join(step.source.path for step in (*steps, steps[0]))
     advice = "Move what both need into a third module, or import inside the function that uses the name."
     evidence = "\n".join(evidence_line(step.source, step.statement.lineno) for step in steps)
     yield Explanation(f"These modules import each other: {path}.", advice, evidence=evidence)
     entries = [stem_of(step.source.path) for step in steps]
-
-    def is_old(step: Step) -> bool:
-        return step.statement.lineno not in context.project.changed_lines(step.source.path)
-
+    changed_lines = context.project.changed_lines
     # The import that the change added comes first.
-    for source, statement in sorted(steps, key=is_old):
-        for repair in _repairs(context, Step(source, statement), path):
-            edited = source.edited(repair.edits)
+    for step in sorted(steps, key=lambda step: step.statement.lineno not in changed_lines(step.source.path)):
+        for repair in _repairs(context, step, path):
+            edited = step.source.edited(repair.edits)
             if not any(first_cycle(symbols(context), entry, edited) for entry in entries):
                 yield repair
 
@@ -72,9 +68,8 @@ def _repairs(context: Context, step: Step, path: str) -> Iterator[Repair]:
             summary, why = f"Import {names} for type checking only", "only annotations use it"
         else:
             summary, why = f"Import {names} where it is used", "nothing needs it until a function is called"
-        yield Repair(
-            summary, f"It closes the cycle {path}, and {why}.", Confidence.SURE, edits_between(source, result.text)
-        )
+        reason = f"It closes the cycle {path}, and {why}."
+        yield Repair(summary, reason, Confidence.SURE, edits_between(source, result.text))
 
 
 def _from_the_definition(context: Context, step: Step, statement: ast.ImportFrom, path: str) -> Iterator[Repair]:

@@ -33,9 +33,8 @@ def _all_at_once(context: Context, path: str) -> tuple[set[str], Repair | None]:
         undefined = undefined_in(finding, context) if finding.path == path else None
         best = interpretations(context, undefined)[:1] if undefined else []
         if undefined and best and best[0].order == Mistake.IMPORT and best[0].repair.confidence is Confidence.SURE:
-            offer = min(
-                offers(context, undefined), key=lambda offer: (offer.confidence is Confidence.GUESS, offer.cost)
-            )
+            offered = offers(context, undefined)
+            offer = min(offered, key=lambda offer: (offer.confidence is Confidence.GUESS, offer.cost))
             line = undefined.everywhere[0].line
             if best[0].repair.edits == project_imports.at_top(codebase(context), undefined.source, offer.imports, line):
                 certain[undefined.name] = undefined, offer.imports, offer.reason

@@ -21,8 +21,7 @@ from heal_action.repair.support.names.typos import Interpretation
 
 @repairer("names.misspelt-keyword")
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    rejected = rejected_keyword(finding, context)
-    if not rejected:
+    if not (rejected := rejected_keyword(finding, context)):
         return
     typed, called = rejected.name, {last_name(rejected.call), *rejected.by.split(".")}
     if any(called.intersection(change.old.qualified) for change in changes(context).of_name(typed)):

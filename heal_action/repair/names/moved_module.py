@@ -21,8 +21,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     moved = {move.old: move.new for move in _moves(context)}
     has_moved = codebase(context).old_path(finding.path) not in (None, finding.path)
     if moved and (has_moved or finding.name.rpartition(".")[2] in map(leaf, moved)):
-        edits, paths = _edits(context)
-        if edits and (not finding.path or finding.path in paths):
+        edits = _edits(context)
+        if any(not finding.path or edit.path == finding.path for edit in edits):
             outermost = [f"{old} to {new}" for old, new in sorted(moved.items()) if parent(old) not in moved]
             summary = f"Finish moving {outermost[0]}" + f", and {len(outermost) - 1} more" * (len(outermost) > 1)
             yield Repair(summary, "The change moved it, and these still look in the old place.", Confidence.SURE, edits)
@@ -33,7 +33,6 @@ def _moves(context: Context) -> list[ModuleMoved]:
 
 
 @memoize
-def _edits(context: Context) -> tuple[tuple[Edit, ...], set[str]]:
-    """For all the moves together, with the files that they touch."""
-    edits = tuple(dict.fromkeys(move_modules(codebase(context), _moves(context))))
-    return edits, {edit.path for edit in edits}
+def _edits(context: Context) -> tuple[Edit, ...]:
+    """For all the moves together."""
+    return tuple(dict.fromkeys(move_modules(codebase(context), _moves(context))))

@@ -35,12 +35,9 @@ def _served_by(context: Context, home: Source, name: str) -> list[Source]:
     if leaf(home.path) != "conftest.py":
         return [home]
     found = [source for source in codebase(context).mentioning([name]) if _reaches(home, source)]
-    owners = [source for source in found if _has_fixture(source, name)]
+    fixtures = ((source, node) for source in found for node in scopes_of(source).functions if _is_fixture(node))
+    owners = [source for source, fixture in fixtures if fixture.name == name]
     return [source for source in found if not any(_reaches(owner, source) for owner in owners)]
-
-
-def _has_fixture(source: Source, name: str) -> bool:
-    return any(node.name == name and _is_fixture(node) for node in scopes_of(source).functions)
 
 
 def _reaches(home: Source, source: Source) -> bool:

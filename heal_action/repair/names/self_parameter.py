@@ -65,9 +65,8 @@ def _added(source: Source, function: Function, reason: str, confidence: Confiden
 
 def _removed(source: Source, function: Function) -> Iterator[Repair]:
     first = next(iter(parameters(function)), None)
-    if not first or first.arg not in ("self", "cls") or _is_method(source, function):
-        return
-    if not scopes_of(source).reads(function, first.arg):
+    is_left_over = first and first.arg in ("self", "cls") and not _is_method(source, function)
+    if first and is_left_over and not scopes_of(source).reads(function, first.arg):
         reason = f"It is not a method, never reads `{first.arg}`, and its callers give it one argument fewer."
         edit = remove_first_parameter(source, function)
         yield Repair(f"Remove `{first.arg}` from the parameters of `{function.name}`", reason, Confidence.SURE, (edit,))

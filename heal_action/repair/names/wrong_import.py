@@ -53,9 +53,8 @@ def _other_dots(context: Context, use: ModuleReference) -> Iterator[Interpretati
     stems = use.with_other_dots(now)
     if not stems and use.names and now.locate(source.path, use.module) is not None:
         named = (stem for stem in now.layout.stems if leaf(stem) == use.module.rpartition(".")[2])
-        stems = [
-            stem for stem in named if now.provides(stem, use.names) and is_test(f"{stem}.py") <= is_test(source.path)
-        ]
+        reachable = (stem for stem in named if is_test(f"{stem}.py") <= is_test(source.path))
+        stems = [stem for stem in reachable if now.provides(stem, use.names)]
     for stem in stems:
         reason = f"{now.layout.file(stem)} defines the imported names, and `{use.module}` does not lead there."
         if not use.alias:

@@ -82,11 +82,9 @@ def statement_order(site: Site) -> Iterator[Mutant]:
     simple = ast.Assign | ast.AugAssign | ast.Expr | ast.Delete
     if site.function and following and isinstance(statement, simple) and isinstance(following[0], simple | ast.If):
         indent = site.indent(statement)
-        edits = (
-            site.rewrite([statement], site.lines(following, indent)),
-            site.rewrite(following, site.lines([statement], indent)),
-        )
-        yield site.mutant(f"Swap lines {statement.lineno} and {following[0].lineno}", 3.2, *edits)
+        up = site.rewrite([statement], site.lines(following, indent))
+        down = site.rewrite(following, site.lines([statement], indent))
+        yield site.mutant(f"Swap lines {statement.lineno} and {following[0].lineno}", 3.2, up, down)
 
 
 OPERATORS = (changed_while_iterated, after_a_handler, indented_too_far, indented_too_little, statement_order)

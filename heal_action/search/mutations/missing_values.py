@@ -92,10 +92,8 @@ def falsy(site: Site) -> Iterator[Mutant]:
 
 
 def missing_key(site: Site) -> Iterator[Mutant]:
-    if not site.raised(Kind.MISSING_KEY):
-        return
     statement = site.statement
-    for node in site.find(ast.Subscript):
+    for node in site.find(ast.Subscript) if site.raised(Kind.MISSING_KEY) else ():
         owner, key, parent = site.text(node.value), site.text(node.slice), site.parent(node)
         if isinstance(statement, ast.AugAssign) and node is statement.target and isinstance(statement.op, ast.Add):
             text = f"{site.text(node)} = {owner}.get({key}, 0) + {site.atom(statement.value)}"
@@ -130,18 +128,14 @@ def _first_values(site: Site, scope: ast.AST, name: str) -> dict[str, float]:
 
 def unset_attribute(site: Site) -> Iterator[Mutant]:
     missing = {facts.name for facts in site.raised(Kind.MISSING_ATTRIBUTE)}
-    for node in site.find(ast.Attribute):
-        if node.attr not in missing:
-            continue
+    for node in (node for node in site.find(ast.Attribute) if node.attr in missing):
         owner = site.owner if identifier(node.value) == "self" else _class_of(site, node)
         methods = {member.name: member for member in owner.body if isinstance(member, Function)} if owner else {}
         if not owner or not (start := methods.get("__init__") or methods.get("__post_init__")):
             continue
         if owner.bases and f".{start.name}(" not in site.text(start):
             yield from _base_initialisers(site, start)
-        values = {
-            name: -0.5 for name in (parameter.arg for parameter in start.args.args) if name == node.attr.lstrip("_")
-        }
+        values = {parameter.arg: -0.5 for parameter in start.args.args if parameter.arg == node.attr.lstrip("_")}
         uses = [use for use in site.scopes.all(ast.Attribute) if use.attr == node.attr]
         # An attribute that nothing ever fills is a misspelling, or work that is still to be written.
         if any(_fills(site, use) for use in uses):

@@ -68,9 +68,7 @@ def variable(site: Site) -> Iterator[Mutant]:
     known = {name for function in site.functions for name in names_bound(function)} | set(site.variables)
     passed = {parameter.arg for function in site.functions for parameter in parameters(function)}
     pasted = _copy_paste_discount(site)
-    for node in site.find(ast.Name):
-        if node.id not in known:
-            continue
+    for node in (node for node in site.find(ast.Name) if node.id in known):
         base = 2.0 - pasted - _repetition_discount(site, node)
         base += 1.5 * (node.id in ("self", "cls")) + 1.2 * isinstance(node.ctx, ast.Store)
         for other, discount in _nearest(site, node.id, reversed(site.variables)):
@@ -149,9 +147,8 @@ def _peers(site: Site, node: ast.Attribute) -> list[str]:
 def _members(owner: ast.ClassDef) -> tuple[set[str], set[str]]:
     functions = [member for member in owner.body if isinstance(member, Function)]
     properties = {function.name for function in functions if is_property(function)}
-    fields = {
-        name for member in owner.body if isinstance(member, ast.Assign | ast.AnnAssign) for name in names_bound(member)
-    }
+    assignments = (member for member in owner.body if isinstance(member, ast.Assign | ast.AnnAssign))
+    fields = {name for assignment in assignments for name in names_bound(assignment)}
     stores = (node for node in ast.walk(owner) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
     fields.update(node.attr for node in stores if identifier(node.value) == "self")
     return {function.name for function in functions} - properties, fields | properties

@@ -43,7 +43,9 @@ def with_other_uses(site: Site, mutant: Mutant, name: str, edit: UseEditor) -> I
         return
     project = site.project
     changed = (project.readable(change.new) for change in project.changes[:MAX_FILES] if change.new and change.old)
-    if not any(_was_altered(site, source, name) for source in changed if source and name in source.text):
+    mentioning = (source for source in changed if source and source.is_python and name in source.text)
+    versions = ((project.base_source(source.path), source) for source in mentioning)
+    if not any(old and name in old.text and kind_of(old, name) != kind_of(new, name) for old, new in versions):
         return
     sources = files_with(site, name)
     if sum(function.name == name for source in sources for function in scopes_of(source).functions) > 1:
@@ -61,8 +63,3 @@ def _unchanged_uses(site: Site, source: Source, name: str) -> Iterator[Use]:
         node = reference.node
         if isinstance(node, Use) and isinstance(node.ctx, ast.Load) and base and source.line(node.lineno) in base.text:
             yield node
-
-
-def _was_altered(site: Site, source: Source, name: str) -> bool:
-    base = site.project.base_source(source.path) if source.is_python else None
-    return base is not None and name in base.text and kind_of(base, name) != kind_of(source, name)

@@ -154,8 +154,7 @@ class Site:
     def lines(self, statements: Sequence[ast.stmt], indent: str) -> str:
         """Whole lines, moved to another indentation."""
         old = self.indent(statements[0])
-        numbers = range(statements[0].lineno, (statements[-1].end_lineno or 0) + 1)
-        lines = map(self.source.line, numbers)
+        lines = map(self.source.line, range(statements[0].lineno, (statements[-1].end_lineno or 0) + 1))
         return "".join((indent + line.removeprefix(old) if line.strip() else "") + "\n" for line in lines)
 
     def rewrite(self, statements: Sequence[ast.stmt], text: str) -> Edit:

@@ -62,7 +62,7 @@ def mask_f_strings(text: str, newer_python: SyntaxCheck) -> str:
         cut = (
             (token, opening)
             for token in iter_tokens(text, offset)
-            if (opening := _F_STRING.match(token.text)) and _opens_a_field(token.text)
+            if (opening := _F_STRING.match(token.text)) and token.text.count("{") > token.text.count("}")
         )
         token, opening = next(cut, (None, None))
         if token is None or opening is None:
@@ -75,10 +75,6 @@ def mask_f_strings(text: str, newer_python: SyntaxCheck) -> str:
         if last is not None:
             text = text[:first] + text[first:last].translate(_MASK) + text[last:]
     return text
-
-
-def _opens_a_field(literal: str) -> bool:
-    return literal.count("{") > literal.count("}")
 
 
 def unmask(text: str) -> str:

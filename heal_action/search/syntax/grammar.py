@@ -65,9 +65,7 @@ class Grammar:
     def file_error(self, text: str) -> ParseError | None:
         self.work += len(text) // 2
         error = _parse_error(text, 0)
-        if error and self.newer_python and self.newer_python([text], True)[0]:
-            return None
-        return error
+        return None if error and self.newer_python and self.newer_python([text], True)[0] else error
 
 
 def standalone(statement: Statement) -> tuple[int, str]:
@@ -77,8 +75,9 @@ def standalone(statement: Statement) -> tuple[int, str]:
     if statement.opens_block:
         body = "\n case 0:0" if word == "match" else "\n  0"
         before = "match 0:\n " if word == "case" else before
-    elif word == "case" and re.match(r"case\b\s*[^\s=.:,].*:", statement.code) and _is_case(statement.code):
-        before = "match 0:\n "
+    elif word == "case" and re.match(r"case\b\s*[^\s=.:,].*:", statement.code):
+        is_variable = _parse_error(statement.code, ast.PyCF_ONLY_AST) is None  # `case` is also a fine name.
+        before = "" if is_variable else "match 0:\n "
     return len(before), f"{before}{statement.code}{body}{_AFTER.get(word, '')}\n"
 
 
@@ -87,11 +86,6 @@ def tree_of(statement: Statement) -> ast.stmt | None:
         return ast.parse(standalone(statement)[1]).body[0]
     except (SyntaxError, ValueError, RecursionError, MemoryError, IndexError):
         return None
-
-
-def _is_case(code: str) -> bool:
-    """`case` is also a fine name for a variable."""
-    return _parse_error(code, ast.PyCF_ONLY_AST) is not None
 
 
 def _parse_error(program: str, flags: int) -> ParseError | None:

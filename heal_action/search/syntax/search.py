@@ -122,8 +122,7 @@ class Search:
         outcome = read(text, self._grammar, known, changed_at)
         if isinstance(outcome, Fault):
             return outcome
-        error = self._grammar.file_error(text)
-        if error is None:
+        if not (error := self._grammar.file_error(text)):
             return None
         before = [entry for entry in outcome if entry.statement.end < error.start][: len(outcome) - 1]
         statement = outcome[len(before)].statement if outcome else Statement(0, 0, "", "", 0)

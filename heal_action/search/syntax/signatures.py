@@ -86,13 +86,10 @@ def _inspected(function: Any) -> Callee | None:
 
 def defined_callees(text: str, name: str, has_owner: bool) -> list[Callee]:
     """From the `def`s and classes of that name in a text, which need not parse as a whole."""
-    starts = []
-    if f"def {name}(" in text:
-        starts = [match.start() for match in re.finditer(rf"^[ \t]*(?:async )?def {name}\(", text, re.MULTILINE)]
-    constructors = []
-    if f"class {name}" in text:
-        pattern = rf"^class {name}\b.*\n(?:(?:[ \t].*)?\n)*?(?=[ \t]+def __init__\()"
-        constructors = [match.end() for match in re.finditer(pattern, text, re.MULTILINE)]
+    definition = rf"^[ \t]*(?:async )?def {name}\("
+    initialiser = rf"^class {name}\b.*\n(?:(?:[ \t].*)?\n)*?(?=[ \t]+def __init__\()"
+    starts = [match.start() for match in re.finditer(definition, text, re.M)] if f"def {name}(" in text else []
+    constructors = [match.end() for match in re.finditer(initialiser, text, re.M)] if f"class {name}" in text else []
     found = []
     for start in [*starts[:8], *constructors[:2]]:
         function = tree_of(next(statements(text, start)))

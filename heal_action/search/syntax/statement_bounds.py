@@ -52,13 +52,8 @@ def _is_cut_short(text: str, start: int, end: int) -> bool:
     source = text[start:end]
     first, *rest = [words(line) for line in source.split("\n")]
     dangles = bool(first) and first[-1] in _NEEDS_MORE - {":"}
-    return bool(rest) and (
-        dangles or "\\" in first or _open_brackets(source) < 0 or any(_is_continuation(line) for line in rest)
-    )
-
-
-def _is_continuation(line: list[str]) -> bool:
-    return bool(line) and line[0] in _CONTINUES
+    is_continued = any(line[0] in _CONTINUES for line in rest if line)
+    return bool(rest) and (dangles or "\\" in first or _open_brackets(source) < 0 or is_continued)
 
 
 def _holds_statements(source: str) -> bool:

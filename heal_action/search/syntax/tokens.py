@@ -104,8 +104,6 @@ def statements(text: str, start: int = 0) -> Iterator[Statement]:
         statement = _statement_at(text, *line.span(1))
         yield statement
         start = statement.end + 1
-        if start > len(text):
-            return
 
 
 def _statement_at(text: str, start: int, code_start: int) -> Statement:
@@ -156,8 +154,7 @@ def line_end(text: str, offset: int) -> int:
 
 def indent_at(text: str, offset: int) -> str:
     """The indentation of the line that holds `offset`."""
-    start = line_start(text, offset)
-    match = _INDENT.match(text, start)
+    match = _INDENT.match(text, line_start(text, offset))
     return match[0] if match else ""
 
 

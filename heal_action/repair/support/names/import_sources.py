@@ -18,15 +18,8 @@ from heal_action.edits.project_imports import Target, as_written_in, target_of
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.repair import Confidence, Context
-from heal_action.repair.support.names.library_imports import (
-    Offer,
-    aliased,
-    confirmed,
-    imported_modules,
-    installed,
-    rated,
-    standard,
-)
+from heal_action.repair.support.names import library_imports
+from heal_action.repair.support.names.library_imports import Offer, confirmed, imported_modules, rated
 from heal_action.repair.support.names.queries import codebase, symbols
 
 MAX_FILES = 200
@@ -35,7 +28,8 @@ MAX_FILES = 200
 @memoize
 def offers(context: Context, undefined: Undefined) -> list[Offer]:
     weak: list[Offer] = []
-    for source in (_own_file, _other_files, _project, standard, installed, aliased, _abbreviated):
+    libraries = (library_imports.standard, library_imports.installed, library_imports.aliased)
+    for source in (_own_file, _other_files, _project, *libraries, _abbreviated):
         found = list(source(context, undefined))
         if any(offer.confidence is not Confidence.GUESS for offer in found):
             return found
@@ -71,11 +65,8 @@ def _others(context: Context, undefined: Undefined) -> list[Source]:
     binds = re.compile(rf"(?:import|def|class) [\w.,() ]*\b{name}\b|^[\w,. \t]*\b{name}\b(?: *[:=,#)\\]|\r?$)")
     found = codebase(context).mentioning([undefined.name])
     usable = (source for source in found if source.path != here and (is_test(here) or not is_test(source.path)))
-    return [
-        source
-        for source in islice(usable, MAX_FILES)
-        if any(binds.search(line) for line in source.lines if undefined.name in line)
-    ]
+    first = islice(usable, MAX_FILES)
+    return [source for source in first if any(binds.search(line) for line in source.lines if undefined.name in line)]
 
 
 @memoize
@@ -166,9 +157,8 @@ def _is_definition(source: Source, node: ast.AST) -> bool:
             return False
     elif not isinstance(statement, Function | ast.ClassDef):
         return False
-    return not any(
-        isinstance(outer, ast.If) and "__main__" in source.segment(outer.test) for outer in scopes.ancestors(node)
-    )
+    conditions = (outer.test for outer in scopes.ancestors(node) if isinstance(outer, ast.If))
+    return not any("__main__" in source.segment(condition) for condition in conditions)
 
 
 def _offer(context: Context, undefined: Undefined, target: Target, reason: str) -> Offer | None:

@@ -78,9 +78,7 @@ def _at(context: Context, source: Source, line: int, name: str) -> Reference | N
     first, last = statement_lines(source, line)
     found = references(symbols(context), source, lambda word, at: word == name and first <= at <= last)
     scopes = scopes_of(source)
-    unbound = (
-        reference for reference in found if reference.form is not Form.GLOBAL or not scopes.binder(reference.node, name)
-    )
+    unbound = (use for use in found if use.form is not Form.GLOBAL or not scopes.binder(use.node, name))
     return min(unbound, key=lambda reference: abs(reference.line - line), default=None)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from heal_action.analysis import lookalikes
 from heal_action.analysis.callees import bind_to
-from heal_action.analysis.inference import Class, Instance, Routine, Symbols, assigned
+from heal_action.analysis.inference import Class, Instance, Routine, assigned
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.spelling import LOOSE, Match, nearest
 from heal_action.analysis.undefined_names import Undefined, Usage, former_bindings, usage_of
@@ -66,11 +66,8 @@ def _respelling(context: Context, undefined: Undefined, scope: ast.AST | None, n
         return
     if len({usage.attributes[:1] for usage in undefined.usages}) > 2 and len(typed) < 4 and not is_unused:
         return  # A short name with many uses is an alias.
-    usages = [usage_of(scopes, read) for read in reads]
-    is_used_alike = any(
-        (usage.attributes[:1], bool(usage.call)) == (undefined.usage.attributes[:1], bool(undefined.usage.call))
-        for usage in usages
-    )
+    shapes = {(usage.attributes[:1], bool(usage.call)) for usage in (usage_of(scopes, read) for read in reads)}
+    is_used_alike = (undefined.usage.attributes[:1], bool(undefined.usage.call)) in shapes
     cost = near.distance - 0.6 * is_unused - 0.1 * is_used_alike + (0.2 if not scope else 0.1 * (scope is scopes.tree))
     where = "is set but never read" if is_unused else "is in scope" if scope else "is built in"
     reason = f"Nothing defines `{typed}`, and `{near.name}`, a near match, {where}."
@@ -111,14 +108,16 @@ def members(context: Context, undefined: Undefined, failure: Failure | None) -> 
     self_name, owner = receiver[0].arg, Class(source, receiver[1])
     live = failure.place.values.get(self_name) if failure and failure.place else None
     known = {*now.member_names(owner), *(live.attributes if live else ())}
-    if name not in known and f"{self_name}.{name}" not in map(source.segment, _attributes(undefined, owner)):
+    uses = (node for node in ast.walk(owner.node) if isinstance(node, ast.Attribute) and node.attr == name)
+    if name not in known and f"{self_name}.{name}" not in map(source.segment, uses):
         return
     if _is_own_target(undefined, self_name) or _lost_its_assignment(context, undefined):
         return
     meant, usage = now.member(Instance(owner), name), undefined.usage
     if isinstance(meant, Routine) and (usage.attributes or (usage.call and not bind_to(meant, usage.call).fits)):
         return
-    if usage.call and not usage.attributes and _holds_data(now, owner, name):
+    values = (assigned(base.source, node) for base in now.mro(owner) if base for node in base.members.get(name, ()))
+    if usage.call and not usage.attributes and any(map(_is_data, values)):
         return
     is_recursion = name in (function.name for function in scopes.functions_around(undefined.here.node))
     edits = tuple(source.insert(use.start, f"{self_name}.") for use in undefined.nearby)
@@ -135,17 +134,8 @@ def _lost_its_assignment(context: Context, undefined: Undefined) -> bool:
     return bool(re.search(rf"(def |self\.){undefined.name}\b", former[0].text))
 
 
-def _holds_data(now: Symbols, owner: Class, name: str) -> bool:
-    values = (assigned(base.source, node) for base in now.mro(owner) if base for node in base.members.get(name, ()))
-    return any(map(_is_data, values))
-
-
 def _is_data(value: ast.expr | None) -> bool:
     return isinstance(value, _DATA) and getattr(value, "value", 0) is not None
-
-
-def _attributes(undefined: Undefined, owner: Class) -> Iterator[ast.Attribute]:
-    return (node for node in ast.walk(owner.node) if isinstance(node, ast.Attribute) and node.attr == undefined.name)
 
 
 def _is_own_target(undefined: Undefined, self_name: str) -> bool:

@@ -66,9 +66,8 @@ def _follows_failed_import(finding: Finding, context: Context) -> bool:
     if finding.source != SOURCE or not finding.name:
         return False
     failures = (other.failure for other in context.diagnosis.failures if other.failure and other.name != finding.name)
-    loading = {
-        parent(frame.path) for failure in failures for frame in failure.frames if frame.path.endswith("/__init__.py")
-    }
+    paths = (frame.path for failure in failures for frame in failure.frames)
+    loading = {parent(path) for path in paths if path.endswith("/__init__.py")}
     return any(symbols(context).layout.exists(child(package, finding.name)) for package in loading)
 
 

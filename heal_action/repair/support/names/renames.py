@@ -48,10 +48,8 @@ def restore(change: Replaced) -> list[Repair | Explanation]:
     if is_plain_typo and not change.is_identical:
         return [Repair(summary, reason, Confidence.SURE, edits)]
     advice = "If the new name is meant, use it in one place, and heal will finish the rename."
-    return [
-        Explanation(reason, advice, evidence=before_and_after(change)),
-        Repair(summary, reason, Confidence.GUESS, edits),
-    ]
+    explanation = Explanation(reason, advice, evidence=before_and_after(change))
+    return [explanation, Repair(summary, reason, Confidence.GUESS, edits)]
 
 
 def finish(summary: str, change: Replaced, edits: Iterable[Edit]) -> list[Repair]:
