@@ -89,9 +89,10 @@ def _close(stmt: BrokenStatement, at: int, closer: str) -> Iterator[Fix]:
         cost = 2.0  # Most brackets that are lost are lost at the end.
     else:
         cost = 2.3 if at_line_end else 2.6 if token.text in OPENER_OF else 3.0 if before.text in OPENER_OF else 3.3
+    opener = stmt.item_start(at, stops=()) - 1  # The innermost bracket that is still open.
     if token.starts_line and token.text in (",", ":", ".", *OPENER_OF) and _closed_here(stmt, at):
         yield insert(1.9, summary, token.start, closer)
-    elif at_line_end and (opener := _hanging_opener(stmt, at)) is not None:
+    elif at_line_end and opener >= 0 and stmt[opener + 1].starts_line:
         own_line = f"\n{indent_at(stmt.text, stmt[opener].start)}{closer}"
         yield insert(cost, summary, line_end(stmt.text, before.end), own_line)
     else:
@@ -104,20 +105,13 @@ def _closed_here(stmt: BrokenStatement, at: int) -> bool:
     return stmt[at].text not in OPENER_OF or indent_at(stmt.text, opener.start) == indent_at(stmt.text, stmt[at].start)
 
 
-def _hanging_opener(stmt: BrokenStatement, at: int) -> int | None:
-    """The innermost bracket that is open before a token, if it ends its line."""
-    opener = stmt.item_start(at, stops=()) - 1
-    return opener if opener >= 0 and stmt[opener + 1].starts_line else None
-
-
 def _open(stmt: BrokenStatement, at: int, opener: str) -> Iterator[Fix]:
     before, token = stmt[at - 1], stmt[at]
     summary = f"Add the missing `{opener}`"
     if at in stmt.gaps or (before.kind == "name" and token.text == CLOSER_OF[opener]):
         end = before.end if token.starts_line else token.start
-        yield replace(
-            2.8 if at in stmt.gaps or stmt[at - 2].text in (".", "def", "") else 3.5, summary, before.end, end, opener
-        )
+        cost = 2.8 if at in stmt.gaps or stmt[at - 2].text in (".", "def", "") else 3.5
+        yield replace(cost, summary, before.end, end, opener)
     elif token.starts_line and at:
         yield insert(3.4, summary, before.end, " " * (not before.ends_value and before.text not in CLOSER_OF) + opener)
     if not before.ends_value and before.text != "." and (token.starts_value or token.text in ("-", "*", *OPENER_OF)):

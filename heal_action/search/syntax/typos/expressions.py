@@ -50,9 +50,7 @@ def arguments(stmt: BrokenStatement) -> Iterator[Fix]:
         elif colons and stmt[colons[0] - 1].kind == "string":
             start, end = stmt[colons[0] - 1].start, stmt[stmt.next_at_depth(colons[-1], ",") - 1].end
             yield wrap(3.0, "Put the dictionary in braces", start, end, "{", "}")
-        quoted = [
-            at - 1 for at in marks if stmt[at].text == "=" and re.fullmatch(r"""['"]\w+['"]""", stmt[at - 1].text)
-        ]
-        if quoted:
+        names = (at - 1 for at in marks if stmt[at].text == "=")
+        if quoted := [at for at in names if re.fullmatch(r"""['"]\w+['"]""", stmt[at].text)]:
             bare = (stmt.swap(0, at, stmt[at].text[1:-1]) for at in quoted)
             yield combine(3.0, "Remove the quotes around the argument's name", bare)

@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from heal_action.search.syntax.fixes import Change, Fix, insert
 from heal_action.search.syntax.outline import Fault, following
-from heal_action.search.syntax.tokens import Statement, indent_at, statements, tokenize, width
+from heal_action.search.syntax.tokens import Statement, indent_at, line_start, statements, tokenize, width
 
 _CLAUSES = ("elif", "else", "except", "finally")
 _DEFINITIONS = ("def", "class", "async", "@")
@@ -116,6 +116,8 @@ def _reindent_earlier(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
     for entry in previous.ancestry():
         earlier = entry.statement
         outer = entry.parent.statement if entry.parent else None
+        if not outer and not entry.sibling:
+            continue
         targets = {this.indent} if this.code else set()
         if entry is previous and earlier.opens_block:
             targets = {above.statement.indent for above in entry.ancestry()[1:]}
@@ -124,8 +126,6 @@ def _reindent_earlier(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
         elif entry is previous and entry.sibling and not this.code:
             continue
         for target in sorted(targets - {earlier.indent}):
-            if not outer and not entry.sibling:
-                continue
             cost = 1.8 + _distance_cost(abs(width(target) - earlier.width), unit) + _off_grid(target, unit)
             cost += 0.5 * (entry is not previous) - 0.6 * bool(_off_grid(earlier.indent, unit))
             if _is_method(earlier) and not (outer and outer.word == "class"):
@@ -206,9 +206,7 @@ def _shift(cost: float, text: str, run: Sequence[Statement], target: str) -> Fix
 def _line_starts(text: str, statement: Statement) -> list[int]:
     """Those of its lines that start outside a string, and the comment lines right above it."""
     source = text[statement.start : statement.end]
-    starts = [
-        statement.start + source.rfind("\n", 0, token.start) + 1 for token in tokenize(source) if token.starts_line
-    ]
+    starts = [statement.start + line_start(source, token.start) for token in tokenize(source) if token.starts_line]
     above = statement.start
     while above and text.startswith(statement.indent + "#", line := text.rfind("\n", 0, above - 1) + 1):
         starts.append(above := line)

@@ -24,11 +24,9 @@ def misspelt_keywords(stmt: BrokenStatement) -> Iterator[Fix]:
                 cost = 1.2 if glued[2].startswith("__") else 3.5
                 yield stmt.swap(cost, at, f"{glued[1]} {glued[2]}", f"Add the space after `{glued[1]}`")
         if token.text in _SMALL_WORDS:
-            for word in _SMALL_WORDS:
-                if word not in (token.text, "of"):
-                    yield stmt.swap(_swap_cost(stmt, at, word), at, word)
-        if token.text + stmt[at + 1].text in _KEYWORDS and stmt[at + 1].text:
-            word = token.text + stmt[at + 1].text
+            others = (word for word in _SMALL_WORDS if word not in (token.text, "of"))
+            yield from (stmt.swap(_swap_cost(stmt, at, word), at, word) for word in others)
+        if stmt[at + 1].text and (word := token.text + stmt[at + 1].text) in _KEYWORDS:
             yield replace(2.5, f"Write `{word}` as one word", token.start, stmt[at + 1].end, word)
 
 
@@ -68,7 +66,7 @@ def forgotten_keywords(stmt: BrokenStatement) -> Iterator[Fix]:
         yield insert(2.5, "Add the missing `from`", first.start, "from ")
     for at in stmt.gaps[:4]:
         for word, cost in _missing_words(stmt, at):
-            yield replace(cost, f"Add the missing `{word}`", stmt[at - 1].end, stmt[at - 1].end, f" {word}")
+            yield insert(cost, f"Add the missing `{word}`", stmt[at - 1].end, f" {word}")
 
 
 def _missing_words(stmt: BrokenStatement, at: int) -> Iterator[tuple[str, float]]:
@@ -113,21 +111,17 @@ def bad_names(stmt: BrokenStatement) -> Iterator[Fix]:
         meant = "_" * name[0][0].isdigit() + name[0].replace("-", "_")
         yield replace(3.5, f"Rename `{name[0]}` to `{meant}`", *name.span(), meant).as_guess()
     code = {token.start for token in stmt.tokens}
-    blanks = [blank for blank in re.finditer(r"<([^\W\d][\w -]*\w)>", stmt.text) if blank.start() in code]
-    if blanks:
-        names = (re.sub(r"\W+", "_", blank[1]) for blank in blanks)
-        changes = (
-            Change(*blank.span(), name + "_" * keyword.iskeyword(name))
-            for blank, name in zip(blanks, names, strict=True)
-        )
+    if blanks := [blank for blank in re.finditer(r"<([^\W\d][\w -]*\w)>", stmt.text) if blank.start() in code]:
+        names = {blank.span(): re.sub(r"\W+", "_", blank[1]) for blank in blanks}
+        changes = (Change(*span, name + "_" * keyword.iskeyword(name)) for span, name in names.items())
         yield Fix(4.0, "Turn the placeholder into a name", tuple(changes), is_guess=True)
 
 
 def keywords_as_names(text: str, start: int, end: int) -> Iterator[Fix]:
     """Renames a keyword wherever the file uses it as a name. The new name is heal's own choice."""
     for word in sorted({use.text.removesuffix("_") for use in _uses_as_name(text[start:end], None)}):
-        uses = list(_uses_as_name(text, word))
-        yield Fix(4.2, f"Rename `{word}`, which is a keyword, to `{word}_`", tuple(uses), is_guess=True)
+        uses = tuple(_uses_as_name(text, word))
+        yield Fix(4.2, f"Rename `{word}`, which is a keyword, to `{word}_`", uses, is_guess=True)
 
 
 def _uses_as_name(text: str, word: str | None) -> Iterator[Change]:

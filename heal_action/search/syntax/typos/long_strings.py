@@ -60,8 +60,6 @@ def _code_starts(body: str, at: int) -> Iterator[int]:
 def _open(text: str, fault: Fault, quotes: str) -> Iterator[Fix]:
     this = fault.statement
     closing = text.find(quotes, this.start)
-    if closing < 0:
-        return
     start = fault.before[-1].statement.start if fault.before else 0
     for match in _SHORT_OPENING.finditer(text, start, line_end(text, this.start)):
         if match[1][0] == quotes[0] and match.end() <= closing:

@@ -26,8 +26,7 @@ def equals_signs(stmt: BrokenStatement) -> Iterator[Fix]:
 
 
 def dictionary_signs(stmt: BrokenStatement) -> Iterator[Fix]:
-    signs = [at for at in stmt.find("=", "=>", "->") if stmt.inside(at) == "{"]
-    if signs:
+    if signs := [at for at in stmt.find("=", "=>", "->") if stmt.inside(at) == "{"]:
         colons = [replace(0, "", stmt[at - 1].end, stmt[at].end, ":") for at in signs]
         summary = f"Write `:` for `{stmt[signs[0]].text}` in the dictionary"
         yield combine(2.0, summary, colons)

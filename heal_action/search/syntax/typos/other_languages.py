@@ -32,10 +32,9 @@ def other_operators(stmt: BrokenStatement) -> Iterator[Fix]:
             cost = 4.0 if written == "->" else (2.0 if stmt[0].kind == "keyword" else 4.7) if written == "=>" else 1.5
             yield combine(cost, swaps[0].summary, swaps)
     for at in stmt.find("//"):
-        if not stmt[at].starts_line and not stmt.space_before(at):
-            continue
-        cost = 1.0 if stmt[at].starts_line or not stmt[at - 1].ends_value else 3.0
-        yield replace(cost, "Start the comment with `#`", stmt[at].start, stmt[at].end, "#")
+        if stmt[at].starts_line or stmt.space_before(at):
+            cost = 1.0 if stmt[at].starts_line or not stmt[at - 1].ends_value else 3.0
+            yield replace(cost, "Start the comment with `#`", stmt[at].start, stmt[at].end, "#")
 
 
 def other_words(stmt: BrokenStatement) -> Iterator[Fix]:
@@ -50,10 +49,9 @@ def braces_and_comments(text: str, start: int, end: int) -> Iterator[Fix]:
         words = [line.strip().lstrip("*").strip() for line in lines]
         rewritten = "\n".join(f"{comment[1]}# {line}" for line in words if line)
         yield replace(1.5, "Start the comment with `#`", *comment.span(), rewritten)
-    if re.compile(r"\{[ \t]*$", re.MULTILINE).search(text, start, line_end(text, min(end + 1, len(text)))):
-        changes = list(_block_braces(text))
-        if changes:
-            yield Fix(2.5, "Write blocks with colons, not braces", tuple(changes))
+    ends_in_brace = re.compile(r"\{[ \t]*$", re.MULTILINE).search(text, start, line_end(text, min(end + 1, len(text))))
+    if ends_in_brace and (changes := tuple(_block_braces(text))):
+        yield Fix(2.5, "Write blocks with colons, not braces", changes)
 
 
 def _block_braces(text: str) -> Iterator[Change]:
@@ -84,10 +82,9 @@ def old_statements(stmt: BrokenStatement) -> Iterator[Fix]:
             continue
         last = stmt.statement_end(at)
         commas = [comma for comma in stmt.outermost(",") if at < comma <= last]
+        is_call = stmt[at + 1].text == "(" and (not stmt.space_before(at + 1) or stmt.partner.get(at + 1) == last)
         match stmt[at].text:
-            case "print" if stmt[at + 1].text != "(" or (
-                stmt.space_before(at + 1) and stmt.partner.get(at + 1) != last
-            ):
+            case "print" if not is_call:
                 yield _print(stmt, at, last)
             case "raise" if len(commas) == 1:
                 yield _raise(stmt, commas[0], last)
@@ -116,8 +113,7 @@ def old_literals(stmt: BrokenStatement) -> Iterator[Fix]:
         if fixes := [stmt.swap(0, at, match.expand(template)) for at, match in found if match]:
             yield combine(1.0, summary, fixes)
     # `chmod(path, 0755)` is octal, but `date(2020, 01, 09)` only pads.
-    padded = [at for at, token in enumerate(stmt.tokens) if re.fullmatch(r"0+[1-9]\d*", token.text)]
-    if padded:
+    if padded := [at for at, token in enumerate(stmt.tokens) if re.fullmatch(r"0+[1-9]\d*", token.text)]:
         modes = any(re.fullmatch(r"0[0-7]{3,}", stmt[at].text) for at in padded)
         plain = (stmt.swap(0, at, stmt[at].text.lstrip("0")) for at in padded)
         yield combine(4.5 if modes else 1.5, "Remove the leading zero", plain)
@@ -126,9 +122,7 @@ def old_literals(stmt: BrokenStatement) -> Iterator[Fix]:
         yield combine(1.5 if modes else 6.0 if same else 2.2, "Write the octal number with `0o`", octal)
     ticks = list(stmt.find("`"))
     if ticks and len(ticks) % 2 == 0:
-        calls = (
-            replace(0, "", stmt[at].start, stmt[at].end, ")" if nth % 2 else "repr(") for nth, at in enumerate(ticks)
-        )
-        yield combine(3.0, "Write `repr()` for backticks", calls)
+        calls = (Change(stmt[at].start, stmt[at].end, ")" if nth % 2 else "repr(") for nth, at in enumerate(ticks))
+        yield Fix(3.0, "Write `repr()` for backticks", tuple(calls))
         if ticks == [0, len(stmt) - 1]:
             yield combine(1.5, "Remove the backticks", (stmt.drop(0, at) for at in ticks))

@@ -46,8 +46,7 @@ def _plain(character: str) -> str | None:
 
 def markup(stmt: BrokenStatement) -> Iterator[Fix]:
     code = {token.start for token in stmt.tokens if token.kind == "symbol"}
-    tags = [tag for tag in _MARKUP.finditer(stmt.text) if tag.start() + tag[0].index("<") in code]
-    if tags:
+    if tags := [tag for tag in _MARKUP.finditer(stmt.text) if tag.start() + tag[0].index("<") in code]:
         yield Fix(1.5, "Remove the pasted HTML tag", tuple(Change(*tag.span(), "") for tag in tags))
     if entities := [entity for entity in _ENTITY.finditer(stmt.text) if entity.start() in code]:
         plain = (Change(*entity.span(), html.unescape(entity[0]).strip("\r")) for entity in entities)
@@ -108,11 +107,9 @@ def stray_words(stmt: BrokenStatement) -> Iterator[Fix]:
         is_label = stmt[first - 1].text == ":" or (first > 1 and first <= label) or stmt[first].kind == "keyword"
         if 0 < first < len(stmt) and label and is_label and stmt[first - 1].text not in ("=", "(", ".", "[", ","):
             indent = stmt.text[: stmt[0].start]
-            changes = (
-                Change(len(indent), len(indent), "# "),
-                Change(stmt[first - 1].end, stmt[first].start, f"\n{indent}"),
-            )
-            yield Fix(5.2, "Make the words before the code a comment", changes, is_guess=True)
+            mark = Change(len(indent), len(indent), "# ")
+            line_break = Change(stmt[first - 1].end, stmt[first].start, f"\n{indent}")
+            yield Fix(5.2, "Make the words before the code a comment", (mark, line_break), is_guess=True)
 
 
 def line_prefixes(text: str, start: int, end: int) -> Iterator[Fix]:
@@ -122,11 +119,10 @@ def line_prefixes(text: str, start: int, end: int) -> Iterator[Fix]:
             margin = re.compile(rf"[ \t]*?(?:{others})" if "In" in first else rf"[ \t]*(?:{others})", re.MULTILINE)
             # `In [1]: a = 1` happens to parse, so the faulty prompt need not be the first.
             earliest = re.search(r"^In \[\d+\]:", text[:start], re.MULTILINE) if "In [" in opening[0] else None
-            changes = list(
-                _strip(text, earliest.start() if earliest else start, margin, opening[1] * (start > 0), "In" in first)
-            )
+            begin = earliest.start() if earliest else start
+            changes = tuple(_strip(text, begin, margin, opening[1] * (start > 0), "In" in first))
             if cost < 3 or len(changes) > 1:
-                yield Fix(cost, summary, tuple(changes))
+                yield Fix(cost, summary, changes)
     if re.compile(r"[ \t]*(?:```|~~~)").match(text, start):
         fences = re.compile(r"^[ \t]*(?:```|~~~)\w*[ \t]*(?:\n|\Z)", re.MULTILINE)
         code = {statement.start for statement in statements(text)}

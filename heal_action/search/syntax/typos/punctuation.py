@@ -52,13 +52,9 @@ def commas(stmt: BrokenStatement) -> Iterator[Fix]:
         return insert(cost - 0.5 * stmt[at].starts_line, _COMMA, stmt[at - 1].end, "," if spaced else ", ")
 
     # Where no comma is needed to parse, one may still be meant: `f(a (b))`, `{1: "a" "b": 2}`.
-    hidden = [
-        at
-        for at in range(1, len(stmt))
-        if stmt[at - 1].ends_value
-        and stmt.space_before(at)
-        and (stmt[at].text in ("(", "[", "*", "**", "-") or stmt[at - 1].kind == stmt[at].kind == "string")
-    ]
+    apart = (at for at in range(1, len(stmt)) if stmt[at - 1].ends_value and stmt.space_before(at))
+    ambiguous = ("(", "[", "*", "**", "-")
+    hidden = [at for at in apart if stmt[at].text in ambiguous or stmt[at - 1].kind == stmt[at].kind == "string"]
     near = set(stmt.near_error)
     yield from map(comma, stmt.gaps[:8])
     yield from (comma(at) for at in hidden if at in near or len(hidden) < 40)
@@ -108,11 +104,8 @@ def _stray_symbol(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
 def continued_lines(stmt: BrokenStatement) -> Iterator[Fix]:
     if trailing := list(re.finditer(r"(?<=\\)[ \t]+$", stmt.text, re.MULTILINE)):
         yield Fix(1.0, "Remove the space after the backslash", tuple(Change(*m.span(), "") for m in trailing))
-    broken = [
-        at
-        for at in range(1, len(stmt))
-        if stmt[at].starts_line and stmt.enclosing[at] < 0 and "\\\n" not in stmt.space_before(at)
-    ]
+    line_starts = (at for at in range(1, len(stmt)) if stmt[at].starts_line and stmt.enclosing[at] < 0)
+    broken = [at for at in line_starts if "\\\n" not in stmt.space_before(at)]
     if not broken:
         return
     joined = all(not stmt[at - 1].ends_value or stmt[at].kind in ("symbol", "keyword") for at in broken)
@@ -122,9 +115,8 @@ def continued_lines(stmt: BrokenStatement) -> Iterator[Fix]:
     last = len(stmt) - 1 - (stmt.last.text == ":")
     yield wrap(cost, "Put the continued lines in brackets", stmt[first].start, stmt[last].end)
     if "\\\n" in stmt.text or stmt[0].text in ("assert", "with", "for"):
-        yield combine(
-            cost - 0.5, "Add the missing backslash", (insert(0, "", stmt[at - 1].end, " \\") for at in broken)
-        )
+        backslashes = (insert(0, "", stmt[at - 1].end, " \\") for at in broken)
+        yield combine(cost - 0.5, "Add the missing backslash", backslashes)
 
 
 def joined_lines(stmt: BrokenStatement) -> Iterator[Fix]:

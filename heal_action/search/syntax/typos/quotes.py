@@ -51,11 +51,10 @@ def _close(stmt: BrokenStatement, token: Token, end: int) -> Iterator[Fix]:
             yield replace(cost, "Make the quotes match", offset, offset + 1, quote)
         if _CODE_RESUMES.match(text, offset, end):
             # Whatever reads well as code probably is code, so the first place that works leads.
-            dangling = text[offset - 1] == _OTHER[quote] and text.count(_OTHER[quote], at, offset) % 2
-            dangling = (dangling and bool(text[at + 1 : offset].strip(_OTHER[quote]))) or (
-                offset == at + 1 and text[at - 1 : at].isalnum()
-            )
-            dangling = dangling or text[offset - 2 : offset] == "\\" + quote
+            ends_in_other = text[offset - 1] == _OTHER[quote] and text.count(_OTHER[quote], at, offset) % 2 == 1
+            has_text = bool(text[at + 1 : offset].strip(_OTHER[quote]))
+            empty_after_word = offset == at + 1 and text[at - 1 : at].isalnum()
+            dangling = (ends_in_other and has_text) or empty_after_word or text[offset - 2 : offset] == "\\" + quote
             yield insert(2.0 + min(0.5 * passed, 1.5) + 1.5 * dangling, _MISSING, offset, quote)
             passed += 1
     doubled = quote in (text[at - 1 : at], text[at + 1 : at + 2])
@@ -92,13 +91,11 @@ def inner_quotes(stmt: BrokenStatement) -> Iterator[Fix]:
             inner = later[:count]
             apostrophes = all(line[at - 1].isalpha() and line[at + 1].isalpha() for at in inner)
             cost = 1.5 if apostrophes else 2.3 + 0.2 * count + 2.7 * (count % 2 or ", " in line[inner[0] : inner[-1]])
-            if "f" in prefix and not apostrophes and _OTHER[quote] not in line[first:last]:
-                changes = [Change(at, at + 1, _OTHER[quote]) for at in inner]
-                in_field = line.count("{", first, inner[0]) > line.count("}", first, inner[0])
-                if in_field:
-                    yield Fix(1.5, "Use the other quotes inside the f-string", tuple(changes))
-                    continue
-            if _OTHER[quote] not in line[first:last]:
+            in_field = "f" in prefix and line.count("{", first, inner[0]) > line.count("}", first, inner[0])
+            if in_field and not apostrophes and _OTHER[quote] not in line[first:last]:
+                changes = tuple(Change(at, at + 1, _OTHER[quote]) for at in inner)
+                yield Fix(1.5, "Use the other quotes inside the f-string", changes)
+            elif _OTHER[quote] not in line[first:last]:
                 outer = tuple(Change(at, at + 1, _OTHER[quote]) for at in (first, last))
                 yield Fix(cost, "Use the other quotes around a string that holds quotes", outer)
             elif "r" not in prefix:
@@ -107,9 +104,7 @@ def inner_quotes(stmt: BrokenStatement) -> Iterator[Fix]:
 
 def string_contents(stmt: BrokenStatement) -> Iterator[Fix]:
     message = stmt.error.message
-    for token in stmt.tokens:
-        if token.kind != "string":
-            continue
+    for token in (token for token in stmt.tokens if token.kind == "string"):
         prefix = token.text[: _quote(token)[1] - token.start].lower()
         if "unicodeescape" in message and re.search(r"(?<!\\)\\[UuNx]", token.text) and "r" not in prefix:
             # A raw string would change what the string's other escapes mean, unless it is a Windows path.
