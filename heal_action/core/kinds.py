@@ -45,10 +45,8 @@ class Kind(StrEnum):
 
     # Values.
     NOT_CALLABLE = "not-callable"  # type
-    NOT_SUBSCRIPTABLE = "not-subscriptable"  # type
     NOT_AN_INTEGER = "not-an-integer"  # type
     UNSUPPORTED_OPERANDS = "unsupported-operands"
-    TOO_FEW_FORMAT_ARGUMENTS = "too-few-format-arguments"
     WRONG_TYPE = "wrong-type"  # any other `TypeError`
     TOO_MANY_TO_UNPACK = "too-many-to-unpack"
     CANNOT_UNPACK = "cannot-unpack"  # too few values, or no iterable
@@ -61,7 +59,6 @@ class Kind(StrEnum):
 
     # What an older Python or pytest accepted.
     MISPLACED_REGEX_FLAGS = "misplaced-regex-flags"
-    STOP_ITERATION_IN_GENERATOR = "stop-iteration-in-generator"
 
     # Warnings, also when they are raised as errors.
     DEPRECATION = "deprecation"
@@ -142,6 +139,6 @@ class Facts(Struct, frozen=True, kw_only=True):
     """A checker's rule codes."""
     syntax: SyntaxProblem = ""
     mentioned_types: frozenset[str] = frozenset()
-    """Those of `NoneType`, `str`, `bytes`, `function` and `coroutine` that any exception names, or shows a value of."""
+    """Those of `NoneType`, `str`, `function` and `coroutine` that any exception names, or shows a value of."""
     words: tuple[str, ...] = ()
     """All the words of an exception or a warning, in order: a library can word its errors as it likes."""

@@ -36,10 +36,8 @@ _TABLE: tuple[tuple[str, str, Kind], ...] = (
     ("TypeError", f"(?s)^(?=.*keyword)(?:.*?{_FUNCTION})?", Kind.UNEXPECTED_KEYWORD),
     ("TypeError", f"{_FUNCTION} .*argument", Kind.WRONG_ARGUMENTS),
     ("TypeError", f"{_TYPE} is not callable", Kind.NOT_CALLABLE),
-    ("TypeError", f"{_TYPE} is not subscriptable", Kind.NOT_SUBSCRIPTABLE),
     (_ANY, f"{_TYPE} cannot be interpreted as an integer", Kind.NOT_AN_INTEGER),
     ("TypeError", "operand|concatenate", Kind.UNSUPPORTED_OPERANDS),
-    ("TypeError", "not enough arguments for format", Kind.TOO_FEW_FORMAT_ARGUMENTS),
     ("ValueError", "too many values to unpack", Kind.TOO_MANY_TO_UNPACK),
     ("ValueError|TypeError", "values to unpack|cannot unpack", Kind.CANNOT_UNPACK),
     ("TypeError", "", Kind.WRONG_TYPE),
@@ -49,7 +47,6 @@ _TABLE: tuple[tuple[str, str, Kind], ...] = (
     ("RuntimeError", "during iteration", Kind.CHANGED_DURING_ITERATION),
     ("RecursionError", "", Kind.INFINITE_RECURSION),
     (_ANY, "global flags not at the start", Kind.MISPLACED_REGEX_FLAGS),
-    ("RuntimeError", "^generator raised StopIteration$", Kind.STOP_ITERATION_IN_GENERATOR),
     ("Failed", "", Kind.FAILED_ASSERTION),
     (".*(Deprecat|Future).*", "", Kind.DEPRECATION),
     (".*Warning", "", Kind.WARNING),
@@ -66,7 +63,6 @@ _TABLE: tuple[tuple[str, str, Kind], ...] = (
 _MENTIONED_TYPES = {
     "NoneType": "None",
     "str": r"\bstr",
-    "bytes": "bytes|must be encoded",
     "function": "function|method",
     "coroutine": "coroutine",
 }

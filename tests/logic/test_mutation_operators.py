@@ -49,10 +49,6 @@ MISTAKES = {
         "def read(s):\n    return len(s), int(s)\n\ndef after(s):\n    «n→_, n» = read(s)\n    return n + 1",
         "after('7') == 8",
     ),
-    "push": ("def one(n):\n    items = []\n    items.«push→append»(n)\n    return items", "one(1) == [1]"),
-    "subscripted method": ("def name(row):\n    return row.get«['a']→('a')»", "name({'a': 1}) == 1"),
-    "text for bytes": ("def framed(text):\n    return b'<' + «text→text.encode()»", "framed('a') == b'<a'"),
-    "format arguments": ("def pair(a, b):\n    return '%s-%s' % «a, b→(a, b)»", "pair(1, 2) == '1-2'"),
     "self passed again": (
         "class A:\n    def one(self, n):\n        return n\n\n    def two(self):\n        return self.one(«self, →»2)",
         "A().two() == 2",

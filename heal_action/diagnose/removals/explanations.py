@@ -36,6 +36,10 @@ _CHANGES = {
         "A dataclass refuses a mutable default, which since Python 3.11 means any that cannot be hashed.",
         "Write it as `dataclasses.field(default_factory=...)`, so that each instance gets a value of its own.",
     ),
+    r"^generator raised StopIteration$": Explanation(
+        "Since Python 3.7, a `StopIteration` inside a generator is an error; it used to end the generator.",
+        "End it with `return`. If the error comes out of `next`, catch it there and return.",
+    ),
     r"There is no current event loop in thread 'MainThread'": Explanation(
         "Since Python 3.14, `asyncio.get_event_loop()` no longer creates a loop.",
         "Start the coroutine with `asyncio.run`.",

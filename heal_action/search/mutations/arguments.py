@@ -179,18 +179,6 @@ def optional(site: Site) -> Iterator[Mutant]:
                     yield site.within(call, 3.2, _appended(site.source, call, argument))
 
 
-def format_arguments(site: Site) -> Iterator[Mutant]:
-    """`"%s %s" % a, b` formats `a` alone."""
-    for node in site.nodes if site.raised(Kind.TOO_FEW_FORMAT_ARGUMENTS) else ():
-        members = node.args if isinstance(node, ast.Call) else node.elts if isinstance(node, ast.Tuple) else []
-        for at, member in enumerate(members[:-1]):
-            if isinstance(member, ast.BinOp) and isinstance(member.op, ast.Mod) and isinstance(node, ast.expr):
-                for last in members[at + 1 :]:
-                    opening = site.source.insert(site.source.start(member.right), "(")
-                    closing = site.source.insert(site.source.end(last), ")")
-                    yield site.within(node, 0.6, opening, closing, kind="oversight")
-
-
 def receiver_passed_again(site: Site) -> Iterator[Mutant]:
     for call in site.find(ast.Call) if site.raised(*CALL_KINDS) else ():
         match call:
@@ -199,4 +187,4 @@ def receiver_passed_again(site: Site) -> Iterator[Mutant]:
                 yield site.replace(call, f"{site.text(call.func)}({arguments})", 0.3, kind="oversight")
 
 
-OPERATORS = (order, stars, required, optional, format_arguments, receiver_passed_again)
+OPERATORS = (order, stars, required, optional, receiver_passed_again)

@@ -38,15 +38,6 @@ def conversion(site: Site) -> Iterator[Mutant]:
                 yield site.replace(node, f"{name}({site.text(node)})", cost + 0.3 * is_unknown)
 
 
-def text_and_bytes(site: Site) -> Iterator[Mutant]:
-    if any("bytes" in error.facts.mentioned_types for error in site.errors):
-        for node in site.read():
-            value = site.values.get(site.text(node))
-            if value and value.type in ("str", "bytes") and not isinstance(site.parent(node), ast.Attribute):
-                method = "encode" if value.type == "str" else "decode"
-                yield site.replace(node, f"{site.text(node)}.{method}()", 1.4, kind="oversight")
-
-
 def unpacking(site: Site) -> Iterator[Mutant]:
     """What is called returns a tuple, of which this caller wants one member."""
     match site.statement:
@@ -106,4 +97,4 @@ def mutable_default(site: Site) -> Iterator[Mutant]:
             yield site.mutant(f"Give each call its own `{name}`", -0.5, *edits, kind="oversight")
 
 
-OPERATORS = (iterated, conversion, text_and_bytes, unpacking, commas, missing_f, mutable_default)
+OPERATORS = (iterated, conversion, unpacking, commas, missing_f, mutable_default)

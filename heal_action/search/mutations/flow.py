@@ -76,15 +76,4 @@ def indented_too_little(site: Site) -> Iterator[Mutant]:
         yield site.mutant(summary, 2.2 if needs_it else 3.0, edit)
 
 
-def statement_order(site: Site) -> Iterator[Mutant]:
-    statement, block = site.statement, site.scopes.block(site.statement)
-    following = block[block.index(statement) + 1 :][:1]
-    simple = ast.Assign | ast.AugAssign | ast.Expr | ast.Delete
-    if site.function and following and isinstance(statement, simple) and isinstance(following[0], simple | ast.If):
-        indent = site.indent(statement)
-        up = site.rewrite([statement], site.lines(following, indent))
-        down = site.rewrite(following, site.lines([statement], indent))
-        yield site.mutant(f"Swap lines {statement.lineno} and {following[0].lineno}", 3.2, up, down)
-
-
-OPERATORS = (changed_while_iterated, after_a_handler, indented_too_far, indented_too_little, statement_order)
+OPERATORS = (changed_while_iterated, after_a_handler, indented_too_far, indented_too_little)

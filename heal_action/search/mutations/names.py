@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from heal_action.analysis.syntax_tree import Function, identifier, parameters
-from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit
 from heal_action.search.lookups import definitions, names_bound, names_read, used_attributes
 from heal_action.search.mutant import Mutant, parts
@@ -20,17 +19,6 @@ _RELATED = (
     "|union intersection difference|issubset issuperset|ljust rjust|removeprefix removesuffix|copy deepcopy"
     "|basename dirname|name stem suffix|bisect_left bisect_right|isfile isdir exists|is_file is_dir exists"
 )
-_FOREIGN_METHODS = {
-    "push": "append add",
-    "add": "append",
-    "append": "add",
-    "addAll": "extend update",
-    "trim": "strip",
-    "toUpperCase": "upper",
-    "toLowerCase": "lower",
-    "indexOf": "index find",
-    "entries": "items",
-}
 _GROUPS = [group.split() for group in _RELATED.split("|")]
 
 
@@ -175,17 +163,4 @@ def _is_key(site: Site, node: ast.Constant) -> bool:
     return isinstance(node.value, str) and (fetched or listed or isinstance(parent, ast.Subscript))
 
 
-def foreign_member(site: Site) -> Iterator[Mutant]:
-    """Another language's name for a method, such as `push` or `length`."""
-    missing = {facts.name for facts in site.raised(Kind.MISSING_ATTRIBUTE)}
-    for node in site.find(ast.Attribute):
-        if node.attr in missing:
-            for name in _FOREIGN_METHODS.get(node.attr, "").split():
-                yield site.replace(node, f"{site.atom(node.value)}.{name}", 0.6, kind="oversight")
-            if node.attr in ("length", "size", "len"):
-                parent = site.parent(node)
-                whole = parent if isinstance(parent, ast.Call) and site.is_called(node) and not parent.args else node
-                yield site.replace(whole, f"len({site.text(node.value)})", 0.6, kind="oversight")
-
-
-OPERATORS = (variable, member_or_local, module_name, attribute, key, foreign_member)
+OPERATORS = (variable, member_or_local, module_name, attribute, key)

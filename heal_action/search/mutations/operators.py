@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from heal_action.analysis.syntax_tree import identifier
-from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit
 from heal_action.search.mutant import Mutant, tokens
 from heal_action.search.mutations.site import Site
@@ -108,12 +107,6 @@ def brackets(site: Site) -> Iterator[Mutant]:
                 yield site.within(node, 2.2, opening, closing)
 
 
-def subscripted_function(site: Site) -> Iterator[Mutant]:
-    if any(facts.type.endswith(("method", "function")) for facts in site.raised(Kind.NOT_SUBSCRIPTABLE)):
-        for node in site.find(ast.Subscript):
-            yield site.replace(node, f"{site.text(node.value)}({site.text(node.slice)})", 1.0, kind="oversight")
-
-
 def negation(site: Site) -> Iterator[Mutant]:
     source = site.source
     for node in site.find(ast.expr):
@@ -183,4 +176,4 @@ def keyword(site: Site) -> Iterator[Mutant]:
         yield site.replace(site.statement, "break" if isinstance(site.statement, ast.Continue) else "continue", 1.6)
 
 
-OPERATORS = (operator, operand_order, brackets, subscripted_function, negation, constant, bound, keyword)
+OPERATORS = (operator, operand_order, brackets, negation, constant, bound, keyword)
