@@ -254,3 +254,18 @@ def _qualified_use(scopes: Scopes, root: ast.Name) -> QualifiedUse | None:
     # `import a` and `import a.b` bind one name, and the use belongs to the longer match.
     loader = max(imports, key=lambda found: is_within(links[-1][0], found.loaded) * len(found.loaded), default=None)
     return QualifiedUse(tuple(links), loader)
+
+
+def prefixes(name: str) -> list[str]:
+    """`a.b.c`, `a.b` and `a`, in that order."""
+    return [name.rsplit(".", cut)[0] for cut in range(name.count(".") + 1)]
+
+
+def uses_of(source: Source, imported: ImportedName) -> list[QualifiedUse]:
+    return [use for use in qualified_uses(source) if use.binding == imported]
+
+
+def is_assigned(source: Source, name: str) -> bool:
+    """Whether the file itself sets the name, as in `collections.Set = ...`."""
+    nodes = (node for node, dotted in qualified_names(source).items() if dotted == name)
+    return any(isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) for node in nodes)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from heal_action.analysis.changes.records import ModuleMoved
 from heal_action.analysis.codebase import Codebase
-from heal_action.analysis.dotted_names import prefixes
 from heal_action.analysis.guarded import is_compared
 from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import child, leaf, parent, relative_name
@@ -14,6 +13,7 @@ from heal_action.analysis.references import (
     Form,
     ModuleReference,
     module_references,
+    prefixes,
     qualified_uses,
     references_to,
 )

@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from heal_action.analysis.dotted_names import prefixes
+from heal_action.analysis.references import prefixes
 from heal_action.diagnose import ruff_tool
 from heal_action.diagnose.hints import Hint
 from heal_action.diagnose.removals import libraries, lookups, python

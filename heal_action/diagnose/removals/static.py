@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from heal_action.analysis.dotted_names import is_assigned, prefixes
 from heal_action.analysis.guarded import version_guards
-from heal_action.analysis.references import qualified_uses
+from heal_action.analysis.references import is_assigned, prefixes, qualified_uses
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding, Severity

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from heal_action.analysis.dotted_names import prefixes
 from heal_action.analysis.imports import is_within
+from heal_action.analysis.references import prefixes
 from heal_action.diagnose.hints import Hint, read_hint
 from heal_action.diagnose.removals import lookups, replacements
 from heal_action.project.source import Source

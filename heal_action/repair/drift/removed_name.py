@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from heal_action.analysis.dotted_names import is_assigned
 from heal_action.analysis.imports import is_within
+from heal_action.analysis.references import is_assigned
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.memo import memoize

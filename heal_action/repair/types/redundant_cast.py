@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from heal_action.analysis.dotted_names import uses_of
-from heal_action.analysis.references import qualified_uses
+from heal_action.analysis.references import qualified_uses, uses_of
 from heal_action.edits import templates
 from heal_action.edits.name_imports import import_edits
 from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from heal_action.analysis.dotted_names import prefixes
 from heal_action.analysis.guarded import VersionGuard, version_guards
-from heal_action.analysis.references import qualified_uses
+from heal_action.analysis.references import prefixes, qualified_uses
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import enclosing, statement_lines
 from heal_action.core.kinds import NAME_KINDS

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from heal_action.analysis.dotted_names import prefixes, uses_of
 from heal_action.analysis.imports import Import, ImportedName
-from heal_action.analysis.references import QualifiedUse, is_only_meaning, qualified_uses
+from heal_action.analysis.references import QualifiedUse, is_only_meaning, prefixes, qualified_uses, uses_of
 from heal_action.analysis.scopes import scopes_of
 from heal_action.diagnose.removals import lookups, python
 from heal_action.diagnose.removals.rules import Rule

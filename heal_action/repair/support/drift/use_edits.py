@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from heal_action.analysis.dotted_names import uses_of
 from heal_action.analysis.imports import ImportedName
-from heal_action.analysis.references import QualifiedUse
+from heal_action.analysis.references import QualifiedUse, uses_of
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.edits.name_imports import RequiredImport, import_edits
 from heal_action.project.diffs import overlap

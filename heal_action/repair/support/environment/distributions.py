@@ -3,8 +3,8 @@
 import re
 import sys
 
-from heal_action.analysis.dotted_names import prefixes
 from heal_action.analysis.import_graph import module_names
+from heal_action.analysis.references import prefixes
 from heal_action.project.dependencies import normalised
 from heal_action.project.project import Project
 

@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from heal_action.search.syntax.penalties.calls import call_penalties
-from heal_action.search.syntax.penalties.expressions import expression_penalties
+from heal_action.search.syntax.penalties.expressions import call_penalties, expression_penalties
 from heal_action.search.syntax.penalties.values import TYPE_MISMATCH, Penalty, is_type, type_of
 from heal_action.search.syntax.project_style import ProjectStyle
 
