@@ -9,13 +9,12 @@ from heal_action.search.syntax.broken_statement import BrokenStatement
 from heal_action.search.syntax.fixes import Fix, is_plausible
 from heal_action.search.syntax.grammar import Grammar, ParseError, tree_of
 from heal_action.search.syntax.penalties.layout import layout_penalties, string_penalties
-from heal_action.search.syntax.penalties.statements import tree_penalties
+from heal_action.search.syntax.penalties.tree import tree_penalties
 from heal_action.search.syntax.penalties.values import Penalty
 from heal_action.search.syntax.project_style import ProjectStyle
 from heal_action.search.syntax.tokens import Statement, statements, words
 from heal_action.search.syntax.typos import (
     brackets,
-    expressions,
     keywords,
     operators,
     other_languages,
@@ -53,8 +52,8 @@ _WHEN_PAIRED: tuple[Rule, ...] = (
     rewrites.whole_statements,
     rewrites.imports,
     operators.dictionary_commas,
-    expressions.comprehensions,
-    expressions.arguments,
+    operators.comprehensions,
+    operators.arguments,
     other_languages.old_statements,
     other_languages.old_literals,
     other_languages.other_words,
