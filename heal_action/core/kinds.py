@@ -58,7 +58,6 @@ class Kind(StrEnum):
     FAILED_ASSERTION = "failed-assertion"
 
     # What an older Python or pytest accepted.
-    MISPLACED_REGEX_FLAGS = "misplaced-regex-flags"
 
     # Warnings, also when they are raised as errors.
     DEPRECATION = "deprecation"

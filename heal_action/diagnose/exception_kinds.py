@@ -46,7 +46,6 @@ _TABLE: tuple[tuple[str, str, Kind], ...] = (
     ("ZeroDivisionError", "", Kind.DIVISION_BY_ZERO),
     ("RuntimeError", "during iteration", Kind.CHANGED_DURING_ITERATION),
     ("RecursionError", "", Kind.INFINITE_RECURSION),
-    (_ANY, "global flags not at the start", Kind.MISPLACED_REGEX_FLAGS),
     ("Failed", "", Kind.FAILED_ASSERTION),
     (".*(Deprecat|Future).*", "", Kind.DEPRECATION),
     (".*Warning", "", Kind.WARNING),

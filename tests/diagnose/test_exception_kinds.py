@@ -97,14 +97,6 @@ def test_an_exception_gets_its_kind_and_facts(code, kind, facts):
     assert {field: getattr(failure.facts, field) for field in facts} == facts
 
 
-def test_misplaced_regex_flags():
-    import re
-
-    with pytest.raises(re.error) as caught:
-        re.compile("a(?i)")
-    assert classify(caught.typename, str(caught.value))[0] is Kind.MISPLACED_REGEX_FLAGS
-
-
 @pytest.mark.parametrize("use", ["from cycle_first import value", "import cycle_first\ncycle_first.value"])
 def test_an_import_cycle_is_not_a_missing_name(tmp_path, monkeypatch, use):
     (tmp_path / "cycle_first.py").write_text("import cycle_second\nvalue = 1\n")

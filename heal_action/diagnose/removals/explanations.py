@@ -40,6 +40,10 @@ _CHANGES = {
         "Since Python 3.7, a `StopIteration` inside a generator is an error; it used to end the generator.",
         "End it with `return`. If the error comes out of `next`, catch it there and return.",
     ),
+    r"global flags not at the start": Explanation(
+        "Since Python 3.11, inline flags such as `(?i)` must open a regular expression.",
+        "Move them to the start of the finished pattern, or scope them as in `(?i:...)`.",
+    ),
     r"There is no current event loop in thread 'MainThread'": Explanation(
         "Since Python 3.14, `asyncio.get_event_loop()` no longer creates a loop.",
         "Start the coroutine with `asyncio.run`.",
