@@ -1,4 +1,4 @@
-"""`heal check`: checks that the tools are installed, and that each detector finds a sample fault."""
+"""`heal check`: prints the plan, and checks that the tools are installed and each detector finds a sample fault."""
 
 import argparse
 from collections.abc import Iterable
@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from heal_action.cli import options
 from heal_action.execute.session import Session
 from heal_action.output.messages import count
-from heal_action.setup.check import detectors, inventory
+from heal_action.project.checks import plan_of
+from heal_action.setup.check import detectors, inventory, plan_listing
 
 _MARKS = {True: "ok", False: "FAIL", None: "-"}
 
@@ -17,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     with inventory.session_for(*options.load(arguments)) as session:
+        print(session.redact("\n".join(plan_listing.lines(plan_of(session.project)))))
         problems = _show(session, "Tools", inventory.check_tools(session))
         samples = detectors.select(session, everything=True)
         problems += _show(session, "Self-test", detectors.run(session, samples))

@@ -41,6 +41,11 @@ class Script(Table, frozen=True):
     idempotent: bool = False
 
 
+class CheckSetting(Table, frozen=True):
+    command: str
+    folder: str = "."
+
+
 class Remedy(Table, frozen=True):
     pattern: str
     run: str
@@ -76,6 +81,7 @@ class Scope(Struct, frozen=True):
 
 class Settings(Table, frozen=True):
     run: tuple[str, ...] = ()
+    checks: tuple[str | CheckSetting, ...] = ()
     no_run: bool = False
     python: str = ""
     known_failing: tuple[str, ...] = ()

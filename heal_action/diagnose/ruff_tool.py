@@ -11,7 +11,8 @@ from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Edit, Finding, Severity
 from heal_action.diagnose.linter_support import path_batches
 from heal_action.execute.session import Session, own_tool
-from heal_action.project import config_files, declared_checks, globs
+from heal_action.project import config_files, globs
+from heal_action.project.checks import plan_of
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
@@ -44,7 +45,7 @@ def configuration(project: Project) -> str | None:
                 return text
         if folder == top:
             break
-    is_run = declared_checks.hooks(project, "ruff", "ruff-check") or declared_checks.runs(project, "ruff", "check")
+    is_run = plan_of(project).of("ruff-check")
     return "" if is_run else None
 
 

@@ -48,10 +48,11 @@ def heal(
     progress: Callable[[str], None] | None = None,
 ) -> Result:
     """`plan` gives the commands that must pass, and `repairers` those to ask, in place of the usual ones."""
-    project = Project(root, scope, settings.exclude)
+    project = Project(root, scope, settings.exclude, settings.checks)
     state = State.of(root, project.git)
     with state.lock(settings.max_time, lambda: print("heal: waiting for another run", file=sys.stderr)):
         recovered = recover(state)
+        project.cache = state.cache_for(root)
         session = Session(project, settings, state, state.new_run(), progress)
         for note in recovered:
             session.log.note("scope", note)

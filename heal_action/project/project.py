@@ -10,7 +10,7 @@ from typing import Any
 
 from heal_action.core.errors import HealError, UnreadableError
 from heal_action.core.memo import memoize
-from heal_action.core.settings import Scope
+from heal_action.core.settings import CheckSetting, Scope
 from heal_action.project import diffs, globs
 from heal_action.project.config_files import lookup, read_toml
 from heal_action.project.git import Git
@@ -26,10 +26,16 @@ def is_test(path: str) -> bool:
 
 
 class Project:
-    def __init__(self, root: Path, scope: Scope, exclude: Iterable[str] = ()) -> None:
+    def __init__(
+        self, root: Path, scope: Scope, exclude: Iterable[str] = (), checks: Iterable[str | CheckSetting] = ()
+    ) -> None:
         self.root = root
         self.scope = scope
         self._exclude = tuple(exclude)
+        self.check_settings = tuple(checks)
+        """The `checks` setting, which replaces what the project declares elsewhere."""
+        self.cache: Path | None = None
+        """Where the plan of checks is kept between runs."""
         self.git = Git.discover(root)
         if not self.git and (scope.staged or scope.since):
             raise HealError("--staged and --since need a git repository. Name the paths instead, or pass --all.")

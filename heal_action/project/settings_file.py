@@ -45,6 +45,11 @@ def load(path: Path) -> Settings:
         raise HealError(f"{path.name}: {_explain(str(error))}") from None
     check(settings, path.name)
     root = path.parent.resolve()
+    if settings.checks:
+        from heal_action.project.checks.assemble import read_setting
+        from heal_action.project.checks.files import Files
+
+        read_setting(Files(root), ".", settings.checks)
     for key in ("report", "summary", "knowledge"):
         target = (root / getattr(settings, key)).resolve()
         if not target.is_relative_to(root) or ".git" in target.relative_to(root).parts:
@@ -106,6 +111,6 @@ def _choices(keys: list[str]) -> list[str]:
         info = next(field.type for field in info.fields if field.encode_name == key)
         while inner := getattr(info, "item_type", None) or getattr(info, "value_type", None):
             info = inner
-        info = getattr(info, "types", [info])[0]
+        info = max(getattr(info, "types", [info]), key=lambda each: hasattr(each, "fields"))
     names = [field.encode_name for field in getattr(info, "fields", ())]
     return [name for name in names if name not in NOT_FROM_FILE] or list(getattr(info, "values", ()))

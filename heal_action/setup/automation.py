@@ -9,8 +9,8 @@ from pathlib import Path
 import yaml
 
 from heal_action.core.errors import HealError
+from heal_action.project.checks import PRE_COMMIT
 from heal_action.project.config_files import MalformedError, lookup, parse_yaml
-from heal_action.project.declared_checks import PRE_COMMIT
 from heal_action.project.files import write_atomically
 from heal_action.project.project import Project
 from heal_action.setup import detection

@@ -7,15 +7,13 @@ from heal_action.diagnose import formatters
 from heal_action.diagnose.checkers import Check, Invocation, Tool, ruff_format
 from heal_action.diagnose.formatters import Formatter
 from heal_action.execute.session import Session
-from heal_action.project import declared_checks
+from heal_action.project.checks import plan_of
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
 
 def _is_set_up(project: Project) -> bool:
-    is_run = declared_checks.hooks(project, "black", "black-jupyter") or declared_checks.runs(
-        project, "black", "--check", "."
-    )
+    is_run = plan_of(project).of("black")
     return bool(is_run or project.tool_table("black") is not None) and not ruff_format.TOOL.is_set_up(project)
 
 

@@ -8,16 +8,14 @@ from heal_action.diagnose import formatters, ruff_tool
 from heal_action.diagnose.checkers import Check, Invocation, Tool
 from heal_action.diagnose.formatters import Formatter
 from heal_action.execute.session import Session
-from heal_action.project import declared_checks
+from heal_action.project.checks import plan_of
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
 
 def _is_set_up(project: Project) -> bool:
     has_section = re.search(r"^\s*\[(tool\.ruff\.)?format]", ruff_tool.configuration(project) or "", re.MULTILINE)
-    return bool(
-        has_section or declared_checks.hooks(project, "ruff-format") or declared_checks.runs(project, "ruff", "format")
-    )
+    return bool(has_section or plan_of(project).of("ruff-format"))
 
 
 def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:

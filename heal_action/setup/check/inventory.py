@@ -35,7 +35,7 @@ class Result(NamedTuple):
 def session_for(root: Path, settings: Settings) -> Iterator[Session]:
     """A session that is not recorded as a run."""
     with tempfile.TemporaryDirectory(prefix="heal-check-", ignore_cleanup_errors=True) as folder:
-        project = Project(root, Scope(everything=True), settings.exclude)
+        project = Project(root, Scope(everything=True), settings.exclude, settings.checks)
         yield Session(project, settings, State.of(root, project.git), Path(folder).resolve())
 
 
