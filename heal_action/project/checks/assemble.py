@@ -13,10 +13,11 @@ from heal_action.project.checks import just, make, nox, pre_commit, tasks, tools
 from heal_action.project.checks.files import Files
 from heal_action.project.checks.follow import Follower
 from heal_action.project.checks.records import PRE_COMMIT, DeclaredCheck, Hook, LeftOut, Origin, Plan
-from heal_action.project.checks.steps import NOT_RECOGNISED, Step
+from heal_action.project.checks.steps import CONDITIONAL, NOT_RECOGNISED, Step
 from heal_action.project.config_files import MalformedError, parse_yaml
 
-_USUAL = r"(tests?|unit|lint(ing)?|checks?|style|format|fmt|type(s|check)?|typing|qa|ci|ruff|black|isort|flake8|pylint|mypy|pyright)"
+_USUAL = r"(tests?|unit|lint(ing)?|checks?|style|format|fmt|type(s|check)?|typing|qa|ci|"
+_USUAL += r"ruff|black|isort|flake8|pylint|mypy|pyright)"
 _USUAL_NAME = re.compile(rf"([\w-]+:)?({_USUAL}([-_]{_USUAL})?|(py|pypy|\d)[\d.]*(-.*)?)")
 
 
@@ -43,7 +44,10 @@ def read_plan(files: Files, prefix: str, settings: Sequence[str | CheckSetting])
         folder = from_root(check.folder)
         if not folder.startswith("../") or folder.endswith(".."):  # Not another project's.
             key = check.command, check.options, check.paths, folder, check.version, check.filter
-            unique.setdefault(key, replace(check, folder=folder, prefix=prefix))
+            if key not in unique or (unique[key].services and not check.services):
+                unique[key] = replace(check, folder=folder, prefix=prefix)
+    counted = {(check.origin, check.tool) for check in checks}
+    left_out = [each for each in left_out if each.reason != CONDITIONAL or (each.origin, each.tool) not in counted]
     return Plan(
         tuple(unique.values()),
         tuple({(each.command, each.reason): each for each in left_out}.values()),

@@ -36,7 +36,8 @@ class Follower:
 
     def follow(self, steps: Iterable[Step], depth: int = 0) -> None:
         for step in steps:
-            key = repr(step.but(via=()))
+            # The rows of a matrix mostly differ in variables that choose nothing.
+            key = repr(step.but(via=(), env=_deciding(step)))
             if key in self._seen or not (step.script or step.words):
                 continue
             self._seen.add(key)
@@ -50,7 +51,7 @@ class Follower:
 
     def _inner(self, step: Step) -> Iterator[Step]:
         if step.script:
-            yield from shell.commands(step)
+            yield from shell.commands(step if re.search(r"\$\{?[@*]", step.script) else step.but(filter=None))
             return
         program = tools.program_of(step.words[0])
         line = " ".join([program, *step.words[1:], ""])
@@ -64,7 +65,7 @@ class Follower:
         elif recognised := tools.recognise(step.words):
             self._add(step, *recognised)
         elif program in _RUNNERS:
-            yield from _RUNNERS[program](self.files, step)
+            yield from _RUNNERS[program](self.files, step.but(isolated=False, filter=None))
         elif script := self._script(step, program):
             yield script
         elif not _PLUMBING.match(line):
@@ -84,7 +85,7 @@ class Follower:
         return None
 
     def _add(self, step: Step, tool: tools.Tool, command: tuple[str, ...], arguments: list[str]) -> None:
-        if step.position and not step.reason:
+        if step.position:
             self.has_ci = True
             if tool.kind == "tests":
                 self.test_steps[_job(step)] = step.position
@@ -119,6 +120,12 @@ class Follower:
     def _leave_out(self, step: Step, reason: str, tool: str = "") -> None:
         command = " ".join((step.script or " ".join(step.words)).split()).replace(UNKNOWN, "<?>").replace(TOP, ".")
         self.left_out.append(LeftOut(command, step.reason or reason, step.origin, tool))
+
+
+def _deciding(step: Step) -> dict[str, str]:
+    if tools.program_of("".join(step.words[:1])) in ("tox", "make") or step.script:
+        return step.env
+    return {name: value for name, value in step.env.items() if name in ("TOXENV", "NOXSESSION")}
 
 
 def _job(step: Step) -> tuple[str, str]:

@@ -43,8 +43,8 @@ def without_launcher(step: Step) -> Step | None:
         return step.but(words=tuple(words)) if early and words[1:] else None
     while rest and (assignment := re.fullmatch(r"(\w+)=(?!=)(.*)", rest[0])):
         step, rest = step.but(env=step.env | {assignment[1]: assignment[2]}), rest[1:]
-    if name in ("python", "coverage run") and rest[:1] == [UNKNOWN] and "-m" in rest:
-        rest = rest[rest.index("-m") + 1 :]
+    if rest[:1] == [UNKNOWN] and "".join(rest[1:2]).startswith("-"):  # It stood among the launcher's options.
+        return step.but(words=(*name.split(), *rest[1:]))
     if not rest or (name == "python" and ("-c",) in options):
         return None
     # `--package` chooses what is installed, and does not change the folder.
@@ -52,4 +52,6 @@ def without_launcher(step: Step) -> Step | None:
     if name in _ISOLATED:
         requirements.append(rest[0].replace("@", "=="))
         step, rest[0] = step.but(isolated=True), re.split(r"[@=<>~\[]", rest[0])[0]
+    elif name in ("uv run", "poetry run"):
+        step = step.but(isolated=False)
     return step.but(words=tuple(rest), requirements=(*requirements, *step.requirements))

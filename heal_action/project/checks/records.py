@@ -98,9 +98,10 @@ class DeclaredCheck(Struct, frozen=True):
     def covers(self, path: str) -> bool:
         """Whether the check is given this file of the project. The tool's own settings may still exclude it."""
         local = self.local(path)
-        if self.filter:
-            return not local.startswith("../") and self.filter.matches(local)
-        targets = [posixpath.normpath(target.partition("::")[0]) for target in self.paths] or ["."]
+        if self.filter and not local.startswith("../") and self.filter.matches(local):
+            return True
+        named = self.paths or ["."] * (not self.filter)
+        targets = [posixpath.normpath(target.partition("::")[0]) for target in named]
         return any(_holds(target.split("/"), local.split("/")) for target in targets)
 
     def targets(self, root: Path) -> list[str]:

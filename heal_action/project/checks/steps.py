@@ -59,7 +59,9 @@ class Step(Struct, frozen=True):
         return posixpath.normpath(f".{name[1:]}" if name.startswith(TOP) else posixpath.join(self.folder, name))
 
     def inside(self, folder: str) -> "Step":
-        return self.but(folder=self.path(folder))
+        """A hook's file names no longer hold in another folder."""
+        moved = self.path(folder)
+        return self if moved == self.folder else self.but(folder=moved, filter=None)
 
 
 def split_options(

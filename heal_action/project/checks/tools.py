@@ -28,8 +28,8 @@ TOOLS = (
         "-k -m -p -c -o -W -n -r --config-file --override-ini --rootdir --confcutdir --basetemp --ignore --ignore-glob "
         "--deselect --maxfail --tb --color --capture --durations --durations-min --import-mode --junitxml --junit-xml "
         "--junit-prefix --doctest-glob --log-level --log-cli-level --log-file --cov --cov-report --cov-config "
-        "--cov-context --cov-fail-under --numprocesses --maxprocesses --dist --timeout --reruns --reruns-delay --ds --dc "
-        "--asyncio-mode --html --splits --group --hypothesis-profile --browser --benchmark-save --benchmark-json"
+        "--cov-context --cov-fail-under --numprocesses --maxprocesses --dist --timeout --reruns --reruns-delay "
+        "--ds --dc --asyncio-mode --html --splits --group --hypothesis-profile --browser --benchmark-save --benchmark-json"
     )),
     Tool("unittest", "tests", "unittest discover, unittest",
          "-k -s -p -t --start-directory --pattern --top-level-directory --durations"),
@@ -56,13 +56,14 @@ TOOLS = (
         "--output-file"
     )),
     Tool("pylint", "lint", "pylint", (
-        "--rcfile -d --disable -e --enable --ignore --ignore-paths --ignore-patterns -j --jobs -f --output-format -r -s "
-        "--fail-under --fail-on --load-plugins --max-line-length --recursive --init-hook --py-version --reports --score"
+        "--rcfile -d --disable -e --enable --ignore --ignore-paths --ignore-patterns -j --jobs -f --output-format "
+        "-r -s --fail-under --fail-on --load-plugins --max-line-length --recursive --init-hook --py-version "
+        "--reports --score"
     )),
     Tool("mypy", "types", "mypy", (
         "-p --package -m --module --config-file --config --python-version --python-executable --platform --exclude "
-        "--cache-dir --follow-imports --enable-error-code --disable-error-code --always-true --always-false -O --output "
-        "--junit-xml --html-report --txt-report --xml-report --cobertura-xml-report -n --num-workers"
+        "--cache-dir --follow-imports --enable-error-code --disable-error-code --always-true --always-false "
+        "-O --output --junit-xml --html-report --txt-report --xml-report --cobertura-xml-report -n --num-workers"
     )),
     Tool("pyright", "types", "pyright, basedpyright",
          "-p --project --pythonversion --pythonplatform --pythonpath --level -v --venvpath --verifytypes --threads"),

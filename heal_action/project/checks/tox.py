@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from heal_action.project.checks.files import Files
@@ -27,7 +28,7 @@ _Sections = dict[str, dict[str, str]]
 
 def names(files: Files, start: Step) -> list[str]:
     sections = _read(files, start)[1]
-    return list(dict.fromkeys(_listed(sections) + _defined(sections))) or ["py"] * ("testenv" in sections)
+    return list(dict.fromkeys(_listed(sections, {}) + _defined(sections))) or ["py"] * ("testenv" in sections)
 
 
 def steps(files: Files, step: Step) -> Iterator[Step]:
@@ -37,7 +38,7 @@ def steps(files: Files, step: Step) -> Iterator[Step]:
         return
     path, sections = _read(files, step, *values(options, "-c", "--conf"))
     step = step.inside(f"{TOP}/{path}/..") if path else step
-    chosen = _expand(",".join(values(options, "-e")) or step.env.get("TOXENV", ""))
+    chosen = [*_expand(",".join(values(options, "-e")) or step.env.get("TOXENV", ""))]
     if factors := values(options, "-f"):
         chosen += [name for name in names(files, step) if any(_applies(factor, name) for factor in factors)]
     for label in values(options, "-m"):
@@ -47,7 +48,7 @@ def steps(files: Files, step: Step) -> Iterator[Step]:
         )
     if not path or any(UNKNOWN in name for name in chosen):
         yield step.unless(path, EXPRESSION).but(words=(" ".join(step.words),))
-    for name in chosen or _listed(sections) or ["py"]:
+    for name in chosen or _listed(sections, step.env) or ["py"]:
         yield from _environment(sections, name, passed, step.calls(path, f"environment {name.replace(UNKNOWN, '*')}"))
 
 
@@ -103,12 +104,14 @@ def _setting(sections: _Sections, name: str, key: str, passed: list[str], sectio
     return text.replace(TOP + TOP, "{toxinidir}")
 
 
+@cache
 def _applies(condition: str, name: str) -> bool:
     factors = name.split("-")
     options = (option.split("-") for option in _expand(condition))
     return any(all((factor.lstrip("!") in factors) != factor.startswith("!") for factor in each) for each in options)
 
 
+@cache
 def _expand(text: str) -> list[str]:
     """`py{311,312}, lint` is three names."""
     found = []
@@ -124,12 +127,17 @@ def _defined(sections: _Sections) -> list[str]:
     return [name for title in sections if title.startswith("testenv:") for name in _expand(title[8:])]
 
 
-def _listed(sections: _Sections) -> list[str]:
+def _listed(sections: _Sections, env: dict[str, str]) -> list[str]:
     """The default environments. tox-gh and tox-gh-actions run only those that their table names."""
     listed = _expand(lookup(sections, ["tox", "envlist"], str))
     table = lookup(sections, ["gh-actions", "python"], str) or lookup(sections, ["gh", "python"], str)
     factors = re.sub(r"(?m)^[^:=\n]*[:=]", "", table)
-    return [name for name in listed if _applies(factors, name)] or listed
+    listed = [name for name in listed if _applies(factors, name)] or listed
+    for variable, choices in sections.get("gh-actions:env", {}).items():
+        value = next((value for name, value in env.items() if _key(name.lower()) == variable), "")
+        for factor in re.findall(rf"(?m)^{re.escape(value)}:(.*)", choices):
+            listed = [name for name in listed if _applies(factor, name)]
+    return listed
 
 
 def _key(name: str) -> str:

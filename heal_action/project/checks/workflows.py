@@ -17,8 +17,10 @@ _ACTIONS: dict[str, tuple[str, str, dict[str, str]]] = {
     "astral-sh/ruff-action": _RUFF,
     "chartboost/ruff-action": _RUFF,
     "psf/black": ("black", "black {options} {src}", {"options": "--check --diff", "src": "."}),
-    "isort/isort-action": ("isort", "isort {configuration} {sort-paths}", {"configuration": "--check-only", "sort-paths": "."}),
-    "jakebailey/pyright-action": ("pyright", "cd {working-directory}; pyright {extra-args}", {"working-directory": ".", "extra-args": ""}),
+    "isort/isort-action": ("isort", "isort {configuration} {sort-paths}",
+                           {"configuration": "--check-only", "sort-paths": "."}),
+    "jakebailey/pyright-action": ("pyright", "cd {working-directory}; pyright {extra-args}",
+                                  {"working-directory": ".", "extra-args": ""}),
     "pre-commit/action": ("pre-commit", "pre-commit run {extra_args}", {"extra_args": "--all-files"}),
     "j178/prek-action": ("prek", "prek run {extra-args}", {"extra-args": "--all-files"}),
 }  # fmt: skip
@@ -68,6 +70,7 @@ def _workflow(files: Files, path: str, start: Step, given: _Values, depth: int) 
 
 def _step(files: Files, item: Any, step: Step, known: _Values, folder: str, depth: int) -> Iterator[Step]:
     step = _enter(item, step, known)
+    step = step.but(position=None) if step.reason else step
     known = known | {f"env.{name}": value for name, value in step.env.items()}
     action, given = lookup(item, ["uses"], str).partition("@")[0], _rendered(item, "with", known)
     if script := lookup(item, ["run"], str):
