@@ -106,7 +106,7 @@ def _follow_unreached(follower: Follower, start: Step) -> None:
             commands += [(*words.split(), name) for name in names(files, start)]
     with _reading(follower, start.folder):
         commands += tasks.commands(files, start)
-    known, reached = len(follower.left_out), {each.origin for each in (*follower.checks, *follower.left_out)}
+    known, reached = len(follower.left_out), {each.origin for each in follower.left_out}
     for command in commands:
         step = start.but(origin=Origin(" ".join(command)), words=command)
         step = step.unless(follower.has_ci, "no workflow or hook runs it")

@@ -89,10 +89,9 @@ class Follower:
             self.has_ci = True
             if tool.kind == "tests":
                 self.test_steps[_job(step)] = step.position
-        top = posixpath.relpath("/", f"/{step.folder}")
 
         def placed(text: str) -> str:
-            return text.replace(f"{TOP}/{step.folder}", ".").replace(TOP, top)
+            return re.sub(f"{TOP}([^:,]*)", lambda path: posixpath.relpath(f"/{path[1]}", f"/{step.folder}"), text)
 
         options, paths = split_options([placed(word) for word in arguments], tool.valued.split())
         kept = [each for each in options if not (UNKNOWN in "".join(each) and tools.REPORT_OPTIONS.match(each[0]))]

@@ -69,7 +69,8 @@ def split_options(
 ) -> tuple[list[tuple[str, ...]], list[str]]:
     """Each option with its value, and the other words. With `stop`, the first other word ends the options."""
     options: list[tuple[str, ...]] = []
-    others, rest = [], list(words)
+    others: list[str] = []
+    rest = list(words)
     while rest:
         word = rest.pop(0)
         if word == "--":

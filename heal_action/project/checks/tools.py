@@ -29,7 +29,8 @@ TOOLS = (
         "--deselect --maxfail --tb --color --capture --durations --durations-min --import-mode --junitxml --junit-xml "
         "--junit-prefix --doctest-glob --log-level --log-cli-level --log-file --cov --cov-report --cov-config "
         "--cov-context --cov-fail-under --numprocesses --maxprocesses --dist --timeout --reruns --reruns-delay "
-        "--ds --dc --asyncio-mode --html --splits --group --hypothesis-profile --browser --benchmark-save --benchmark-json"
+        "--ds --dc --asyncio-mode --html --splits --group --hypothesis-profile --browser --benchmark-save "
+        "--benchmark-json"
     )),
     Tool("unittest", "tests", "unittest discover, unittest",
          "-k -s -p -t --start-directory --pattern --top-level-directory --durations"),
