@@ -13,6 +13,7 @@ EVERY_SETTING = """\
 # python = ".venv/bin/python"          # default: found automatically
 # no-run = false                       # execute no project code
 # known-failing = ["tests/test_a.py::test_b"]
+# checks = ["ruff check src", "pytest"]  # default: what the project declares
 # pass-env = ["GITHUB_TOKEN"]          # secret variables that the tests may see
 
 # only = ["syntax", "names"]           # or skip = [...]; also lint, types, drift, environment, logic, model, refactor
