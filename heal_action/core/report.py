@@ -88,6 +88,17 @@ class CommandRecord(Struct, frozen=True):
     """None when no repair stayed."""
 
 
+class CheckRecord(Struct, frozen=True):
+    """A check that ran, or one that should have run and did not."""
+
+    name: str
+    """`tests`, or a tool's name."""
+    ran: bool
+    detail: str = ""
+    """What ran, such as "31 of 120 tests"; or why it did not."""
+    cure: str = ""
+
+
 class Metric(Struct, frozen=True):
     name: str
     unit: str

@@ -10,7 +10,7 @@ from pathlib import Path
 from heal_action.core.errors import StopError, ToolError
 from heal_action.core.policy import Policy
 from heal_action.core.redaction import Redactor
-from heal_action.core.report import Metric, ModelUsage
+from heal_action.core.report import CheckRecord, Metric, ModelUsage
 from heal_action.core.settings import Settings
 from heal_action.execute import process
 from heal_action.execute.interpreter import Interpreter
@@ -61,6 +61,14 @@ class Session:
         self.interpreter = Interpreter(project.root, settings)
         self.metrics: list[Metric] = []
         self.model_usage: ModelUsage | None = None
+        self.checks: dict[tuple[str, str], CheckRecord] = {}
+
+    def ran(self, check: str, detail: str = "") -> None:
+        self.checks[check, ""] = CheckRecord(check, True, detail)
+
+    def not_checked(self, check: str, cause: str, cure: str = "") -> None:
+        """Records that all or part of a check did not run, so that the verdict cannot be healthy."""
+        self.checks[check, cause] = CheckRecord(check, False, cause, cure)
 
     @property
     def memory_limit(self) -> int:
