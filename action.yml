@@ -41,8 +41,15 @@ inputs:
     default: ${{ github.token }}
 
 outputs:
+  verdict:
+    description: healthy, broken or not checked.
+    value: ${{ steps.heal.outputs.verdict }}
+  not-checked:
+    description: Each check that could not run, with the cause and the cure. Empty when all ran.
+    value: ${{ steps.heal.outputs.not-checked }}
   outcome:
-    description: healthy, repaired (the patch makes the checks pass), suggested (the suggestions do) or broken.
+    description: >-
+      healthy, not checked, repaired (the patch makes the checks pass), suggested (the suggestions do) or broken.
     value: ${{ steps.heal.outputs.outcome }}
   delivery:
     description: done, read-only or failed.

@@ -3,10 +3,13 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 SCHEMA = 1
 
 FinalStatus = Literal["success", "failed_max_attempts", "failed_unfixable"]
+Verdict = Literal["healthy", "broken", "not checked"]
+TESTS = "tests"
 
 
 class Proof(Struct, frozen=True):
@@ -97,6 +100,16 @@ class CheckRecord(Struct, frozen=True):
     detail: str = ""
     """What ran, such as "31 of 120 tests"; or why it did not."""
     cure: str = ""
+    project: str = ""
+    """In a monorepo, the folder of the member that it belongs to."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} in {self.project}" if self.project else self.name
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.label}: {self.detail.rstrip('.')}. {self.cure}".rstrip()
 
 
 class Metric(Struct, frozen=True):
@@ -129,6 +142,9 @@ class Report(Struct, frozen=True, kw_only=True):
     """The project's folder within its repository, with a final slash. Paths in the report are relative to it."""
     head: str = ""
     dry_run: bool = False
+    verdict: Verdict = "healthy"
+    """On the user's code as the run leaves it. It is worked out from the other fields, for old reports too."""
+    checks: tuple[CheckRecord, ...] = ()
     healed: bool = False
     """It was red and is wholly green."""
     attempts: int = 0
@@ -151,6 +167,31 @@ class Report(Struct, frozen=True, kw_only=True):
     model_usage: ModelUsage | None = None
     packages: dict[str, str] = {}
     """Installed versions, when the commands ran outside a hook."""
+
+    def __post_init__(self) -> None:
+        # A retry or an install changes no file.
+        needs_edit = self.is_pending and self.errors_classified and any(fix.diff for fix in self.fixes_applied)
+        verdict = "broken" if needs_edit or not self.green else "not checked" if self.not_checked else "healthy"
+        force_setattr(self, "verdict", verdict)
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether the user's code still has the repaired faults: a dry run reverts, and CI edits only its checkout."""
+        return self.dry_run or self.use == "ci"
+
+    @property
+    def not_checked(self) -> tuple[CheckRecord, ...]:
+        return tuple(check for check in self.checks if not check.ran)
+
+    @property
+    def tests_could_not_run(self) -> bool:
+        return any(check.name == TESTS for check in self.not_checked)
+
+    @property
+    def other_notes(self) -> tuple[str, ...]:
+        """`notes` repeats the checks that did not run, for readers from before `checks`."""
+        repeated = {check.explanation for check in self.not_checked}
+        return tuple(note for note in self.notes if note not in repeated)
 
     @property
     def remaining(self) -> tuple[ErrorRecord, ...]:

@@ -24,7 +24,9 @@ def commands(session: Session, paths: Collection[str]) -> Iterator[Command]:
             continue
         # Not everyone who commits has the secrets of the nightly job.
         if missing := script_criteria.missing_variables(script, session.interpreter.environment):
-            session.log.note("execute", f"{missing.message}, so it was not run.")
+            session.not_checked(
+                f"script {name}", f"{missing.message}, so it was not run", "Set it, and run heal again."
+            )
         else:
             yield launch.configured(session, name)
 

@@ -68,6 +68,8 @@ class Session:
 
     def not_checked(self, check: str, cause: str, cure: str = "") -> None:
         """Records that all or part of a check did not run, so that the verdict cannot be healthy."""
+        if (check, cause) not in self.checks:
+            self.log.write("diagnose", "not checked", f"{check}: {cause} {cure}", "WARNING")
         self.checks[check, cause] = CheckRecord(check, False, cause, cure)
 
     @property

@@ -52,7 +52,7 @@ class Artifact(NamedTuple):
     @property
     def outcome(self) -> str:
         if not self.broken:
-            return "healthy"
+            return "not checked" if self.report.not_checked else "healthy"
         return "repaired" if self.report.green else "suggested" if self.report.suggestions_heal else "broken"
 
     def write(self, folder: Path) -> None:

@@ -16,7 +16,7 @@ def post(repository: Repository, number: int, artifact: Artifact, run_id: str, n
     """`notes` is Markdown that says what else was delivered."""
     marker = _marker(artifact)
     earlier = repository.comment(number, marker)
-    if artifact.broken or artifact.patch or artifact.suggestions_patch:
+    if artifact.broken or artifact.report.not_checked or artifact.patch or artifact.suggestions_patch:
         body = render(artifact, run_id, notes)
     elif earlier:
         body = f"{marker}\n\n**Resolved.** heal finds nothing to repair in {_subject(artifact)}."
@@ -29,10 +29,21 @@ def post(repository: Repository, number: int, artifact: Artifact, run_id: str, n
 
 
 def render(artifact: Artifact, run_id: str, notes: Sequence[str] = (), limit: int = posts.MAX_BODY) -> str:
-    state = f"Commit {_subject(artifact)} {'is broken' if artifact.broken else 'is healthy'}."
-    where = " heal made and verified the repairs below in this job's checkout." if artifact.patch else ""
-    header = "\n\n".join([state + where, *notes])
+    state = "is broken" if artifact.broken else "was not fully checked" if artifact.report.not_checked else "is healthy"
+    header = "\n\n".join([f"Commit {_subject(artifact)} {state}. {_what_to_do(artifact)}".rstrip(), *notes])
     return posts.body(_marker(artifact), artifact.report, header, how_to_apply(artifact, run_id), limit)
+
+
+def _what_to_do(artifact: Artifact) -> str:
+    report = artifact.report
+    steps = {
+        "apply the verified repairs with the command at the end": artifact.patch,
+        "review the suggestions": artifact.suggestions_patch,
+        "fix the remaining problems": report.remaining and not report.suggestions_heal,
+        "get the checks under “Not checked” to run": report.not_checked,
+    }
+    needed = [step for step, applies in steps.items() if applies]
+    return f"**To do:** {'; '.join(needed)}." if needed else ""
 
 
 def how_to_apply(artifact: Artifact, run_id: str) -> str:

@@ -13,6 +13,7 @@ import msgspec
 
 from heal_action.core.errors import DeliveryError, HealError
 from heal_action.core.redaction import MASK, Redactor
+from heal_action.core.report import TESTS
 from heal_action.core.settings import Scope, Settings
 from heal_action.engine import run
 from heal_action.engine.run import Result
@@ -81,6 +82,8 @@ class Job:
         self.runner.set_outputs(
             {
                 "outcome": artifact.outcome,
+                "verdict": result.report.verdict,
+                "not-checked": " ".join(" ".join(check.explanation for check in result.report.not_checked).split()),
                 "artifact": artifact.name,
                 "folder": str(folder),
                 "patch": str(folder / PATCH) if artifact.patch else "",
@@ -93,13 +96,21 @@ class Job:
             if self.settings.format != "github":  # The annotations follow, whatever the format.
                 finish.show(result.report, self.settings)
         self.runner.write(annotations.render(result.report))
+        for check in result.report.not_checked:
+            self.runner.annotate(
+                "error" if check.name == TESTS else "warning", check.explanation, title="heal: not checked"
+            )
         return artifact
 
     def finish(self, artifact: Artifact, fix_is_waiting: bool = False) -> int:
         """Writes the step's summary and last outputs, and returns the exit status."""
         self.runner.add_summary(comment.render(artifact, self.event.run_id, self.notes, MAX_SUMMARY))
         self.runner.set_outputs({"delivery": self.delivery, "commit": self.commit, "pull-request": self.pull_request})
-        return DeliveryError.exit_status if self.undelivered else int(artifact.broken and not fix_is_waiting)
+        if self.undelivered:
+            return DeliveryError.exit_status
+        if artifact.report.tests_could_not_run:
+            return 1 if artifact.broken else HealError.exit_status
+        return int(artifact.broken and not fix_is_waiting)
 
     def fix_branch(self, stem: str, base: str) -> FixBranch:
         name = f"heal/{stem}_{self.key}" if self.key else f"heal/{stem}"

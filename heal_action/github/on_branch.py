@@ -45,7 +45,7 @@ def run(job: Job) -> int:
             job.commit, job.pull_request = delivered
             job.runner.annotate("notice", note := f"The repairs are in {job.pull_request}")
             job.notes.append(note)
-        if job.pull_request:
+        if job.pull_request and not artifact.report.tests_could_not_run:
             _close_issue(job, marker, open_posts, f"heal has a repair in {job.pull_request}")
     else:
         _without_pull_request(job, artifact, fix, marker, open_posts, scope.since)
@@ -108,6 +108,8 @@ def _without_pull_request(
 ) -> None:
     branch, head = job.event.branch, artifact.report.head[:7]
     reason = f"{markdown.code(branch)} is green at {head}."
+    if missing := artifact.report.not_checked:
+        reason += f" Not checked: {markdown.prose(', '.join(dict.fromkeys(check.label for check in missing)))}."
     if artifact.broken:
         reason = f"This patch is out of date at {head}."
         with job.delivering("post the issue"):
@@ -118,7 +120,10 @@ def _without_pull_request(
             if issue := job.repository.issue(marker):
                 job.repository.edit_issue(issue, body=body)
             job.notes.append(f"The diagnosis is in {(issue or job.repository.add_issue(marker, title, body)).html_url}")
-    else:
+    if artifact.report.tests_could_not_run:
+        job.notice("The tests could not run, so heal closes no issue or pull request.")
+        return
+    if not artifact.broken:
         _close_issue(job, marker, open_posts, reason)
     with job.delivering("close the fix pull request"):
         fix.close(reason)

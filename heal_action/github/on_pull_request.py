@@ -74,7 +74,7 @@ def _is_outdated(job: Job, pull: Pull) -> bool:
 def _push(job: Job, pull: Pull, artifact: Artifact, mode: str) -> None:
     fix = job.fix_branch(f"pr-{pull.number}", pull.head.ref)
     if not artifact.patch:
-        if not job.event.from_fork:
+        if not (job.event.from_fork or artifact.report.tests_could_not_run):
             with job.delivering("close the fix pull request"):
                 fix.close(f"heal has no repair to offer for {pull.head.sha[:7]}.")
     elif job.event.from_fork:

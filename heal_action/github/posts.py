@@ -35,8 +35,9 @@ def read_state(post: Post, name: str) -> str:
 
 
 def body(hidden: str, report: Report, header: str = "", footer: str = "", limit: int = MAX_BODY) -> str:
-    middle = truncated(summary.render(report).strip(), limit - len(hidden + header + footer) - 6)
-    return "\n\n".join(filter(None, [hidden, header, middle, footer])).encode(errors="replace").decode()
+    """The verdict comes first, and then `header`."""
+    middle = truncated(summary.render(report, header).strip(), limit - len(hidden + footer) - 4)
+    return "\n\n".join(filter(None, [hidden, middle, footer])).encode(errors="replace").decode()
 
 
 def closed(hidden: str, reason: str, post: Post) -> str:

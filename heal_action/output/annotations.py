@@ -3,7 +3,6 @@
 from typing import Literal
 
 from heal_action.core.report import ErrorRecord, Report
-from heal_action.output.messages import repairs_are_pending
 
 Level = Literal["error", "warning", "notice"]
 
@@ -13,7 +12,7 @@ MAX_MESSAGE = 4000
 
 
 def render(report: Report) -> str:
-    repaired: Level = "error" if repairs_are_pending(report) else "notice"
+    repaired: Level = "error" if report.is_pending else "notice"
     by_level: dict[Level, list[ErrorRecord]] = {"error": list(report.remaining), "warning": [], "notice": []}
     by_level[repaired] += [error for error in report.errors_classified if error.fix_success]
     by_level["notice"] += report.advice

@@ -18,13 +18,15 @@ def store(result: Result, settings: Settings) -> None:
         files.save(result.folder / name, data)
     if settings.report:
         files.save(result.root / settings.report, contents[files.REPORT])
-    is_healthy = report.green and not report.fixes_applied
+    is_uneventful = report.green and not report.fixes_applied
     # A hook that changed a file on every commit would never let one through.
-    if settings.summary and not (Policy.of(settings).in_hook and is_healthy):
+    if settings.summary and not (Policy.of(settings).in_hook and is_uneventful):
         path = result.root / settings.summary
         earlier = files.read_existing(path).removeprefix(BOM_UTF8)
         files.save(path, contents[files.SUMMARY] + (b"\n---\n\n" + earlier if earlier.strip() else b""))
-    if not (is_healthy or report.dry_run) and (os.environ.get("HEAL_WEBHOOK_URL") or os.environ.get("HEAL_NOTIFY")):
+    # Someone who commits sees what was not checked; nobody watches a nightly job.
+    is_news = not is_uneventful or (report.not_checked and not Policy.of(settings).in_hook)
+    if is_news and not report.dry_run and (os.environ.get("HEAL_WEBHOOK_URL") or os.environ.get("HEAL_NOTIFY")):
         from heal_action.output import notify
 
         notify.send(result, settings)

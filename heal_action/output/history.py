@@ -7,7 +7,7 @@ from heal_action.core.report import Report
 from heal_action.output.messages import count
 from heal_action.state.statistics import Statistics
 
-OUTCOMES = ("healthy", "healed", "suggested", "failed", "dry-run", "undone")
+OUTCOMES = ("healthy", "not-checked", "healed", "suggested", "failed", "dry-run", "undone")
 
 
 def outcome(report: Report, undone_runs: Collection[str]) -> str:
@@ -16,7 +16,7 @@ def outcome(report: Report, undone_runs: Collection[str]) -> str:
     if report.dry_run and report.fixes_applied:
         return "dry-run"
     if report.green:
-        return "healed" if report.healed or report.fixes_applied else "healthy"
+        return "healed" if report.healed or report.fixes_applied else "not-checked" if report.not_checked else "healthy"
     return "suggested" if report.suggestions else "failed"
 
 

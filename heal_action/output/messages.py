@@ -1,6 +1,6 @@
 """The sentences that every output shares."""
 
-from heal_action.core.report import Attempt, ErrorRecord, RepairRecord, Report
+from heal_action.core.report import TESTS, Attempt, ErrorRecord, RepairRecord, Report
 
 _STOP_REASONS = {
     "repeated state": "Stopped because two repairs undo each other.",
@@ -15,11 +15,6 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def repairs_are_pending(report: Report) -> bool:
-    """Whether the user's code still has the repaired faults: a dry run reverts, and CI edits only its checkout."""
-    return report.dry_run or report.use == "ci"
-
-
 def fix_counts(report: Report) -> str:
     """Such as "1 repair and 2 refactorings"."""
     refactorings = sum(fix.family == "refactor" for fix in report.fixes_applied)
@@ -28,7 +23,7 @@ def fix_counts(report: Report) -> str:
 
 
 def headline(report: Report) -> str:
-    pending = repairs_are_pending(report)
+    pending = report.is_pending
     verb = "verified but not applied (dry run)" if report.dry_run else "verified" if pending else "applied"
     parts = [f"{fix_counts(report)} {verb}"] if report.fixes_applied else []
     if not report.green and (problems := len(report.remaining)):
@@ -37,6 +32,10 @@ def headline(report: Report) -> str:
     elif not report.green:
         verdict = "Not verified"
         parts.append("no passing run")
+    elif report.verdict == "not checked":
+        verdict = "Not checked"
+        in_part = {check.label for check in report.not_checked} & {check.label for check in report.checks if check.ran}
+        parts.insert(0, f"{_missing(report)} did not run{' in full' * bool(in_part)}")
     elif report.fixes_applied:
         verdict = "Passing" if not report.healed else "Fix available" if pending else "Healed"
     else:
@@ -44,6 +43,30 @@ def headline(report: Report) -> str:
     if report.suggestions:
         parts.append(count(len(report.suggestions), "suggestion"))
     return f"{verdict}: {', '.join(parts)}. {_STOP_REASONS.get(report.stop_reason, '')}".rstrip()
+
+
+def _missing(report: Report) -> str:
+    return _and([check.label for check in report.not_checked])
+
+
+def _and(names: list[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def what_ran(report: Report) -> str:
+    """Such as "Ran ruff and mypy. No tests ran." It also names what could not run, if the headline does not."""
+    ran = [check for check in report.checks if check.ran]
+    names = [check.name for check in ran if check.name != TESTS]
+    names = names or ["static checks"] * bool(report.files_checked and report.use != "run")
+    tests = [check.label + f" ({check.detail})" * bool(check.detail) for check in ran if check.name == TESTS]
+    names += tests or [f"`{record.command[:60]}`" for record in report.commands]
+    sentences = [f"Ran {_and(names)}." if names else "Nothing ran."]
+    if names and not (tests or report.commands or report.tests_could_not_run):
+        sentences.append("No tests ran.")
+    if report.not_checked and report.verdict == "broken":
+        sentences.append(f"Not checked: {_missing(report)}.")
+    return " ".join(sentences)
 
 
 def _checked(report: Report) -> list[str]:

@@ -36,7 +36,7 @@ def send(result: Result, settings: Settings) -> None:
     title, body = _no_mentions(f"{project}: {messages.headline(report)}"), _no_mentions(_body(report))[:MAX_TEXT]
     senders: dict[str, Callable[[str], None]] = {
         "HEAL_WEBHOOK_URL": lambda url: _post(url, _payload(report, project, f"{title}\n{body}")),
-        "HEAL_NOTIFY": lambda urls: _apprise(urls, title, body, green=report.green),
+        "HEAL_NOTIFY": lambda urls: _apprise(urls, title, body, green=report.green and not report.not_checked),
     }
     log = RunLog(result.folder, redact, verbose=settings.verbose)
     for variable, sender in senders.items():
@@ -72,11 +72,12 @@ def _no_mentions(text: str) -> str:
 
 def _body(report: Report) -> str:
     lines = [f"Command: {run.command}" for run in report.commands if not run.before.ok][:MAX_ENTRIES]
+    lines += [f"Not checked: {check.explanation}" for check in report.not_checked[:MAX_ENTRIES]]
     for error in report.remaining[:MAX_ENTRIES]:
         lines += [_line("Problem:", messages.place(error), messages.problem(error)), _line(error.cause, error.advice)]
     for label, records in (("Repaired:", report.fixes_applied), ("Suggested:", report.suggestions)):
         lines += [_line(label, messages.place(record), record.summary) for record in records[:MAX_ENTRIES]]
-    return "\n".join([f"Run: {report.correlation_id}", *lines])
+    return "\n".join([f"Run: {report.correlation_id}", *lines, messages.what_ran(report)])
 
 
 def _line(*parts: str) -> str:
@@ -103,6 +104,16 @@ def _payload(report: Report, project: str, text: str) -> dict[str, object]:
         "project": project,
         "text": text,
         "correlation_id": _no_mentions(report.correlation_id),
+        "verdict": report.verdict,
+        "checks": [
+            {
+                "name": check.name,
+                "ran": check.ran,
+                "detail": _no_mentions(check.detail),
+                "cure": _no_mentions(check.cure),
+            }
+            for check in sorted(report.checks, key=lambda check: check.ran)[:MAX_ENTRIES]
+        ],
         "healed": report.healed,
         "final_status": report.final_status,
         "attempts": report.attempts,

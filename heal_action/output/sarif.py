@@ -6,14 +6,13 @@ from urllib.parse import quote
 
 from heal_action.core.report import ErrorRecord, Report
 from heal_action.output.annotations import describe
-from heal_action.output.messages import repairs_are_pending
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 MAX_RESULTS = 5000  # GitHub shows no more
 
 
 def render(report: Report) -> str:
-    errors = report.errors_classified if repairs_are_pending(report) else report.remaining
+    errors = report.errors_classified if report.is_pending else report.remaining
     found = [*((error, "error") for error in errors), *((error, "note") for error in report.advice)]
     # Code scanning refuses the whole file if one result has no place.
     placed = [(error, level) for error, level in found if error.path][:MAX_RESULTS]

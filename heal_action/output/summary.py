@@ -21,24 +21,26 @@ MAX_KINDS = 8
 MAX_DETAIL = 4000
 
 
-def render(report: Report) -> str:
+def render(report: Report, lead: str = "") -> str:
+    """`lead` is Markdown for just below the verdict."""
     for limit in (200, 60, 20, MAX_UNFOLDED):
-        if len(text := "\n\n".join(_parts(report, limit)) + "\n") <= MAX_LENGTH:
+        if len(text := "\n\n".join(_parts(report, lead, limit)) + "\n") <= MAX_LENGTH:
             break
     return text
 
 
-def _parts(report: Report, limit: int) -> Iterator[str]:
+def _parts(report: Report, lead: str, limit: int) -> Iterator[str]:
     yield f"## heal: {prose(messages.headline(report))}"
-    yield from filter(None, [_overview(report)])
+    yield from filter(None, [lead, _overview(report)])
     sections = {
+        "Not checked": _list([check.explanation for check in report.not_checked], limit),
         "Remaining problems": _problems(report.remaining, limit),
         "Would change" if report.dry_run else "Changes": _repairs(report.fixes_applied, limit),
         "Suggestions": _suggestions(report, limit),
         "Measurements": _measurements(report),
         "Recommendations": _list(report.recommendations, limit),
         "Advice": _advice(report.advice, limit),
-        "Notes": _list(report.notes, limit),
+        "Notes": _list(report.other_notes, limit),
     }
     for title, entries in sections.items():
         yield from [f"### {title}", *entries] if entries else []
@@ -58,7 +60,7 @@ def _overview(report: Report) -> str:
         failed_before = sum(command.before.failed for command in report.commands)
         earlier = f" ({failed_before} failed before)" if failed_before != failed else ""
         sentences.append(f"Tests: {passed} passed, {failed} failed{earlier}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, prose(messages.what_ran(report))])
 
 
 def _size(records: Sequence[RepairRecord]) -> str:
@@ -167,18 +169,16 @@ def _measurements(report: Report) -> list[str]:
 
 
 def _single_runs(report: Report) -> Iterator[str]:
-    """One run of each version, which supports no claim of a gain or a loss."""
+    """One run of each version, which supports no claim of a gain or a loss. A run that failed compares with nothing."""
     pairs = [(command.before, command.after) for command in report.commands if command.after]
-    if not pairs:
+    if not pairs or not all(before.ok for before, _ in pairs):
         return
     seconds = [sum(run.seconds for run in side) for side in zip(*pairs, strict=True)]
     sizes = [max(run.peak_memory for run in side) / MEGABYTE for side in zip(*pairs, strict=True)]
-    was_green = all(before.ok for before, _ in pairs)
     for name, unit, (before, after), noise_floor in ((TEST_TIME, "s", seconds, 1), (PEAK_MEMORY, "MB", sizes, 10)):
         is_noise = abs(after - before) <= max(noise_floor, before / 4)
-        caution = "one run each" if was_green else "not comparable: the first run failed"
         if before or after:
-            yield _row(Metric(name, unit, before, after), "no measurable change" if is_noise else caution)
+            yield _row(Metric(name, unit, before, after), "no measurable change" if is_noise else "one run each")
 
 
 def _verdict(metric: Metric) -> str:

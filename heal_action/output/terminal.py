@@ -60,23 +60,25 @@ def _lines(report: Report, verbose: bool) -> Iterator[Line]:
     unlisted = len(report.advice) - len(advice)
     more = [f"--verbose shows {messages.count(unlisted, 'more hint' if advice else 'hint')}."] if unlisted else []
     yield from ((f"Tip  {text}", "cyan") for text in report.recommendations)
-    is_quiet = report.green and not report.fixes_applied and len(report.notes) == 1
-    yield from ((f"Note  {text}", "yellow") for text in report.notes if not is_quiet)
+    notes = report.other_notes
+    is_quiet = report.verdict == "healthy" and not report.fixes_applied and len(notes) == 1
+    yield from ((f"Note  {text}", "yellow") for text in notes if not is_quiet)
+    yield from ((f"Not checked  {check.explanation}", "bold yellow") for check in report.not_checked[:limit])
     if usage := report.model_usage:
         tokens = f"{usage.input_tokens} tokens in, {usage.output_tokens} out"
         yield f"Model  {usage.model}: {messages.count(usage.calls, 'call')}, {tokens}", "dim"
-    headline = " ".join([f"heal: {messages.headline(report)}", *(report.notes if is_quiet else ()), *more])
-    yield headline, "bold green" if report.green else "bold red"
     yield from ((text, "") for text in _next_steps(report))
+    last = ["heal:", messages.headline(report), messages.what_ran(report), *(notes if is_quiet else ()), *more]
+    yield " ".join(last), "bold red" if not report.green else "bold yellow" if report.not_checked else "bold green"
 
 
 def _next_steps(report: Report) -> Iterator[str]:
-    if any(fix.changes for fix in report.fixes_applied) and not messages.repairs_are_pending(report):
+    if any(fix.changes for fix in report.fixes_applied) and not report.is_pending:
         again = {"commit": "Stage the repairs and commit again. ", "push": "Commit the repairs and push again. "}
         yield f"{again.get(report.use, '')}`heal undo` reverts heal's edits."
     if report.suggestions and not report.dry_run:
         yield f"Suggestions are guesses: review them, then run `heal apply`.{messages.suggestions_outcome(report)}"
-    if report.use == "fix" and report.green and not (report.files_checked or report.commands):
+    if report.use == "fix" and report.verdict == "healthy" and not (report.files_checked or report.commands):
         yield "By default heal checks only what has changed. `heal --all` checks the whole project."
 
 

@@ -18,7 +18,9 @@ def test_an_old_finding_never_fails_a_commit(repo):
 
     outcome = repo.heal("--no-run")
 
-    assert (outcome.status, outcome.output) == (0, "heal: Healthy: 1 file checked.\n")
+    assert (outcome.status, outcome.output.count("\n")) == (0, 1)
+    assert outcome.output.startswith("heal: Healthy: 1 file checked. Ran ")
+    assert outcome.output.endswith(" No tests ran.\n")
 
 
 def test_a_second_copy_of_an_old_finding_is_new(repo):

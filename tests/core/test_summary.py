@@ -47,8 +47,7 @@ def test_noise_is_called_noise():
     commands = (CommandRecord("pytest", RunRecord(False, 2.0, 2**25, 1, 1), RunRecord(True, 9.0, 2**25, 2)),)
     metrics = (Metric("Complexity", "", 12, 9), Metric("Coverage", "%", 80, 80.2, significant=False))
     text = summary.render(report(fixes_applied=(fix(1),), commands=commands, metrics=metrics))
-    assert "| Test time | 2.0 s | 9.0 s | not comparable: the first run failed |" in text
-    assert "| Peak memory | 32 MB | 32 MB | no measurable change |" in text
+    assert "Test time" not in text
     assert "| Complexity | 12 | 9 | −3 |" in text
     assert "| Coverage | 80.0% | 80.2% | no measurable change |" in text
 

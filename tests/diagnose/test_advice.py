@@ -44,7 +44,7 @@ def test_ordinary_code_gets_one_line(repo):
             "test_a.py": "def test_a():\n    assert eval('1')\n",
         }
     )
-    assert repo.heal("fix", "--no-run").output == "heal: Healthy: 2 files checked.\n"
+    assert repo.heal("fix", "--no-run").output.endswith(" No tests ran.\n")
 
 
 def test_a_password_is_reported_without_its_value(repo):

@@ -12,7 +12,7 @@ from heal_action.core.report import CommandRecord, FinalStatus, Report, RunRecor
 from heal_action.diagnose import advice as analysis
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.engine.queue import ProposalQueue
-from heal_action.engine.reporting import errors, prevention, repairs
+from heal_action.engine.reporting import checks, errors, prevention, repairs
 from heal_action.execute.runner import display
 from heal_action.project import diffs
 from heal_action.project.project import Project
@@ -22,7 +22,7 @@ from heal_action.verify.trial import Tree
 MAX_ADVICE = 2000
 _IDENTIFIERS = frozenset(
     {"run_id", "started_at", "use", "head", "final_status", "stop_reason", "packages", "id", "error_id", "level"}
-    | {"directory", "repairer", "family", "confidence", "severity", "source", "heal_version"}
+    | {"directory", "repairer", "family", "confidence", "severity", "source", "heal_version", "verdict"}
 )
 
 
@@ -44,6 +44,7 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
         session.redact.learn(source.text)
     at_limit = stop_reason.startswith("max ")
     status: FinalStatus = "success" if green else "failed_max_attempts" if at_limit else "failed_unfixable"
+    records = checks.records(session, judge.diagnoser.runner.commands, steps.start, final)
     whole = Report(
         run_id=session.folder.name,
         correlation_id=settings.correlation_id or session.folder.name,
@@ -54,18 +55,19 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
         directory=project.prefix,
         head=project.git_changes.head if project.git_changes else "",
         dry_run=settings.dry_run,
+        checks=records,
         healed=green and not steps.start.green,
         attempts=judge.diagnoser.runner.reruns if session.policy.runs_script else rounds,
         final_status=status,
         stop_reason="green" if green else "no progress" if stop_reason == "green" else stop_reason,
-        files_checked=len(project.checked),
+        files_checked=sum(project.readable(path) is not None for path in project.checked),
         errors_classified=tuple(classified),
         fixes_applied=tuple(fixes),
         suggestions=tuple(suggestions),
         suggestions_heal=bool(suggestions) and steps.diagnosis.green,
         recommendations=tuple(prevention.recommendations(session, fixes, classified)) if fixes else (),
         advice=tuple(advice[:MAX_ADVICE]),
-        notes=tuple(session.log.notes),
+        notes=(*(check.explanation for check in records if not check.ran), *session.log.notes),
         commands=tuple(_command(run, final if kept and not final.stale else None) for run in steps.start.runs),
         metrics=tuple(session.metrics),
         model_usage=session.model_usage,

@@ -1,0 +1,24 @@
+"""Lists what ran and what did not."""
+
+from collections.abc import Sequence
+
+from heal_action.core.records import Command
+from heal_action.core.report import TESTS, CheckRecord
+from heal_action.diagnose.diagnosis import Diagnosis
+from heal_action.execute.runner import display
+from heal_action.execute.session import Session
+
+
+def records(
+    session: Session, commands: Sequence[Command], start: Diagnosis, final: Diagnosis
+) -> tuple[CheckRecord, ...]:
+    """What the parts of the run recorded. A command with no result never counts as passed, recorded or not."""
+    found = sorted(session.checks.values(), key=lambda check: (check.name == TESTS, check.name, check.detail))
+    if any(check.name == TESTS and not check.ran for check in found):
+        return tuple(found)
+    unfinished = [command for command in commands if not (start.run_of(command) or final.run_of(command))]
+    cure = "Run `heal`, or raise `hook-time`." if session.policy.time_limit else "Run `heal` again."
+    found += [CheckRecord(TESTS, False, f"`{display(command)}` did not finish", cure) for command in unfinished]
+    if not any(check.name == TESTS for check in found) and any(run.outcomes for run in final.runs):
+        found.append(CheckRecord(TESTS, True))
+    return tuple(found)
