@@ -1,10 +1,12 @@
 # Every file type is passed, since a test can break on a data file; `always_run` covers a commit that only deletes.
+# `language_version` keeps a project's `default_language_version`, which may be too old for heal, from applying.
 - id: heal
   name: heal
   description: Check the staged files, run the tests that they affect, and repair what is broken.
   entry: heal fix --hook commit
   language: python
-  stages: [pre-commit]
+  language_version: python3
+  stages: [pre-commit, pre-merge-commit]
   always_run: true
   require_serial: true
   verbose: true
@@ -15,7 +17,8 @@
   description: Check and repair the staged files without running any project code.
   entry: heal fix --hook commit --no-run
   language: python
-  stages: [pre-commit]
+  language_version: python3
+  stages: [pre-commit, pre-merge-commit]
   always_run: true
   require_serial: true
   verbose: true
@@ -26,6 +29,7 @@
   description: Check the commits being pushed, run every test, and repair what is broken.
   entry: heal fix --hook push
   language: python
+  language_version: python3
   stages: [pre-push]
   always_run: true
   pass_filenames: false

@@ -1,11 +1,11 @@
-"""How a project is installed and tested, and where heal itself came from."""
+"""How a project is tested, and where heal itself came from."""
 
 import json
 import re
-import shlex
 from importlib import metadata
 from typing import NamedTuple
 
+from heal_action.core.errors import HealError
 from heal_action.project.project import Project, is_test
 
 
@@ -18,6 +18,12 @@ class Tests(NamedTuple):
 class Origin(NamedTuple):
     url: str
     commit: str
+
+    @property
+    def action(self) -> str:
+        """What a workflow's `uses` calls it; empty unless it is on GitHub."""
+        found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", self.url)
+        return f"{found[1]}@{self.commit}" if found else ""
 
 
 def tests(project: Project) -> Tests | None:
@@ -34,23 +40,12 @@ def tests(project: Project) -> Tests | None:
     return Tests("make test", automatic=False) if re.search(r"^test:", text("Makefile"), re.MULTILINE) else None
 
 
-def install_command(project: Project) -> str:
-    """For a fresh runner that has only Python."""
-    root = project.root
-    if (root / "uv.lock").exists():
-        return "python -m pip install uv && uv sync --locked"
-    if (root / "poetry.lock").exists():
-        return "pipx install poetry && poetry install"
-    words = [word for file in sorted(root.glob("requirements*.txt")) for word in ("-r", file.name)]
-    if "project" in project.pyproject or (root / "setup.py").exists():
-        extras = project.pyproject.get("project", {}).get("optional-dependencies", {})
-        wanted = ",".join(name for name in ("dev", "test", "tests", "testing") if name in extras)
-        words += ["-e", f".[{wanted}]" if wanted else "."]
-    return shlex.join(["python", "-m", "pip", "install", *words, "pytest"])
-
-
-def origin() -> Origin | None:
-    """Known when heal was installed from a git address."""
+def origin(given: str | None = None) -> Origin | None:
+    """Known if it is given as `OWNER/REPO@REF`, or heal was installed from a git address."""
+    if given:
+        if not (named := re.fullmatch(r"([\w.-]+/[\w.-]+)@([\w./-]+)", given)):
+            raise HealError(f"`{given}` does not name a repository on GitHub. Write it as OWNER/REPO@REF.")
+        return Origin(f"https://github.com/{named[1]}", named[2])
     try:
         record = json.loads(metadata.distribution("heal-action").read_text("direct_url.json") or "{}")
     except (metadata.PackageNotFoundError, ValueError):

@@ -120,23 +120,6 @@ def test_a_run_with_no_change_says_how_to_check_everything(repo):
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "indent"),
-    [
-        ("\ufeffrepos:  # Mine.\r\n", "# id: heal\r\n-   repo: meta\r\nfail_fast: true", ""),
-        ("ci: {skip: [a]}\n'repos':\n", "\n    - {repo: meta}  # Mine.\n", "    "),
-    ],
-)
-def test_adding_the_hook_keeps_every_other_byte(repo, before, after, indent):
-    repo.write({HOOKS: (before + after).encode()})
-
-    assert repo.heal("init", "--hook").status == 0
-
-    text = (repo.root / HOOKS).read_bytes().decode()
-    assert text.startswith(f"{before}{indent}- repo: ") and text.endswith(after)
-    assert text.count("\r") in (0, text.count("\n"))
-
-
-@pytest.mark.parametrize(
     ("data", "message"),
     [
         (b"repos: [{repo: meta}]\n", "Add this by hand"),

@@ -86,7 +86,8 @@ def test_init_adds_the_hook_once(repo, existing):
         assert repo.heal("init", "--hook").status == 0
 
     after = yaml.safe_load(repo.read(".pre-commit-config.yaml"))
-    assert after["repos"].pop(0)["hooks"][0]["id"] == "heal"
+    assert after["repos"].pop()["hooks"][0]["id"] == "heal"
+    assert after.pop("default_install_hook_types") == ["pre-commit", "pre-merge-commit"]
     assert after == before
 
 
@@ -97,4 +98,4 @@ def test_init_writes_workflows_that_install_the_project(repo):
 
     workflows = {file.name: yaml.safe_load(file.read_text()) for file in (repo.root / ".github/workflows").iterdir()}
     assert set(workflows) == {"heal.yml", "heal-forks.yml", "heal-publish.yml", "heal-nightly.yml"}
-    assert {"run": "python -m pip install -e '.[test]' pytest"} in workflows["heal.yml"]["jobs"]["heal"]["steps"]
+    assert workflows["heal.yml"]["jobs"]["heal"]["steps"][2]["run"] == "python -m pip install -e '.[test]' pytest\n"

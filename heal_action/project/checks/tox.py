@@ -52,6 +52,20 @@ def steps(files: Files, step: Step) -> Iterator[Step]:
         yield from _environment(sections, name, passed, step.calls(path, f"environment {name.replace(UNKNOWN, '*')}"))
 
 
+def installs(files: Files, start: Step, python: str) -> list[str]:
+    """What tox installs for the tests under that version of Python, as arguments for pip."""
+    sections, factor = _read(files, start)[1], "py" + "".join(python.split(".")[:2])
+    listed = _listed(sections, {})
+    name = next((name for name in listed if factor in name.replace(".", "").split("-")), factor)
+
+    def lines(key: str) -> list[str]:
+        text = _setting(sections, name, key, []).replace("{toxinidir}/", "")
+        return list(filter(None, map(str.strip, re.sub(r"(?m)(^|\s)#.*", "", text).splitlines())))
+
+    groups = [f"--group={group}" for group in lines("dependencygroups")]
+    return [*lines("deps"), *(f".[{extra}]" for extra in lines("extras")), *groups]
+
+
 def _environment(sections: _Sections, name: str, passed: list[str], step: Step) -> Iterator[Step]:
     def lines(key: str) -> list[str]:
         text = _setting(sections, name, key, passed).replace("{toxinidir}", f"{TOP}/{step.folder}")

@@ -50,7 +50,7 @@ def _workflow(files: Files, path: str, start: Step, given: _Values, depth: int) 
         listed = lookup(job, ["steps"], list)
         compares = re.search(r"git (diff.*--(exit-code|quiet)|status.*--porcelain)", str(listed))
         folders = [lookup(table, ["defaults", "run", "working-directory"], str) for table in (job, document)]
-        for matrix in _matrix(lookup(job, ["strategy", "matrix"], dict)):
+        for matrix in matrix_rows(lookup(job, ["strategy", "matrix"], dict)):
             known = {"github.workspace": TOP} | inputs | matrix
             step = _enter(job, _enter(document, start, known), known)
             step = step.but(services=tuple(lookup(job, ["services"], dict)), fails_on_change=bool(compares))
@@ -74,9 +74,9 @@ def _step(files: Files, item: Any, step: Step, known: _Values, folder: str, dept
     known = known | {f"env.{name}": value for name, value in step.env.items()}
     action, given = lookup(item, ["uses"], str).partition("@")[0], _rendered(item, "with", known)
     if script := lookup(item, ["run"], str):
-        step = step.inside(_render(lookup(item, ["working-directory"], str) or folder, known))
+        step = step.inside(render(lookup(item, ["working-directory"], str) or folder, known))
         is_shell = re.match(r"$|bash|sh|pwsh|\$", lookup(item, ["shell"], str))
-        yield step.but(script=_render(script, known)) if is_shell else step.but(words=(f"({item['shell']} script)",))
+        yield step.but(script=render(script, known)) if is_shell else step.but(words=(f"({item['shell']} script)",))
     elif action.lower() in _ACTIONS:
         package, command, defaults = _ACTIONS[action.lower()]
         version = given.get("version", "").lstrip("v=")
@@ -95,12 +95,11 @@ def _enter(table: Any, step: Step, known: _Values) -> Step:
     """Applies the keys that workflows, jobs and steps share."""
     known = known | {f"env.{name}": value for name, value in step.env.items()}
     step = step.but(env=step.env | _rendered(table, "env", known))
-    condition = lookup(table, ["if"], str).strip().removeprefix("${{").removesuffix("}}")
-    step = step.unless(_is_false(condition, known), CONDITIONAL)
-    return step.unless(_render(lookup(table, ["continue-on-error"], str), known).lower() == "true", MAY_FAIL)
+    step = step.unless(is_false(lookup(table, ["if"], str), known), CONDITIONAL)
+    return step.unless(render(lookup(table, ["continue-on-error"], str), known).lower() == "true", MAY_FAIL)
 
 
-def _is_false(condition: str, known: _Values) -> bool:
+def is_false(condition: str, known: _Values) -> bool:
     """Whether it is false for every push and pull request, on Linux. What cannot be told is taken as true."""
 
     def term_is_false(term: str) -> bool:
@@ -115,12 +114,13 @@ def _is_false(condition: str, known: _Values) -> bool:
             re.match(r"(startsWith|contains).*'refs/tags", term)
         )
 
+    condition = condition.strip().removeprefix("${{").removesuffix("}}")
     if re.search(r"(?<!\w)\(", condition):
         return False
     return all(any(map(term_is_false, option.split("&&"))) for option in condition.split("||"))
 
 
-def _matrix(table: dict[str, Any]) -> list[_Values]:
+def matrix_rows(table: dict[str, Any]) -> list[_Values]:
     axes = {
         name: items for name, items in table.items() if isinstance(items, list) and name not in ("include", "exclude")
     }
@@ -129,6 +129,8 @@ def _matrix(table: dict[str, Any]) -> list[_Values]:
         if axes
         else []
     )
+    excluded = [each for each in lookup(table, ["exclude"], list) if isinstance(each, dict)]
+    rows = [row for row in rows if not any(each.items() <= row.items() for each in excluded)]
     extras = [extra for extra in lookup(table, ["include"], list) if isinstance(extra, dict)]
     added = []
     for extra in extras:
@@ -145,21 +147,21 @@ def _flattened(name: str, value: object) -> Iterator[tuple[str, str]]:
         for key, inner in value.items():
             yield from _flattened(f"{name}.{key}", inner)
     elif isinstance(value, str):
-        yield name, _render(value, {})
+        yield name, render(value, {})
 
 
 def _inputs(table: Any, given: _Values) -> _Values:
     defaults = {
-        name: _render(lookup(each, ["default"], str), {}) for name, each in lookup(table, ["inputs"], dict).items()
+        name: render(lookup(each, ["default"], str), {}) for name, each in lookup(table, ["inputs"], dict).items()
     }
     return {f"inputs.{name}": value for name, value in (defaults | given).items()}
 
 
 def _rendered(table: Any, key: str, known: _Values) -> _Values:
-    return {name: _render(value, known) for name, value in variables(lookup(table, [key], dict)).items()}
+    return {name: render(value, known) for name, value in variables(lookup(table, [key], dict)).items()}
 
 
-def _render(text: str, known: _Values) -> str:
+def render(text: str, known: _Values) -> str:
     def value(match: re.Match[str]) -> str:
         options = (option.strip() for option in match[1].split("||"))
         found = (each[1:-1] if re.fullmatch(r"'[^']*'", each) else known.get(each, UNKNOWN) for each in options)
