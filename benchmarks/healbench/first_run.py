@@ -76,13 +76,13 @@ def main():
     with tempfile.TemporaryDirectory(prefix="heal-first-run-") as scratch:
         try:
             report = play(options, Path(scratch))
-            tests = report.get("tests_after") or report.get("tests_before") or {}
-            if not tests.get("passed"):
-                raise RedError("heal exited with 0, but no test passed")
+            passed = sum(command["before"].get("passed") or 0 for command in report.get("commands", ()))
+            if not passed or report["verdict"] != "healthy":
+                raise RedError(f"the verdict is `{report['verdict']}`, and {passed} tests passed")
         except RedError as error:
             print(f"{options.repository.name}: not green: {error}")
             return 1
-    print(f"{options.repository.name}: green, {tests['passed']} tests passed")
+    print(f"{options.repository.name}: green, {passed} tests passed")
     return 0
 
 
