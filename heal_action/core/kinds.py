@@ -85,6 +85,10 @@ class Kind(StrEnum):
     REDUNDANT_CAST = "redundant-cast"
     MISSING_RETURN_TYPE = "missing-return-type"
 
+    # The project's own hooks and generators.
+    FAILED_HOOK = "failed-hook"
+    STALE_OUTPUT = "stale-output"
+
 
 IMPORT_KINDS = frozenset(
     {Kind.MISSING_MODULE, Kind.CANNOT_IMPORT_NAME, Kind.IMPORT_BEYOND_TOP_LEVEL, Kind.IMPORT_CYCLE, Kind.IMPORT_ERROR}

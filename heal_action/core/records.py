@@ -52,6 +52,8 @@ class Trait(StrEnum):
     """It may replace an option's value with the one that the library's message names."""
     GENERATOR = "generator"
     """It may write generated files."""
+    SNAPSHOT = "snapshot"
+    """The project's snapshot tool wrote it, so it may change what a test expects. It is only ever suggested."""
 
 
 class Edit(Struct, frozen=True, order=True, omit_defaults=True):

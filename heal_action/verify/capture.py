@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -49,6 +50,11 @@ def edits_of(fixer: Fixer, working_tree: WorkingTree) -> tuple[Edit, ...]:
                 journal.adopt(path, old, new, mode)
                 journal.adopt_folders(set(Path(path).parents[:-1]) - folders if old is None else ())
                 journal.write(path, new, old, mode)
+    return as_edits(project, written)
+
+
+def as_edits(project: Project, written: Mapping[str, bytes | None]) -> tuple[Edit, ...]:
+    """For files that are to hold these bytes, or to be deleted. Raises `UnreadableError`."""
     return tuple(edit for path, content in written.items() for edit in _edits(project.version(path), content))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from heal_action.core.errors import ToolError, UnreadableError
 from heal_action.core.records import Command, Confidence, Trait
-from heal_action.diagnose import failures
+from heal_action.diagnose import failures, fixers
 from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import CannotRunError
@@ -91,7 +91,8 @@ class Judge:
         if self._repeats(trial):
             return trial, [Objection(REPEATED_STATE, candidates)]
         edited = [path for path, source in trial.tree.items() if source.exists]
-        trial.after = Diagnosis(self.diagnoser.static(edited), before.runs, before.dynamic, stale=True)
+        static = fixers.refreshed(self.session, self.diagnoser.static(edited))
+        trial.after = Diagnosis(static, before.runs, before.dynamic, stale=True)
         forbidden_lint = self.constraints.forbidden_lint | self._recurring()
         objections = list(comparison.static_objections(trial, forbidden_lint))
         return trial, objections or self._run(trial, forbidden_lint)

@@ -2,6 +2,7 @@
 
 import sys
 
+from heal_action.diagnose import fixers
 from heal_action.execute.session import Session
 from heal_action.state.journal import Journal
 from heal_action.verify.trial import Tree
@@ -24,6 +25,7 @@ class WorkingTree:
                 self.journal.write(path, current.content, wanted.content, wanted.mode)
             project.was_written(wanted)
         self._edited = set(tree)
+        fixers.note_tree(self.session, tree)
 
     def _warn_if_uncommitted(self, path: str) -> None:
         """The other commands are meant for uncommitted work; someone who runs a script may have forgotten theirs."""

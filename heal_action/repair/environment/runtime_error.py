@@ -9,6 +9,7 @@ from typing import NamedTuple
 from heal_action.core.records import Failure, Frame, Value
 from heal_action.diagnose import environment_faults
 from heal_action.repair import Context, Explanation, Finding, Kind, Stage, Tier, repairer
+from heal_action.repair.support.environment import installers
 
 
 class FailingLine(NamedTuple):
@@ -33,7 +34,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
             yield Explanation(error_line, "heal edits only Python, so correct this by hand.")
     elif failure.kind is Kind.MISSING_MODULE and f"src/{finding.name}/__init__.py" in context.project.python_files:
         cause = f"src/{finding.name} is not installed, and `src` is not on the import path."
-        yield Explanation(cause, "Install the project into its environment, as with `pip install -e .`.")
+        command = installers.project_install(context.project)
+        yield Explanation(cause, f"Install the project into its environment, as with `{command}`.")
     elif frame := failure.place:
         source = context.project.readable(frame.path)
         nodes = [node for node in ast.walk(source.tree) if isinstance(node, ast.expr)] if source and source.tree else []

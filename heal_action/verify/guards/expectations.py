@@ -9,7 +9,7 @@ from functools import partial
 
 from heal_action.analysis.syntax_tree import named_functions, own_nodes
 from heal_action.core.kinds import Kind
-from heal_action.core.records import Trait
+from heal_action.core.records import Confidence, Trait
 from heal_action.project import diffs
 from heal_action.verify.guards import facts
 from heal_action.verify.guards.facts import Fact
@@ -27,6 +27,8 @@ def objections(revision: Revision) -> Iterator[str]:
     path = revision.path
     if revision.in_tests and not revision.candidate.mechanical and not _DEPENDENCY_LIST.search(path):
         yield f"{path} is a test, which gets only mechanical repairs"
+    if Trait.SNAPSHOT in revision.candidate.traits and revision.candidate.confidence is Confidence.GUESS:
+        return
     if revision.keeps_meaning:
         return
     if _weakens_doctests(revision):

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from heal_action.analysis.syntax_tree import line_range
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Trait
 from heal_action.execute.session import Session
 from heal_action.project import diffs
-from heal_action.project.generated import generator_of
+from heal_action.project.generated import generator_of, is_generated
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.verify.trial import Candidate
@@ -44,8 +45,10 @@ class Revision:
 
     @cached_property
     def is_regenerated(self) -> bool:
-        """A configured generator wrote one of its own outputs."""
-        return Trait.GENERATOR in self.candidate.traits and bool(generator_of(self.path, self.session.settings))
+        """A generator wrote one of its own outputs. It is a configured one, a declared one, or a hook."""
+        kind, settings = self.candidate.finding.kind, self.session.settings
+        is_declared = kind is Kind.STALE_OUTPUT or (kind is Kind.FAILED_HOOK and is_generated(self.before, settings))
+        return Trait.GENERATOR in self.candidate.traits and (is_declared or bool(generator_of(self.path, settings)))
 
     @cached_property
     def in_tests(self) -> bool:

@@ -49,4 +49,5 @@ def install(
     yield Explanation("", error_type=ERROR_TYPE)
     if not refusal and retries.may_rerun(finding, context):
         yield Repair(f"Install {name} with `{command}`", cause, Confidence.SURE, action=command.action(session))
-    yield Explanation(cause, f"Run `{command}`. {refusal}".strip(), is_certain, ERROR_TYPE)
+    advice = installers.advice(session, wanted, command)
+    yield Explanation(cause, f"Run `{advice}`. {refusal}".strip(), is_certain, ERROR_TYPE)

@@ -1,0 +1,16 @@
+"""The project's pre-commit hooks."""
+
+from collections.abc import Sequence
+
+from heal_action.core.records import Finding
+from heal_action.diagnose import fixers
+from heal_action.diagnose.checkers import Check
+from heal_action.execute.session import Session
+from heal_action.project.source import Source
+
+
+def _run(session: Session, sources: Sequence[Source]) -> list[Finding]:
+    return fixers.findings(session, "hooks")
+
+
+CHECK = Check("hooks", ("lint",), _run, subtracts_baseline=False, per_file=False)
