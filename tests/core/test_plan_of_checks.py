@@ -108,6 +108,22 @@ def summary(check):
             | {"act/action.yml": "runs: {steps: [{run: 'mypy ${{ inputs.to }}'}]}"},
             ["mypy src"],
         ),
+        (ci('if [ "$CI" = true ]; then mypy .; else flake8; fi'), ["mypy ."]),
+        (ci('if [ -z "$CI" ]; then mypy .; else flake8; fi; if [ -n "$X" ]; then pylint a; fi'), ["flake8"]),
+        (ci("if ! mypy .; then exit 1; fi; if ! flake8; then echo oh; fi"), ["mypy ."]),
+        (ci("make a") | {"Makefile": "ifdef U\nRUN ?= uv run\nelse\nRUN ?=\nendif\na:\n\t$(RUN) mypy .\n"}, ["mypy ."]),
+        (ci("{run: mypy ., env: {A: b, C: b}, if: env.A == env.C}"), ["mypy ."]),
+        (ci("mypy ${{ matrix.a }}", job="strategy: {matrix: {a: [b, src], exclude: [{a: b}]}}"), ["mypy src"]),
+        (
+            ci("nox")
+            | {"noxfile.py": "@nox.session\ndef a(s):\n if os.getenv('CI'): s.run('mypy')\n else: s.run('flake8')"},
+            ["mypy"],
+        ),
+        (
+            ci("python runtests.py -v 2")
+            | {"runtests.py": "os.environ['DJANGO_SETTINGS_MODULE'] = 's'\nexecute_from_command_line(['', 'test'])"},
+            ["django test -v 2"],
+        ),
     ],
 )
 def test_what_is_read(tmp_path, files, expected, saved):
@@ -135,6 +151,11 @@ def test_what_is_left_out(tmp_path, files, reason):
     found = plan(tmp_path, files)
     assert not found.checks
     assert reason.lower() in "\n".join(plan_listing.lines(found)).lower()
+
+
+def test_hooks_that_ci_skips_stay_skipped(tmp_path):
+    found = plan(tmp_path, ci("SKIP=types pre-commit run --all-files") | {PRE_COMMIT: HOOKS})
+    assert [check.env for check in found.of("hooks")] == [{"SKIP": "types"}]
 
 
 def test_hooks(tmp_path):

@@ -40,7 +40,7 @@ def read_plan(files: Files, prefix: str, settings: Sequence[str | CheckSetting])
         return posixpath.relpath(f"/{folder}", f"/{root}")
 
     unique: dict[object, DeclaredCheck] = {}
-    for check in checks:
+    for check in _with_skips(checks):
         folder = from_root(check.folder)
         if not folder.startswith("../") or folder.endswith(".."):  # Not another project's.
             key = check.command, check.options, check.paths, folder, check.version, check.filter
@@ -57,6 +57,14 @@ def read_plan(files: Files, prefix: str, settings: Sequence[str | CheckSetting])
         has_schedule,
         bool(settings),
     )
+
+
+def _with_skips(checks: list[DeclaredCheck]) -> list[DeclaredCheck]:
+    """A hook that every run of pre-commit in CI skips is skipped in all."""
+    runs = [check for check in checks if check.kind == "hooks" and not check.origin.file.endswith(PRE_COMMIT)]
+    named = [{name.strip() for name in check.env.get("SKIP", "").split(",")} for check in runs]
+    skip = ",".join(sorted(set.intersection(*named) - {""})) if named else ""
+    return [replace(each, env=each.env | {"SKIP": skip}) if skip and each.kind == "hooks" else each for each in checks]
 
 
 def read_setting(files: Files, root: str, settings: Sequence[str | CheckSetting]) -> list[DeclaredCheck]:

@@ -66,11 +66,23 @@ class Follower:
             self._add(step, *recognised)
         elif program in _RUNNERS:
             yield from _RUNNERS[program](self.files, step.but(isolated=False, filter=None))
-        elif script := self._script(step, program):
+        elif script := self._django_tests(step) or self._script(step, program):
             yield script
         elif not _PLUMBING.match(line):
             is_heal = re.search(r"(^|/)heal(_action|-action)?$", step.words[0])
             self._leave_out(step, "is heal itself" if is_heal else EXPRESSION if program == UNKNOWN else NOT_RECOGNISED)
+
+    def _django_tests(self, step: Step) -> Step | None:
+        """A `runtests.py` that only names the settings and calls Django's `test` is that command."""
+        text = self.files.text(step.path(step.words[0])) if re.search(r"tests?\.py$", step.words[0]) else ""
+        settings = re.search(r"""DJANGO_SETTINGS_MODULE['"](?:, |] = )['"]([\w.]+)['"]""", text)
+        calls = set(re.findall(r"(\w+)\(", text)) - set(re.findall(r"def (\w+)", text)) - {"setdefault", "insert"}
+        if not settings or calls != {"execute_from_command_line"} or not re.search(r"""['"]test['"]""", text):
+            return None
+        env = {"DJANGO_SETTINGS_MODULE": settings[1]} | step.env
+        # xmlrunner only adds report files.
+        words = re.sub(r"--testrunner[\0=]xmlrunner[^\0]*", "", "\0".join(step.words[1:])).split("\0")
+        return step.but(words=("django", "test", *filter(None, words)), env=env)
 
     def _script(self, step: Step, program: str) -> Step | None:
         is_shell = program in ("bash", "sh", "zsh")
@@ -101,6 +113,7 @@ class Follower:
         only_writes = tool.check_options and not can_fail and set(words).isdisjoint(tool.check_options.split())
         step = step.unless(only_writes, "rewrites files and checks nothing")
         step = step.unless({"--exit-zero", "--fix-only"}.intersection(words) and not step.fails_on_change, MAY_FAIL)
+        step = step.unless("--benchmark-only" in words, "only measures speed")
         step = step.unless(UNKNOWN in "".join([*command, *words, *paths, step.folder]), EXPRESSION)
         step = step.unless(not self.files.find(step.folder, "./"), "runs in a folder that the repository lacks")
         if step.reason:

@@ -10,6 +10,7 @@ from heal_action.project.checks.steps import CONDITIONAL, MAY_FAIL, TOP, UNKNOWN
 _NAMES = ("GNUmakefile", "[Mm]akefile")
 _ASSIGNMENT = re.compile(r"\s*(export\s+|override\s+)?([\w.-]+)\s*(:*|[?+!])=\s*(.*)")
 _RULE = re.compile(r"([^\s:=#][^:=#]*)::?([^=;#]*)(?:;(.*)|#.*)?")
+_LAUNCHER = re.compile(r"(uv|poetry|pdm|pipenv) run( --[\w-]+)*( python3?)?|python[\d.]*")
 
 
 class _Makefile(NamedTuple):
@@ -81,7 +82,9 @@ def _assign(makefile: _Makefile, assignment: re.Match[str], is_conditional: bool
     if operator == "?":  # The environment wins over such a value.
         known[f"?{name}"] = ""
     if name not in known or not (operator == "?" or is_conditional):
-        value = UNKNOWN if operator == "!" or is_conditional else _expand(value, known) if ":" in operator else value
+        # Whichever branch is taken, a launcher starts the same tool.
+        is_unknown = operator == "!" or (is_conditional and not _LAUNCHER.fullmatch(value))
+        value = UNKNOWN if is_unknown else _expand(value, known) if ":" in operator else value
         known[name] = f"{known.get(name, '')} {value}" if operator == "+" else value
 
 

@@ -45,6 +45,8 @@ def _body(body: list[ast.stmt], known: _Names, installed: list[str], step: Step)
             is_true = bool(known["session.posargs"]) != test.startswith("not ")
             if on_posargs:
                 yield from _body(node.body if is_true else node.orelse, known, installed, step)
+            elif (branch := _branch(node, test)) is not None:
+                yield from _body(branch, known, installed, step)
             else:
                 yield from _body(node.body + node.orelse, dict(known), [], step.unless(True, CONDITIONAL))
         elif isinstance(node, ast.With | ast.Try | ast.For):
@@ -61,6 +63,15 @@ def _body(body: list[ast.stmt], known: _Names, installed: list[str], step: Step)
             elif method == "run":
                 place = step.calls(step.origin.file, f"line {node.lineno}", words, via=step.via)
                 yield place.but(requirements=tuple(installed), isolated=False, env=step.env | _env(call, known))
+
+
+def _branch(node: ast.If, test: str) -> list[ast.stmt] | None:
+    """The branch that CI takes on Linux, if that can be told."""
+    if re.fullmatch(r"'(CI|GITHUB_ACTIONS)' in os.environ|os.(getenv|environ.get)\('(CI|GITHUB_ACTIONS)'\)", test):
+        return node.body
+    if platform := re.fullmatch(r"sys.platform (==|!=) '(\w+)'", test):
+        return node.body if (platform[1] == "==") == (platform[2] == "linux") else node.orelse
+    return None
 
 
 def _env(call: ast.Call, known: _Names) -> dict[str, str]:

@@ -19,17 +19,19 @@ _KEYWORDS = {*_NESTING, "then", "else", "elif", "do", "!"} - {"for", "case"}
 def commands(step: Step) -> Iterator[Step]:
     state, known = step.but(script=""), {"0": f"{TOP}/{step.origin.file}", "@": "\0".join(step.words)}
     known |= {str(number): word for number, word in enumerate(step.words, 1)} | {"GITHUB_WORKSPACE": TOP}
-    parts, depth, outer, before = list(_split(step)), 0, [], ""
+    parts, outer, before = list(_split(step)), [], ""
+    blocks: list[bool | None] = []  # For each open block, whether it is entered; None if that cannot be told.
     for index, (raw, end) in enumerate(parts):
-        while raw and raw[0] in _KEYWORDS:
-            depth += _NESTING.get(raw.pop(0), 0)
-        depth += bool(raw and raw[0] in ("for", "case"))
         scope = state.env | known | {"PWD": f"{TOP}/{state.folder}"}
+        # `if ! check; then exit 1; fi` is a check.
+        demands = raw[:2] == ["if", "!"] and all(blocks) and _exits(parts[index + 1 :])
+        _enter_blocks(raw, end, blocks, scope)
+        is_conditional = not all(blocks) and not demands
         is_export = raw[:1] == ["export"]
         assigned, words = _assignments(raw[is_export:], scope)
         if not words or is_export:
             # A branch may not be taken, so the value from before it stands.
-            known |= {name: scope.get(name, UNKNOWN) for name in assigned} if depth > 0 else assigned
+            known |= {name: scope.get(name, UNKNOWN) for name in assigned} if is_conditional else assigned
             exported = [name for name in assigned if is_export or name in state.env]
             state = state.but(env=state.env | {name: known[name] for name in exported})
         elif words[0] in ("cd", "pushd", "popd"):
@@ -39,9 +41,38 @@ def commands(step: Step) -> Iterator[Step]:
             fallback = {word for later, _ in parts[index + 1 : index + 5] for word in later[:2]}
             command = state.but(words=tuple(words), env=state.env | assigned)
             command = command.unless(end == "||" and not fallback & {"exit", "false"}, MAY_FAIL)
-            yield command.unless(depth > 0 or before == "||", CONDITIONAL)
+            yield command.unless(is_conditional or before == "||", CONDITIONAL)
         outer += [state] * (end == "(")
         state, before = outer.pop() if end == ")" and outer else state, end
+
+
+def _enter_blocks(raw: list[str], end: str, blocks: list[bool | None], scope: dict[str, str]) -> None:
+    """Takes the keywords off the start of `raw`."""
+    while raw and raw[0] in _KEYWORDS:
+        keyword = raw.pop(0)
+        if _NESTING.get(keyword, 0) > 0:
+            blocks.append(_test(raw, scope) if keyword == "if" and end in ";\n" else None)
+        elif blocks and keyword in _NESTING:
+            blocks.pop()
+        elif blocks and keyword in ("else", "elif"):
+            blocks[-1] = True if blocks[-1] is False and keyword == "else" else None
+    blocks += [None] * bool(raw and raw[0] in ("for", "case"))
+
+
+def _test(raw: list[str], scope: dict[str, str]) -> bool | None:
+    """The result of a comparison of known strings."""
+    words = ["".join(_expand(word, {"CI": "true", "RUNNER_OS": "Linux"} | scope)) for word in raw]
+    match words if UNKNOWN not in "".join(words) else None:
+        case ["[" | "[[", left, "=" | "==" | "!=" as operator, right, _] if not re.search(r"[*?[]", right):
+            return (left == right) == (operator != "!=")
+        case ["[" | "[[", "-n" | "-z" as operator, value, _]:
+            return bool(value) == (operator == "-n")
+    return None
+
+
+def _exits(parts: list[tuple[list[str], str]]) -> bool:
+    branch = re.split(r"(?m)^(?:fi|else|elif)\b", "\n".join(" ".join(raw) for raw, _ in parts))[0]
+    return bool(re.search(r"(?m)^(then )?exit [1-9]", branch))
 
 
 def words_of(line: str) -> list[str]:

@@ -30,6 +30,7 @@ TOOLS = (
         "--junit-prefix --doctest-glob --log-level --log-cli-level --log-file --cov --cov-report --cov-config "
         "--cov-context --cov-fail-under --numprocesses --maxprocesses --dist --timeout --reruns --reruns-delay "
         "--ds --dc --asyncio-mode --html --splits --group --hypothesis-profile --browser --benchmark-save "
+        "--benchmark-columns --benchmark-json "
         "--benchmark-json"
     )),
     Tool("unittest", "tests", "unittest discover, unittest",

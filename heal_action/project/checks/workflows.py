@@ -60,10 +60,9 @@ def _workflow(files: Files, path: str, start: Step, given: _Values, depth: int) 
                 yield step.but(origin=Origin(path, f"job {name}"), words=(called,))
             for index, item in enumerate(listed):
                 origin, position = Origin(path, f"job {name}, step {index + 1}"), TestStep(path, name, index)
-                other = lookup(item, ["with", "repository"], str) and not lookup(item, ["with", "path"], str)
-                step = step.unless(
-                    other and "/checkout@" in str(item) and "${{" not in str(item), "checks another repository"
-                )
+                given_to = _rendered(item, "with", known) if "/checkout@" in lookup(item, ["uses"], str) else {}
+                other = UNKNOWN not in given_to.get("repository", UNKNOWN) and not given_to.get("path")
+                step = step.unless(other, "checks another repository")
                 here = step.but(origin=origin, position=position)
                 yield from _step(files, item, here, known, folders[0] or folders[1], depth)
 
@@ -106,10 +105,12 @@ def is_false(condition: str, known: _Values) -> bool:
         term = term.strip()
         if compared := re.fullmatch(r"([\w.-]+)\s*([=!])=\s*'?([^']*)'?", term):
             name, operator, value = compared.groups()
+            if re.match(r"[a-z]+\.", value) and not term.endswith("'"):
+                value = known.get(value, UNKNOWN)
             if name == "github.event_name":
                 return operator == "=" and value not in ("push", "pull_request", "merge_group")
             actual = ({"runner.os": "Linux"} | known).get(name, UNKNOWN)
-            return UNKNOWN not in actual and (actual.lower() == value.lower()) != (operator == "=")
+            return UNKNOWN not in actual + value and (actual.lower() == value.lower()) != (operator == "=")
         return known.get(term, term) in ("false", "failure()") or bool(
             re.match(r"(startsWith|contains).*'refs/tags", term)
         )
