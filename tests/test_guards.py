@@ -4,8 +4,9 @@ import textwrap
 
 import pytest
 
+from heal_action.core.evidence import Basis, Evidence
 from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Failure, Finding, Repair, Severity, Trait
+from heal_action.core.records import Edit, Failure, Finding, Repair, Severity, Trait
 from heal_action.core.settings import Scope, Settings
 from heal_action.execute.session import Session
 from heal_action.project import diffs
@@ -127,7 +128,7 @@ def verdict(root, path, old, new, *, family="model", finding=WRONG_VALUE, **sett
     project = Project(root, Scope())
     source = project.source(path)
     assert source.text.count(old) == 1
-    repair = Repair("Edit", "", Confidence.GUESS, diffs.edits_between(source, source.text.replace(old, new)))
+    repair = Repair("Edit", "", Evidence(Basis.GREEN_RUN), diffs.edits_between(source, source.text.replace(old, new)))
     mechanical = family in ("names", "syntax", "drift", "lint")
     candidate = Candidate(
         finding,
@@ -406,7 +407,7 @@ def test_nothing_is_written_outside_the_project(repo, path):
     (repo.root / "link.py").symlink_to(beside)
     path = str(beside) if path == "absolute" else path
     project = Project(repo.root, Scope())
-    repair = Repair("Edit", "", Confidence.SURE, (Edit(path, 0, 0, "\n"),))
+    repair = Repair("Edit", "", Evidence(Basis.ONLY_FIT), (Edit(path, 0, 0, "\n"),))
     candidate = Candidate(WRONG_VALUE, repair, "names.any", "names", {Trait.MECHANICAL}, {path: project.source(path)})
     assert "outside the project" in guards.objection(
         Session(project, Settings(), State(repo.root.parent), repo.root.parent), candidate

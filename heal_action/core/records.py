@@ -11,6 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from heal_action.core.evidence import Confidence, Evidence
 from heal_action.core.kinds import Facts, Kind
 
 Family = Literal["syntax", "names", "lint", "types", "drift", "environment", "logic", "model", "refactor"]
@@ -24,15 +25,6 @@ class Severity(IntEnum):
     HIGH = 1  # runtime and test failures
     MEDIUM = 2  # lint and types
     LOW = 3  # advice
-
-
-class Confidence(StrEnum):
-    SURE = "sure"
-    """Evidence other than a green run leaves one possible repair."""
-    LIKELY = "likely"
-    """Such evidence clearly favours one repair. It is applied unless it uncovers failures that stay."""
-    GUESS = "guess"
-    """Only a green run speaks for it, so it is suggested."""
 
 
 class Trait(StrEnum):
@@ -263,7 +255,7 @@ class Repair(Struct, frozen=True):
     """What it does, as an imperative: "Import `os`"."""
     reason: str
     """The evidence for it, in a sentence."""
-    confidence: Confidence
+    evidence: Evidence
     edits: tuple[Edit, ...] = ()
     action: Action | None = None
     outside_proof: str = ""
@@ -271,6 +263,10 @@ class Repair(Struct, frozen=True):
     doubt: str = ""
     """Set by the review: it passed the judge, but left something behind that makes it a guess."""
     fixer: Fixer | None = None
+
+    @property
+    def confidence(self) -> Confidence:
+        return Confidence(getattr(self.evidence, "confidence", None) or str(self.evidence))
 
 
 class Explanation(Struct, frozen=True):

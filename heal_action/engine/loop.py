@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from heal_action.core.errors import StopError
-from heal_action.core.records import Confidence, Edit, Finding, Severity
+from heal_action.core.records import Edit, Finding, Severity
 from heal_action.engine.queue import ProposalQueue
 from heal_action.project.diffs import overlap
-from heal_action.repair import Stage
+from heal_action.repair import Confidence, Stage
 from heal_action.verify.judge import REPEATED_STATE, Judge
 from heal_action.verify.review import Review
 from heal_action.verify.trial import Candidate

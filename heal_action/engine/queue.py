@@ -9,11 +9,11 @@ from functools import cached_property
 from msgspec import structs
 
 from heal_action.core.errors import HealError, StopError, ToolError, UnreadableError
-from heal_action.core.records import Confidence, Edit, Explanation, Finding, Fixer, Repair
+from heal_action.core.records import Edit, Explanation, Finding, Fixer, Repair
 from heal_action.core.report import Attempt
 from heal_action.diagnose.context import Context
 from heal_action.execute.runner import CannotRunError
-from heal_action.repair import Repairer, Stage, discover
+from heal_action.repair import Confidence, Repairer, Stage, discover
 from heal_action.state.repair_history import RepairHistory
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Candidate

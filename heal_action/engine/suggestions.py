@@ -10,12 +10,12 @@ import msgspec
 from msgspec.structs import replace
 
 from heal_action.core.errors import HealError
-from heal_action.core.records import Command, Confidence, Edit, Family, Finding, Repair, Trait
+from heal_action.core.records import Command, Edit, Family, Finding, Repair, Trait
 from heal_action.core.settings import Scope
 from heal_action.diagnose.context import Context
 from heal_action.execute.session import Session
 from heal_action.project.files import digest, write_atomically
-from heal_action.repair import Repairer, Stage
+from heal_action.repair import Basis, Confidence, Evidence, Repairer, Stage
 from heal_action.verify.trial import Candidate
 
 VERSION = 1
@@ -116,6 +116,5 @@ def propose(stored: Suggestion, finding: Finding, context: Context) -> Iterator[
     if not is_there or (finding.source, finding.code, finding.path) != stored.target:
         return
     if all(digest(context.project.version(path).data) == expected for path, expected in stored.digests.items()):
-        yield Repair(
-            stored.summary, stored.reason, stored.confidence, stored.edits, None, stored.outside_proof, stored.doubt
-        )
+        evidence = Evidence(Basis.ONLY_FIT).limited_to(stored.confidence)  # Only the verdict is stored.
+        yield Repair(stored.summary, stored.reason, evidence, stored.edits, None, stored.outside_proof, stored.doubt)

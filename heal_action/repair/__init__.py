@@ -8,12 +8,26 @@ from functools import cached_property
 from importlib import import_module
 from typing import cast, get_args
 
+from heal_action.core.evidence import Basis, Confidence, Evidence
 from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Edit, Explanation, Family, Finding, Repair, Trait
+from heal_action.core.records import Edit, Explanation, Family, Finding, Repair, Trait
 from heal_action.diagnose.context import Context
 
 # All that a simple repairer needs to import.
-__all__ = ["Confidence", "Context", "Edit", "Explanation", "Finding", "Kind", "Repair", "Stage", "Tier", "repairer"]
+__all__ = [
+    "Basis",
+    "Confidence",
+    "Context",
+    "Edit",
+    "Evidence",
+    "Explanation",
+    "Finding",
+    "Kind",
+    "Repair",
+    "Stage",
+    "Tier",
+    "repairer",
+]
 
 
 class Stage(IntEnum):

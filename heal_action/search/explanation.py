@@ -1,6 +1,7 @@
 """Turns a search's results into a suggested repair, or into an explanation of why there is none."""
 
-from heal_action.core.records import Confidence, Explanation, Repair
+from heal_action.core.evidence import Basis, Evidence
+from heal_action.core.records import Explanation, Repair
 from heal_action.project import diffs
 from heal_action.project.project import Project
 from heal_action.search.fault_search import FaultSearch
@@ -24,7 +25,7 @@ def repair(search: FaultSearch, patch: PlausiblePatch) -> Repair:
         named = "; ".join(f"{other.clause} at line {other.line}" for other in alternatives[:MAX_ALTERNATIVES_NAMED])
         count = "One other edit passes" if len(alternatives) == 1 else f"{len(alternatives)} other edits pass"
         sentences.append(f"{count} the failing tests too ({named}).")
-    return Repair(mutant.summary, " ".join([*_origin(search), *sentences]), Confidence.GUESS, mutant.edits)
+    return Repair(mutant.summary, " ".join([*_origin(search), *sentences]), Evidence(Basis.GREEN_RUN), mutant.edits)
 
 
 def explanation(search: FaultSearch, project: Project) -> Explanation:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from heal_action.core.records import CommandRun, Confidence, Failure, Finding, Severity, Trait
+from heal_action.core.evidence import Confidence
+from heal_action.core.records import CommandRun, Failure, Finding, Severity, Trait
 from heal_action.diagnose import failures
 from heal_action.execute.runner import display
 from heal_action.verify.trial import Candidate, Trial

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from heal_action.core.errors import ToolError, UnreadableError
-from heal_action.core.records import Command, Confidence, Trait
+from heal_action.core.evidence import Confidence
+from heal_action.core.records import Command, Trait
 from heal_action.diagnose import failures, fixers
 from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.diagnose.diagnosis import Diagnosis

@@ -1,6 +1,7 @@
 """A second look at the judge's provisional steps, in which the whole commands decide."""
 
-from heal_action.core.records import Confidence, Trait
+from heal_action.core.evidence import Confidence
+from heal_action.core.records import Trait
 from heal_action.diagnose import test_plan
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import CannotRunError

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from heal_action.core.records import Confidence
+from heal_action.core.evidence import Confidence
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.verify.trial import Candidate, Tree, Trial
 from heal_action.verify.working_tree import WorkingTree

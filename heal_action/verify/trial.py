@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from heal_action.core.records import Confidence, Edit, Finding, Repair, Span, Trait
+from heal_action.core.evidence import Confidence
+from heal_action.core.records import Edit, Finding, Repair, Span, Trait
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.project.files import digest
 from heal_action.project.source import Source, apply_edits

@@ -2,7 +2,7 @@ import pytest
 
 from heal_action.analysis.changes.change_set import changes_of
 from heal_action.analysis.changes.records import ModuleMoved, ModuleRemoved, Replaced
-from heal_action.core.records import Confidence
+from heal_action.core.evidence import Confidence
 
 GROSS = "def gross(net):\n    return round(net * 1.2, 2) + fee(net)\n"
 CART = "class Cart:\n    def total(self):\n        return sum(item.price for item in self.items)\n"

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from heal_action.core.errors import ToolError
-from heal_action.core.records import Confidence, Fixer, Repair
+from heal_action.core.evidence import Basis, Confidence, Evidence
+from heal_action.core.records import Fixer, Repair
 from heal_action.core.settings import Scope, Settings
 from heal_action.engine import run
 from heal_action.repair import Repairer
@@ -27,7 +28,7 @@ def heal(repo, check, build, confidence=Confidence.SURE, **settings):
     def propose(finding, context):
         made = build(context.project)
         fixer, edits = (made, ()) if isinstance(made, Fixer) else (None, tuple(made))
-        yield Repair("Change files", "Scripted.", confidence, edits, fixer=fixer)
+        yield Repair("Change files", "Scripted.", Evidence(Basis.ONLY_FIT).limited_to(confidence), edits, fixer=fixer)
 
     settings = Settings(run=(f"{sys.executable} check.py",), skip=("lint",), **settings)
     with contextlib.chdir(repo.root):

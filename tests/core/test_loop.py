@@ -4,7 +4,8 @@ import contextlib
 
 import pytest
 
-from heal_action.core.records import Confidence, Edit, Repair
+from heal_action.core.evidence import Basis, Confidence, Evidence
+from heal_action.core.records import Edit, Repair
 from heal_action.core.settings import Scope, Settings
 from heal_action.engine import run
 from heal_action.repair import Repairer, Tier
@@ -34,7 +35,9 @@ def swapping(*swaps, confidence=Confidence.SURE, family="names"):
                 at = context.project.source(path).text.find(old)
                 edits.append(Edit(path, at, at + len(old), new))
             if all(edit.start >= 0 for edit in edits):
-                yield Repair(f"Write {edits[0].text}", "Scripted.", confidence, tuple(edits))
+                yield Repair(
+                    f"Write {edits[0].text}", "Scripted.", Evidence(Basis.ONLY_FIT).limited_to(confidence), tuple(edits)
+                )
 
     return Repairer(f"{family}.scripted", family, propose)
 
@@ -222,9 +225,9 @@ def test_two_fixes_that_feed_each_other_leave_nothing_behind(repo):
 
     def propose(finding, context):
         if finding.code == "I002":
-            yield Repair("Add", "Scripted.", Confidence.SURE, (Edit("a.py", 0, 0, "import mock\n"),))
+            yield Repair("Add", "Scripted.", Evidence(Basis.ONLY_FIT), (Edit("a.py", 0, 0, "import mock\n"),))
         else:
-            yield Repair("Rewrite", "Scripted.", Confidence.SURE, (Edit("a.py", 0, 0, "from unittest "),))
+            yield Repair("Rewrite", "Scripted.", Evidence(Basis.ONLY_FIT), (Edit("a.py", 0, 0, "from unittest "),))
 
     report = heal(repo, Repairer("lint.scripted", "lint", propose))
 

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from heal_action.core.records import Confidence, Edit, Repair
+from heal_action.core.evidence import Basis, Evidence
+from heal_action.core.records import Edit, Repair
 from heal_action.core.settings import Scope, Settings
 from heal_action.engine import queue, run
 from heal_action.repair import Repairer, Stage
@@ -29,7 +30,7 @@ class Searcher:
         source = context.project.source("shop.py")
         if (start := source.text.find(self._old)) >= 0:
             edit = Edit("shop.py", start, start + len(self._old), self._new)
-            yield Repair("Add it up", "A search found it.", Confidence.GUESS, (edit,))
+            yield Repair("Add it up", "A search found it.", Evidence(Basis.GREEN_RUN), (edit,))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from heal_action.core.records import Confidence
+from heal_action.core.evidence import Confidence
 from heal_action.search.syntax.grammar import Grammar
 from heal_action.search.syntax.project_style import ProjectStyle
 from heal_action.search.syntax.ranking import rank

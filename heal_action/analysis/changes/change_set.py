@@ -23,8 +23,8 @@ from heal_action.analysis.codebase import Codebase, codebase_of
 from heal_action.analysis.module_paths import leaf, parent, stem_of
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function
+from heal_action.core.evidence import Confidence
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 

@@ -9,8 +9,8 @@ from heal_action.analysis.inference import Class
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.scopes import Bindings, scopes_of
 from heal_action.analysis.syntax_tree import Function, parameters
+from heal_action.core.evidence import Confidence
 from heal_action.core.memo import memoize
-from heal_action.core.records import Confidence
 from heal_action.project.source import Source
 
 

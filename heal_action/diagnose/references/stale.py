@@ -16,8 +16,9 @@ from heal_action.analysis.references import Form, Reference, module_references, 
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import Function, last_name
+from heal_action.core.evidence import Confidence
 from heal_action.core.kinds import Facts, Kind
-from heal_action.core.records import Confidence, Finding
+from heal_action.core.records import Finding
 from heal_action.diagnose.references.broken import Checks, finding, reference_finding
 from heal_action.project.source import Source
 

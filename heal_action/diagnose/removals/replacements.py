@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from heal_action.analysis.references import prefixes
+from heal_action.core.evidence import Basis
 from heal_action.diagnose import ruff_tool
 from heal_action.diagnose.hints import Hint
 from heal_action.diagnose.removals import libraries, lookups, python
@@ -85,7 +86,9 @@ def rule_from_hint(session: Session, name: str, hint: Hint) -> Rule | None:
     for candidate in candidates:
         if lookups.exists(session, candidate) and (not module or lookups.module_of(session, candidate) != candidate):
             caveat = f"the replacement is read from the message “{hint.quote}”"
-            return Rule(name, candidate.removeprefix("builtins."), caveat=caveat, likely=True)
+            return Rule(
+                name, candidate.removeprefix("builtins."), caveat=caveat, likely=True, basis=Basis.LIBRARY_MESSAGE
+            )
     return None
 
 
@@ -101,4 +104,10 @@ def rule_from_search(session: Session, name: str) -> Rule | None:
     found = lookups.search_package(session, name)
     if len(found) != 1 or found[0] == name:
         return None
-    return Rule(name, found[0], caveat="it is the only thing of that name left in the package", likely=True)
+    return Rule(
+        name,
+        found[0],
+        caveat="it is the only thing of that name left in the package",
+        likely=True,
+        basis=Basis.ONLY_FIT,
+    )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from heal_action.core.records import Confidence
+from heal_action.core.evidence import Basis, Evidence
 
 
 class Rule(NamedTuple):
@@ -23,6 +23,7 @@ class Rule(NamedTuple):
     """A regular expression for the error or warning, where looking the name up cannot show the removal."""
     everywhere: bool = False
     """Any code that matches `old` is broken, so after one failure all of it is repaired."""
+    basis: Basis = Basis.DOCUMENTED
 
     @property
     def name(self) -> str:
@@ -38,8 +39,8 @@ class Rule(NamedTuple):
         return self.old.startswith("self.")
 
     @property
-    def confidence(self) -> Confidence:
-        return Confidence.LIKELY if self.likely else Confidence.GUESS if self.caveat else Confidence.SURE
+    def evidence(self) -> Evidence:
+        return Evidence(self.basis, caveat=self.caveat) if self.likely else Evidence(self.basis, doubt=self.caveat)
 
 
 class Advice(NamedTuple):

@@ -7,7 +7,7 @@ from heal_action.analysis.references import prefixes
 from heal_action.diagnose.hints import Hint, read_hint
 from heal_action.diagnose.removals import lookups, replacements
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Stage, Tier, repairer
+from heal_action.repair import Basis, Context, Evidence, Finding, Kind, Repair, Stage, Tier, repairer
 from heal_action.repair.drift import changed_call, message_hint
 from heal_action.repair.support.drift import locations
 from heal_action.repair.support.drift.renaming import Renamer
@@ -22,9 +22,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     repeats = [other for other in context.diagnosis.findings if _is_warning(other) and other.facts == finding.facts]
     uses = {(use.node, use.edits): use for warning in repeats for use in edits_at(warning, context)}
     evidence = f"The run warns “{read_hint(finding.message).quote}”."
-    yield combine(context, list(uses.values()), evidence, Confidence.GUESS)
+    yield combine(context, list(uses.values()), evidence, Evidence(Basis.LIBRARY_MESSAGE, broken=False))
     if len(uses) > len(own):
-        yield combine(context, own, evidence, Confidence.GUESS)
+        yield combine(context, own, evidence, Evidence(Basis.LIBRARY_MESSAGE, broken=False))
 
 
 def _is_warning(finding: Finding) -> bool:

@@ -7,7 +7,7 @@ from heal_action.analysis.references import qualified_names
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.records import Value
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, Tier, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 
 _TOOK_WHOLE_FLOATS = ("random.randrange", "random.randint", "math.factorial")
@@ -31,14 +31,15 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         divisions = [edit for argument in arguments for edit in _floor_divisions(source, argument)]
         if type_name == "float" and callee not in _TOOK_WHOLE_FLOATS and divisions:
             reason = "An integer is needed here, and `/` gave one in Python 2."
-            yield Repair("Divide with `//`", reason, Confidence.LIKELY, tuple(divisions))
-        reason, confidence = f"A {type_name} is passed where an integer is needed.", Confidence.GUESS
+            evidence = Evidence(Basis.DOCUMENTED, caveat="rounding may be meant")
+            yield Repair("Divide with `//`", reason, evidence, tuple(divisions))
+        reason, evidence = f"A {type_name} is passed where an integer is needed.", Evidence(Basis.GREEN_RUN)
         if _was_converted(type_name, callee):
             reason += " Python used to convert it."
-            confidence = Confidence.SURE if len(suspects) == 1 else Confidence.LIKELY
+            evidence = Evidence(Basis.DOCUMENTED).with_caveat("another call may be at fault", when=suspects[1:])
         edits = tuple(source.replace(argument, f"int({source.segment(argument)})") for argument in arguments)
         shown = ", ".join(f"`{source.segment(argument)}`" for argument in arguments)
-        yield Repair(f"Convert {shown} to int", reason, confidence, edits)
+        yield Repair(f"Convert {shown} to int", reason, evidence, edits)
 
 
 def _was_converted(type_name: str, callee: str) -> bool:

@@ -9,7 +9,7 @@ from heal_action.analysis.syntax_tree import identifier
 from heal_action.diagnose.hints import Hint, read_hint
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.project.source import Source
-from heal_action.repair import Context, Edit, Finding, Repair, Tier, repairer
+from heal_action.repair import Basis, Context, Edit, Finding, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 from heal_action.repair.support.drift.use_edits import UseEdit, combine
 
@@ -35,7 +35,7 @@ def edits_at(finding: Finding, source: Source, hint: Hint) -> list[UseEdit]:
         return []
     new, caveat = hint.new_names[0].rpartition(".")[2], "the replacement is read from the message"
     uses = [
-        UseEdit(source, node, (Rule(old, new, caveat=caveat, likely=True),), (edit,))
+        UseEdit(source, node, (Rule(old, new, caveat=caveat, likely=True, basis=Basis.LIBRARY_MESSAGE),), (edit,))
         for node in locations.nodes_at(finding, source)
         for old, edit in _possible_renames(source, node, new)
         if old != new and old in hint.old_names

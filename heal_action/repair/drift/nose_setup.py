@@ -8,7 +8,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import dotted_name, identifier
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Edit, Finding, Repair, Tier, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Finding, Repair, Tier, repairer
 from heal_action.repair.support.drift.locations import editable_sources
 
 _HOOKS = ("setup", "teardown")
@@ -30,8 +30,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         return
     edits = tuple(edit for source, hook in hooks for edit in _rename(source, hook))
     reason = "pytest 8 stopped calling nose's `setup` and `teardown`."
-    confidence = Confidence.SURE if sets_missing_name else Confidence.LIKELY
-    yield Repair("Give `setup` and `teardown` the names that pytest calls", reason, confidence, edits)
+    evidence = Evidence(Basis.DOCUMENTED).with_caveat("the failure may have another cause", when=not sets_missing_name)
+    yield Repair("Give `setup` and `teardown` the names that pytest calls", reason, evidence, edits)
 
 
 def _has_pytest_8(context: Context) -> bool:

@@ -11,11 +11,11 @@ from heal_action.core.memo import memoize
 from heal_action.diagnose.hints import read_hint
 from heal_action.diagnose.removals import lookups, replacements
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Tier, repairer
+from heal_action.repair import Basis, Confidence, Context, Evidence, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
 from heal_action.repair.support.drift.locations import names_in
 from heal_action.repair.support.drift.renaming import Renamer, Rules
-from heal_action.repair.support.drift.use_edits import UseEdit, combine, weakest
+from heal_action.repair.support.drift.use_edits import UseEdit, combine
 
 MAX_NAMES_SEARCHED = 10
 
@@ -66,7 +66,7 @@ def _was_built_in(name: str) -> bool:
 
 
 def repairs(
-    finding: Finding, context: Context, source: Source, missing: str, at_best: Confidence = Confidence.SURE
+    finding: Finding, context: Context, source: Source, missing: str, *, is_reached: bool = True
 ) -> Iterator[Repair]:
     """The widest repair comes first: in old code one failure hides the next, and the rounds are limited."""
 
@@ -80,8 +80,12 @@ def repairs(
         uses = _edits(context, _rules_from_library(finding, context, source, missing), [missing.partition(".")[0]])
     if not (own := at_finding(uses)):
         return
-    confidence = own[0].confidence
-    as_confident = [use for use in uses if weakest([use.confidence, confidence]) is confidence]
+    confidence = own[0].evidence.confidence
+    as_confident = [
+        use
+        for use in uses
+        if use.evidence.confidence in (confidence, Confidence.SURE) or confidence is Confidence.GUESS
+    ]
     same_name = [use for use in as_confident if use.old_names & own[0].old_names]
     widest = as_confident if confidence is Confidence.SURE else same_name
     statement = [use for use in widest if locations.is_at(finding, use.source, use.node)]
@@ -89,8 +93,8 @@ def repairs(
     if finding.failure or context.project.scope.everything:
         # The judge may refuse a rewritten call in a test, which must not hold up the rest.
         groups[:0] = [widest, [use for use in widest if use in statement or not use.rewrites_test_call], same_name]
-    if _is_imported_elsewhere(context, missing):
-        at_best = weakest([at_best, Confidence.LIKELY])
+    caveat = "an import may be what is missing" if _is_imported_elsewhere(context, missing) else ""
+    at_best = Evidence(Basis.DOCUMENTED, broken=is_reached, caveat=caveat)
     for group in {frozenset(group): group for group in groups}.values():
         noun = "names" if len({name for use in group for name in use.old_names}) > 1 else "name"
         yield combine(context, group, f"The project's Python does not have the old {noun}, and has the new.", at_best)

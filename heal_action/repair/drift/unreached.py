@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from heal_action.diagnose.removals.replacements import is_python_2
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Stage, Tier, repairer
+from heal_action.repair import Context, Finding, Kind, Repair, Stage, Tier, repairer
 from heal_action.repair.drift import removed_name
 from heal_action.repair.support.drift import locations
 
@@ -14,4 +14,4 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         return
     # In a project that runs, a Python 2 name is in code that is kept for Python 2.
     if (name := removed_name.missing_name(finding, context, source)) and not is_python_2(name):
-        yield from removed_name.repairs(finding, context, source, name, Confidence.GUESS)
+        yield from removed_name.repairs(finding, context, source, name, is_reached=False)

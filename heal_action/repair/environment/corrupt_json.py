@@ -19,7 +19,7 @@ from heal_action.project.files import digest
 from heal_action.project.git import GitError
 from heal_action.project.project import Project
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Repair, Stage, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Explanation, Finding, Repair, Stage, repairer
 from heal_action.state.journal import Journal
 
 ERROR_TYPE = "corrupt_json"
@@ -97,11 +97,11 @@ def _repair(
         yield Explanation(f"{cause} No earlier version is valid either, so a test may need it as it is.")
         return
     yield Explanation("", error_type=ERROR_TYPE)
-    confidence = Confidence.LIKELY if finding.tests else Confidence.SURE
+    evidence = Evidence(Basis.ENVIRONMENT).with_caveat("a test may need the file as it is", when=finding.tests)
     advice = f"Correct line {error.lineno}. heal edits JSON only where none of its content is lost."
     if edits := json_syntax.comma_edits(source):
         summary = f"Correct the comma{'s' * (len(edits) > 1)} in {path}"
-        yield Repair(summary, f"{cause} All its keys and values stay as they are.", confidence, tuple(edits))
+        yield Repair(summary, f"{cause} All its keys and values stay as they are.", evidence, tuple(edits))
     elif json_syntax.is_cut_off(source.text):
         cause = f"{path} is {'cut off' if source.text.strip(json_syntax.PADDING) else 'empty'}."
         advice = "Neither git nor heal's backups hold a good version, so restore it from your own, or create it again."
@@ -113,7 +113,7 @@ def _repair(
                 backup = context.session.folder / "backups" / digest(source.data)
                 reason = f"{cause} The damaged file, with anything newer in it, is kept as {backup}."
                 whole = Edit(path, 0, len(source.text), text)
-                yield Repair(f"Restore {path} from {good.origin}", reason, confidence, (whole,))
+                yield Repair(f"Restore {path} from {good.origin}", reason, evidence, (whole,))
     elif error.msg == "Extra data":
         yield Explanation(f"{path} holds more than one JSON value.", "Read it line by line, or join the values.")
         return

@@ -16,7 +16,7 @@ from heal_action.execute.runner import display
 from heal_action.execute.session import Session
 from heal_action.project.config_files import lookup
 from heal_action.project.dependencies import Declarations, normalised
-from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Repair, Stage, Tier, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Explanation, Finding, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import release_search
 from heal_action.repair.support.environment.release_search import Culprit
 
@@ -105,7 +105,7 @@ def _pin(
     proof = f"With {versions} in a scratch environment, what failed in `{display(failed.command)}` passes."
     locks = [name for name in ("uv.lock", "poetry.lock") if (context.project.root / name).exists()]
     reason = cause + "".join(f" Update {name} after taking this." for name in locks)
-    yield Repair(f"Pin {pins}", reason, Confidence.GUESS, tuple(edits), outside_proof=proof)
+    yield Repair(f"Pin {pins}", reason, Evidence(Basis.GREEN_RUN), tuple(edits), outside_proof=proof)
     yield Explanation(cause, advice, True, ERROR_TYPE)
 
 

@@ -9,7 +9,7 @@ from heal_action.core.settings import Generator
 from heal_action.execute.command_line import split
 from heal_action.project import globs
 from heal_action.project.generated import generator_of, header, is_generated
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Stage, Tier, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import tools
 
 
@@ -22,7 +22,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     for generator in settings.generators if context.policy.may_act and not settings.no_run else ():
         if generator.run and (reason := _why_rerun(generator, finding, context)):
             fixer = Fixer(partial(tools.run_line, context.session, generator.run), generator.outputs)
-            yield Repair(f"Run `{generator.run}`", reason, Confidence.SURE, fixer=fixer)
+            yield Repair(f"Run `{generator.run}`", reason, Evidence(Basis.PROJECT_TOOL), fixer=fixer)
     if explanation:
         yield explanation
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from heal_action.core.errors import ToolError
 from heal_action.core.records import Action
 from heal_action.diagnose import environment_faults
-from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Stage, repairer
 from heal_action.repair.support.environment import retries
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         else:
             summary, action = f"Remove the stale {lock.name}", partial(_remove, lock)
             reason = f"No live process can own {lock}, so a git that was killed left it behind."
-        yield Repair(f"{summary} (attempt {attempt})", reason, Confidence.SURE, action=Action(action))
+        yield Repair(f"{summary} (attempt {attempt})", reason, Evidence(Basis.ENVIRONMENT), action=Action(action))
     owner = _possible_owner(lock)
     cause = f"git is locked by {lock}" + (f", which {owner} may hold." if owner else ".")
     advice = "Let that process finish, or close its editor." if owner else "Delete the lock if no git is running."

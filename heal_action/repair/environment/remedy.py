@@ -6,7 +6,7 @@ from functools import partial
 
 from heal_action.core.records import Action
 from heal_action.diagnose import environment_faults
-from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, Tier, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import retries, tools
 
 
@@ -20,4 +20,4 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
             yield Explanation("", error_type=fault.category)
             reason = f"The settings name it as the remedy for `{remedy.pattern}`."
             action = Action(partial(tools.run_line, context.session, remedy.run))
-            yield Repair(f"Run `{remedy.run}`", reason, Confidence.SURE, action=action)
+            yield Repair(f"Run `{remedy.run}`", reason, Evidence(Basis.PROJECT_TOOL), action=action)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from heal_action.core.records import Action
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Stage, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair, Stage, repairer
 from heal_action.repair.support.environment import retries
 
 
@@ -22,7 +22,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
                 yield Repair(
                     f"Retry with a limit of {2 * limit:g} s",
                     f"It was stopped at {limit:g} s{_location(finding)}. If this is usual, raise `timeout`.",
-                    Confidence.SURE,
+                    Evidence(Basis.ENVIRONMENT),
                     action=Action(partial(limits.update, {command: 2 * limit})),
                 )
                 limits.pop(command, None)

@@ -6,7 +6,7 @@ from functools import partial
 
 from heal_action.core.records import Action
 from heal_action.diagnose import environment_faults
-from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Stage, repairer
 from heal_action.repair.support.environment import retries
 
 _NAME_AND_ADVICE = {
@@ -30,7 +30,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         yield Repair(
             f"Wait and retry after the {noun} (attempt {attempt})",
             f"A {noun} is often temporary: {fault.category_line}",
-            Confidence.SURE,
+            Evidence(Basis.ENVIRONMENT),
             action=Action(partial(time.sleep, seconds)),
         )
     final = not environment_faults.change_may_be_at_fault(finding, context)

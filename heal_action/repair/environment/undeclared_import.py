@@ -7,7 +7,7 @@ from heal_action.core.errors import UnreadableError
 from heal_action.edits import dependencies
 from heal_action.project.dependencies import Declarations, normalised
 from heal_action.project.project import is_test
-from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, Stage, Tier, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Stage, Tier, repairer
 from heal_action.repair.support.environment import distributions, missing_package
 
 ERROR_TYPE = "undeclared_dependency"
@@ -68,5 +68,5 @@ def _declare(name: str, top: str, finding: Finding, context: Context) -> Iterato
         else:
             yield Explanation(cause, advice, error_type=ERROR_TYPE)
             proof = "Not installed, so not verified by tests. Once it is declared, `heal run` and `heal ci` install it."
-            yield Repair(f"Declare {name}", cause, Confidence.GUESS, tuple(edits), outside_proof=proof)
+            yield Repair(f"Declare {name}", cause, Evidence(Basis.RESEMBLANCE), tuple(edits), outside_proof=proof)
     yield Explanation(cause, advice, True, ERROR_TYPE)

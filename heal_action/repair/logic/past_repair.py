@@ -6,7 +6,7 @@ from itertools import islice
 from heal_action.core.redaction import MASK
 from heal_action.core.report import Change, RepairRecord
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Edit, Finding, Repair, Stage, Tier, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Finding, Repair, Stage, Tier, repairer
 
 MAX_RECORDS_READ = 50
 MAX_OFFERED = 3
@@ -21,7 +21,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         if edits and edits not in offered and len(offered) < MAX_OFFERED:
             offered.add(edits)
             origin = f"{_PREFIX}{report.started_at[:10]}, when {record.repairer} proposed it. {record.reason}"
-            yield Repair(record.summary, record.reason if _PREFIX in record.reason else origin, Confidence.GUESS, edits)
+            yield Repair(
+                record.summary, record.reason if _PREFIX in record.reason else origin, Evidence(Basis.GREEN_RUN), edits
+            )
 
 
 def _edits(record: RepairRecord, context: Context) -> tuple[Edit, ...]:

@@ -8,7 +8,7 @@ from heal_action.llm import excerpts, request
 from heal_action.llm.reply import Answer, UnusableReplyError
 from heal_action.project import diffs
 from heal_action.project.project import is_test
-from heal_action.repair import Confidence, Context, Finding, Repair, Stage, repairer
+from heal_action.repair import Basis, Context, Evidence, Finding, Repair, Stage, repairer
 from heal_action.repair.support import prompt
 from heal_action.repair.support.environment import retries
 
@@ -61,7 +61,7 @@ def _provable(finding: Finding, context: Context) -> bool:
 def _repair(answer: Answer, finding: Finding, context: Context) -> Repair:
     summary = answer.summary or f"Repair {finding.code} in {answer.edits[0].path}"
     reason = f"The model {context.settings.model} wrote it. Passing the checks is the only evidence for it."
-    return Repair(summary, reason, Confidence.GUESS, answer.edits)
+    return Repair(summary, reason, Evidence(Basis.GREEN_RUN), answer.edits)
 
 
 def _quoted(answer: Answer, context: Context) -> str:

@@ -12,7 +12,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.edits.definitions import remove_export
 from heal_action.edits.imports import remove_import
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Tier, repairer
+from heal_action.repair import Basis, Confidence, Context, Evidence, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names.missing import causes, missing_in
 from heal_action.repair.support.names.queries import codebase, may_repair, parsed, quoted, symbols
 
@@ -28,8 +28,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     reason = "The change removed it, and nothing here uses it."
     # A module that is imported and never named may be there for what loading it does.
     is_whole = isinstance(statement, ast.Import) or not missing_in(finding, context)
-    confidence = Confidence.LIKELY if is_whole else Confidence.SURE
-    yield Repair(f"Drop the import of {quoted(alias.name for alias in aliases)}", reason, confidence, edits)
+    evidence = Evidence(Basis.REMOVAL).with_caveat("loading the module may have mattered", when=is_whole)
+    yield Repair(f"Drop the import of {quoted(alias.name for alias in aliases)}", reason, evidence, edits)
 
 
 def _dead(finding: Finding, context: Context, source: Source) -> tuple[ImportStatement | None, list[ast.alias]]:

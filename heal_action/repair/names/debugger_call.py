@@ -8,7 +8,7 @@ from heal_action.diagnose.checkers.debugger_calls import calls
 from heal_action.edits.imports import remove_import, remove_statement
 from heal_action.project.diffs import edits_between
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Evidence, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import parsed
 
 
@@ -24,7 +24,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         result = _without(result, list(calls(result))[at])
     reason = "It stops the program, and nothing around it says that it is meant to."
     edits = edits_between(source, result.text)
-    yield Repair("Remove the leftover call of the debugger", reason, Confidence.SURE, edits)
+    yield Repair("Remove the leftover call of the debugger", reason, Evidence(Basis.SAME_BEHAVIOUR), edits)
 
 
 def _without(source: Source, call: ast.Expr) -> Source:

@@ -12,7 +12,7 @@ from heal_action.core.kinds import CALL_KINDS
 from heal_action.core.memo import memoize
 from heal_action.edits.definitions import remove_argument
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Finding, Repair, repairer
+from heal_action.repair import Basis, Context, Evidence, Finding, Repair, repairer
 from heal_action.repair.support.names.queries import changes, codebase, nodes_at, parsed, symbols
 
 
@@ -44,4 +44,5 @@ def _stop_passing(context: Context, routine: Routine, called: str) -> list[Repai
         if (value := bind(old, call).arguments.get(name)) and not has_side_effects(value)
     ]
     summary, reason = f"Stop passing `{name}` to `{called}`", "The change removed that parameter."
-    return [Repair(summary, reason, Confidence.GUESS, tuple(edits))] if edits else []
+    evidence = Evidence(Basis.REMOVAL, doubt="the callers may need what it did")
+    return [Repair(summary, reason, evidence, tuple(edits))] if edits else []

@@ -7,7 +7,7 @@ from heal_action.analysis.callees import bind_to
 from heal_action.analysis.inference import Class, Instance, Routine
 from heal_action.analysis.scopes import scopes_of
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names.queries import nodes_at, project_frames, symbols
 from heal_action.repair.support.names.typos import outside_tests
 from heal_action.repair.support.names.undefined import Mistake, repairs
@@ -34,6 +34,6 @@ def _shadowed_method(context: Context, source: Source, call: ast.Call, *, is_inn
     method = symbols(context).member(Instance(Class(source, receiver[1])), name)
     if isinstance(method, Routine) and bind_to(method, call).fits and method.node not in scopes.ancestors(call):
         reason = f"The arguments fit the method `{name}`, and not the function of that name."
-        confidence = Confidence.LIKELY if is_innermost else Confidence.GUESS
+        evidence = Evidence(Basis.ONLY_FIT, broken=is_innermost, caveat="the arguments may be what is wrong")
         edit = source.insert(source.start(call.func), f"{self_name}.")
-        yield Repair(f"Change `{name}` to `{self_name}.{name}`", reason, confidence, (edit,))
+        yield Repair(f"Change `{name}` to `{self_name}.{name}`", reason, evidence, (edit,))

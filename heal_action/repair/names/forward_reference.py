@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
 from heal_action.edits.project_imports import in_quotes, is_evaluated
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import evidence_line, parsed
 
 
@@ -27,7 +27,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         if edits and all(edits):
             reason = f"`{name}` is not defined yet when Python evaluates them."
             summary = f"Quote the annotations that name `{name}`"
-            yield Repair(summary, reason, Confidence.SURE, tuple(filter(None, edits)))
+            yield Repair(summary, reason, Evidence(Basis.SAME_BEHAVIOUR), tuple(filter(None, edits)))
     elif here and not scopes.functions_around(here[0]):
         evidence = evidence_line(source, getattr(defined[0], "lineno", 1), "defined: ")
         cause = f"`{name}` is used before the line that defines it has run."

@@ -14,13 +14,14 @@ from heal_action.core.memo import memoize
 from heal_action.diagnose.failures import SOURCE
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, Tier, repairer
+from heal_action.repair import Basis, Confidence, Context, Evidence, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.queries import changed_code, changes, codebase, symbols, vocabulary
 from heal_action.repair.support.names.typos import Interpretation, ranked
 
 MAX_WORDS = 400
 MAX_REPAIRS = 4
+_UNSEEN = "no error names it"
 _MASKING_KINDS = {Kind.UNDEFINED_NAME, Kind.SYNTAX_ERROR, *IMPORT_KINDS}
 """While one of these remains, it may be why the other tests fail."""
 
@@ -84,10 +85,10 @@ def _interpretations(context: Context, source: Source, typed: str, nodes: list[W
             cost = match.distance - 0.3 * bool(own) - 0.2 * is_beside - 0.1 * (words.identifiers[match.name] > 1)
             is_new_member = isinstance(getattr(node, "ctx", None), ast.Store)
             is_doubtful = is_new_member and typos.is_plausible_name(context, typed, match.name)
-            confidence = Confidence.GUESS if is_doubtful else Confidence.LIKELY
+            evidence = Evidence(Basis.RESEMBLANCE if is_doubtful else Basis.MISSPELLING, caveat=_UNSEEN)
             reason = f"The change wrote `{typed}`, which nothing here defines, and `{match.name}` is a near match."
             edits = rename_nodes(source, nodes if is_only_here else [node], typed, match.name)
-            yield Interpretation(cost, typos.respelled(typed, match.name, reason, confidence, edits))
+            yield Interpretation(cost, typos.respelled(typed, match.name, reason, evidence, edits))
         if is_only_here:
             return
 

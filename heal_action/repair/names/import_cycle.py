@@ -11,7 +11,7 @@ from heal_action.analysis.syntax_tree import enclosing
 from heal_action.edits import project_imports
 from heal_action.project.diffs import edits_between
 from heal_action.project.project import is_test
-from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Kind, Repair, Tier, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names.queries import (
     codebase,
     evidence_line,
@@ -69,7 +69,7 @@ def _repairs(context: Context, step: Step, path: str) -> Iterator[Repair]:
         else:
             summary, why = f"Import {names} where it is used", "nothing needs it until a function is called"
         reason = f"It closes the cycle {path}, and {why}."
-        yield Repair(summary, reason, Confidence.SURE, edits_between(source, result.text))
+        yield Repair(summary, reason, Evidence(Basis.SAME_BEHAVIOUR), edits_between(source, result.text))
 
 
 def _from_the_definition(context: Context, step: Step, statement: ast.ImportFrom, path: str) -> Iterator[Repair]:
@@ -82,4 +82,4 @@ def _from_the_definition(context: Context, step: Step, statement: ast.ImportFrom
     if is_one_home and (module := project_imports.module_name(codebase(context), source, homes.pop())):
         edit = Edit(source.path, *ModuleReference(source, statement, None).span, module)
         reason = f"Going through `{origin(statement)}` closes the cycle {path}."
-        yield Repair(f"Import straight from `{module}`", reason, Confidence.SURE, (edit,))
+        yield Repair(f"Import straight from `{module}`", reason, Evidence(Basis.SAME_BEHAVIOUR), (edit,))

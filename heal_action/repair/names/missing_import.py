@@ -8,7 +8,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.undefined_names import Undefined
 from heal_action.core.memo import memoize
 from heal_action.edits import project_imports
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Confidence, Context, Evidence, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.import_sources import offers
 from heal_action.repair.support.names.queries import codebase, may_repair, nodes_at, parsed, quoted, symbols
 from heal_action.repair.support.names.undefined import Mistake, interpretations, repairs, undefined_in
@@ -34,7 +34,7 @@ def _all_at_once(context: Context, path: str) -> tuple[set[str], Repair | None]:
         best = interpretations(context, undefined)[:1] if undefined else []
         if undefined and best and best[0].order == Mistake.IMPORT and best[0].repair.confidence is Confidence.SURE:
             offered = offers(context, undefined)
-            offer = min(offered, key=lambda offer: (offer.confidence is Confidence.GUESS, offer.cost))
+            offer = min(offered, key=lambda offer: (offer.is_guess, offer.cost))
             line = undefined.everywhere[0].line
             if best[0].repair.edits == project_imports.at_top(codebase(context), undefined.source, offer.imports, line):
                 certain[undefined.name] = undefined, offer.imports, offer.reason
@@ -44,7 +44,7 @@ def _all_at_once(context: Context, path: str) -> tuple[set[str], Repair | None]:
     wanted = [needed for _, imports, _ in certain.values() for needed in imports]
     edits = project_imports.at_top(codebase(context), context.project.source(path), wanted, first_use)
     reason = " ".join(f"`{name}`: {why}" for name, (_, _, why) in certain.items())
-    return set(certain), Repair(f"Import {quoted(certain)}", reason, Confidence.SURE, edits)
+    return set(certain), Repair(f"Import {quoted(certain)}", reason, Evidence(Basis.ONLY_FIT), edits)
 
 
 def _submodule(finding: Finding, context: Context) -> Iterator[Repair]:
@@ -57,7 +57,9 @@ def _submodule(finding: Finding, context: Context) -> Iterator[Repair]:
     is_written_out = dotted in map(source.segment, nodes_at(source, finding.line, ast.Attribute))
     if is_written_out and dotted.partition(".")[0] in scopes.bindings() and _exists(context, source.path, dotted):
         edits = project_imports.at_top(codebase(context), source, [Import(dotted)], finding.line)
-        yield Repair(f"Import `{dotted}`", f"Importing `{owner.text}` does not load it.", Confidence.SURE, edits)
+        yield Repair(
+            f"Import `{dotted}`", f"Importing `{owner.text}` does not load it.", Evidence(Basis.ONLY_FIT), edits
+        )
 
 
 def _exists(context: Context, importer: str, dotted: str) -> bool:

@@ -9,7 +9,7 @@ from heal_action.analysis.inference import Routine
 from heal_action.analysis.references import Form, Reference, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, Match, nearest
-from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, repairer
+from heal_action.repair import Context, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in
 from heal_action.repair.support.names.queries import symbols, vocabulary
@@ -33,24 +33,25 @@ def _interpretation(context: Context, missing: MissingName, near: Match) -> Inte
     typed, source, reference = missing.name, missing.source, missing.reference
     if repair := typos.in_member_definition(context, typed, near.name):
         return Interpretation(near.distance - 0.6, repair)
-    confidence = typos.confidence_of(context, typed, near)
+    evidence = typos.evidence_of(context, typed, near)
     is_old = reference.line not in context.project.changed_lines(source.path)
     if is_old and (near.distance >= LOOSE or typos.is_plausible_name(context, typed, near.name)):
-        confidence = Confidence.GUESS  # It may have worked once, with another version of something.
+        evidence = evidence.with_doubt(typos.MAY_HAVE_WORKED)
     if near.name in missing.suggested and typos.is_plausible_name(context, typed, near.name):
-        confidence = Confidence.GUESS  # A checker does not see what is set at run time.
+        evidence = evidence.with_doubt("a checker does not see what is set at run time")
     receiver = _receiver(reference)
     cost = near.distance - 0.1 * (f"{receiver}.{near.name}" in source.text)
     if not reference.is_called and isinstance(symbols(context).member(reference.owner, near.name), Routine):
         cost += 0.15
-        confidence = Confidence.GUESS if lookalikes.is_condition(scopes_of(source), reference.node) else confidence
+        is_condition = lookalikes.is_condition(scopes_of(source), reference.node)
+        evidence = evidence.with_doubt("a method that is not called is always true", when=is_condition)
     is_many = lookalikes.differs_in_number(scopes_of(source), reference.node, typed, near.name, None)
     if is_many and not _is_collection(source.text, near.name):
-        confidence = Confidence.GUESS
+        evidence = evidence.with_doubt(typos.ONE_OR_MANY)
     uses = references_to(symbols(context), source, typed)
     edits = [other.renamed(near.name) for other in uses if _is_same_typo(context, other, reference, near)]
     reason = f"`{receiver or 'The module'}` has no `{typed}`, and has `{near.name}`, a near match."
-    return Interpretation(cost, typos.respelled(typed, near.name, reason, confidence, edits))
+    return Interpretation(cost, typos.respelled(typed, near.name, reason, evidence, edits))
 
 
 def _is_collection(text: str, name: str) -> bool:

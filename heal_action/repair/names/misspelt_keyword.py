@@ -12,7 +12,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import LOOSE, Match, is_plural_of, nearest
 from heal_action.analysis.syntax_tree import last_name, parameters
 from heal_action.edits.definitions import rename_keyword
-from heal_action.repair import Confidence, Context, Explanation, Finding, Repair, repairer
+from heal_action.repair import Context, Explanation, Finding, Repair, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.missing import RejectedKeyword, rejected_keyword
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
@@ -60,14 +60,14 @@ def _interpretation(context: Context, rejected: RejectedKeyword, typed: str, nea
         nodes = [*scopes.bindings(routine.node).get(near.name, ()), *scopes.reads(routine.node, near.name)]
         if repair := typos.in_definition(context, typed, near.name, routine.source, nodes):
             return Interpretation(near.distance - 0.6, repair)
-    confidence = typos.confidence_of(context, typed, near, otherwise_unused=near.distance <= LOOSE)
+    evidence = typos.evidence_of(context, typed, near, otherwise_unused=near.distance <= LOOSE)
     is_old = rejected.keyword.lineno not in context.project.changed_lines(source.path)
     if is_old and typos.is_plausible_name(context, typed, near.name):
-        confidence = Confidence.GUESS  # It may have worked once, with another version of something.
+        evidence = evidence.with_doubt(typos.MAY_HAVE_WORKED)
     if is_plural_of(typed, near.name) and lookalikes.is_used_as_collection(scopes_of(source), rejected.keyword):
-        confidence = Confidence.GUESS
+        evidence = evidence.with_doubt(typos.ONE_OR_MANY)
     called = source.segment(rejected.call.func)
     calls = (call for call in scopes_of(source).all(ast.Call) if source.segment(call.func) == called)
     edits = [edit for call in calls for edit in rename_keyword(source, call, typed, near.name)]
     reason = f"`{called[:60]}` takes no `{typed}`, and takes `{near.name}`, a near match."
-    return Interpretation(near.distance, typos.respelled(typed, near.name, reason, confidence, edits))
+    return Interpretation(near.distance, typos.respelled(typed, near.name, reason, evidence, edits))

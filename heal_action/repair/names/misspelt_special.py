@@ -8,7 +8,7 @@ from heal_action.analysis.spelling import FAR, distance
 from heal_action.analysis.syntax_tree import parameters
 from heal_action.core.memo import memoize
 from heal_action.edits.definitions import rename_nodes
-from heal_action.repair import Confidence, Context, Finding, Repair, Tier, repairer
+from heal_action.repair import Basis, Context, Evidence, Finding, Repair, Tier, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.queries import changed_code, vocabulary
 
@@ -36,7 +36,8 @@ def _typos(context: Context) -> list[Repair]:
             if meant and isinstance(owner, ast.ClassDef) and meant not in scopes.bindings(owner) and not is_called:
                 reason = f"Nothing calls `{method.name}`, and `{owner.name}` has no `{meant}`."
                 edits = rename_nodes(source, [method], method.name, meant)
-                found.append(typos.respelled(method.name, meant, reason, Confidence.LIKELY, edits))
+                evidence = Evidence(Basis.MISSPELLING, caveat="no error names it")
+                found.append(typos.respelled(method.name, meant, reason, evidence, edits))
     return found
 
 

@@ -7,7 +7,7 @@ from heal_action.analysis.imports import Import, ImportedName
 from heal_action.analysis.scopes import scopes_of
 from heal_action.edits import project_imports
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import codebase, may_repair, nodes_at, parsed, symbols
 
 
@@ -55,7 +55,7 @@ def _module_for_member(context: Context, source: Source, use: ast.Name) -> Itera
     if _exports(context, name, name, "__call__" if operation == "()" else operation):
         edits = tuple(source.replace(other, f"{name}.{name}") for other in _same_uses(source, use))
         reason = f"`{name}` is the module here, and its member `{name}` fits this use."
-        yield Repair(f"Change `{name}` to `{name}.{name}`", reason, Confidence.SURE, edits)
+        yield Repair(f"Change `{name}` to `{name}.{name}`", reason, Evidence(Basis.ONLY_FIT), edits)
 
 
 def _member_for_module(context: Context, source: Source, use: ast.Name) -> Iterator[Repair]:
@@ -67,4 +67,4 @@ def _member_for_module(context: Context, source: Source, use: ast.Name) -> Itera
         if operation != name:
             edits += project_imports.at_top(codebase(context), source, [Import(name, operation)], use.lineno)
         reason = f"`{name}` is the module's member here, and it is the module that has `{operation}`."
-        yield Repair(f"Change `{name}.{operation}` to `{operation}`", reason, Confidence.SURE, tuple(edits))
+        yield Repair(f"Change `{name}.{operation}` to `{operation}`", reason, Evidence(Basis.ONLY_FIT), tuple(edits))

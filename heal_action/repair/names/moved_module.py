@@ -7,7 +7,7 @@ from heal_action.analysis.module_paths import leaf, parent
 from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.memo import memoize
 from heal_action.edits.move_module import move_modules
-from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, Tier, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names.queries import changes, codebase, may_repair
 
 _REPORTED = {Kind.MISSING_MODULE, Kind.STALE_REFERENCE, Kind.UNKNOWN_REFERENCE}
@@ -25,7 +25,12 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         if any(not finding.path or edit.path == finding.path for edit in edits):
             outermost = [f"{old} to {new}" for old, new in sorted(moved.items()) if parent(old) not in moved]
             summary = f"Finish moving {outermost[0]}" + f", and {len(outermost) - 1} more" * (len(outermost) > 1)
-            yield Repair(summary, "The change moved it, and these still look in the old place.", Confidence.SURE, edits)
+            yield Repair(
+                summary,
+                "The change moved it, and these still look in the old place.",
+                Evidence(Basis.SAME_DEFINITION),
+                edits,
+            )
 
 
 def _moves(context: Context) -> list[ModuleMoved]:

@@ -11,7 +11,7 @@ from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.memo import memoize
 from heal_action.edits.rename_global import GlobalRename
 from heal_action.edits.rename_member import MemberRename
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Tier, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names import renames
 from heal_action.repair.support.names.missing import causes, is_instance_of, missing_in, rejected_keyword
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
@@ -76,6 +76,6 @@ def _import_from_origin(context: Context, change: NameChange) -> Iterator[Repair
         rename = GlobalRename(codebase(context), GlobalName(change.stem, change.name), chain[-1])
         if edits := tuple(dict.fromkeys(rename.edits())):
             reason = f"{change.old.source.path} no longer imports it, and {home} defines it."
-            # Dropping a package's export may itself be the mistake.
-            confidence = Confidence.GUESS if now.layout.is_package(change.stem) else Confidence.SURE
-            yield Repair(f"Import `{change.name}` from {home}", reason, confidence, edits)
+            doubt = "dropping the package's export may be the mistake" if now.layout.is_package(change.stem) else ""
+            evidence = Evidence(Basis.SAME_DEFINITION, doubt=doubt)
+            yield Repair(f"Import `{change.name}` from {home}", reason, evidence, edits)

@@ -8,7 +8,7 @@ from heal_action.analysis.spelling import distance
 from heal_action.analysis.syntax_tree import Function, decorators, line_range, parameters
 from heal_action.edits.definitions import add_first_parameter, remove_first_parameter
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Evidence, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names.queries import codebase
 from heal_action.repair.support.names.undefined import undefined_in
 
@@ -20,12 +20,12 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     undefined = undefined_in(finding, context) if finding.name in ("self", "cls") else None
     for function in undefined.scopes.functions_around(undefined.here.node) if undefined else ():
         if undefined and _lacks_receiver(undefined.source, function) and _receiver(function) == undefined.name:
-            yield _added(undefined.source, function, f"The method uses `{undefined.name}`.", Confidence.SURE)
+            yield _added(undefined.source, function, f"The method uses `{undefined.name}`.")
     if finding.kind in (Kind.TOO_MANY_ARGUMENTS, Kind.DUPLICATE_ARGUMENT):
         for source, function in _written(context, finding.facts.function):
             if _lacks_receiver(source, function):
                 reason = "It is a method, and its callers give it one argument more than it takes."
-                yield _added(source, function, reason, Confidence.LIKELY)
+                yield _added(source, function, reason, caveat="it may be meant as a static method")
     elif finding.kind is Kind.MISSING_ARGUMENT and len(finding.facts.parameters) == 1:
         for source, function in _written(context, finding.facts.function):
             yield from _removed(source, function)
@@ -57,10 +57,12 @@ def _lacks_receiver(source: Source, function: Function) -> bool:
     return _is_method(source, function) and not any(name in _RECEIVERS or distance(name, "self") for name in first)
 
 
-def _added(source: Source, function: Function, reason: str, confidence: Confidence) -> Repair:
+def _added(source: Source, function: Function, reason: str, caveat: str = "") -> Repair:
     name = _receiver(function)
     edit = add_first_parameter(source, function, name)
-    return Repair(f"Add `{name}` to the parameters of `{function.name}`", reason, confidence, (edit,))
+    return Repair(
+        f"Add `{name}` to the parameters of `{function.name}`", reason, Evidence(Basis.ONLY_FIT, caveat=caveat), (edit,)
+    )
 
 
 def _removed(source: Source, function: Function) -> Iterator[Repair]:
@@ -69,4 +71,6 @@ def _removed(source: Source, function: Function) -> Iterator[Repair]:
     if first and is_left_over and not scopes_of(source).reads(function, first.arg):
         reason = f"It is not a method, never reads `{first.arg}`, and its callers give it one argument fewer."
         edit = remove_first_parameter(source, function)
-        yield Repair(f"Remove `{first.arg}` from the parameters of `{function.name}`", reason, Confidence.SURE, (edit,))
+        yield Repair(
+            f"Remove `{first.arg}` from the parameters of `{function.name}`", reason, Evidence(Basis.ONLY_FIT), (edit,)
+        )

@@ -13,7 +13,7 @@ from heal_action.core.kinds import IMPORT_KINDS
 from heal_action.edits import project_imports, rebinding
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
-from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Finding, Kind, Repair, repairer
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.missing import MissingName, causes, known_names, missing_in
 from heal_action.repair.support.names.queries import codebase, may_repair, parsed, symbols
@@ -68,7 +68,7 @@ def _other_dots(context: Context, use: ModuleReference) -> Iterator[Interpretati
         else:
             continue
         if module:
-            yield Interpretation(0.5, Repair(f"Import from `{module}`", reason, Confidence.SURE, tuple(edits)))
+            yield Interpretation(0.5, Repair(f"Import from `{module}`", reason, Evidence(Basis.ONLY_FIT), tuple(edits)))
 
 
 def _other_modules(context: Context, use: ModuleReference) -> Iterator[Interpretation]:
@@ -86,12 +86,12 @@ def _other_modules(context: Context, use: ModuleReference) -> Iterator[Interpret
         is_written = use.statement.lineno in context.project.changed_lines(source.path)
         if stem is None and (near.distance >= LOOSE or not is_written or typed in sys.stdlib_module_names):
             continue
-        confidence = typos.confidence_of(context, typed, near, otherwise_unused=bool(use.names) and stem is not None)
-        confidence = Confidence.LIKELY if stem is None and confidence is Confidence.SURE else confidence
+        evidence = typos.evidence_of(context, typed, near, otherwise_unused=bool(use.names) and stem is not None)
+        evidence = evidence.with_caveat("it may be a package that is not installed", when=stem is None)
         start = use.span[0] + f".{use.module}.".index(f".{typed}.")
         edits = [Edit(source.path, start, start + len(typed), near.name), *_in_uses(use, typed, near.name)]
         reason = f"There is no module `{typed}`, and `{near.name}` is a near match."
-        yield Interpretation(near.distance, typos.respelled(typed, near.name, reason, confidence, edits))
+        yield Interpretation(near.distance, typos.respelled(typed, near.name, reason, evidence, edits))
 
 
 def _in_uses(use: ModuleReference, typed: str, meant: str) -> Iterator[Edit]:
@@ -114,23 +114,25 @@ def _other_names(context: Context, missing: MissingName, alias: ast.alias) -> It
             yield Interpretation(near.distance - 0.6, repair)
             continue
         is_needed = bool(scopes_of(source).reads(None, near.name))
-        confidence = typos.confidence_of(context, typed, near, otherwise_unused=is_needed)
+        evidence = typos.evidence_of(context, typed, near, otherwise_unused=is_needed)
         # A test may ask for what is yet to be written, and an old import for what a library has dropped.
         may_be_meant = is_test(source.path) or not is_written
         if may_be_meant and not is_needed and typos.is_plausible_name(context, typed, near.name):
-            confidence = Confidence.GUESS
+            evidence = evidence.with_doubt("the name may be meant, and yet to be written")
         edits = list(rebinding.rebind(codebase(context), source, alias, near.name))
         reason = f"The module has no `{typed}`, and has `{near.name}`, a near match."
-        repair = typos.respelled(typed, near.name, reason, confidence, edits)
+        repair = typos.respelled(typed, near.name, reason, evidence, edits)
         yield Interpretation(near.distance - 0.5 * is_needed, repair)
     if isinstance(owner, Module):
         # A test of a package's interface fails because the export is missing.
         is_export = is_test(source.path) and symbols(context).layout.is_package(owner.stem)
-        yield from _other_definitions(context, missing, alias, Confidence.GUESS if is_export else Confidence.LIKELY)
+        evidence = Evidence(Basis.ONLY_FIT, caveat="the module may be meant to have its own")
+        evidence = evidence.with_doubt("the package may be meant to export it", when=is_export)
+        yield from _other_definitions(context, missing, alias, evidence)
 
 
 def _other_definitions(
-    context: Context, missing: MissingName, alias: ast.alias, confidence: Confidence
+    context: Context, missing: MissingName, alias: ast.alias, evidence: Evidence
 ) -> Iterator[Interpretation]:
     source, name = missing.source, missing.name
     for other in codebase(context).mentioning([name]):
@@ -140,5 +142,5 @@ def _other_definitions(
         stem = stem_of(other.path)
         if is_reachable and is_defined and (module := project_imports.module_name(codebase(context), source, stem)):
             edits = tuple(rebinding.rebind(codebase(context), source, alias, name, module))
-            repair = Repair(f"Import `{name}` from `{module}`", f"{other.path} defines it.", confidence, edits)
+            repair = Repair(f"Import `{name}` from `{module}`", f"{other.path} defines it.", evidence, edits)
             yield Interpretation(0.8, repair)

@@ -11,7 +11,7 @@ from heal_action.diagnose.complexity import complexity
 from heal_action.diagnose.refactorings.larger import TERSE_NAMES, TOO_COMPLEX, functions
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Finding, Repair, Stage, repairer
+from heal_action.repair import Basis, Confidence, Context, Evidence, Finding, Repair, Stage, repairer
 from heal_action.repair.refactor import ruff_fix, structure
 from heal_action.repair.support.refactor.acceptance import loses_comments
 
@@ -74,7 +74,7 @@ def _ask(finding: Finding, context: Context, source: Source, name: str) -> Repai
         context.session.log.note("repair", f"The model's refactoring of `{name}` was dropped: {problem}.")
         return None
     reason = f"{finding.message} A model wrote this, so it is only suggested."
-    return Repair(answer.summary or f"Refactor `{name}`", reason, Confidence.GUESS, answer.edits)
+    return Repair(answer.summary or f"Refactor `{name}`", reason, Evidence(Basis.GREEN_RUN), answer.edits)
 
 
 def _why_dropped(finding: Finding, name: str, before: Source, after: Source) -> str:

@@ -11,7 +11,7 @@ from heal_action.diagnose.checkers import compiler
 from heal_action.execute.session import Session
 from heal_action.project.diffs import hunks
 from heal_action.project.source import Source, split_lines
-from heal_action.repair import Confidence, Context, Edit, Finding, Repair, Tier, repairer
+from heal_action.repair import Basis, Confidence, Context, Edit, Evidence, Finding, Repair, Tier, repairer
 from heal_action.repair.syntax.unrepairable import OWN_PYTHON, ambiguity, obstacle
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repa
         # Without the project's Python to ask, an f-string may only be newer than heal's.
         in_doubt = not session.interpreter.found and finding.facts.syntax == "f-string"
         confidence = Confidence.GUESS if in_doubt else candidate.confidence
-        yield Repair(candidate.summary, candidate.reason, confidence, tuple(edits))
+        yield Repair(candidate.summary, candidate.reason, Evidence(Basis.ONLY_FIT).limited_to(confidence), tuple(edits))
 
 
 def _edits(source: Source, old: list[str], new: list[str]) -> Iterator[Edit]:

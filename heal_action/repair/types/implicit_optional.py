@@ -11,7 +11,7 @@ from heal_action.analysis.syntax_tree import Function, positional_parameters
 from heal_action.edits.imports import add_imports
 from heal_action.project.requires_python import oldest_python
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Edit, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Finding, Kind, Repair, repairer
 
 
 @repairer("types.implicit-optional", mechanical=True)
@@ -23,7 +23,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
         if first <= finding.line <= last and finding.facts.name in (name, ""):
             if edits := _widened(context, source, annotation):
                 reason = "Its default is None, which its annotation did not allow."
-                yield Repair(f"Allow None for `{name}`", reason, Confidence.SURE, edits)
+                yield Repair(f"Allow None for `{name}`", reason, Evidence(Basis.PROJECT_TOOL), edits)
             return
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from heal_action.analysis.references import qualified_uses, uses_of
 from heal_action.edits import templates
 from heal_action.edits.name_imports import import_edits
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Evidence, Finding, Kind, Repair, repairer
 
 
 @repairer("types.redundant-cast", mechanical=True)
@@ -27,4 +27,6 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     imported = casts[0].binding
     unused = [imported] if imported and len(uses_of(source, imported)) == 1 else []
     edits = (edit, *import_edits(source, unused=unused))
-    yield Repair("Remove a redundant `cast`", "mypy knows that the value has this type.", Confidence.SURE, edits)
+    yield Repair(
+        "Remove a redundant `cast`", "mypy knows that the value has this type.", Evidence(Basis.PROJECT_TOOL), edits
+    )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, own_nodes
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Evidence, Finding, Kind, Repair, repairer
 
 
 @repairer("types.returns-none", mechanical=True)
@@ -18,7 +18,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     for function in scopes_of(source).functions:
         if function.lineno == finding.line and _returns_nothing(function):
             edit = source.insert(_end_of_parameters(source, function), " -> None")
-            yield Repair(f"Add `-> None` to `{function.name}`", "It returns no value.", Confidence.SURE, (edit,))
+            yield Repair(
+                f"Add `-> None` to `{function.name}`", "It returns no value.", Evidence(Basis.PROJECT_TOOL), (edit,)
+            )
 
 
 def _returns_nothing(function: Function) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from heal_action.core.errors import UnreadableError
 from heal_action.edits import dependencies
 from heal_action.project.dependencies import Declarations
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair, repairer
 
 
 @repairer("types.stub-package")
@@ -27,8 +27,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     if edits:
         # Stubs do not belong among what users install, but some projects have no other list.
         proof = f"{finding.source} names this package. It was not installed, so the finding stays until it is."
-        confidence = Confidence.SURE if _has_development_list(context) else Confidence.GUESS
-        yield Repair(f"Declare {package}", cause, confidence, tuple(edits), outside_proof=proof)
+        doubt = "" if _has_development_list(context) else "the project has no list for development"
+        evidence = Evidence(Basis.PROJECT_TOOL, doubt=doubt)
+        yield Repair(f"Declare {package}", cause, evidence, tuple(edits), outside_proof=proof)
     yield Explanation(cause, advice, final=True)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from heal_action.analysis.guarded import version_guarded
-from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Kind, Repair, repairer
+from heal_action.repair import Basis, Context, Edit, Evidence, Explanation, Finding, Kind, Repair, repairer
 
 _COMMENT = re.compile(r"[ \t]*#\s*type:\s*ignore(?:\[([^]]*)])?(?=[ \t]*(?:#|$))")
 
@@ -28,6 +28,6 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         edit = Edit(source.path, start + comment.start(), start + comment.end(), "")
     # What an import needs depends on the packages at hand, and the checker may run with others than the project's.
     is_doubtful = bool(re.match(r"\s*(import|from) ", line)) and not context.session.interpreter.tool(finding.source)
-    confidence = Confidence.GUESS if is_doubtful else Confidence.SURE
+    evidence = Evidence(Basis.PROJECT_TOOL, broken=not is_doubtful)
     reason = f"{finding.source} finds nothing for it to silence."
-    yield Repair("Remove an unused `type: ignore`", reason, confidence, (edit,))
+    yield Repair("Remove an unused `type: ignore`", reason, evidence, (edit,))

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from heal_action.core.records import Confidence
+from heal_action.core.evidence import Confidence
 from heal_action.search.syntax.fixes import RARE_COST
 from heal_action.search.syntax.folding import mask_f_strings, unmask
 from heal_action.search.syntax.grammar import Grammar

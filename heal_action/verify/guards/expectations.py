@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from heal_action.analysis.syntax_tree import named_functions, own_nodes
+from heal_action.core.evidence import Confidence
 from heal_action.core.kinds import Kind
-from heal_action.core.records import Confidence, Trait
+from heal_action.core.records import Trait
 from heal_action.project import diffs
 from heal_action.verify.guards import facts
 from heal_action.verify.guards.facts import Fact

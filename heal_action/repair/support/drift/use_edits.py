@@ -3,20 +3,21 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from heal_action.analysis.imports import ImportedName
 from heal_action.analysis.references import QualifiedUse, uses_of
+from heal_action.core.evidence import weakest
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.edits.name_imports import RequiredImport, import_edits
 from heal_action.project.diffs import overlap
 from heal_action.project.project import is_test
 from heal_action.project.requires_python import oldest_python
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Edit, Repair
+from heal_action.repair import Basis, Context, Edit, Evidence, Repair
 
-_STRONGEST_FIRST = (Confidence.SURE, Confidence.LIKELY, Confidence.GUESS)
+_REMOVED = Evidence(Basis.DOCUMENTED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,8 @@ class UseEdit:
     removed_import: ImportedName | None = None
 
     @property
-    def confidence(self) -> Confidence:
-        return weakest(rule.confidence for rule in self.rules)
+    def evidence(self) -> Evidence:
+        return weakest(rule.evidence for rule in self.rules)
 
     @property
     def rewrites_test_call(self) -> bool:
@@ -45,10 +46,6 @@ class UseEdit:
         return {rule.name for rule in self.rules}
 
 
-def weakest(confidences: Iterable[Confidence]) -> Confidence:
-    return max(confidences, key=_STRONGEST_FIRST.index, default=Confidence.SURE)
-
-
 def with_version_caveat(context: Context, rule: Rule) -> Rule:
     """A replacement that an older, supported Python 3 lacks is only a guess."""
     oldest = oldest_python(context.project)
@@ -58,7 +55,7 @@ def with_version_caveat(context: Context, rule: Rule) -> Rule:
     return rule
 
 
-def combine(context: Context, uses: Sequence[UseEdit], evidence: str, at_best: Confidence = Confidence.SURE) -> Repair:
+def combine(context: Context, uses: Sequence[UseEdit], reason: str, at_best: Evidence = _REMOVED) -> Repair:
     by_file: dict[Source, list[UseEdit]] = defaultdict(list)
     for use in uses:
         accepted = by_file[use.source]
@@ -68,9 +65,9 @@ def combine(context: Context, uses: Sequence[UseEdit], evidence: str, at_best: C
     edits = [edit for source, group in by_file.items() for edit in _file_edits(source, group)]
     rules = list(dict.fromkeys(rule for group in by_file.values() for use in group for rule in use.rules))
     caveats = "; ".join(dict.fromkeys(rule.caveat for rule in rules if rule.caveat))
-    reason = evidence + (f" Note that {caveats}." if caveats else "") + _python_2_note(context, uses)
-    confidence = weakest([at_best, *(use.confidence for use in uses)])
-    return Repair(_summary(rules, len(by_file)), reason, confidence, tuple(dict.fromkeys(edits)))
+    reason += (f" Note that {caveats}." if caveats else "") + _python_2_note(context, uses)
+    evidence = weakest([*(use.evidence for use in uses), at_best])
+    return Repair(_summary(rules, len(by_file)), reason, evidence, tuple(dict.fromkeys(edits)))
 
 
 def _file_edits(source: Source, uses: Sequence[UseEdit]) -> list[Edit]:

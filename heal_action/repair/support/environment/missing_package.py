@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from heal_action.diagnose import environment_faults
 from heal_action.project.dependencies import Declaration, Declarations
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair
 from heal_action.repair.support.environment import distributions, installers, retries
 
 ERROR_TYPE = "missing_dependency"
@@ -48,6 +48,8 @@ def install(
     refusal = installers.refusal(session, command)
     yield Explanation("", error_type=ERROR_TYPE)
     if not refusal and retries.may_rerun(finding, context):
-        yield Repair(f"Install {name} with `{command}`", cause, Confidence.SURE, action=command.action(session))
+        yield Repair(
+            f"Install {name} with `{command}`", cause, Evidence(Basis.PROJECT_TOOL), action=command.action(session)
+        )
     advice = installers.advice(session, wanted, command)
     yield Explanation(cause, f"Run `{advice}`. {refusal}".strip(), is_certain, ERROR_TYPE)

@@ -17,7 +17,7 @@ from heal_action.core.memo import memoize
 from heal_action.edits.project_imports import Target, as_written_in, target_of
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context
+from heal_action.repair import Context
 from heal_action.repair.support.names import library_imports
 from heal_action.repair.support.names.library_imports import Offer, confirmed, imported_modules, rated
 from heal_action.repair.support.names.queries import codebase, symbols
@@ -31,7 +31,7 @@ def offers(context: Context, undefined: Undefined) -> list[Offer]:
     libraries = (library_imports.standard, library_imports.installed, library_imports.aliased)
     for source in (_own_file, _other_files, _project, *libraries, _abbreviated):
         found = list(source(context, undefined))
-        if any(offer.confidence is not Confidence.GUESS for offer in found):
+        if not all(offer.is_guess for offer in found):
             return found
         weak += [offer for offer in found if offer.imports not in (known.imports for known in weak)]
     return weak
@@ -120,8 +120,8 @@ def _project(context: Context, undefined: Undefined) -> Iterator[Offer]:
             is_far = layout.top_package(here) not in (None, layout.top_package(f"{target.stem}/")) and not is_test(here)
             is_familiar = _is_from_imported_module(undefined, offer)
             offer = offer._replace(cost=offer.cost + 0.2 * is_far - 0.2 * is_familiar)
-            is_unrelated = offer.confidence is Confidence.LIKELY and target in variables and not is_familiar
-            yield offer._replace(confidence=Confidence.GUESS) if is_far or is_unrelated else offer
+            is_unrelated = offer.evidence.caveat and target in variables and not is_familiar
+            yield offer._replace(evidence=library_imports.BY_NAME_ALONE) if is_far or is_unrelated else offer
 
 
 def _abbreviated(context: Context, undefined: Undefined) -> Iterator[Offer]:

@@ -13,7 +13,7 @@ from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import last_name
 from heal_action.analysis.undefined_names import Undefined
 from heal_action.analysis.vocabulary import standard_stub
-from heal_action.repair import Confidence, Context
+from heal_action.repair import Basis, Confidence, Context, Evidence
 from heal_action.repair.support.names.queries import failure_at, symbols, tests_can_refute
 
 # Where common names are usually imported from. The interpreter is asked to confirm each import.
@@ -53,6 +53,8 @@ NEVER_IMPORTED = frozenset({"this", "antigravity", "idlelib", "turtledemo", "__m
 """Importing these has side effects."""
 _STUBS_BEHIND = {"collections.abc": ("_collections_abc",), "os.path": ("posixpath",)}
 _DECLARATION = re.compile(r"(?:def |class | as |\"|\n *(?!def |class |async ))(\w+)")
+BY_NAME_ALONE = Evidence(Basis.RESEMBLANCE)
+_MAY_BE_UNWRITTEN = Evidence(Basis.ONLY_FIT, caveat="the name may be that of something never written")
 _HIGHER_ORDER = ("map", "filter", "reduce", "partial", "starmap", "accumulate", "filterfalse")
 
 
@@ -60,7 +62,11 @@ class Offer(NamedTuple):
     imports: tuple[Import, ...]
     reason: str
     cost: float
-    confidence: Confidence = Confidence.SURE
+    evidence: Evidence = Evidence(Basis.ONLY_FIT)
+
+    @property
+    def is_guess(self) -> bool:
+        return self.evidence.confidence is Confidence.GUESS
 
 
 def rated(undefined: Undefined, imports: tuple[Import, ...], reason: str, *, is_module: bool) -> Offer:
@@ -72,7 +78,7 @@ def rated(undefined: Undefined, imports: tuple[Import, ...], reason: str, *, is_
     if is_plain_word and not is_decorator and not any(usage.call for usage in undefined.usages):
         is_type = any(undefined.scopes.is_in_annotation(use.node) for use in undefined.everywhere)
         if is_module or not is_type:
-            return Offer(imports, reason, 1.9, Confidence.GUESS if is_module else Confidence.LIKELY)
+            return Offer(imports, reason, 1.9, BY_NAME_ALONE if is_module else _MAY_BE_UNWRITTEN)
     return Offer(imports, reason, 0.8 if len(undefined.everywhere) == 1 else 0.5)
 
 
@@ -88,7 +94,7 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
     whole += [alias for alias in [ALIASES.get(name)] if alias and _is_standard(alias)]
     if found := list(confirmed(context, undefined, whole, "It is a standard module.")):
         yield from found
-        if found[0].confidence is not Confidence.GUESS:
+        if not found[0].is_guess:
             return
     imported = [module for module in imported_modules(undefined) if _is_standard(Import(module))]
     is_awaited = any(isinstance(undefined.scopes.parents.get(use.parent), ast.Await) for use in undefined.everywhere)
@@ -98,13 +104,13 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
     members = [Import(module, name) for module in modules if name[0] != "_" and _may_have(module, name)]
     for rank, offer in enumerate(confirmed(context, undefined, members, "That standard module defines it.")):
         if rank:
-            yield offer._replace(cost=offer.cost + 1 + rank, confidence=Confidence.GUESS)
+            yield offer._replace(cost=offer.cost + 1 + rank, evidence=BY_NAME_ALONE)
         elif offer.imports[0].module in (*PREFERRED_MODULES, *imported) or len(words(name)) > 1:
             is_backed = offer.imports[0].module in imported and _is_passed_as_a_function(context, undefined)
-            yield offer if offer.cost < 1 or is_backed else offer._replace(confidence=Confidence.GUESS)
+            yield offer if offer.cost < 1 or is_backed else offer._replace(evidence=BY_NAME_ALONE)
         else:  # `parse` or `Event` may as well be something that was never written.
             is_backed = tests_can_refute(context, name) and offer.cost < 1
-            yield offer._replace(cost=offer.cost + 0.8, confidence=Confidence.LIKELY if is_backed else Confidence.GUESS)
+            yield offer._replace(cost=offer.cost + 0.8, evidence=_MAY_BE_UNWRITTEN if is_backed else BY_NAME_ALONE)
 
 
 def _may_have(module: str, name: str) -> bool:

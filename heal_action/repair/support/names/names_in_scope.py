@@ -12,7 +12,7 @@ from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.spelling import LOOSE, Match, nearest
 from heal_action.analysis.undefined_names import Undefined, Usage, former_bindings, usage_of
 from heal_action.core.records import Failure
-from heal_action.repair import Confidence, Context, Repair
+from heal_action.repair import Basis, Context, Evidence, Repair
 from heal_action.repair.support.names import typos
 from heal_action.repair.support.names.queries import codebase, failure_at, symbols
 from heal_action.repair.support.names.typos import Interpretation
@@ -72,10 +72,10 @@ def _respelling(context: Context, undefined: Undefined, scope: ast.AST | None, n
     where = "is set but never read" if is_unused else "is in scope" if scope else "is built in"
     reason = f"Nothing defines `{typed}`, and `{near.name}`, a near match, {where}."
     edits = [use.renamed(near.name) for use in undefined.nearby if scopes.binder(use.node, near.name) is scope]
-    confidence = typos.confidence_of(context, typed, near, otherwise_unused=is_unused)
+    evidence = typos.evidence_of(context, typed, near, otherwise_unused=is_unused)
     if _is_another_thing(context, undefined, near.name):
-        confidence = Confidence.GUESS
-    yield Interpretation(cost, typos.respelled(typed, near.name, reason, confidence, edits))
+        evidence = evidence.with_doubt("the near match is used as something else")
+    yield Interpretation(cost, typos.respelled(typed, near.name, reason, evidence, edits))
 
 
 def _is_another_thing(context: Context, undefined: Undefined, meant: str) -> bool:
@@ -90,14 +90,15 @@ def other_words(context: Context, undefined: Undefined) -> Iterator[Interpretati
     edits = [use.renamed(_CONSTANTS.get(typed) or (receiver[0].arg if receiver else "")) for use in undefined.nearby]
     if typed in _CONSTANTS and undefined.usage == Usage((), None):
         reason = f"Nothing defines `{typed}`, which Python spells `{_CONSTANTS[typed]}`."
-        yield Interpretation(0.2, typos.respelled(typed, _CONSTANTS[typed], reason, Confidence.SURE, edits))
+        yield Interpretation(0.2, typos.respelled(typed, _CONSTANTS[typed], reason, Evidence(Basis.ONLY_FIT), edits))
     elif typed in ("self", "cls", "this") and receiver and receiver[0].arg in ("self", "cls"):
         owner, meant = Class(undefined.source, receiver[1]), receiver[0].arg
         now, usages = symbols(context), [usage_of(undefined.scopes, use.node) for use in undefined.nearby]
         known = now.member_names(owner) if meant == "self" else set(undefined.scopes.bindings(owner.node))
         if all(usage.attributes and usage.attributes[0] in known for usage in usages):
             reason = f"The method calls it `{meant}`, and `{owner.node.name}` has the attributes that are used."
-            yield Interpretation(0.5, typos.respelled(typed, meant, reason, Confidence.LIKELY, edits))
+            evidence = Evidence(Basis.ONLY_FIT, caveat="another object may be meant")
+            yield Interpretation(0.5, typos.respelled(typed, meant, reason, evidence, edits))
 
 
 def members(context: Context, undefined: Undefined, failure: Failure | None) -> Iterator[Interpretation]:
@@ -122,7 +123,7 @@ def members(context: Context, undefined: Undefined, failure: Failure | None) -> 
     is_recursion = name in (function.name for function in scopes.functions_around(undefined.here.node))
     edits = tuple(source.insert(use.start, f"{self_name}.") for use in undefined.nearby)
     reason = f"Nothing else defines `{name}`, and `{owner.node.name}` has it."
-    repair = Repair(f"Change `{name}` to `{self_name}.{name}`", reason, Confidence.SURE, edits)
+    repair = Repair(f"Change `{name}` to `{self_name}.{name}`", reason, Evidence(Basis.ONLY_FIT), edits)
     yield Interpretation(0.95 if is_recursion else 0.35, repair)
 
 

@@ -10,7 +10,7 @@ from heal_action.analysis.spelling import FAR, LOOSE, distance, words
 from heal_action.core.memo import memoize
 from heal_action.diagnose.failures import SOURCE
 from heal_action.edits.definitions import rename_nodes
-from heal_action.repair import Confidence, Context, Edit, Explanation, Finding, Repair
+from heal_action.repair import Basis, Confidence, Context, Edit, Evidence, Explanation, Finding, Repair
 from heal_action.repair.support.names.queries import changes, evidence_line, is_import_error, vocabulary
 
 MAX_CHANGES = 100
@@ -46,17 +46,21 @@ def restore(change: Replaced) -> list[Repair | Explanation]:
     reason = f"Nothing uses `{new}`, which looks like a typo, and all the callers say `{old}`."
     is_plain_typo = (distance(new, old) or FAR) < LOOSE or re.sub(r"(\w{2,})\1", r"\1", new) == old
     if is_plain_typo and not change.is_identical:
-        return [Repair(summary, reason, Confidence.SURE, edits)]
+        return [Repair(summary, reason, Evidence(Basis.MISSPELLING), edits)]
     advice = "If the new name is meant, use it in one place, and heal will finish the rename."
     explanation = Explanation(reason, advice, evidence=before_and_after(change))
-    return [explanation, Repair(summary, reason, Confidence.GUESS, edits)]
+    return [explanation, Repair(summary, reason, Evidence(Basis.MISSPELLING, doubt="the new name may be meant"), edits)]
 
 
 def finish(summary: str, change: Replaced, edits: Iterable[Edit]) -> list[Repair]:
     unique = tuple(dict.fromkeys(edits))
     place = f"{change.destination.source.path}:{change.new_line}"
     reason = f"The change put `{change.new_name}` at {place}: {change.reason}."
-    return [Repair(summary, reason, change.confidence, unique)] if unique else []
+    return (
+        [Repair(summary, reason, Evidence(Basis.SAME_DEFINITION).limited_to(change.confidence), unique)]
+        if unique
+        else []
+    )
 
 
 def before_and_after(change: NameChange) -> str:

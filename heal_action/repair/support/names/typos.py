@@ -11,18 +11,21 @@ from heal_action.analysis.spelling import CLOSE, FAR, LOOSE, Match, distance, is
 from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
-from heal_action.repair import Confidence, Context, Edit, Explanation, Repair
+from heal_action.repair import Basis, Confidence, Context, Edit, Evidence, Explanation, Repair
 from heal_action.repair.support.names.queries import codebase, tests_can_refute, vocabulary
 
 MIN_LEAD = 0.1
 MAX_INTERPRETATIONS = 4
+MAY_HAVE_WORKED = "it may have worked once, with another version of something"
+ONE_OR_MANY = "one name is for a single thing, and the other for many"
+_UNUSUAL = "it is not a common kind of typo"
 
 
 class Interpretation(NamedTuple):
     cost: float
     """Lower is likelier. One typo costs 1."""
     repair: Repair
-    """With the confidence that it would have if it were the only one."""
+    """With the evidence that it would have if it were the only one."""
     order: int = 0
     """Where the repairer that offers it comes among those that share the ranking."""
 
@@ -38,15 +41,16 @@ def ranked(interpretations: Iterable[Interpretation], *, tested: bool) -> list[I
     # A repairer that is asked earlier would have its runner-up tried before the best one.
     likely = [] if is_tie else [option for option in firm if option is best or (tested and option.order >= best.order)]
     guesses = [option for option in ordered if option not in likely]
-    return [*_with_confidence(likely, Confidence.LIKELY), *_with_confidence(guesses, Confidence.GUESS)]
+    return [*_limited(likely, Confidence.LIKELY), *_limited(guesses, Confidence.GUESS)]
 
 
 def best_first(context: Context, interpretations: Iterable[Interpretation]) -> list[Repair]:
     return [option.repair for option in ranked(interpretations, tested=tests_can_refute(context))]
 
 
-def _with_confidence(options: list[Interpretation], confidence: Confidence) -> list[Interpretation]:
-    return [option._replace(repair=replace(option.repair, confidence=confidence)) for option in options]
+def _limited(options: list[Interpretation], confidence: Confidence) -> list[Interpretation]:
+    limited = (replace(option.repair, evidence=option.repair.evidence.limited_to(confidence)) for option in options)
+    return [option._replace(repair=repair) for option, repair in zip(options, limited, strict=True)]
 
 
 def is_plausible_name(context: Context, typed: str, meant: str) -> bool:
@@ -54,28 +58,35 @@ def is_plausible_name(context: Context, typed: str, meant: str) -> bool:
     return not vocabulary(context).looks_misspelt(typed, meant)
 
 
-def confidence_of(context: Context, typed: str, near: Match, *, otherwise_unused: bool = False) -> Confidence:
+def evidence_of(context: Context, typed: str, near: Match, *, otherwise_unused: bool = False) -> Evidence:
     """Provided that there is no other candidate."""
     # No other variable is called nearly `self`.
     is_real = near.name != "self" and is_plausible_name(context, typed, near.name)
+    if not is_real and near.distance < FAR:
+        return _misspelling(near.distance)
     if near.distance >= FAR:
-        is_distinctive = not is_real and (otherwise_unused or tests_can_refute(context, typed)) and len(near.name) > 2
-        return Confidence.LIKELY if is_distinctive else Confidence.GUESS
-    if not is_real:
-        return Confidence.SURE if near.distance < LOOSE else Confidence.LIKELY
-    is_same_word = is_plural_of(typed, near.name) or is_plural_of(near.name, typed) or _bare(typed) == _bare(near.name)
-    if near.distance >= LOOSE and not is_same_word and not otherwise_unused:
-        return Confidence.GUESS
-    is_backed = otherwise_unused or tests_can_refute(context, typed) or near.distance <= CLOSE
-    return Confidence.LIKELY if is_backed else Confidence.GUESS
+        is_backed = not is_real and (otherwise_unused or tests_can_refute(context, typed)) and len(near.name) > 2
+    elif near.distance >= LOOSE and not _is_same_word(typed, near.name):
+        is_backed = otherwise_unused
+    else:
+        is_backed = otherwise_unused or tests_can_refute(context, typed) or near.distance <= CLOSE
+    return Evidence(Basis.MISSPELLING if is_backed else Basis.RESEMBLANCE, caveat=_UNUSUAL)
+
+
+def _misspelling(cost: float) -> Evidence:
+    return Evidence(Basis.MISSPELLING).with_caveat(_UNUSUAL, when=cost >= LOOSE)
+
+
+def _is_same_word(one: str, other: str) -> bool:
+    return is_plural_of(one, other) or is_plural_of(other, one) or _bare(one) == _bare(other)
 
 
 def _bare(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def respelled(typed: str, meant: str, reason: str, confidence: Confidence, edits: Sequence[Edit]) -> Repair:
-    return Repair(f"Change `{typed}` to `{meant}`", reason, confidence, tuple(edits))
+def respelled(typed: str, meant: str, reason: str, evidence: Evidence, edits: Sequence[Edit]) -> Repair:
+    return Repair(f"Change `{typed}` to `{meant}`", reason, evidence, tuple(edits))
 
 
 def outside_tests(repairs: Iterable[Repair]) -> Iterator[Repair | Explanation]:
@@ -103,8 +114,8 @@ def in_definition(
     edits = rename_nodes(source, nodes, defined, typed)
     reason = f"Nothing uses `{defined}`, which looks like a typo, and the code that needs it says `{typed}`."
     summary = f"Correct the definition of `{typed}`, misspelt `{defined}`"
-    confidence = Confidence.SURE if (distance(defined, typed) or FAR) < LOOSE else Confidence.LIKELY
-    return Repair(summary, reason, confidence, tuple(edits)) if len(edits) == len(nodes) else None
+    evidence = _misspelling(distance(defined, typed) or FAR)
+    return Repair(summary, reason, evidence, tuple(edits)) if len(edits) == len(nodes) else None
 
 
 def in_member_definition(context: Context, typed: str, defined: str) -> Repair | None:

@@ -8,7 +8,7 @@ from heal_action.analysis.spelling import nearest
 from heal_action.analysis.undefined_names import Undefined, find_undefined, former_bindings
 from heal_action.core.memo import memoize
 from heal_action.edits import project_imports
-from heal_action.repair import Confidence, Context, Finding, Kind, Repair
+from heal_action.repair import Context, Finding, Kind, Repair
 from heal_action.repair.support.names import names_in_scope, typos
 from heal_action.repair.support.names.import_sources import offers
 from heal_action.repair.support.names.library_imports import Offer
@@ -81,19 +81,19 @@ def _has_misspelt_import(context: Context, undefined: Undefined) -> bool:
 
 
 def _import(context: Context, undefined: Undefined, offer: Offer) -> Iterator[Interpretation]:
-    source, scopes, reason, confidence = undefined.source, undefined.scopes, offer.reason, offer.confidence
+    source, scopes, reason, evidence = undefined.source, undefined.scopes, offer.reason, offer.evidence
     edits = project_imports.at_top(codebase(context), source, offer.imports, undefined.everywhere[0].line)
     local = project_imports.in_functions(source, offer.imports, [use.node for use in undefined.everywhere])
     if project_imports.closes_cycle(codebase(context), source, offer.imports, edits):
         if local:
             edits, reason = local, f"{reason} At the top of the file it would close an import cycle."
         else:
-            confidence = Confidence.GUESS
+            evidence = evidence.with_doubt("it closes an import cycle")
     elif local and any((alias.asname or alias.name) == undefined.name for alias in scopes.all(ast.alias)):
         edits = local  # The author may have a reason to import it late.
     what = quoted(dict.fromkeys(wanted.name or wanted.module for wanted in offer.imports))
     home = f" from `{offer.imports[0].module}`" if offer.imports[0].name else ""
     alias = f" as `{offer.imports[0].alias}`" if offer.imports[0].alias else ""
     if edits:
-        repair = Repair(f"Import {what}{home}{alias}", reason, confidence, edits)
+        repair = Repair(f"Import {what}{home}{alias}", reason, evidence, edits)
         yield Interpretation(offer.cost, repair, Mistake.IMPORT)

@@ -16,7 +16,7 @@ from heal_action.diagnose.complexity import complexity
 from heal_action.execute.session import Session
 from heal_action.project.project import Project
 from heal_action.project.source import Source, parse
-from heal_action.repair import Confidence, Context, Edit, Finding, Repair
+from heal_action.repair import Basis, Context, Edit, Evidence, Finding, Repair
 
 MAX_REFACTORINGS = 200
 _BRANCHING = re.compile(r"\b(if|elif|for|while|and|or|except|match)\b")
@@ -43,9 +43,14 @@ def checked_repair(finding: Finding, context: Context, summary: str, reason: str
         caveat = "it makes the code more complex by heal's measure"
     _offered(context.session).add(_identity(finding))
     if caveat := caveat or _untested(finding, context, before):
-        yield Repair(summary, f"{reason} It is only suggested, because {caveat}.", Confidence.GUESS, edits)
+        yield Repair(
+            summary,
+            f"{reason} It is only suggested, because {caveat}.",
+            Evidence(Basis.SAME_BEHAVIOUR, doubt=caveat),
+            edits,
+        )
     else:
-        yield Repair(summary, reason, Confidence.SURE, edits)
+        yield Repair(summary, reason, Evidence(Basis.SAME_BEHAVIOUR), edits)
 
 
 def is_within_limit(finding: Finding, context: Context) -> bool:
