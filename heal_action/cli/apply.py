@@ -12,7 +12,7 @@ from heal_action.output import finish, terminal
 from heal_action.project import settings_file
 from heal_action.project.git import Git
 from heal_action.state import healing_log
-from heal_action.state.folder import State
+from heal_action.state.folder import State, whole_run
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def execute(arguments: argparse.Namespace) -> int:
     git = Git.discover(root)
     state = State.of(root, git)
     last = next((entry.run_id for entry in reversed(list(healing_log.entries(state))) if entry.report), None)
-    saved = suggestions.load(state.runs / last) if last else None
+    saved = suggestions.load(state.runs / whole_run(last)) if last else None
     if not saved:
         raise HealError("The last run made no suggestions. There is nothing to apply.")
     root = git.top / saved.directory if git else root

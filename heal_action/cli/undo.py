@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from itertools import groupby
 from pathlib import Path
 
 from heal_action.core.errors import HealError
@@ -9,7 +10,7 @@ from heal_action.output.messages import count
 from heal_action.project import settings_file
 from heal_action.project.git import Git
 from heal_action.state import healing_log
-from heal_action.state.folder import State
+from heal_action.state.folder import State, whole_run
 from heal_action.state.journal import Journal, recover
 
 LOCK_WAIT_SECONDS = 600
@@ -28,22 +29,25 @@ def execute(arguments: argparse.Namespace) -> int:
             print(f"heal: {note}")
         if recovered and not arguments.id:
             return 0
-        journal = _journal_to_undo(state, arguments.id)
-        problems = journal.take_back()
-        healing_log.record_undo(state, journal.folder.name)
+        journals, problems = _journals_to_undo(state, arguments.id), []
+        for journal in journals:
+            problems += journal.take_back()
+            healing_log.record_undo(state, journal.folder.name)
     for problem in problems:
         print(f"heal: {problem}", file=sys.stderr)
-    print(f"heal: Undid run {journal.folder.name}: {count(len(journal.edited) - len(problems), 'file')} restored.")
+    restored = sum(len(journal.edited) for journal in journals) - len(problems)
+    print(f"heal: Undid run {whole_run(journals[0].folder.name)}: {count(restored, 'file')} restored.")
     return 1 if problems else 0
 
 
-def _journal_to_undo(state: State, name: str | None) -> Journal:
+def _journals_to_undo(state: State, name: str | None) -> list[Journal]:
+    """Of one run, which in a monorepo has one for each project. The latest comes first."""
     reports = (entry.report for entry in healing_log.entries(state) if entry.report)
     named = {report.run_id for report in reports if report.correlation_id == name}
-    for folder in state.run_folders():
-        if not name or folder.name == name or folder.name in named:
-            journal = Journal.open(state, folder)
-            if journal.status == "kept" and journal.edited:
-                return journal
+    for run_id, folders in groupby(state.run_folders(), lambda folder: whole_run(folder.name)):
+        wanted = (folder for folder in folders if not name or name in (run_id, folder.name) or folder.name in named)
+        journals = (Journal.open(state, folder) for folder in wanted)
+        if kept := [journal for journal in journals if journal.status == "kept" and journal.edited]:
+            return kept
     which = f"Run {name} has no" if name else "There are no"
     raise HealError(f"{which} edits to undo. `heal history` lists the runs.")

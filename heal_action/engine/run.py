@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from heal_action.core.errors import HealError, StopError
 from heal_action.core.records import Command
 from heal_action.core.report import Report
@@ -12,11 +14,12 @@ from heal_action.core.settings import Scope, Settings
 from heal_action.diagnose import test_plan
 from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.engine.loop import Loop
+from heal_action.engine.part import Part
 from heal_action.engine.queue import ProposalQueue
 from heal_action.engine.reporting import assemble
 from heal_action.execute import process
 from heal_action.execute.runner import Runner
-from heal_action.execute.session import Session
+from heal_action.execute.session import Budget, Session
 from heal_action.project.project import Project
 from heal_action.repair import Repairer
 from heal_action.state import healing_log
@@ -25,6 +28,8 @@ from heal_action.state.journal import Journal, recover
 from heal_action.verify.judge import Judge
 from heal_action.verify.steps import Steps
 from heal_action.verify.working_tree import WorkingTree
+
+MIN_HOOK_SECONDS = 1
 
 
 class Result(NamedTuple):
@@ -47,32 +52,93 @@ def heal(
     repairers: Sequence[Repairer] | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Result:
-    """`plan` gives the commands that must pass, and `repairers` those to ask, in place of the usual ones."""
+    """`plan` gives the commands that must pass, and `repairers` those to ask, in place of the usual ones.
+
+    In a monorepo each project goes round the loop by itself, and the edits of all are kept or taken back together.
+    """
     project = Project(root, scope, settings.exclude, settings.checks)
     state = State.of(root, project.git)
     with state.lock(settings.max_time, lambda: print("heal: waiting for another run", file=sys.stderr)):
         recovered = recover(state)
         project.cache = state.cache_for(root)
-        session = Session(project, settings, state, state.new_run(), progress)
-        for note in recovered:
-            session.log.note("scope", note)
-        journal = Journal(state, session.folder, root)
+        parts = (not plan and _divide(project, settings)) or [Part(project, settings)]
+        folder, is_divided = state.new_run(), len(parts) > 1 or bool(parts[0].folder)
+        budget, is_dry_run = Budget(settings.max_time), parts[0].settings.dry_run
+        journals: list[Journal] = []
+        results: list[Result] = []
         try:
-            session.log.write("scope", "files", ", ".join(project.checked[:200]) or "none")
-            runner = Runner(session, plan(session) if plan else test_plan.plan(session, project.touched))
-            result = _repair(session, runner, journal, repairers)
-            if not settings.dry_run:
+            for part in parts:
+                own_folder = state.new_part(folder, len(results) + 1) if is_divided else folder
+                part.project.cache = state.cache_for(part.project.root)
+                session = Session(part.project, _share(part, folder, results), state, own_folder, progress, budget)
+                for note in () if results else recovered:
+                    session.log.note("scope", note)
+                journals.append(Journal(state, own_folder, part.project.root))
+                session.log.write("scope", "files", ", ".join(part.project.checked[:200]) or "none")
+                runner = Runner(session, plan(session) if plan else _commands(session, part))
+                results.append(_repair(session, runner, journals[-1], repairers))
+            for journal in () if is_dry_run else journals:
                 journal.keep()
         except BaseException as error:
             process.kill_all()
-            problems = journal.take_back()
+            problems = _take_back(journals)
             if isinstance(error, StopError):
                 raise HealError(" ".join([str(error), *(problems or ["All of heal's edits were undone."])])) from None
             raise
-        if settings.dry_run and (problems := journal.take_back()):
+        if is_dry_run and (problems := _take_back(journals)):
             raise HealError(" ".join(problems))
-        healing_log.record_run(state, result.report)
-        return result
+        if is_divided:
+            return _join(Part(project, settings), state, folder, parts, results)
+        healing_log.record_run(state, results[0].report)
+        return results[0]
+
+
+def _divide(project: Project, settings: Settings) -> list[Part]:
+    if not project.inner_folders:
+        return []
+    from heal_action.engine import monorepo
+
+    return monorepo.divide(project, settings)
+
+
+def _share(part: Part, folder: Path, earlier: Sequence[Result]) -> Settings:
+    """The parts have one name, and one allowance for the hook's tests."""
+    settings = part.settings
+    spent = sum(command.before.seconds for result in earlier for command in result.report.commands)
+    hook_time = max(settings.hook_time - spent, MIN_HOOK_SECONDS) if spent else settings.hook_time
+    return replace(settings, correlation_id=settings.correlation_id or folder.name, hook_time=hook_time)
+
+
+def _commands(session: Session, part: Part) -> Sequence[Command]:
+    project = session.project
+    # A changed dependency can reach any test, as a change to the file that declares it can.
+    commands = test_plan.plan(session, [*project.touched, *["pyproject.toml"] * part.dependency_changed])
+    ignored = tuple(f"--ignore={project.root / folder}" for folder in project.other_projects)
+    return [
+        replace(command, argv=(*command.argv, *ignored)) if command.discovered and "pytest" in command.argv else command
+        for command in commands
+    ]
+
+
+def _take_back(journals: Sequence[Journal]) -> list[str]:
+    return [problem for journal in reversed(journals) for problem in journal.take_back()]
+
+
+def _join(whole: Part, state: State, folder: Path, parts: Sequence[Part], results: Sequence[Result]) -> Result:
+    """Each project has its own line in the log, since what heal learns is about one project."""
+    from heal_action.engine import suggestions
+    from heal_action.engine.reporting import combine
+
+    reports: list[tuple[str, Report]] = []
+    for part, result in zip(parts, results, strict=True):
+        earlier = [report for _, report in reports]
+        report = combine.new_problems(result.report, earlier) if part.only_new_problems else result.report
+        reports.append((part.folder, report))
+        if not (part.only_new_problems and report.green):
+            healing_log.record_run(state, report)
+    suggestions.join(whole, folder, [result.folder for result in results])
+    patches = b"".join(each.patch for each in results), b"".join(each.suggestions_patch for each in results)
+    return Result(combine.combined(folder.name, whole.project.prefix, reports), whole.project.root, folder, *patches)
 
 
 def _repair(session: Session, runner: Runner, journal: Journal, repairers: Sequence[Repairer] | None) -> Result:

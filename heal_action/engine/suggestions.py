@@ -13,6 +13,7 @@ from heal_action.core.errors import HealError
 from heal_action.core.records import Command, Edit, Family, Finding, Repair, Trait
 from heal_action.core.settings import Scope
 from heal_action.diagnose.context import Context
+from heal_action.engine.part import Part
 from heal_action.execute.session import Session
 from heal_action.project.files import digest, write_atomically
 from heal_action.repair import Basis, Confidence, Evidence, Repairer, Stage
@@ -75,16 +76,26 @@ def _suggestion(candidate: Candidate) -> Suggestion:
 
 
 def save(session: Session, commands: tuple[Command, ...], candidates: Sequence[Candidate]) -> None:
-    project = session.project
+    _write(Part(session.project, session.settings), session.folder, commands, tuple(map(_suggestion, candidates)))
+
+
+def join(whole: Part, folder: Path, part_folders: Sequence[Path]) -> None:
+    """The digests tie each suggestion to its own project's files."""
+    if found := tuple(each for stored in filter(None, map(load, part_folders)) for each in stored.suggestions):
+        _write(whole, folder, (), found)
+
+
+def _write(part: Part, folder: Path, commands: tuple[Command, ...], suggestions: tuple[Suggestion, ...]) -> None:
+    project = part.project
     base = project.git_changes.base if project.git_changes and project.scope.since else ""
     stored = Stored(
         directory=project.prefix,
         scope=replace(project.scope, paths=tuple(map(os.path.abspath, project.scope.paths)), since=base),
-        flags={name: getattr(session.settings, name) for name in FLAGS},
+        flags={name: getattr(part.settings, name) for name in FLAGS},
         commands=commands,
-        suggestions=tuple(map(_suggestion, candidates)),
+        suggestions=suggestions,
     )
-    write_atomically(session.folder / FILE, msgspec.json.encode(stored), durable=False)
+    write_atomically(folder / FILE, msgspec.json.encode(stored), durable=False)
 
 
 def load(folder: Path) -> Stored | None:

@@ -48,6 +48,7 @@ class Session:
         state: State,
         folder: Path,
         progress: Callable[[str], None] | None = None,
+        budget: Budget | None = None,
     ) -> None:
         self.project = project
         self.settings = settings
@@ -55,7 +56,7 @@ class Session:
         self.state = state
         self.folder = folder
         """The run's own folder."""
-        self.budget = Budget(settings.max_time)
+        self.budget = budget or Budget(settings.max_time)
         self.redact = Redactor(os.environ, settings.redact)
         self.log = RunLog(folder, self.redact, verbose=settings.verbose, progress=progress)
         self.interpreter = Interpreter(project.root, settings)

@@ -17,6 +17,7 @@ from heal_action.project.git import Git
 from heal_action.project.git_changes import FEW_FILES, Changes, FileChange
 from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, read_start, too_large
 
+ROOT_MARKERS = ("heal.toml", "pyproject.toml", "setup.py", "setup.cfg")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$)")
 _FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build", "dist"})
 
@@ -42,8 +43,22 @@ class Project:
         self.git_changes = Changes(self.git, root, scope.since) if self.git else None
         self.prefix = self.git_changes.prefix if self.git_changes else ""
         """The root's path within its repository, with a final slash."""
+        self.other_projects: tuple[str, ...] = ()
+        """Folders below the root that are checked apart, each with a final slash."""
+        self.is_member = False
+        """Whether it is checked apart from a project above it."""
         self._originals: dict[str, Source] = {}
         self._edited: dict[str, Source] = {}
+
+    def confine(self, touched: list[str], other_projects: Iterable[str]) -> None:
+        """Makes it one part of a monorepo's run. Call it before anything is read."""
+        self.touched, self.other_projects = touched, tuple(other_projects)
+
+    @property
+    def inner_folders(self) -> list[str]:
+        """Those below the root that may hold a project."""
+        markers = tuple(f"/{name}" for name in ROOT_MARKERS)
+        return sorted({path.rpartition("/")[0] for path in self.files if path.endswith(markers)})
 
     @cached_property
     def changes(self) -> tuple[FileChange, ...]:
@@ -58,11 +73,11 @@ class Project:
     def files(self) -> list[str]:
         """Every file that git tracks or would offer to track, and those that repairs have created."""
         if not self.git_changes:
-            return self.list_files()
+            return [path for path in self.list_files() if not path.startswith(self.other_projects)]
         deleted = {change.old for change in self.changes} - self._change_by_path.keys()
         exists = {path: path not in deleted for path in (*self.git_changes.tracked, *self.git_changes.untracked)}
         exists |= {path: source.exists for path, source in self._edited.items()}
-        return [path for path in exists if exists[path]]
+        return [path for path in exists if exists[path] and not path.startswith(self.other_projects)]
 
     def list_files(self) -> list[str]:
         """Read afresh, for when another program may have changed the tree."""

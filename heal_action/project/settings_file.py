@@ -10,8 +10,7 @@ import msgspec
 from heal_action.core.errors import HealError
 from heal_action.core.settings import NOT_FROM_FILE, Settings
 from heal_action.project.config_files import lookup, read_toml
-
-ROOT_MARKERS = ("heal.toml", "pyproject.toml", "setup.py", "setup.cfg")
+from heal_action.project.project import ROOT_MARKERS
 
 
 def find_root(start: Path) -> Path:

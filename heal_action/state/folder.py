@@ -42,6 +42,11 @@ def locked(path: Path, timeout: float, on_wait: Callable[[], None] = lambda: Non
         yield
 
 
+def whole_run(run_id: str) -> str:
+    """The id of the run that this may be a part of."""
+    return run_id.partition(".")[0]
+
+
 class State:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -80,6 +85,12 @@ class State:
         now = time.time()
         stamp = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(now))}-{int(now % 1 * 1000):03d}{os.urandom(2).hex()}"
         folder = self.runs / stamp
+        folder.mkdir(mode=0o700)
+        return folder
+
+    def new_part(self, run: Path, number: int) -> Path:
+        """The folder for one project of a monorepo's run."""
+        folder = self.runs / f"{run.name}.{number:03d}"
         folder.mkdir(mode=0o700)
         return folder
 
