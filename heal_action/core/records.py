@@ -143,8 +143,10 @@ class Command(Struct, frozen=True):
     """Whether the user sees its output as it runs."""
     discovered: bool = False
     """heal chose it, so "no tests here" is no failure."""
-    tests: tuple[str, ...] | None = None
-    """The files that pytest may collect; None for all."""
+    env: tuple[tuple[str, str], ...] = ()
+    """Variables that the project declares for it."""
+    services: tuple[str, ...] = ()
+    """What CI starts for it, such as a database."""
 
 
 class CommandRun(Struct, frozen=True):

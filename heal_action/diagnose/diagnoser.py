@@ -4,12 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Command, CommandRun, Finding, Span
 from heal_action.diagnose import advice, failures
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.diagnose.static import Background, StaticAnalysis
 from heal_action.execute.runner import CannotRunError, Runner
 from heal_action.execute.session import Session
+from heal_action.execute.suitability import why_syntax_is_unknown
+
+_IN_ANY_VERSION = (Kind.MERGE_CONFLICT, Kind.UNDECODABLE_FILE)
 
 
 class Diagnoser:
@@ -46,7 +50,12 @@ class Diagnoser:
         return first_run(self._session, self.runner, command)
 
     def static(self, edited: Collection[str] = ()) -> list[Finding]:
-        return self._analysis.findings(edited)
+        found = self._analysis.findings(edited)
+        unknown = [finding for finding in found if finding.is_syntax_error and finding.kind not in _IN_ANY_VERSION]
+        if unknown and (cause := why_syntax_is_unknown(self._session)):
+            self._session.not_checked("syntax", cause, "Activate the project's environment, or pass --python.")
+            return [finding for finding in found if finding not in unknown]
+        return found
 
     def rerun(
         self,

@@ -29,11 +29,22 @@ class Interpreter:
     def __init__(self, root: Path, settings: Settings) -> None:
         self._root = root
         found = _configured(settings.python, root) if settings.python else next(_candidates(root, settings), None)
+        self.is_fallback = not found
+        """Nothing points to an environment of the project, so it is whichever Python is on `PATH`."""
+        found = found or _on_path()
+        self.named = found
+        """What `python` means in the user's own commands."""
+        self.why_not_found = "the project's Python was not found"
         self.found = found is not None
         """When false, heal's own Python stands in, for compiling only."""
         self.executable = found or sys.executable
         self.environment = project_environment(settings, found)
         """The variables that project code gets."""
+
+    def set_aside(self, cause: str) -> None:
+        """From now on it is as if no Python had been found."""
+        self.found, self.executable, self.why_not_found = False, sys.executable, cause
+        vars(self).pop("_facts", None)
 
     def ask(self, module: str, question: Any, *, isolated: bool = False, seconds: float = 60) -> Any:
         """`answer(question)` of a module in `probe/`, run by this Python. Both must be plain built-in data.
@@ -103,7 +114,10 @@ def _candidates(root: Path, settings: Settings) -> Iterator[str]:
     for environment in _environments(root, settings):
         if (found := _python_in(environment)) and environment.resolve() != own:
             yield found
-    yield from filter(None, (shutil.which(name, path=search_path()) for name in ("python", "python3")))
+
+
+def _on_path() -> str | None:
+    return shutil.which("python", path=search_path()) or shutil.which("python3", path=search_path())
 
 
 def _environments(root: Path, settings: Settings) -> Iterator[Path]:
@@ -116,9 +130,13 @@ def _environments(root: Path, settings: Settings) -> Iterator[Path]:
             break
     if name := os.environ.get("VIRTUAL_ENV"):
         yield Path(name)
+        # pre-commit overwrites the variable, but the environment that was active still leads `PATH`.
+        if (python := _on_path()) and (Path(python).parent.parent / "pyvenv.cfg").is_file():
+            yield Path(python).parent.parent
     if (root / "poetry.lock").exists() and (poetry := shutil.which("poetry", path=search_path())):
         asked = process.run([poetry, "env", "info", "--path"], root, project_environment(settings), process.Limits(20))
         if asked.status == 0:
             yield Path(os.fsdecode(asked.stdout).strip())
-    if name := os.environ.get("CONDA_PREFIX"):
+    # conda activates its base in every shell, so that says nothing about the project.
+    if (name := os.environ.get("CONDA_PREFIX")) and os.environ.get("CONDA_DEFAULT_ENV") != "base":
         yield Path(name)

@@ -31,7 +31,7 @@ def first_run(session: Session, runner: Runner, command: Command) -> CommandRun 
     outcomes = {test: outcome for test, outcome in given.outcomes.items() if not settings.is_known_failing(test)}
     failures = {test: failure for test, failure in given.failures.items() if test in outcomes}
     if failures:
-        again = runner.run(command, failures)
+        again = runner.run(command, failures if "pytest" in " ".join(command.argv) else None)
         if not again.partial:  # It is not pytest, so all of it has run.
             return again
         failures = {test: again.failures.get(test, failure) for test, failure in failures.items()}
@@ -44,22 +44,17 @@ def test_command(commands: Sequence[Command]) -> Command:
     return next(runners, commands[-1])
 
 
-def failing_files(path: Path, project: Project) -> set[str]:
-    return {test.partition("::")[0] for test in read(path, project, Command(())).failures}
-
-
 def read(path: Path, project: Project, command: Command) -> CommandRun:
-    """As if `command` had just been run. Tests that are not this project's, or not the command's, are left out."""
+    """As if `command` had just been run. Tests that are not this project's are left out."""
     root, files = _parsed(path), _Files(project)
     named = [(test, case) for case in root.iter("testcase") if (test := files.test_id(case))]
     if not named:
         raise HealError(f"{path} holds no test of {project.root}. Give --junit the file of `pytest --junitxml FILE`.")
     outcomes: dict[str, Outcome] = {}
     failures: dict[str, Failure] = {}
-    wanted = None if command.tests is None else set(command.tests)
     seconds = 0.0
     for test, case in named:
-        if test in failures or (wanted is not None and test.partition("::")[0] not in wanted):
+        if test in failures:
             continue
         problem = next((child for child in case if child.tag in ("failure", "error")), None)
         outcomes[test] = "failed" if problem is not None else "passed" if case.find("skipped") is None else "skipped"

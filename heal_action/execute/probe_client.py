@@ -32,14 +32,19 @@ def prepare(folder: Path, root: Path, request: Mapping[str, object], variables: 
 
 class Observation:
     def __init__(
-        self, project: Project, folder: Path, only: Collection[str] | None, watch: Sequence[Span], *, streamed: bool
+        self,
+        project: Project,
+        folder: Path,
+        only: Collection[str] | None,
+        watch: Sequence[Span],
+        request: Mapping[str, object],
     ) -> None:
         self._project, self._folder, self._watch = project, folder, watch
         self._size, self._grew_at = 0, time.monotonic()
         self._request = {
             "only": None if only is None else sorted(only),
             "watch": [(span.path, span.first, span.last) for span in watch],
-            "streamed": streamed,
+            **request,
         }
         self.outcomes: dict[str, Outcome] = {}
         self.failures: dict[str, Failure] = {}

@@ -12,16 +12,16 @@ from msgspec.structs import replace
 from heal_action.core.errors import StopError
 from heal_action.core.records import Command, CommandRun, Failure, Span
 from heal_action.core.settings import Script
-from heal_action.execute import process, script_criteria, tracebacks
+from heal_action.execute import process, script_criteria, tracebacks, unrunnable
 from heal_action.execute.command_line import split
 from heal_action.execute.probe_client import Observation
 from heal_action.execute.session import Session, own_tool
+from heal_action.execute.tally import Tally
 from heal_action.project.files import drop_stale_bytecode
 
 RERUN_FACTOR = 10
 MIN_TIME_LIMIT = 20
 UNMEASURED_TRIAL_LIMIT = 120
-NO_TESTS_COLLECTED = 5
 MAX_LOGGED_OUTPUT = 20_000
 
 
@@ -48,6 +48,7 @@ class Runner:
         self._started: set[Command] = set()
         self._set_up: set[Command] = set()
         self._measured: dict[Command, float] = {}
+        self._tally = Tally(session)
         self._hook_time = session.policy.time_limit
         for change in session.project.changes if commands else ():
             if change.new and change.new.endswith(".py"):
@@ -62,7 +63,7 @@ class Runner:
         trial: bool = False,
         overlay: Sequence[Path] = (),
     ) -> CommandRun:
-        """`only` narrows a pytest run to these test ids or files. A `trial` runs code that may hang or fill memory.
+        """`only` narrows a test run to these test ids or files. A `trial` runs code that may hang or fill memory.
 
         Packages in the folders of `overlay` are imported in place of the installed ones.
         Raises `CannotRunError` when the hook's time is spent or reruns are forbidden, and `StopError` at a limit.
@@ -77,24 +78,32 @@ class Runner:
         session.log.doing("execute", "run", f"Running {display(command)}")
         # The probe's records are not redacted, so they do not outlive the command.
         with TemporaryDirectory(prefix="probe-", dir=session.folder.resolve(), ignore_cleanup_errors=True) as folder:
-            tests = command.tests if only is None else only
-            observation = Observation(session.project, Path(folder), tests, watch, streamed=command.streamed)
+            observation = Observation(session.project, Path(folder), only, watch, self._request(command, only))
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
             done = process.run(
                 self.resolved(command),
                 session.project.root / command.cwd,
-                observation.environment(self._environment(command, overlay)),
+                observation.environment(self.environment(command, overlay)),
                 self._limits(command, observation, trial=trial),
                 echo=echo if command.streamed else None,
             )
             self._count_time(done)
             run = self._record(command, done, observation, partial=only is not None)
+        if command.discovered:
+            run, reasons = unrunnable.excused(session, run)
+            self._tally.add(run, reasons)
         collected_all = run.outcomes and all("::" in test for test in run.failures)
         if only is None and not run.killed and (run.ok or collected_all):
             self._measured[command] = max(self._measured.get(command, 0), run.seconds)
         self._log(run)
         return run
+
+    def _request(self, command: Command, only: Collection[str] | None) -> dict[str, object]:
+        session = self._session
+        is_whole = not command.discovered or session.project.scope.everything or session.policy.tests_everything
+        # A floor on coverage says nothing about a part of the suite.
+        return {"streamed": command.streamed, "tidy": command.discovered, "coverage": is_whole and only is None}
 
     def _check_allowed(self, command: Command) -> None:
         settings = self._session.settings
@@ -135,8 +144,9 @@ class Runner:
                 )
                 raise CannotRunError
 
-    def _environment(self, command: Command, overlay: Sequence[Path]) -> dict[str, str]:
-        variables = self._session.interpreter.environment | ({"PYTHONUNBUFFERED": "1"} if command.streamed else {})
+    def environment(self, command: Command, overlay: Sequence[Path] = ()) -> dict[str, str]:
+        variables = self._session.interpreter.environment | dict(command.env)
+        variables |= {"PYTHONUNBUFFERED": "1"} if command.streamed else {}
         if overlay:
             variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*map(str, overlay), variables.get("PYTHONPATH")]))
         return variables
@@ -144,8 +154,8 @@ class Runner:
     def resolved(self, command: Command) -> list[str]:
         """The command's argument list, with its program found."""
         interpreter, program = self._session.interpreter, command.argv[0]
-        if program in ("python", "python3") and interpreter.found:
-            program = interpreter.executable
+        if program in ("python", "python3") and interpreter.named:
+            program = interpreter.named
         elif not os.path.dirname(program):
             fallback = own_tool(program) if program in ("ruff", "mypy") else None
             on_path = shutil.which(program, path=interpreter.environment["PATH"])
@@ -179,12 +189,10 @@ class Runner:
         known = set(filter(self._session.settings.is_known_failing, outcomes))
         failed = {test for test, outcome in outcomes.items() if outcome == "failed"}
         only_known_failures = bool(failed) and failed <= known and done.status == 1 and "" not in failures
-        nothing_to_run = done.status == NO_TESTS_COLLECTED and (command.discovered or partial)
+        nothing_to_run = done.status == unrunnable.NO_TESTS_COLLECTED and (command.discovered or partial)
         ok = not done.killed and (done.status == 0 or only_known_failures or nothing_to_run)
         if script := self._session.settings.scripts.get(command.script):
             ok, failures = script_criteria.verdict(script, self._session.project.root / command.cwd, done, failures)
-        if nothing_to_run and not partial:
-            self._session.log.note("execute", "No tests were collected: not verified by tests.")
         if not ok and not failures and (printed := tracebacks.parse(done.output)):
             failures[""] = observation.with_project_paths(printed)
         failures = {test: failure for test, failure in failures.items() if test not in known}

@@ -98,7 +98,7 @@ class MutantRunner:
 
     def launch(self) -> Launch:
         session, command = self.session, self.failed_run.command
-        argv, environment = self._commands.resolved(command), session.interpreter.environment
+        argv, environment = self._commands.resolved(command), self._commands.environment(command)
         return Launch(argv, session.project.root, command.cwd, environment, self.all_tests)
 
     def reproduce(self) -> bool:

@@ -26,29 +26,6 @@ def passed(outcome):
     return sum(command["before"]["passed"] for command in outcome.report["commands"])
 
 
-@pytest.mark.parametrize(
-    ("change", "tests"),
-    [
-        ({"lib/core.py": "def one():\n    return +1\n"}, 1),
-        ({"lib/__init__.py": "# Everything goes through this.\n"}, 2),
-        ({"data.json": "{}"}, 2),
-        ({"README.md": "Words."}, 0),
-    ],
-)
-def test_only_the_tests_that_can_reach_the_change_run(repo, change, tests):
-    repo.commit(LIBRARY)
-    repo.write(change)
-
-    assert passed(repo.heal()) == tests
-
-
-def test_it_says_when_no_test_reaches_the_change(repo):
-    repo.commit(LIBRARY)
-    repo.write({"lib/new.py": "X = 1\n"})
-
-    assert "not verified by tests" in repo.heal().output
-
-
 def test_a_deleted_module_fails_the_tests_that_import_it(repo):
     repo.commit(LIBRARY)
     repo.write({"lib/other.py": None})
@@ -215,4 +192,4 @@ def test_with_no_interpreter_it_says_so(repo, programs, monkeypatch):
     outcome = repo.heal()
 
     assert outcome.status == 0
-    assert "not verified by tests" in outcome.output
+    assert "Python was not found" in outcome.output

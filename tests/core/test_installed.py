@@ -194,7 +194,7 @@ def test_the_hooks_own_environment_is_never_taken_for_the_projects(shop, address
 
     status, output = call("git", "commit", "-am", "Work", cwd=shop.root)
 
-    assert (status, "Python was not found: not verified by tests" in output) == (0, True), output
+    assert (status, "Python was not found" in output) == (0, True), output
 
 
 def test_the_push_hook_runs_everything_and_stops_a_broken_push(shop, address, tmp_path):

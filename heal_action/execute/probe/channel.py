@@ -45,7 +45,7 @@ def relative(path: str) -> str:
 def test_id(config: Any, node_id: str) -> str:
     """A pytest node as heal names it."""
     file, separator, rest = node_id.partition("::")
-    return relative(os.path.join(str(config.rootdir), file)) + separator + rest
+    return relative(os.path.join(str(getattr(config, "rootpath", None) or config.rootdir), file)) + separator + rest
 
 
 def hide_from_children() -> None:

@@ -19,7 +19,14 @@ from .debugger import describe
 channel.remove_from_variable("PYTEST_PLUGINS", __name__, ",")
 
 
+_REPORT_FILES = ("xmlpath", "htmlpath", "report_log", "json_report")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
+    for name in _REPORT_FILES if channel.request["tidy"] else ():
+        if getattr(config.option, name, None):
+            setattr(config.option, name, None)
     # One file that cannot be imported must not hide which other tests pass.
     config.option.continue_on_collection_errors = True
     if not channel.request["streamed"]:
@@ -100,11 +107,21 @@ class Recorder:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests() -> Generator[None, Any, None]:
-    """A broken `conftest.py` ends the run before there is any report."""
+def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, None]:
+    _limit_coverage(early_config.known_args_namespace)
     raised = (yield).excinfo
+    # A broken `conftest.py` ends the run before there is any report.
     if raised and type(raised[1]).__name__ == "ConftestImportFailure":
         channel.send("crash", describe(raised[1].__cause__ or raised[1]))
+
+
+def _limit_coverage(options: Any) -> None:
+    """Comes before pytest-cov reads its options."""
+    if not channel.request["coverage"]:
+        options.cov_source = []
+    elif channel.request["tidy"] and getattr(options, "cov_source", None):
+        options.cov_report = {"term": None}
+        os.environ["COVERAGE_FILE"] = os.path.join(channel.FOLDER, "coverage")
 
 
 def _file_and_folders(test: str) -> Iterator[str]:

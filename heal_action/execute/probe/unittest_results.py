@@ -39,7 +39,7 @@ def attach() -> None:
 def _recording(original: Callable[..., Any], outcome: str) -> Callable[..., Any]:
     def method(result: Any, test: Any, *details: Any, **named: Any) -> Any:
         # A plain TestResult belongs to a test that is itself testing tests.
-        if hasattr(result, "separator1") and "_pytest" not in sys.modules:
+        if hasattr(result, "separator1") and f"{__package__}.pytest_plugin" not in sys.modules:
             _record(test, outcome, original.__name__, details)
         return original(result, test, *details, **named)
 

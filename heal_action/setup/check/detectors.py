@@ -116,6 +116,7 @@ def _why_missed(real: Session, sample: Sample, *, plain_pytest: bool = False) ->
     if any((finding.source, finding.code) == (sample.source, sample.fault.code) for finding in diagnosis.findings):
         return ""
     instead = [f"It reported {failure.code}: {failure.message[:200]}." for failure in diagnosis.failures]
+    instead += [check.explanation for check in session.checks.values() if not check.ran and sample.fault is _TEST]
     return " ".join(instead or ([] if sample.fault is _TEST else session.log.notes)) or _SILENT
 
 
