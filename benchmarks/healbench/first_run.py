@@ -77,12 +77,14 @@ def main():
         try:
             report = play(options, Path(scratch))
             passed = sum(command["before"].get("passed") or 0 for command in report.get("commands", ()))
-            if not passed or report["verdict"] != "healthy":
+            missed = [check["name"] for check in report["checks"] if not check["ran"]]
+            # As in the Action, no other check fails the job by being unable to run.
+            if not passed or "tests" in missed or report["verdict"] == "broken":
                 raise RedError(f"the verdict is `{report['verdict']}`, and {passed} tests passed")
         except RedError as error:
             print(f"{options.repository.name}: not green: {error}")
             return 1
-    print(f"{options.repository.name}: green, {passed} tests passed")
+    print(f"{options.repository.name}: green, {passed} tests passed; not checked: {', '.join(missed) or 'nothing'}")
     return 0
 
 

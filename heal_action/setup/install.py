@@ -82,7 +82,10 @@ def _with_manager(installer: str, project: Project, top: Path, needs: _Needs) ->
         return found + [shlex.join(["uv", "pip", "install", *packages])] * bool(packages)
     words = ["poetry", "install", *_each("--extras", needs.extras), *_each("--with", needs.groups)]
     if installer == "pdm":
-        words = ["pdm", "sync", *_each("--group", needs.extras + needs.groups)]
+        # pip installs the locked versions: `pdm sync` 2.29 fails with the newest release of its HTTP cache.
+        locked = ".venv/requirements.txt"
+        words = ["pdm", "export", "--no-hashes", "--output", locked, *_each("--group", needs.extras + needs.groups)]
+        packages = ["-r", locked, *["-e", "."] * _is_package(project), *packages]
     found = [f"python -m pip install {installer}", "python -m venv .venv", ". .venv/bin/activate", shlex.join(words)]
     return found + [shlex.join(["python", "-m", "pip", "install", *packages])] * bool(packages)
 

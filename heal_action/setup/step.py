@@ -25,6 +25,8 @@ def host(jobs: list[Job]) -> Job | None:
 def _obstacle(job: Job) -> str:
     if "pull_request" not in workflows.triggers(job.workflow):
         return "does not run on `pull_request`"
+    if "head.repo.full_name !=" in lookup(job.table, ["if"], str):
+        return "skips pull requests from this repository"
     if runner := re.search(r"(?m)^(?!.*\binstall\b).*?(?<![\w./-])(tox|nox|hatch|docker)(\s|$)", job.script):
         return f"runs them through {runner[1]}, whose environment heal would not have"
     if any("/checkout@" in str(step) and lookup(step, ["with", "path"], str) for step in job.steps):
