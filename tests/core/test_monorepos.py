@@ -126,7 +126,8 @@ def test_a_stale_use_in_another_project_is_found_without_tests(workspace):
 
 
 def test_a_suggestion_for_a_project_is_applied_from_the_top(workspace):
-    workspace.write({"libs/cart/src/cart/__init__.py": CART.replace("total(prices)", "total(prices) + 1")})
+    more = "\n\ndef count(prices):\n    return len(prices)\n"
+    workspace.write({"libs/cart/src/cart/__init__.py": CART.replace("total(prices)", "total(prices) + 1") + more})
 
     assert "Suggested" in workspace.heal("fix").output
     assert workspace.heal("apply").status == 0

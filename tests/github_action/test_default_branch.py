@@ -1,5 +1,7 @@
 """Schedules, pushes, manual runs and the merge queue."""
 
+import venv
+
 import pytest
 
 from .fake_github import Refusal
@@ -70,6 +72,20 @@ def test_one_issue_holds_what_cannot_be_repaired(actions, author, github):
     actions.nightly()
 
     assert issue["state"] == "closed"
+
+
+def test_tests_that_cannot_run_fail_the_night_and_close_nothing(actions, author, github, tmp_path):
+    author.push({"shop.py": HOPELESS})
+    actions.nightly()
+    author.push({"test_shop.py": "import pytest\nimport shop\n\n\ndef test_total():\n    assert shop.total([]) == 0\n"})
+    venv.create(tmp_path / "bare")
+
+    step = actions.step("schedule", {"schedule": "17 3 * * *"}, "ci", "--python", str(tmp_path / "bare"))
+
+    assert (step.status, step.outputs["verdict"], step.outputs["outcome"]) == (2, "not checked", "not checked")
+    assert "pytest" in step.outputs["not-checked"]
+    assert step.summary.index("Not checked") < step.summary.index("To do") < step.summary.index("pytest")
+    assert [issue["state"] for issue in github.issues] == ["open"]
 
 
 def test_the_issue_and_the_fix_pull_request_replace_each_other(actions, author, github):
