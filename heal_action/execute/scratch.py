@@ -95,11 +95,14 @@ class Scratch:
         if done.killed:
             session.budget.check()
             raise ToolError(f"It was stopped at its time limit. Raise `engines.{name}.timeout`.")
-        return done.status, session.redact(done.output.replace(str(self.top), str(self._original)))
+        output = session.redact(done.output.replace(str(self.top), str(self._original)))
+        session.log.write("execute", name, f"{' '.join(argv[:20])} exited with {done.status}\n{output[-5000:]}")
+        return done.status, output
 
     def _variables(self, extra: Mapping[str, str]) -> dict[str, str]:
         interpreter = self._session.interpreter
-        variables = {**interpreter.environment, **extra, "NO_COLOR": "1", "UV_NO_SYNC": "1"}
+        variables = {**interpreter.environment, **extra, "NO_COLOR": "1"}
+        variables |= {"UV_NO_SYNC": "1", "UV_PYTHON_DOWNLOADS": "never"}
         if "VIRTUAL_ENV" in variables:
             variables["UV_PROJECT_ENVIRONMENT"] = variables["VIRTUAL_ENV"]
         # An editable install would import the original, and a generator would then write beside it.

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from heal_action.core.errors import ToolError
@@ -126,6 +127,8 @@ def _check(session: Session, check: DeclaredCheck, paths: Sequence[str]) -> list
         if not recipe.check and not writes:
             return []
         cure = recipe.review(writes) if writes else Cure(doubt=f"heal could not do it: {_cause(cure_output)}")
+        if recipe.is_lock and any(_format(copy.root / path) != _format(session.project.root / path) for path in writes):
+            cure = Cure(writes, "The release of the tool on this machine writes another format than the lock has.")
         if recipe.applies and cure.writes and not cure.doubt:
             settings = [word for word in _pairs(check.options) if word.startswith(("--settings", "--pythonpath"))]
             if (applied := run(recipe.applies, *settings))[0]:
@@ -159,6 +162,10 @@ def _lock_writes(session: Session, copy: Scratch) -> Writes:
 
 def _entries(content: bytes) -> list[bytes]:
     return re.sub(rb"(?m)(^|\s)#.*", b"", content).split()
+
+
+def _format(lock: Path) -> list[bytes]:
+    return re.findall(rb'(?m)^(?:lock-version = "[\d.]+"|version = \d+)', lock.read_bytes())
 
 
 def _compiled_with(content: bytes) -> str:

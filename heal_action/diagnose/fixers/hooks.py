@@ -15,6 +15,7 @@ MAX_PASSES = 3
 """A hook that fixes files fails as it does so, and some need a second pass."""
 _ABOUT_THE_COMMIT = {"no-commit-to-branch", "dont-commit-to-branch", "commitizen-branch", "identity"}
 _FAILED = re.compile(r"^.*Failed\n\s*- hook id: (\S+)\n((?s:.*?))(?=^.*\.{3}.*(?:Passed|Failed|Skipped)$|\Z)", re.M)
+_LOCK = re.compile(r"\.lock$|pylock.*\.toml$|requirements.*\.txt$")
 _CANNOT_START = re.compile(r"Executable `.*` (not found|is not executable)|exit code: 127|Failed to spawn")
 
 
@@ -72,7 +73,8 @@ def _check(session: Session, check: DeclaredCheck, skipped: set[str], paths: Seq
     program, problems = os.path.basename(_program(session, check)), []
     with copy_of(session) as copy:
         failed = _run(session, copy, check, skipped, paths)
-        indexes.refuse_others(session.project, {path: data for path, data in copy.writes().items() if "lock" in path})
+        written = copy.writes() if failed else {}
+    indexes.refuse_others(session.project, {path: data for path, data in written.items() if _LOCK.search(path)})
     for name, output in failed.items():
         if _CANNOT_START.search(output):
             session.not_checked(f"hook {name}", last_lines(output, 1), "Install the program that it runs.")

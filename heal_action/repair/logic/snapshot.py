@@ -20,24 +20,24 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
     session, command = context.session, finding.command
     if (finding.failure or finding).kind is not Kind.FAILED_ASSERTION or not finding.tests or not command:
         return
-    tests = context.project.text(*{test.partition("::")[0] for test in finding.tests})
+    files = {test.partition("::")[0] for test in finding.tests}
+    tests = context.project.text(*files)
     if context.policy.in_hook or context.policy.runs_script or not re.search(r"\bsnapshot", tests):
         return
-    installed = session.interpreter.packages()
-    if not (options := [option for package, option in _OPTIONS.items() if package in installed]):
+    package = "inline-snapshot" if "inline_snapshot" in tests else "syrupy"
+    if package not in session.interpreter.packages():
         return
+    option = _OPTIONS[package]
     with copy_of(session) as copy:
         names = [str(copy.root / test) for test in finding.tests]
-        copy.run("generated", [session.interpreter.executable, "-m", "pytest", *options, *names], command.cwd, {})
-        files = {test.partition("::")[0] for test in finding.tests}
+        copy.run("generated", [session.interpreter.executable, "-m", "pytest", option, *names], command.cwd, {})
         writes = {path: data for path, data in copy.writes().items() if path in files or "snapshot" in path}
     if not writes:
         return
-    update = f"pytest {' '.join(options)}"
     if not context.policy.keeps_guesses:
         edits = capture.as_edits(context.project, writes)
         yield Repair("Update the snapshot, which changes what a test expects", _WARNING, Confidence.GUESS, edits)
-    advice = f"If the new output is what you meant, run `{update}`. That changes what a test expects."
+    advice = f"If the new output is what you meant, run `pytest {option}`. That changes what a test expects."
     yield Explanation("The output differs from its snapshot.", advice, evidence=_diff(writes, context))
 
 
