@@ -54,7 +54,9 @@ def play(options, scratch):
             version = ".".join(given["python-version"].split(".")[:2])
             python = dict(each.split("=", 1) for each in options.python).get(version, f"python{version}")
             run([python, "-m", "venv", scratch / "python"], scratch, env)
-            env["PATH"] = f"{scratch / 'python' / 'bin'}{os.pathsep}{env['PATH']}"
+            # uv passes over an environment's interpreter, so the one behind it goes on PATH too.
+            programs = scratch / "python" / "bin"
+            env["PATH"] = os.pathsep.join([str(programs), str((programs / "python").resolve().parent), env["PATH"]])
         elif action == "example/heal":
             folder = clone / given.get("working-directory", ".")
             if options.prepare:
