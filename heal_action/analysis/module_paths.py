@@ -97,8 +97,21 @@ class Layout:
         above = folders_above(importer)
         if level := len(module) - len(module.lstrip(".")):
             return child(above[level - 1], *parts) if level <= len(above) else None
-        top = self._top(importer, above, parts[0]) if parts[0] not in sys.stdlib_module_names else None
+        if parts[0] in sys.stdlib_module_names:
+            return None
+        top = self._top(importer, above, parts[0])
+        if not (top and self.file(top)) and (portion := self._in_namespace(parts)):
+            return portion
         return top and child(top, *parts[1:])
+
+    def _in_namespace(self, parts: list[str]) -> str | None:
+        """The members of a monorepo often share a namespace package, each from a folder of its own."""
+        for length in range(2, len(parts) + 1):
+            ending = f"/{child(*parts[:length])}"
+            found = [path for path in self._top_packages.get(parts[length - 1], ()) if f"/{path}".endswith(ending)]
+            if len(found) == 1:
+                return child(found[0], *parts[length:])
+        return None
 
     def _top(self, importer: str, above: list[str], name: str) -> str | None:
         roots = [*(folder for folder in above if not folder or not self.is_package(folder)), *_USUAL_ROOTS]

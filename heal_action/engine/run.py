@@ -20,7 +20,8 @@ from heal_action.engine.reporting import assemble
 from heal_action.execute import process
 from heal_action.execute.runner import Runner
 from heal_action.execute.session import Budget, Session
-from heal_action.project.project import Project
+from heal_action.project.checks import plan_of
+from heal_action.project.project import Project, is_test
 from heal_action.repair import Repairer
 from heal_action.state import healing_log
 from heal_action.state.folder import State
@@ -113,6 +114,10 @@ def _commands(session: Session, part: Part) -> Sequence[Command]:
     project = session.project
     # A changed dependency can reach any test, as a change to the file that declares it can.
     commands = test_plan.plan(session, [*project.touched, *["pyproject.toml"] * part.dependency_changed])
+    if not project.other_projects:
+        return commands
+    if not (any(map(is_test, project.python_files)) or plan_of(project).of("tests")):  # They are all the members'.
+        return [command for command in commands if not command.discovered]
     ignored = tuple(f"--ignore={project.root / folder}" for folder in project.other_projects)
     return [
         replace(command, argv=(*command.argv, *ignored)) if command.discovered and "pytest" in command.argv else command

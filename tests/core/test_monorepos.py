@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from heal_action.analysis.module_paths import Layout
 from heal_action.core.settings import Scope, Settings
 from heal_action.engine import monorepo
 from heal_action.project import globs
@@ -91,6 +92,15 @@ def test_a_pattern_of_the_root_means_the_same_in_a_member(pattern):
         assert globs.matches(path, globs.inside("a/b/", pattern)) == globs.matches(f"a/b/{path}", [pattern]), path
 
 
+def test_members_may_share_a_namespace_package():
+    layout = Layout(
+        ["acme/types/acme/types/__init__.py", "acme/types/acme/types/search.py", "acme/api/acme/api/app.py"]
+    )
+
+    assert layout.locate("acme/api/acme/api/app.py", "acme.types.search") == "acme/types/acme/types/search"
+    assert layout.locate("acme/api/acme/api/app.py", "other.types.search") is None
+
+
 def test_two_projects_give_one_report_one_patch_and_one_undo(workspace):
     sound = workspace.snapshot()
     workspace.write(
@@ -126,12 +136,14 @@ def test_a_stale_use_in_another_project_is_found_without_tests(workspace):
 
 
 def test_a_suggestion_for_a_project_is_applied_from_the_top(workspace):
-    more = "\n\ndef count(prices):\n    return len(prices)\n"
-    workspace.write({"libs/cart/src/cart/__init__.py": CART.replace("total(prices)", "total(prices) + 1") + more})
+    test = "from mail import cost\n\n\ndef test_cost():\n    assert (cost(5, 2), cost(9, 4)) == (7, 13)\n"
+    workspace.write(
+        {"libs/mail/mail.py": "def cost(stamp, paper):\n    return stamp - paper\n", "libs/mail/test_mail.py": test}
+    )
 
     assert "Suggested" in workspace.heal("fix").output
     assert workspace.heal("apply").status == 0
-    assert "+ 1" not in workspace.read("libs/cart/src/cart/__init__.py")
+    assert "stamp + paper" in workspace.read("libs/mail/mail.py")
 
 
 def test_what_the_top_forbids_is_not_edited_in_a_project(workspace):
