@@ -39,19 +39,23 @@ def timed(session: Session, name: str, items: Iterable[T]) -> Iterator[T]:
         yield item
 
 
-def contained(session: Session, name: str, work: Callable[[], Iterable[T]]) -> list[T]:
-    """An error in an engine becomes a note, and only that engine's results are lost."""
+def contained(session: Session, name: str, work: Callable[[], Iterable[T]], *, is_check: bool = False) -> list[T]:
+    """After an error only that engine's results are lost. A check is then not checked; advice leaves a note."""
     try:
         return list(work())
     except StopError:
         raise
     except HealError as error:
-        session.log.note("diagnose", str(error))
+        problem = str(error)
     except Exception:
         import traceback
 
         session.log.write("diagnose", name, traceback.format_exc(), "ERROR")
-        session.log.note("diagnose", f"The engine {name} crashed, which is a bug in heal. See {session.log.folder}.")
+        problem = f"The engine {name} crashed, which is a bug in heal. See {session.log.folder}."
+    if is_check:
+        session.not_checked(name, problem)
+    else:
+        session.log.note("diagnose", problem)
     return []
 
 

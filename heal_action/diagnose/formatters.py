@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Edit, Finding, Severity
+from heal_action.diagnose.programs import Program
 from heal_action.execute.session import Session
 from heal_action.project.diffs import edits_between
 from heal_action.project.source import Source
@@ -18,8 +19,15 @@ NAME = "format"
 class Formatter(NamedTuple):
     name: str
     argv: Sequence[str]
+    program: Program | None = None
+    """None for a command of the user's, which runs at the root."""
     utf8_only: bool = False
     """Otherwise it decodes a file by its coding line."""
+    name_option: str = "--stdin-filename"
+    skipped: bytes | None = None
+    """What it prints when it fails because its settings skip the file."""
+    sorts: bool = False
+    """It moves imports, so its edits hold only together."""
 
 
 def check(session: Session, formatter: Formatter, sources: Sequence[Source]) -> Iterator[Finding]:
@@ -29,7 +37,8 @@ def check(session: Session, formatter: Formatter, sources: Sequence[Source]) -> 
         if old is source or not (fix := _edits(session, formatter, source)):
             continue
         if old and (old.tree is None or _edits(session, formatter, old)):
-            fix = _on_changed_statements(source, fix, project.changed_lines(source.path))
+            narrow = _if_imports_changed if formatter.sorts else _on_changed_statements
+            fix = narrow(source, fix, project.changed_lines(source.path))
         if fix:
             yield _finding(formatter, source, fix)
 
@@ -51,12 +60,30 @@ def check_as_given(session: Session, formatter: Formatter, arguments: Sequence[s
 
 
 def _edits(session: Session, formatter: Formatter, source: Source) -> tuple[Edit, ...]:
-    """What the formatter would change; nothing if it cannot read the file."""
-    stdin = source.text.encode() if formatter.utf8_only else source.data
-    done = session.run_tool([*formatter.argv, f"--stdin-filename={source.path}", "-"], stdin=stdin, engine=NAME)
+    """What the formatter would change; nothing for a file with a syntax error, which the compiler reports."""
+    stdin, program = source.text.encode() if formatter.utf8_only else source.data, formatter.program
+    argv = [
+        *formatter.argv,
+        f"{formatter.name_option}={program.check.local(source.path) if program else source.path}",
+        "-",
+    ]
+    done = program.run(argv, stdin) if program else session.run_tool(argv, stdin=stdin, engine=NAME)
+    if done.status and program and source.tree and not (formatter.skipped and formatter.skipped in done.stderr):
+        raise program.failure(done)
     if done.status or not done.stdout or done.stdout == stdin:
         return ()
-    return edits_between(source, done.stdout.decode() if formatter.utf8_only else Source(source.path, done.stdout).text)
+    text = done.stdout.decode() if formatter.utf8_only else Source(source.path, done.stdout).text
+    if formatter.sorts and "\r\n" in source.text:  # Reading its input may have changed the line ends.
+        text = re.sub(r"\r*\n", "\r\n", text)
+    return edits_between(source, text)
+
+
+def _if_imports_changed(source: Source, fix: Sequence[Edit], changed: set[int]) -> tuple[Edit, ...]:
+    """For a file whose imports were not sorted before the change either."""
+    first, last = source.position(fix[0].start)[0], source.position(fix[-1].end)[0]
+    imports = (node for node in ast.walk(source.tree or ast.Pass()) if isinstance(node, ast.Import | ast.ImportFrom))
+    lines = {line for node in imports for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+    return tuple(fix) if any(first <= line <= last for line in lines & changed) else ()
 
 
 def _on_changed_statements(source: Source, fix: Sequence[Edit], changed: set[int]) -> tuple[Edit, ...]:

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from heal_action.execute.session import Session
 from heal_action.project.config_files import read_text
-from heal_action.project.project import Project
 from heal_action.project.source import Source
 
 MAX_ARGUMENTS_LENGTH = 24_000
 
 
-def configuration(project: Project, markers: Mapping[str, str]) -> str | None:
+def configuration(folder: Path, markers: Mapping[str, str]) -> str | None:
     """The text of the first of these files that exists and matches its pattern."""
     for name, marker in markers.items():
-        if (path := project.root / name).is_file() and re.search(marker, text := read_text(path), re.MULTILINE):
+        if (path := folder / name).is_file() and re.search(marker, text := read_text(path), re.MULTILINE):
             return text
     return None
 

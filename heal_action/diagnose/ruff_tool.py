@@ -8,8 +8,10 @@ import msgspec
 
 from heal_action.core.errors import ToolError
 from heal_action.core.kinds import Facts, Kind
+from heal_action.core.memo import memoize
 from heal_action.core.records import Edit, Finding, Severity
 from heal_action.diagnose.linter_support import path_batches
+from heal_action.diagnose.programs import Program, is_named
 from heal_action.execute.session import Session, own_tool
 from heal_action.project import config_files, globs
 from heal_action.project.checks import plan_of
@@ -26,7 +28,10 @@ KINDS = {
 }
 READ_ONLY = ("--no-fix", "--no-fix-only", "--no-unsafe-fixes", "--no-cache", "--output-format", "json")
 """With `fix` or `fix-only` in the project's settings, a plain check rewrites files."""
-_OUTPUT_OPTIONS = re.compile(r"--(check|diff|fix|fix-only|unsafe-fixes|statistics|no-cache|no-fix|quiet|output-.*)|-q")
+DROPPED = (
+    "--(check|diff|(no-)?(fix|fix-only|unsafe-fixes|show-fixes|cache)|statistics|quiet|silent|verbose|watch|output-.*"
+    "|show-source|add-noqa|exit-non-zero-on-.*|force-exclude)|-[qsvwno]"
+)
 _NEVER_SAFE = ("E711", "E712", "E721", "F841")
 """A project can relabel their fixes as safe, but `== False` and `is False` still differ on an array."""
 
@@ -49,6 +54,17 @@ def configuration(project: Project) -> str | None:
     return "" if is_run else None
 
 
+def required_version(project: Project) -> str:
+    return str(project_settings(project).get("required-version", ""))
+
+
+def included(program: Program, sources: Sequence[Source]) -> list[Source]:
+    """ruff applies `include` only to the files that it finds in a folder."""
+    settings = project_settings(program.session.project)
+    patterns = [*settings.get("include", ["*"]), *settings.get("extend-include", ())]
+    return [each for each in sources if is_named(program.check, each.path) or globs.matches(each.path, patterns)]
+
+
 def executable(session: Session, *, own: bool = False) -> str:
     if found := (own_tool("ruff") if own else None) or session.find_tool("ruff"):
         return found
@@ -60,36 +76,45 @@ def without_output_options(arguments: Sequence[str]) -> list[str]:
     return [
         word
         for previous, word in zip(["", *arguments], arguments, strict=False)
-        if not (_OUTPUT_OPTIONS.fullmatch(word) or previous == "--output-format")
+        if not (re.fullmatch(DROPPED, word) or previous == "--output-format")
     ]
 
 
 def check(
-    session: Session, sources: Sequence[Source], options: Sequence[str], *, own: bool = False, engine: str = "ruff"
+    session: Session,
+    sources: Sequence[Source],
+    options: Sequence[str],
+    *,
+    program: Program | None = None,
+    engine: str = "ruff",
 ) -> Iterator[Finding]:
-    """ruff's findings, in files on disk or in other versions of them. `own` prefers heal's ruff to the project's."""
-    argv = [executable(session, own=own), "check", *READ_ONLY, "--force-exclude", *options]
+    """The findings of `program`, or of heal's own ruff, in files on disk or in other versions of them."""
+    start = program.argv if program else [executable(session, own=True), "check"]
+    argv, local = [*start, *READ_ONLY, "--force-exclude", *options], program.check.local if program else str
+    path_of = program.path_of if program else session.project.relative
     on_disk = {source.path: source for source in sources if _is_readable_on_disk(session.project, source)}
-    for batch in path_batches(list(on_disk)):
-        for item in _check_paths(session, argv, batch, engine):
-            if source := on_disk.get(session.project.relative(item["filename"]) or ""):
+    for batch in path_batches([local(path) for path in on_disk]):
+        for item in _check_paths(session, argv, batch, engine, program):
+            if source := on_disk.get(path_of(item["filename"]) or ""):
                 yield finding(source, item)
     for source in sources:
         if on_disk.get(source.path) is not source:
-            items = answer(session, [*argv, f"--stdin-filename={source.path}", "-"], source.text.encode(), engine)
-            yield from (finding(source, item) for item in items)
+            named = [*argv, f"--stdin-filename={local(source.path)}", "-"]
+            yield from (finding(source, item) for item in answer(session, named, source.text.encode(), engine, program))
 
 
-def _check_paths(session: Session, argv: Sequence[str], paths: Sequence[str], engine: str) -> list[Any]:
+def _check_paths(
+    session: Session, argv: Sequence[str], paths: Sequence[str], engine: str, program: Program | None
+) -> list[Any]:
     """Very deep nesting overflows ruff's stack, so a batch that crashes is halved until that file is alone."""
     try:
-        return answer(session, [*argv, "--", *paths], engine=engine)
+        return answer(session, [*argv, "--", *paths], None, engine, program)
     except _CrashError:
         if len(paths) == 1:
-            session.log.note("diagnose", f"ruff crashed on {paths[0]}, so it did not check that file.")
+            session.not_checked("ruff", f"ruff crashed on {paths[0]}.", "Simplify that file, or exclude it.")
             return []
     halves = paths[: len(paths) // 2], paths[len(paths) // 2 :]
-    return [item for half in halves for item in _check_paths(session, argv, half, engine)]
+    return [item for half in halves for item in _check_paths(session, argv, half, engine, program)]
 
 
 def _is_readable_on_disk(project: Project, source: Source) -> bool:
@@ -99,9 +124,15 @@ def _is_readable_on_disk(project: Project, source: Source) -> bool:
     )
 
 
-def answer(session: Session, argv: Sequence[str], stdin: bytes | None = None, engine: str = "ruff") -> list[Any]:
+def answer(
+    session: Session,
+    argv: Sequence[str],
+    stdin: bytes | None = None,
+    engine: str = "ruff",
+    program: Program | None = None,
+) -> list[Any]:
     """ruff's JSON output."""
-    done = session.run_tool(argv, stdin=stdin, engine=engine)
+    done = program.run(argv, stdin) if program else session.run_tool(argv, stdin=stdin, engine=engine)
     try:
         return msgspec.json.decode(done.stdout, type=list[dict[str, Any]])
     except msgspec.DecodeError:
@@ -144,13 +175,14 @@ def check_extra_rules(
     """Rules that the project did not select, run with heal's own ruff, unless the project ignores them."""
     settings: dict[str, Any] | None = None
     arguments = ["--isolated", f"--select={','.join(codes)}", *options]
-    for finding in check(session, sources, arguments, own=True, engine=engine):
+    for finding in check(session, sources, arguments, engine=engine):
         if finding.code in codes:
             settings = project_settings(session.project) if settings is None else settings
-            if not _is_ignored(settings, finding):
+            if not is_ignored(settings, finding):
                 yield finding
 
 
+@memoize
 def project_settings(project: Project) -> dict[str, Any]:
     """The project's ruff settings, with those under `lint` moved to the top."""
     if not (text := configuration(project)):
@@ -163,7 +195,7 @@ def project_settings(project: Project) -> dict[str, Any]:
     return {**table, **table.get("lint", {})}
 
 
-def _is_ignored(settings: dict[str, Any], finding: Finding) -> bool:
+def is_ignored(settings: dict[str, Any], finding: Finding) -> bool:
     ignored = [*settings.get("ignore", ()), *settings.get("extend-ignore", ())]
     for key in ("per-file-ignores", "extend-per-file-ignores"):
         for pattern, selectors in settings.get(key, {}).items():

@@ -1,8 +1,8 @@
 """Runs the static checks side by side, and keeps only what the change introduced."""
 
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import engines
+from heal_action.diagnose import baseline, engines
 from heal_action.diagnose.checkers import Check, compiler, discover
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
@@ -90,19 +90,23 @@ class StaticAnalysis:
             if path not in self._unreadable:
                 self._unreadable[path] = compiler.undecodable(self._session, path, error)
             if not self._unreadable[path]:
-                self._session.log.note("diagnose", f"Not checked: {error}")
+                self._session.not_checked("static checks", str(error))
             return None
         return source if source.is_python else None
 
     def _run_check(self, check: Check, sources: list[Source]) -> list[Finding]:
         def work() -> list[Finding]:
-            if check.tool and not (sources and check.tool.should_run(self._session)):
+            # Deleting a file can break the types of another.
+            has_work = sources or not (check.per_file or check.subtracts_baseline)
+            if check.tool and not (has_work and check.tool.should_run(self._session)):
                 return []
             found = self._cached(check, sources)
             return self._without_baseline(check, found) if check.subtracts_baseline else found
 
         # Nothing can be proved without the compiler.
-        found = work() if check.name == "compiler" else engines.contained(self._session, check.name, work)
+        found = (
+            work() if check.name == "compiler" else engines.contained(self._session, check.name, work, is_check=True)
+        )
         wanted = self._session.settings.wants
         return [
             finding if wanted(finding.family) else replace(finding, severity=Severity.LOW)
@@ -117,51 +121,17 @@ class StaticAnalysis:
                 self._cache[key] = list(check.run(self._session, sources))
             return self._cache[key]
         if fresh := [source for source in sources if (check, source) not in self._cache]:
-            by_path = _by_path(check.run(self._session, fresh))
+            by_path = baseline.by_path(check.run(self._session, fresh))
             self._cache.update(((check, source), by_path[source.path]) for source in fresh)
         return [finding for source in sources for finding in self._cache[check, source]]
 
     def _without_baseline(self, check: Check, found: list[Finding]) -> list[Finding]:
-        """Drops what the old versions of the files had too. With `--all` that is kept, as advice."""
         project = self._session.project
         if check.name == "compiler" and project.scope.everything:
             return found
-        by_path = _by_path(found)
-        baseline = {path: source for path in by_path if (source := project.baseline_source(path))}
-        untouched = all(source is project.source(path) for path, source in baseline.items())
+        versions = {path: source for path in baseline.by_path(found) if (source := project.baseline_source(path))}
+        untouched = all(source is project.source(path) for path, source in versions.items())
         old = (
-            found if untouched and check.per_file else self._cached(check, list(baseline.values())) if baseline else []
+            found if untouched and check.per_file else self._cached(check, list(versions.values())) if versions else []
         )
-        old_by_path, kept = _by_path(old), []
-        for path, findings in by_path.items():
-            new = self._introduced(check, baseline[path], findings, old_by_path[path]) if path in baseline else findings
-            kept += new
-            if project.scope.everything:
-                introduced = set(map(id, new))
-                kept += [
-                    replace(finding, severity=Severity.LOW) for finding in findings if id(finding) not in introduced
-                ]
-        return kept
-
-    def _introduced(self, check: Check, before: Source, findings: list[Finding], old: list[Finding]) -> list[Finding]:
-        project = self._session.project
-        excess = Counter(finding.key for finding in findings) - Counter(finding.key for finding in old)
-        if not excess:
-            return []
-        changed = project.changed_lines(before.path)
-        if check.name != "compiler" and not old and before.tree is None:
-            # Nothing could be seen in the old version, so go by the lines.
-            return [finding for finding in findings if finding.line in changed]
-        new = []
-        for finding in sorted(findings, key=lambda finding: finding.line not in changed):
-            if excess[finding.key] > 0:
-                excess[finding.key] -= 1
-                new.append(finding)
-        return new
-
-
-def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
-    grouped: dict[str, list[Finding]] = defaultdict(list)
-    for finding in findings:
-        grouped[finding.path].append(finding)
-    return grouped
+        return baseline.subtract(project, found, old, versions)

@@ -1,6 +1,7 @@
 """The mypy check, with the real mypy."""
 
 import os
+from importlib.metadata import version
 
 import pytest
 
@@ -23,8 +24,9 @@ def findings(repo, cache, monkeypatch):
 
     def run(*flags, notes=()):
         outcome = repo.heal("fix", "--no-run", "--no-healing", "--only", "types", *flags)
-        assert len(outcome.report["notes"]) == len(notes), outcome.output
-        assert all(word in note for word, note in zip(notes, outcome.report["notes"], strict=True))
+        causes = [check["detail"] for check in outcome.report["checks"] if not check["ran"] and check["name"] == "mypy"]
+        assert len(causes) == len(notes), outcome.output
+        assert all(word in cause for word, cause in zip(notes, causes, strict=True))
         return [(error["path"], error["line"], error["error_type"]) for error in outcome.remaining]
 
     return run
@@ -88,3 +90,19 @@ def test_plugins_are_not_run_with_no_run(repo, findings):
 
     assert findings(notes=["plugins"]) == []
     assert not (repo.root / "ran").exists()
+
+
+def test_a_new_error_in_an_unchanged_file_counts(repo, findings):
+    user = "from shapes import SIDE\nold: int = ''\nside: int = SIDE\n"
+    repo.commit({"Makefile": "lint:\n\tmypy src\n", "src/shapes.py": "SIDE = 1\n", "src/user.py": user})
+    repo.write({"src/shapes.py": "SIDE = '1'\n", "outside.py": "x: int = ''\n"})
+
+    assert findings() == [("src/user.py", 3, "assignment")]
+
+
+def test_a_hooks_mypy_does_not_see_the_projects_packages(repo, findings):
+    hook = f"repos:\n- repo: https://example.com/mirrors-mypy\n  rev: v{version('mypy')}\n  hooks:\n  - id: mypy\n"
+    repo.commit({".pre-commit-config.yaml": hook})
+    repo.write({"a.py": "import iniconfig\n\nunknown: int = iniconfig.IniConfig('a')\nknown: int = ''\n"})
+
+    assert findings() == [("a.py", 4, "assignment")]

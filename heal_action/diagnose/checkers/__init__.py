@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from heal_action.core.errors import ToolError
 from heal_action.core.records import Family, Finding
+from heal_action.diagnose.declared import Checker
 from heal_action.execute.session import Session
 from heal_action.project.project import Project
 from heal_action.project.source import Source
@@ -42,6 +43,8 @@ class Tool(Struct, frozen=True, kw_only=True):
     name: str
     is_set_up: Callable[[Project], bool]
     """The checker runs only if this holds, or if it `has_defaults`."""
+    checker: Checker | None = None
+    """Set for a tool of the plan, which decides instead when it runs and at which version."""
     read_command: Callable[[Session, Invocation], Iterable[Finding]] | None = None
     sample: SampleFault | None = None
     find: Callable[[Session], str | None] | None = None
@@ -68,10 +71,7 @@ class Tool(Struct, frozen=True, kw_only=True):
         return [program]
 
     def should_run(self, session: Session) -> bool:
-        if not (self.has_defaults or self.is_set_up(session.project)):
-            return False
-        # pre-commit keeps such tools in environments of their own, and runs them itself.
-        return not (self.project_only and session.policy.in_hook and not self.locate(session))
+        return bool(self.checker) or self.has_defaults or self.is_set_up(session.project)
 
 
 class Check(Struct, frozen=True, eq=False):

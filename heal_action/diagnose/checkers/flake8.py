@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from heal_action.core.errors import ToolError
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import linter_support, ruff_tool
+from heal_action.diagnose import linter_support, programs, ruff_tool
 from heal_action.diagnose.checkers import Check, SampleFault, Tool
+from heal_action.diagnose.declared import Checker, option_values
+from heal_action.diagnose.installations import NotCheckedError
+from heal_action.diagnose.programs import Program
 from heal_action.execute.session import Session
 from heal_action.project import config_files, globs
 from heal_action.project.source import Source
@@ -22,26 +24,35 @@ _MYPY_CODES = {"F811": ("no-redef",), "F821": ("name-defined", "used-before-def"
 
 
 def _run(session: Session, sources: Sequence[Source]) -> list[Finding]:
-    command = [*TOOL.command(session), "--exit-zero", "--color=never", _FORMAT]
-    text = linter_support.configuration(session.project, _FILES) or ""
-    sections = config_files.parse_ini(text, "flake8's configuration")
-    if session.settings.no_run and "flake8:local-plugins" in sections:
-        raise ToolError("flake8's local plugins are project code, so with --no-run flake8 was skipped.")
+    return list(_with_fixes(session, sources, programs.on_files(session, CHECKER, sources, _check)))
+
+
+def _check(program: Program, sources: Sequence[Source]) -> Iterator[Finding]:
+    check, named = program.check, option_values(program.check, "--config", "--append-config")
+    texts = [linter_support.configuration(program.folder, files) for files in (_FILES, *({name: ""} for name in named))]
+    sections = config_files.parse_ini("\n".join(filter(None, texts)), "flake8's configuration")
+    if program.session.settings.no_run and "flake8:local-plugins" in sections:
+        raise NotCheckedError("flake8's local plugins are project code.", "Run heal without --no-run.")
     # flake8 checks a file that it is given, even in a folder that is excluded.
-    values = (sections.get("flake8", {}).get(key, "") for key in ("exclude", "extend-exclude", "extend_exclude"))
+    values = [sections.get("flake8", {}).get(key, "") for key in ("exclude", "extend-exclude", "extend_exclude")]
+    values += option_values(check, "--exclude", "--extend-exclude")
     excluded = re.findall(r"[^,\s]+", re.sub(r"#.*", "", "\n".join(values)))
-    sources = [source for source in sources if not globs.matches(source.path, excluded)]
-    return list(_with_fixes(session, sources, list(_findings(session, command, sources))))
+
+    def is_found(path: str) -> bool:
+        return not path.endswith(".pyi") and not globs.matches(check.local(path), excluded)
+
+    return _findings(program, [each for each in sources if programs.is_named(check, each.path) or is_found(each.path)])
 
 
-def _findings(session: Session, command: list[str], sources: Sequence[Source]) -> Iterator[Finding]:
-    for paths, data in linter_support.inputs(session, sources):
-        files = ["--", *paths] if data is None else [f"--stdin-display-name={paths[0]}", "-"]
-        done = session.run_tool([*command, *files], stdin=data, engine="flake8")
+def _findings(program: Program, sources: Sequence[Source]) -> Iterator[Finding]:
+    for paths, data in linter_support.inputs(program.session, sources):
+        names = [program.check.local(path) for path in paths]
+        files = ["--", *names] if data is None else [f"--stdin-display-name={names[0]}", "-"]
+        done = program.run([*program.argv, "--exit-zero", _FORMAT, *files], data)
         if done.status:
-            raise ToolError(f"flake8 failed, so it was skipped: {' '.join(done.output.split())[-400:]}")
+            raise program.failure(done)
         for name, line, column, code, text in re.findall(r"^(.+)\t(\d+)\t(\d+)\t(\w+)\t(.*?)\r?$", done.output, re.M):
-            if (path := session.project.relative(name) or "") in paths and code != "E999":
+            if (path := program.path_of(name)) in paths and code != "E999":
                 yield _finding(code, text, path, int(line), int(column) - 1)
 
 
@@ -55,7 +66,7 @@ def _with_fixes(session: Session, sources: Sequence[Source], findings: list[Find
     paths = {finding.path for finding in findings if finding.code in _FIXABLE}
     sources = [source for source in sources if source.path in paths]
     from_ruff = defaultdict(list)
-    for found in ruff_tool.check(session, sources, ["--isolated", f"--select={','.join(_FIXABLE)}"], own=True):
+    for found in ruff_tool.check(session, sources, ["--isolated", f"--select={','.join(_FIXABLE)}"]):
         from_ruff[found.path, found.line, found.code].append(found)
     for finding in findings:
         on_line = from_ruff[finding.path, finding.line, finding.code]
@@ -63,9 +74,16 @@ def _with_fixes(session: Session, sources: Sequence[Source], findings: list[Find
         yield replace(finding, fix=same.fix, fix_is_safe=same.fix_is_safe) if same else finding
 
 
+CHECKER = Checker(
+    "flake8",
+    lambda project: linter_support.configuration(project.root, _FILES) is not None,
+    "--(format|count|statistics|show-source|quiet|output-file|tee|benchmark|color)|-q+",
+    reads="plugins",
+)
 TOOL = Tool(
     name="flake8",
-    is_set_up=lambda project: linter_support.configuration(project, _FILES) is not None,
+    is_set_up=CHECKER.is_set_up,
+    checker=CHECKER,
     sample=SampleFault("a lint error", "lint", "F632", 'print(input() is "yes")\n', {".flake8": "[flake8]\n"}),
     project_only=True,
 )

@@ -6,12 +6,15 @@ from typing import Any
 
 import msgspec
 
-from heal_action.core.errors import ToolError
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import linter_support
+from heal_action.diagnose import linter_support, programs
 from heal_action.diagnose.checkers import Check, SampleFault, Tool
+from heal_action.diagnose.declared import Checker, option_values
+from heal_action.diagnose.installations import NotCheckedError
+from heal_action.diagnose.programs import Program
 from heal_action.execute.session import Session
+from heal_action.project.checks import DeclaredCheck
 from heal_action.project.source import Source
 
 _FILES = {
@@ -54,15 +57,37 @@ _SAME_RULE = {
 }
 
 
-def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
-    command, configuration = TOOL.command(session), linter_support.configuration(session.project, _FILES) or ""
+def _run(session: Session, sources: Sequence[Source]) -> list[Finding]:
+    return programs.on_files(session, CHECKER, sources, _check, _covers)
+
+
+def _covers(check: DeclaredCheck, path: str) -> bool:
+    """A target may be a module's name."""
+    module = check.local(path).removeprefix("src/").removesuffix(".py").replace("/", ".")
+    return check.covers(path) or any(f"{module}.".startswith(f"{target}.") for target in check.paths)
+
+
+def _check(program: Program, sources: Sequence[Source]) -> Iterator[Finding]:
+    session, check = program.session, program.check
+    if session.settings.no_run:
+        raise NotCheckedError("pylint can import project code.", "Run heal without --no-run.")
+    files = dict.fromkeys(option_values(check, "--rcfile"), "") or _FILES
+    given = [f"{name}={value}" for name in ("fail-under", "ignore") for value in option_values(check, f"--{name}")]
+    configuration = "\n".join([linter_support.configuration(program.folder, files) or "", *given])
     # A project that goes by pylint's score lets single messages pass.
     severity = Severity.LOW if _LENIENT.search(configuration) else Severity.MEDIUM
+    # pylint checks a file that it is given, even in a folder that is ignored.
+    ignored = set(re.findall(r"[\w.-]+", " ".join(re.findall(r"(?m)^ignore\s*=\s*(\[[^]]*|.*)", configuration))))
+    sources = [
+        each for each in sources if programs.is_named(check, each.path) or ignored.isdisjoint(each.path.split("/"))
+    ]
     for paths, data in linter_support.inputs(session, sources):
-        files = [f"./{path}" if path[0] == "-" else path for path in paths]
-        argv = [*command, *_OPTIONS, *([] if data is None else ["--from-stdin"]), *files]
-        for item in _messages(session, argv, data):
-            if (path := session.project.relative(item["path"]) or "") in paths and item["type"] != "info":
+        names = [f"./{name}" if name[0] == "-" else name for name in map(check.local, paths)]
+        argv = [*program.argv, *_OPTIONS, *([] if data is None else ["--from-stdin"]), *names]
+        for item in _messages(program, argv, data):
+            if item["message-id"] == "F0002":
+                raise NotCheckedError(f"pylint crashed on {item['path']}.", "Run it by hand to see why.")
+            if (path := program.path_of(item["path"])) in paths and item["type"] != "info":
                 yield _finding(item, path, severity)
 
 
@@ -72,15 +97,15 @@ def _finding(item: dict[str, Any], path: str, severity: Severity) -> Finding:
     return Finding("pylint", code, message, severity, "lint", path, item["line"] or 1, kind=kind, facts=facts)
 
 
-def _messages(session: Session, argv: list[str], data: bytes | None) -> list[dict[str, Any]]:
-    done = session.run_tool(argv, stdin=data, engine="pylint")
+def _messages(program: Program, argv: list[str], data: bytes | None) -> list[dict[str, Any]]:
+    done = program.run(argv, data)
     if b"No files to lint" in done.stdout:
         return []
     try:
         # A plugin or an `init-hook` may print before it.
         return msgspec.json.decode(b"[" + (b"\n" + done.stdout).rpartition(b"\n[")[2], type=list[dict[str, Any]])
     except msgspec.DecodeError:
-        raise ToolError(f"pylint failed, so it was skipped: {' '.join(done.output.split())[-400:]}") from None
+        raise program.failure(done) from None
 
 
 def _equivalent_codes(code: str) -> list[str]:
@@ -88,9 +113,16 @@ def _equivalent_codes(code: str) -> list[str]:
     return [f"PL{code}", *(other for others, codes in _SAME_RULE.items() if code in codes for other in others.split())]
 
 
+CHECKER = Checker(
+    "pylint",
+    lambda project: linter_support.configuration(project.root, _FILES) is not None,
+    "--(output|output-format|reports|msg-template)|-[fr]",
+    reads="imports",
+)
 TOOL = Tool(
     name="pylint",
-    is_set_up=lambda project: linter_support.configuration(project, _FILES) is not None,
+    is_set_up=CHECKER.is_set_up,
+    checker=CHECKER,
     sample=SampleFault("a lint error", "lint", "R0123", 'print(input() is "yes")\n', {".pylintrc": "[MAIN]\n"}),
     project_only=True,
     imports_project=True,

@@ -1,14 +1,17 @@
-"""The project's own ruff rules; with no set-up, only those that find bugs."""
+"""The project's own ruff rules; for the files that they do not reach, only those that find bugs."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import ruff_tool
+from heal_action.diagnose import programs, ruff_tool
 from heal_action.diagnose.checkers import Check, Invocation, SampleFault, Tool
+from heal_action.diagnose.declared import Checker
+from heal_action.diagnose.programs import Program
 from heal_action.execute.session import Session, own_tool
 from heal_action.project.source import Source
 
@@ -21,21 +24,41 @@ _PYTHON_2_NAMES = frozenset(
 
 
 def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
-    configuration = ruff_tool.configuration(session.project) if session.settings.wants("lint") else None
-    if configuration is None:
-        rules = ",".join((*ruff_tool.UNDEFINED_NAMES, *BUGS))
-        # The newest target knows every built-in name and all syntax; syntax errors are left to the compiler.
-        found = ruff_tool.check(
-            session, sources, ["--isolated", "--target-version=py314", f"--select={rules}"], own=True
-        )
-        yield from _without_python_2_names(
-            sources, (finding for finding in found if finding.kind is not Kind.SYNTAX_ERROR)
-        )
-    else:
-        # An undefined name is a bug whatever the style, unless the project's settings name these rules.
-        decided = re.search(r"""["']F8(2\d?)?["']""", configuration)
-        extra = [] if decided else [f"--extend-select={','.join(ruff_tool.UNDEFINED_NAMES)}"]
-        yield from _without_python_2_names(sources, ruff_tool.check(session, sources, extra))
+    checked: set[Source] = set()
+
+    def check(program: Program, covered: Sequence[Source]) -> list[Finding]:
+        covered = ruff_tool.included(program, covered)
+        found = list(_by_the_projects_rules(program, covered))
+        checked.update(covered)
+        return found
+
+    found = programs.on_files(session, CHECKER, sources, check) if session.settings.wants("lint") else []
+    if rest := [source for source in sources if source not in checked]:
+        found += _bugs(session, rest)
+    return _without_python_2_names(sources, iter(found))
+
+
+def _by_the_projects_rules(program: Program, sources: Sequence[Source]) -> Iterator[Finding]:
+    options, configuration = program.check.options, ruff_tool.configuration(program.session.project) or ""
+    # An undefined name is a bug whatever the style, unless the project names these rules.
+    decided = re.search(r"""["']F8(2\d?)?["']""", configuration) or re.search(r"\bF8(2\d?)?\b", " ".join(options))
+    extra = [] if decided else [f"--extend-select={','.join(ruff_tool.UNDEFINED_NAMES)}"]
+    only_fixable = "--fix-only" in options or "--diff" in options
+    for finding in ruff_tool.check(program.session, sources, extra, program=program):
+        if finding.fix_is_safe or finding.is_bad_name or not only_fixable:
+            yield finding
+
+
+def _bugs(session: Session, sources: Sequence[Source]) -> list[Finding]:
+    """With heal's own ruff, which reads none of the project's settings, since they may be for another version."""
+    settings = ruff_tool.project_settings(session.project)
+    # The newest target knows every built-in name and all syntax; syntax errors are left to the compiler.
+    options = ["--isolated", "--target-version=py314", f"--select={','.join((*ruff_tool.UNDEFINED_NAMES, *BUGS))}"]
+    if names := settings.get("builtins"):
+        options.append(f"--config=builtins={msgspec.json.encode(names).decode()}")
+    found = [each for each in ruff_tool.check(session, sources, options) if each.kind is not Kind.SYNTAX_ERROR]
+    session.ran("bug rules")
+    return [each for each in found if not ruff_tool.is_ignored(settings, each)]
 
 
 def _without_python_2_names(sources: Sequence[Source], findings: Iterator[Finding]) -> Iterator[Finding]:
@@ -73,9 +96,16 @@ def _find(session: Session) -> str | None:
     return (None if TOOL.is_set_up(session.project) else own_tool("ruff")) or session.find_tool("ruff")
 
 
+CHECKER = Checker(
+    "ruff-check",
+    lambda project: ruff_tool.configuration(project) is not None,
+    ruff_tool.DROPPED,
+    required_version=ruff_tool.required_version,
+)
 TOOL = Tool(
     name="ruff",
-    is_set_up=lambda project: ruff_tool.configuration(project) is not None,
+    is_set_up=CHECKER.is_set_up,
+    checker=CHECKER,
     read_command=_read_command,
     sample=SampleFault(
         "a lint error", "lint", "F632", 'print(input() is "yes")\n', {"ruff.toml": "lint.select = ['F']"}
