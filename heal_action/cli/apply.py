@@ -28,7 +28,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if not saved:
         raise HealError("The last run made no suggestions. There is nothing to apply.")
     root = git.top / saved.directory if git else root
-    settings = replace(settings_file.load(settings_file.locate(root)), **saved.flags, apply_suggestions=True)
+    flags = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.flags.items()}
+    settings = replace(settings_file.load(settings_file.locate(root)), **flags, apply_suggestions=True)
     settings = replace(settings, mode=Mode.SCRIPT if saved.commands else Mode.FIX)
     plan = (lambda session: saved.commands) if saved.commands else None
     repairers = suggestions.repairers(saved.suggestions)

@@ -22,10 +22,10 @@ def report(**fields):
         ({"checks": (RUFF,)}, "healthy", 0, "Healthy: 1 file checked. Ran ruff. No tests ran."),
         ({"checks": (RUFF, NO_PYTEST)}, "not checked", 0, "Not checked: tests did not run. Ran ruff."),
         (
-            {"checks": (TESTS, NO_PYTEST)},
+            {"checks": (RUFF, TESTS, NO_PYTEST)},
             "not checked",
             0,
-            "Not checked: tests did not run in full. Ran tests (3 of 9).",
+            "Not checked: tests did not run in full. Ran ruff and tests (3 of 9).",
         ),
         (
             {"checks": (RUFF, NO_PYTEST), **BROKEN},
