@@ -6,6 +6,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 from heal_action.core.errors import HealError
+from heal_action.project.checks import plan_of
 from heal_action.project.project import Project, is_test
 
 
@@ -34,6 +35,9 @@ def tests(project: Project) -> Tests | None:
     uses_pytest = uses_pytest or any(path.endswith("conftest.py") or "pytest" in text(path) for path in files[:200])
     if not uses_pytest and "django" in text("manage.py"):
         return Tests("python manage.py test", automatic=False)
+    for check in plan_of(project).of("django-test"):
+        if not uses_pytest and (module := check.env.get("DJANGO_SETTINGS_MODULE")):
+            return Tests(f"python -m django test --settings={module}", automatic=True)
     if files:
         only_unittest = not uses_pytest and any("unittest" in text(path) for path in files[:200])
         return Tests("python -m unittest" if only_unittest else "python -m pytest", automatic=True)
