@@ -1,6 +1,7 @@
 """Edits that point an import, and the code, doctests and entry points that use it, at a new name or module."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator
 
@@ -28,7 +29,8 @@ def needs_alias(codebase: Codebase, source: Source, alias: ast.alias, new: str) 
     places = [alias, *(use.node for use in uses_of_import(codebase.now, source, alias))]
     others = [node for place in places if (at := scopes.binder(place, new)) for node in scopes.bindings(at)[new]]
     is_taken = new != alias.name and not all(_is_from_same_module(source, node, alias) for node in others)
-    return is_taken or not all(isinstance(node, ast.alias) for node in own)
+    hides_builtin = new != alias.name and hasattr(builtins, new) and bool(scopes.reads(None, new))
+    return is_taken or hides_builtin or not all(isinstance(node, ast.alias) for node in own)
 
 
 def _is_from_same_module(source: Source, node: ast.AST, alias: ast.alias) -> bool:

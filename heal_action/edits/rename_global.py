@@ -64,6 +64,8 @@ class GlobalRename:
         new, elsewhere = self._new, []
         for use in stale:
             assert isinstance(use.owner, Module)
+            if use.form is Form.GLOBAL and self._is_hidden(use):
+                continue
             if isinstance(use.node, ast.alias):
                 yield from self._import(source, use.node, use.owner.stem)
             elif self._will_have_new(use.owner.stem):
@@ -73,6 +75,15 @@ class GlobalRename:
             else:
                 elsewhere.append(use)
         yield from self._moved_uses(source, elsewhere)
+
+    def _is_hidden(self, use: Reference) -> bool:
+        """Whether the new name would mean something else there: a local variable, or the file's own definition."""
+        scopes, name = scopes_of(use.source), self._new.name
+        scope = scopes.binder(use.node, name)
+        if scope is not scopes.tree:
+            return scope is not None
+        is_imported = any(isinstance(node, ast.alias) for node in scopes.bindings()[name])
+        return not is_imported and stem_of(use.source.path) != self._new.stem
 
     def _import(self, source: Source, alias: ast.alias, stem: str) -> Iterator[Edit]:
         codebase, new = self._codebase, self._new

@@ -1,6 +1,7 @@
 """The edits that carry the rename of a method or attribute through to every user."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from heal_action.analysis.changes.records import Replaced
 from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.definitions import is_delegated, providers
 from heal_action.analysis.inference import Class, class_of
+from heal_action.analysis.receivers import family_of
 from heal_action.analysis.references import Form, Reference, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function
@@ -28,16 +30,20 @@ class MemberRename:
         self._change, self._owner, self._old, self._new = change, owner, change.name, change.new_name
         self._confirmed = set(map(_receiver, confirmed))
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> tuple[list[Edit], list[Edit]]:
+        """Those for the uses that are tied to the class, and those for uses that only have the name."""
         codebase, old, new = self._codebase, self._old, self._new
+        resolved: list[Edit] = []
+        by_name: list[Edit] = []
         for source in codebase.editable([old]):
             for reference in references_to(self._now, source, old):
                 if self._is_stale(reference) and not rebinding.is_meant_as_written(codebase.project, reference):
-                    yield reference.renamed(new)
+                    (resolved if self._is_resolved(reference) else by_name).append(reference.renamed(new))
             nodes = [*self._overrides(source), *self._field_arguments(source)]
-            yield from rename_nodes(source, nodes, old, new)
+            resolved += rename_nodes(source, nodes, old, new)
             if self._is_unique:
-                yield from (edit for edit in in_doctests(source, old, new) if source.text[edit.start - 1] == ".")
+                resolved += (edit for edit in in_doctests(source, old, new) if source.text[edit.start - 1] == ".")
+        return resolved, by_name
 
     def _inherits_rename(self, other: Class | None) -> bool:
         """Whether a class is the owner or inherits from it, and no class in between defines both names."""
@@ -58,7 +64,13 @@ class MemberRename:
         # A class with `__getattr__` may pass the request on.
         if reference.owner is not None and not (known and "__getattr__" in self._now.member_names(known)):
             return False
-        return self._is_unique or _receiver(reference) in self._confirmed
+        is_confirmed = _receiver(reference) in self._confirmed
+        return is_confirmed or (self._is_unique and not family_of(self._codebase, self._owner).excludes(reference))
+
+    def _is_resolved(self, reference: Reference) -> bool:
+        """By its type, by a failing run, or because nothing else has the name and the object fits the class."""
+        is_known = reference.owner is not None or _receiver(reference) in self._confirmed
+        return is_known or family_of(self._codebase, self._owner).fits(reference)
 
     def _overrides(self, source: Source) -> Iterator[ast.AST]:
         scopes = scopes_of(source)
@@ -91,5 +103,8 @@ class MemberRename:
         return not is_delegated(change.old.source, change.nodes[0], old) and not self._vocabulary.is_external(old)
 
 
-def _receiver(reference: Reference) -> tuple[str, str]:
-    return reference.source.path, reference.source.segment(reference.receiver or reference.node)
+def _receiver(reference: Reference) -> tuple[object, str]:
+    """The same text is the same object only within one function, or for `self.x` one class."""
+    scopes, text = scopes_of(reference.source), reference.source.segment(reference.receiver or reference.node)
+    method = scopes.receiver(reference.node) if text.startswith("self.") else None
+    return method[1] if method else scopes.binder(reference.node, re.split(r"\W", text)[0]) or reference.node, text

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from math import log
 
+from heal_action.analysis.changes.change_set import changes_of
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import line_range
 from heal_action.core.memo import memoize
@@ -36,14 +37,22 @@ class MutantGenerator:
 
     def mutants(self, suspects: Sequence[Suspect]) -> list[Mutant]:
         found = self.reverts(suspects)
-        # No mutation supplies an undefined name, though one may well hide the error.
-        if not any(failure.exception == "NameError" for failure in self._failures):
+        # No mutation supplies a missing name, though one may well hide the error.
+        if not any(map(self._lacks_a_name, self._failures)):
             self._naturalness = self._naturalness or Naturalness(self._project, (suspect.path for suspect in suspects))
             for suspect in suspects[:MAX_STATEMENTS]:
                 if suspect.score >= MIN_SCORE:
                     mutants = self._at(suspect.path, suspect.line, self._naturalness)
                     found += [_with_suspiciousness(mutant, suspect.score) for mutant in mutants]
         return _ranked(found)
+
+    def _lacks_a_name(self, failure: Failure) -> bool:
+        """It is undefined, or the change removed or renamed it."""
+        is_lookup = failure.exception in ("AttributeError", "ImportError") and failure.name
+        is_gone = is_lookup and any(
+            lost.is_global or lost.owner for lost in changes_of(self._project).of_name(failure.name)
+        )
+        return failure.exception == "NameError" or bool(is_gone)
 
     @memoize
     def _at(self, path: str, line: int, naturalness: "Naturalness") -> list[Mutant]:

@@ -5,11 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from heal_action.analysis.changes.change_set import changes_of
+from heal_action.analysis.changes.records import Replaced
 from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.spelling import distance
 from heal_action.analysis.syntax_tree import Function, is_docstring
 from heal_action.project.project import Project
 from heal_action.project.source import Source
-from heal_action.search.lookups import definitions, names_bound, names_read
+from heal_action.search.lookups import definitions, function_at, names_bound, names_read
 from heal_action.search.mutant import Mutant, edited_sources, words
 from heal_action.search.reverts import is_leftover
 from heal_action.search.suspect_change import SuspectChange
@@ -27,6 +30,17 @@ def lost_work(project: Project, change: SuspectChange, mutant: Mutant) -> Iterat
         yield "it would leave code that never runs"
     if mutant.kind == "revert":
         yield from _lost_by_revert(project, change, mutant, edited[mutant.path])
+    elif name := _left_unused(project.source(mutant.path), edited.get(mutant.path), mutant.line):
+        yield f"it would leave `{name}` unused"
+
+
+def _left_unused(source: Source, result: Source | None, line: int) -> str | None:
+    """A variable or parameter whose last use the mutant takes away."""
+    before, after = function_at(source, line), function_at(result, line) if result else None
+    if not before or not after or before.name != after.name:
+        return None
+    lost = (name for name in names_bound(after) if names_read(before)[name] and not names_read(after)[name])
+    return next((name for name in lost if name not in ("self", "cls")), None)
 
 
 def changed_tokens(project: Project, mutant: Mutant) -> tuple[list[str], list[str]]:
@@ -46,6 +60,8 @@ def _lost_by_revert(project: Project, change: SuspectChange, mutant: Mutant, res
     extra = list((Counter(removed) - Counter(added)).elements())
     if _signatures(source) != _signatures(result):
         yield "it would revert a definition or a signature"
+    if _undoes_a_rename(project, removed, added):
+        yield "it would undo a rename"
     if "NotImplementedError" in added or (added in (["pass"], [".", ".", "."]) and removed):
         yield "it would put a placeholder back"
     statement = scopes_of(source).statements.get(mutant.line)
@@ -59,6 +75,14 @@ def _lost_by_revert(project: Project, change: SuspectChange, mutant: Mutant, res
     for name in sorted((_names(result) - _names(change.before.get(mutant.path) or source)).intersection(extra)):
         if not names_read(scopes_of(result).tree)[name]:
             yield f"it would leave the change's `{name}` unused"
+
+
+def _undoes_a_rename(project: Project, removed: list[str], added: list[str]) -> bool:
+    """Unless the new name is the old one misspelt."""
+    found = (change for name in set(added) - set(removed) for change in changes_of(project).of_name(name))
+    renames = (change for change in found if isinstance(change, Replaced) and not change.is_import)
+    shared = (change for change in renames if change.is_global or change.owner)
+    return any(change.new_name in removed and not distance(change.new_name, change.name) for change in shared)
 
 
 def _names(source: Source) -> set[str]:

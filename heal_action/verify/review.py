@@ -5,7 +5,7 @@ from heal_action.core.records import Trait
 from heal_action.diagnose import test_plan
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import CannotRunError
-from heal_action.verify import comparison, speed
+from heal_action.verify import comparison, consequences, speed
 from heal_action.verify.judge import Judge
 
 
@@ -32,7 +32,7 @@ class Review:
         steps = self._steps
         for index, step in enumerate(steps.between(steps.confirmed), steps.confirmed):
             sure = all(candidate.confidence is Confidence.SURE for candidate in step.candidates)
-            if step.after.partial or step.tolerated or not (sure or step.after.green):
+            if step.after.partial or step.tolerated or not (sure or step.after.green) or self._doubts_about(index):
                 return steps.roll_back(index)
         return steps.restore_tree()
 
@@ -96,19 +96,23 @@ class Review:
         return False
 
     def _doubts(self) -> bool:
-        """A likely repair stays only if it uncovers no failure that remains."""
-        for index, step in enumerate(self._steps):
-            doubts = {
-                candidate.id: f"another repair is possible, and {failure.code} remains after this one"
-                for failure in comparison.uncovered(step.before.failures, self._steps.diagnosis.failures)
-                for candidate in step.candidates
-                if candidate.confidence is Confidence.LIKELY and comparison.casts_doubt(failure, candidate)
-            }
-            if doubts:
+        """A repair stays only if no failure that it uncovered, and that remains, can come from it."""
+        for index in range(len(self._steps)):
+            if doubts := self._doubts_about(index):
                 self._constraints.doubts |= doubts
                 self._steps.roll_back(index)
                 return True
         return False
+
+    def _doubts_about(self, index: int) -> dict[str, str]:
+        steps = self._steps.between(index)
+        return {
+            candidate.id: f"{failure.code} remains after it, and may come from it"
+            for failure in comparison.uncovered(steps[0].before.failures, self._steps.diagnosis.failures)
+            for candidate in steps[0].candidates
+            if (candidate.confidence is Confidence.LIKELY and comparison.casts_doubt(failure, candidate))
+            or (candidate.confidence is Confidence.SURE and consequences.may_cause(candidate, steps, failure))
+        }
 
     def _slows(self) -> bool:
         """Refactorings that make the tests measurably slower are only suggested."""

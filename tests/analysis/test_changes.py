@@ -1,8 +1,12 @@
 import pytest
 
-from heal_action.analysis.changes.change_set import changes_of
+from heal_action.analysis.changes.change_set import ChangeSet, changes_of
 from heal_action.analysis.changes.records import ModuleMoved, ModuleRemoved, Replaced
+from heal_action.analysis.codebase import codebase_of
 from heal_action.core.evidence import Confidence
+from heal_action.core.settings import Scope
+from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 GROSS = "def gross(net):\n    return round(net * 1.2, 2) + fee(net)\n"
 CART = "class Cart:\n    def total(self):\n        return sum(item.price for item in self.items)\n"
@@ -30,6 +34,63 @@ def test_what_became_of_a_name(project_with, before, after, expected):
     changes = changes_of(project_with({"a.py": before}, {"a.py": after}))
 
     assert list(map(described, changes.names())) == expected
+
+
+PAY = "def charge(api, order):\n    reply = api.post('/charge', order.id, retry=True)\n    return reply.json()\n"
+WAIT = "def get(url, timeout=3):\n    return fetch(url, timeout=timeout).text\n"
+ROLE = "class Role(Enum):\n    GUEST = 1\n"
+USE = "def f():\n    return range(RETRIES)\n"
+NOT_FOUND = "class NotFound(Error):\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "swaps", "is_applied"),
+    [
+        (PAY, {"def charge": "def bill"}, True),
+        (PAY, {"def charge(api, order):": "def bill(api: Api, order) -> dict:\n    'Bills.'"}, True),
+        (PAY, {"charge": "refund"}, False),
+        (PAY, {"def charge": "def bill", "True": "retry"}, False),
+        (PAY + "x = charge(a, b)\n", {"charge(": "bill(", "True": "retry"}, True),
+        (PAY + "x = charge(a, b)\n", {"charge(": "bill(", "return reply": "reply"}, False),
+        (PAY + "# Call charge first.\n", {"charge": "refund"}, False),
+        (PAY + "def test_charge():\n    charge(a, b)\n", {"charge": "refund"}, False),
+        (PAY + "def pay(order):\n    return charge(API, order.id)\n", {"charge(": "bill(", "pay": "settle"}, True),
+        ("class A:\n    def charge(self, n):\n        return self.api.charge(n)\n", {"charge": "refund"}, False),
+        ("class A:\n    def min(self):\n        return min(self.sizes) + 1\n", {"min": "sum"}, False),
+        ("def is_staff(user):\n    return False\n", {"staff": "banned"}, False),
+        (NOT_FOUND, {"NotFound": "Gone"}, False),
+        (NOT_FOUND + "ERRORS = [NotFound]\n", {"NotFound": "Gone"}, False),
+        (ROLE, {"GUEST": "ADMIN"}, False),
+        (ROLE + "def f(user):\n    return user.role is Role.GUEST\n", {"GUEST": "VISITOR"}, True),
+        ("RETRIES = 3\n", {"RETRIES": "COLUMNS"}, False),
+        ("RETRIES = 3\n" + USE, {"RETRIES": "ATTEMPTS"}, True),
+        ("RETRIES = 3\n" + USE, {"RETRIES": "ATTEMPTS", "3": "4"}, False),
+        (WAIT, {"timeout=3": "limit=3", "=timeout": "=limit"}, True),
+        (WAIT, {"timeout": "retries"}, False),
+        (WAIT, {"timeout=3": "retries=3"}, False),
+        (WAIT + "get(URL, timeout=1)\n", {"timeout": "deadline"}, True),
+        ("def f(a, strict=True):\n    return parse(a, strict) + 1\n", {"strict": "lax", "True": "False"}, False),
+    ],
+)
+def test_a_replacement_is_no_rename(tmp_path, before, swaps, is_applied):
+    after = before
+    for old, new in swaps.items():
+        after = after.replace(old, new)
+    old, new = Source("a.py", before.encode()), Source("a.py", after.encode())
+    changes = ChangeSet(codebase_of(Project(tmp_path, Scope(everything=True))))
+    changes._index.changed_files = [(old, new)]
+
+    found = [isinstance(each, Replaced) and each.confidence is not Confidence.GUESS for each in changes.names()]
+    assert set(found) == {is_applied}
+
+
+def test_a_module_with_another_value_has_not_moved(project_with):
+    rest = "".join(f"OPTION_{number} = {number}\n" for number in range(9))
+    base = {"staging.py": f"HOST = 'a'\n{rest}", "tax.py": GROSS}
+    change = dict.fromkeys(base) | {"live.py": f"HOST = 'b'\n{rest}", "vat.py": f"{GROSS}X = 1\n"}
+    moves = changes_of(project_with(base, change)).modules
+
+    assert {move.new: move.evidence.confidence for move in moves} == {"live": Confidence.GUESS, "vat": Confidence.SURE}
 
 
 def test_a_definition_that_moved_to_another_module(project_with):

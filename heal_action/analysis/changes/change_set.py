@@ -2,11 +2,14 @@
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from heal_action.analysis.call_binding import Signature
+from heal_action.analysis.changes.continuity import Continuity
+from heal_action.analysis.changes.diff_index import DiffIndex
 from heal_action.analysis.changes.records import (
     LostName,
     ModuleMoved,
@@ -17,16 +20,19 @@ from heal_action.analysis.changes.records import (
     Replaced,
     SignatureChanged,
     module_namespace,
+    namespace_of,
 )
 from heal_action.analysis.changes.renames import RenameDetector
 from heal_action.analysis.codebase import Codebase, codebase_of
 from heal_action.analysis.module_paths import leaf, parent, stem_of
-from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.scopes import bound_name, scopes_of
 from heal_action.analysis.syntax_tree import Function
-from heal_action.core.evidence import Confidence
+from heal_action.core.evidence import Confidence, weakest
 from heal_action.core.memo import memoize
 from heal_action.project.project import Project
 from heal_action.project.source import Source
+
+MIN_UNEDITED_SHARE = 0.75
 
 
 def changes_of(project: Project) -> "ChangeSet":
@@ -49,20 +55,33 @@ class ChangeSet:
 
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._detector = RenameDetector(codebase)
+        self._index = DiffIndex(codebase)
+        self._detector = RenameDetector(self._index)
 
     def names(self) -> Iterator[NameChange]:
         """Every name that a module, class or function lost."""
-        for old, new in self._detector.changed_files:
+        for old, new in self._index.changed_files:
             yield from map(self.classify, self._lost(old, new))
 
     @memoize
     def of_name(self, name: str) -> list[NameChange]:
         """Those of `names` that were called `name`."""
-        word = re.compile(rf"\b{re.escape(name)}\b")
-        files = self._detector.changed_files if name else []
-        mentioning = ((old, new) for old, new in files if old and name in old.text and word.search(old.text))
-        return [self.classify(lost) for old, new in mentioning for lost in self._lost(old, new) if lost.name == name]
+        return [self.classify(lost) for old, new in self._mentioning(name) for lost in self._by_name(old, new)[name]]
+
+    @memoize
+    def removed_a_binding(self, name: str) -> bool:
+        """Whether any scope lost a definition of the name, or a store to an attribute of that name."""
+        return any(_bindings(old)[name] > (_bindings(new)[name] if new else 0) for old, new in self._mentioning(name))
+
+    def _mentioning(self, name: str) -> Iterator[tuple[Source, Source | None]]:
+        return ((old, new) for old, new in self._index.changed_files if old and name in _words(old))
+
+    @memoize
+    def _by_name(self, old: Source, new: Source | None) -> dict[str, list[LostName]]:
+        found = defaultdict(list)
+        for lost in self._lost(old, new):
+            found[lost.name].append(lost)
+        return found
 
     def lost_in(self, source: Source) -> list[LostName]:
         """The names that one file lost, without the cost of classifying them."""
@@ -83,7 +102,7 @@ class ChangeSet:
 
     @cached_property
     def modules(self) -> list[ModuleMoved | ModuleRemoved]:
-        return list(_module_changes(self._codebase))
+        return list(_module_changes(self._index))
 
     @memoize
     def _lost(self, old: Source | None, new: Source | None) -> list[LostName]:
@@ -112,7 +131,19 @@ class ChangeSet:
                 inner.append((lost.nodes[-1], change.destination, change.new_nodes[-1]))
         for before, outer, after in inner:
             if any(isinstance(before, kind) and isinstance(after, kind) for kind in (ast.ClassDef, Function)):
-                yield from self._paired(Namespace(old.source, before), Namespace(outer.source, after))
+                yield from self._paired(namespace_of(old.source, before), namespace_of(outer.source, after))
+
+
+@memoize
+def _words(source: Source) -> set[str]:
+    return set(re.findall(r"\w+", source.text))
+
+
+@memoize
+def _bindings(source: Source) -> Counter[str | None]:
+    scopes = scopes_of(source)
+    stores = (node.attr for node in scopes.all(ast.Attribute) if isinstance(node.ctx, ast.Store))
+    return Counter([*map(bound_name, scopes.nodes), *stores])
 
 
 def _lost_names(old: Namespace, new: Namespace | None) -> list[LostName]:
@@ -120,21 +151,35 @@ def _lost_names(old: Namespace, new: Namespace | None) -> list[LostName]:
     return [LostName(name, old, new) for name in names if not name.endswith("__")]
 
 
-def _module_changes(codebase: Codebase) -> Iterator[ModuleMoved | ModuleRemoved]:
+def _module_changes(index: DiffIndex) -> Iterator[ModuleMoved | ModuleRemoved]:
     """A package has moved if it is gone, and all its modules that kept their names went to one place."""
+    codebase, continuity = index.codebase, Continuity(index)
     layout = codebase.now.layout
-    packages: dict[str, set[str]] = defaultdict(set)
-    moved = {old: new for old, new in _moved_files(codebase) if not layout.file(old)}
-    for old, new in moved.items():
+    files = ((old, new) for old, new in _moved_files(codebase) if not layout.file(stem_of(old.path)))
+    modules = [ModuleMoved(stem_of(old.path), stem_of(new.path), continuity.of_module(old, new)) for old, new in files]
+    packages: dict[str, dict[str, list[ModuleMoved]]] = defaultdict(lambda: defaultdict(list))
+    for move in modules:
+        old, new = move.old, move.new
         while leaf(old) == leaf(new) and parent(old) and parent(new) and not layout.exists(parent(old)):
             old, new = parent(old), parent(new)
-            packages[old].add(new)
-    moved |= {old: places.pop() for old, places in packages.items() if len(places) == 1}
-    yield from (ModuleMoved(old, new) for old, new in moved.items())
+            packages[old][new].append(move)
+    moved = {move.old: move for move in modules}
+    for old, places in packages.items():
+        if len(places) == 1:
+            [(new, members)] = places.items()
+            moved |= _as_one(old, new, members)
+    yield from moved.values()
     yield from (ModuleRemoved(path) for path, new in codebase.moves.items() if not new and stem_of(path) not in moved)
 
 
-def _moved_files(codebase: Codebase) -> Iterator[tuple[str, str]]:
+def _as_one(old: str, new: str, members: list[ModuleMoved]) -> dict[str, ModuleMoved]:
+    """A package and its modules move together, so an edit to a few of them leaves no doubt."""
+    firm = [move.evidence for move in members if move.evidence.confidence is not Confidence.GUESS]
+    evidence = weakest(firm if len(firm) >= MIN_UNEDITED_SHARE * len(members) else (move.evidence for move in members))
+    return {move.old: replace(move, evidence=evidence) for move in (*members, ModuleMoved(old, new))}
+
+
+def _moved_files(codebase: Codebase) -> Iterator[tuple[Source, Source]]:
     added = [change.new for change in codebase.project.changes if change.new and not change.old]
     for old, new in codebase.moves.items():
         earlier = codebase.before.read(old) if old != new else None
@@ -142,8 +187,8 @@ def _moved_files(codebase: Codebase) -> Iterator[tuple[str, str]]:
         if not earlier or not earlier.text.strip():
             continue
         places = [new] if new else [path for path in added if _defines_all(codebase.now.read(path), earlier)]
-        if len(places) == 1:
-            yield stem_of(old), stem_of(places[0])
+        if len(places) == 1 and (source := codebase.now.read(places[0])):
+            yield earlier, source
 
 
 def _defines_all(source: Source | None, earlier: Source) -> bool:

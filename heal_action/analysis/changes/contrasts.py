@@ -2,11 +2,12 @@
 
 import ast
 from collections import Counter
-from collections.abc import Sequence
 
 from heal_action.analysis.call_binding import Signature
+from heal_action.analysis.changes import shapes
+from heal_action.analysis.changes.records import LostName, Namespace
 from heal_action.analysis.spelling import words
-from heal_action.analysis.syntax_tree import Function
+from heal_action.analysis.syntax_tree import Function, decorators, own_nodes, positional_parameters
 
 _NEGATIONS = {"not", "no", "non", "never", "skip", "without", "ignore", "except"}
 _NEGATING_PREFIXES = ("dis", "un", "in", "im", "non", "de")
@@ -33,7 +34,11 @@ _ALTERNATIVES = (
     "utc local",
 )
 _MEANINGS = {word: (row, group) for row in _ALTERNATIVES for group in row.split() for word in group.split("/")}
-_LOGIC_TOKENS = {"not", "True", "False", "!", "=", "<", ">", "and", "or", "any", "all"}
+_LOGIC_TOKENS = {
+    *("", "UnaryOp", "Not", "True", "False", "And", "Or", "any", "all"),
+    *("Eq", "NotEq", "Lt", "LtE", "Gt", "GtE", "In", "NotIn", "Is", "IsNot"),
+}
+_CHANGE_THE_RESULT = {"property", "cached_property", "contextmanager", "asynccontextmanager"}
 
 
 def names_contrast(old: str, new: str) -> bool:
@@ -54,15 +59,55 @@ def _are_alternatives(one: str, other: str) -> bool:
     return bool(first and second and first[0] == second[0] and first[1] != second[1])
 
 
-def is_negated(before: Sequence[str], after: Sequence[str]) -> bool:
+def is_negated(before: shapes.Shape, after: shapes.Shape) -> bool:
     """Whether two definitions differ in nothing but a negation or the direction of a comparison."""
     differing = (Counter(before) - Counter(after)) + (Counter(after) - Counter(before))
-    return bool(differing) and differing.keys() <= _LOGIC_TOKENS
+    return bool(differing) and {text for _, text in differing} <= _LOGIC_TOKENS
 
 
-def reorders(old: ast.AST, new: ast.AST) -> bool:
-    """Whether a function's parameters changed places, so that an old call would mean something else."""
-    if not isinstance(old, Function) or not isinstance(new, Function):
-        return False
+def conflict(lost: LostName, name: str, home: Namespace) -> str:
+    """Why an old use could mean something else with the new name. Empty if nothing shows that."""
+    old, new = lost.nodes[-1], home.declared[name][-1]
+    before, after = shapes.anonymous(lost.old, lost.name), shapes.anonymous(home, name)
+    if name != lost.name and (names_contrast(lost.name, name) or is_negated(before, after)):
+        return "the new name means something else"
+    if isinstance(old, Function) and isinstance(new, Function):
+        return _call_conflict(old, new)
+    if lost.is_parameter:
+        was, now = _defaults(lost.old.scope).get(lost.name), _defaults(home.scope).get(name)
+        return "its default changed too" if was and was != now else ""
+    is_value = isinstance(old, ast.Name | ast.Attribute) and not isinstance(lost.old.scope, Function)
+    if is_value and isinstance(new, ast.Name | ast.Attribute) and before != after:
+        return "its value changed too"
+    is_another_kind = type(old) is not type(new) and not isinstance(lost.old.scope, Function)
+    return "it is another kind of thing" if is_another_kind and not isinstance(new, ast.alias) else ""
+
+
+def _call_conflict(old: Function, new: Function) -> str:
     before, after = (Signature.of_function(function).positional for function in (old, new))
-    return [name for name in before if name in after] != [name for name in after if name in before]
+    if [name for name in before if name in after] != [name for name in after if name in before]:
+        return "its parameters changed places too"
+    defaults = _defaults(new)
+    if any(defaults.get(name, default) != default for name, default in _defaults(old).items()):
+        return "a default changed too"
+    return "it gives another kind of result" if _result(old) != _result(new) else ""
+
+
+def _defaults(function: ast.AST) -> dict[str, shapes.Shape]:
+    assert isinstance(function, Function)
+    arguments = function.args
+    pairs = [
+        *zip(reversed(positional_parameters(function)), reversed(arguments.defaults), strict=False),
+        *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
+    ]
+    return {parameter.arg: shapes.shape_of(default) for parameter, default in pairs if default}
+
+
+def _result(function: Function) -> object:
+    """What a caller gets, as far as the source shows: a coroutine, a generator, nothing, so many values."""
+    nodes = list(own_nodes(function))
+    values = (node.value for node in nodes if isinstance(node, ast.Return) and node.value)
+    returned = (value for value in values if getattr(value, "value", value) is not None)
+    sizes = {len(value.elts) if isinstance(value, ast.Tuple) else 1 for value in returned}
+    yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+    return type(function), decorators(function) & _CHANGE_THE_RESULT, yields, sizes

@@ -1,7 +1,7 @@
 """The kinds of change: to a name, to a signature and to a module."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from heal_action.analysis.call_binding import Signature
@@ -9,7 +9,7 @@ from heal_action.analysis.inference import Class
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.scopes import Bindings, scopes_of
 from heal_action.analysis.syntax_tree import Function, parameters
-from heal_action.core.evidence import Confidence
+from heal_action.core.evidence import Basis, Confidence, Evidence
 from heal_action.core.memo import memoize
 from heal_action.project.source import Source
 
@@ -39,10 +39,22 @@ class Namespace:
     def qualified(self) -> tuple[str, ...]:
         return scopes_of(self.source).qualified(self.scope)
 
+    @cached_property
+    def outwards(self) -> list["Namespace"]:
+        """Itself, and each one around it."""
+        scopes = scopes_of(self.source)
+        if self.scope is scopes.tree:
+            return [self]
+        return [self, *namespace_of(self.source, scopes.home(self.scope)).outwards]
+
 
 @memoize
+def namespace_of(source: Source, scope: ast.AST) -> Namespace:
+    return Namespace(source, scope)
+
+
 def module_namespace(source: Source) -> Namespace:
-    return Namespace(source, scopes_of(source).tree)
+    return namespace_of(source, scopes_of(source).tree)
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,18 @@ class LostName:
     def nodes(self) -> list[ast.AST]:
         """Those that bound it."""
         return self.old.declared[self.name]
+
+    @property
+    def key(self) -> tuple[Namespace, str]:
+        return self.old, self.name
+
+    @property
+    def is_still_read(self) -> bool:
+        """By the new version of its function."""
+        if not (new := self.new):
+            return False
+        scopes = scopes_of(new.source)
+        return any(new.scope in scopes.visible(use) for use in scopes.reads(None, self.name))
 
     @property
     def line(self) -> int:
@@ -96,14 +120,18 @@ class Removed(LostName):
 
 @dataclass(frozen=True)
 class Replaced(LostName):
-    """A new definition took its place. This is inferred, so it comes with a confidence."""
+    """A new definition took its place. This is inferred, so it comes with its evidence."""
 
     new_name: str
     destination: Namespace
-    confidence: Confidence
+    evidence: Evidence
     reason: str
     is_identical: bool
     """The definition is the same apart from its name."""
+
+    @property
+    def confidence(self) -> Confidence:
+        return self.evidence.confidence
 
     @property
     def new_nodes(self) -> list[ast.AST]:
@@ -170,6 +198,7 @@ class ModuleMoved:
 
     old: str
     new: str
+    evidence: Evidence = field(default=Evidence(Basis.SAME_DEFINITION), compare=False)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from heal_action.analysis.definitions import is_delegated, providers
 from heal_action.analysis.guarded import is_guarded
 from heal_action.analysis.inference import Class, Module, class_of
 from heal_action.analysis.module_paths import child, folders_above, leaf, stem_of
+from heal_action.analysis.receivers import family_of
 from heal_action.analysis.references import Form, Reference, module_references, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import words
@@ -115,7 +116,7 @@ class StaleUses:
                 if not isinstance(method, Function) or lost.owner not in now.mro(Class(source, node)):
                     continue
                 change = self._changes.classify(lost)
-                if not isinstance(change, Replaced) or change.confidence is not Confidence.SURE:
+                if not isinstance(change, Replaced) or change.confidence is Confidence.GUESS:
                     continue
                 is_old = method.lineno not in self._codebase.project.changed_lines(source.path)
                 if is_old and change.new_name not in own:
@@ -152,7 +153,10 @@ class StaleUses:
         if not isinstance(method, Function) or len(words(name)) < 2 or is_delegated(lost.old.source, method, name):
             return False
         change = self._changes.classify(lost)
-        if not isinstance(change, Replaced) or change.confidence is Confidence.GUESS or not reference.is_needed:
+        if not isinstance(change, Replaced) or not reference.is_needed or not lost.owner:
+            return False
+        family = family_of(self._codebase, lost.owner)
+        if not family.fits(reference) and (change.confidence is Confidence.GUESS or family.excludes(reference)):
             return False
         return not any(providers(self._codebase, name)) and not self._checks.is_external(name)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from heal_action.core.records import Trait
 from heal_action.diagnose import fixers
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Tier, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair, Tier, repairer
 from heal_action.verify import capture
 
 
@@ -18,8 +18,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
             if cure.writes:
                 edits = capture.as_edits(context.project, cure.writes)
                 reason = cure.doubt or "It is the project's own command, and its check then passes."
-                confidence = Confidence.GUESS if cure.doubt else Confidence.SURE
-                yield Repair(f"Run `{problem.command}`", reason, confidence, edits)
+                yield Repair(f"Run `{problem.command}`", reason, Evidence(Basis.PROJECT_TOOL, doubt=cure.doubt), edits)
             cause = cure.doubt or "heal could not keep what the command writes."
             advice = f"Run `{problem.command}`, and do what it asks."
             yield Explanation(cause, advice, finding.kind is Kind.STALE_OUTPUT, evidence=problem.output)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from heal_action.core.records import Trait
 from heal_action.execute.scratch import Writes, copy_of
-from heal_action.repair import Confidence, Context, Explanation, Finding, Kind, Repair, Stage, Tier, repairer
+from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair, Stage, Tier, repairer
 from heal_action.verify import capture
 
 _OPTIONS = {"syrupy": "--snapshot-update", "inline-snapshot": "--inline-snapshot=create,fix"}
@@ -36,7 +36,9 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         return
     if not context.policy.keeps_guesses:
         edits = capture.as_edits(context.project, writes)
-        yield Repair("Update the snapshot, which changes what a test expects", _WARNING, Confidence.GUESS, edits)
+        yield Repair(
+            "Update the snapshot, which changes what a test expects", _WARNING, Evidence(Basis.GREEN_RUN), edits
+        )
     advice = f"If the new output is what you meant, run `pytest {option}`. That changes what a test expects."
     yield Explanation("The output differs from its snapshot.", advice, evidence=_diff(writes, context))
 

@@ -53,8 +53,11 @@ def _finish(context: Context, change: NameChange) -> Sequence[Repair | Explanati
     old, new, path = change.name, change.new_name, change.destination.source.path
     if owner := change.owner:
         confirmed = _failed_lookups(context, owner, old)
-        edits = MemberRename(codebase(context), vocabulary(context), change, owner, confirmed).edits()
-        return renames.finish(f"Finish renaming `{owner.node.name}.{old}` to `{new}`", change, edits)
+        member = MemberRename(codebase(context), vocabulary(context), change, owner, confirmed)
+        summary, resolved, by_name = f"Finish renaming `{owner.node.name}.{old}` to `{new}`", *member.edits()
+        wider = renames.finish(summary, change, [*resolved, *by_name], resolved=False) if by_name else []
+        repairs = [*renames.finish(summary, change, resolved), *wider]
+        return repairs[::-1] if change.evidence.shortfall else repairs
     if not change.is_global:
         return []
     edits = GlobalRename(codebase(context), GlobalName(change.stem, old), GlobalName(stem_of(path), new)).edits()

@@ -111,11 +111,19 @@ def attribute(site: Site) -> Iterator[Mutant]:
         if site.source.text[end - len(node.attr) : end] != node.attr:
             continue
         peers, repeated = _nearest(site, node.attr, _peers(site, node)), _repetition_discount(site, node)
+        if any(failure.name == node.attr or f"'{node.attr}'" in failure.message for failure in site.failures):
+            # Any attribute that exists would silence that error.
+            peers = [peer for peer in peers if _is_variant(node.attr, peer[0])]
         alternatives = [(other, 2.0) for other in _related(node.attr)]
         alternatives += [(other, 2.9 - pasted - 1.5 * discount) for other, discount in peers]
         for other, cost in alternatives:
             edit = Edit(site.source.path, end - len(node.attr), end, other)
             yield site.within(node, cost + 0.5 * isinstance(node.ctx, ast.Store) - repeated, edit)
+
+
+def _is_variant(name: str, other: str) -> bool:
+    """One has all the words of the other."""
+    return parts(name) <= parts(other) or parts(other) <= parts(name)
 
 
 def _peers(site: Site, node: ast.Attribute) -> list[str]:

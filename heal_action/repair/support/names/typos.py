@@ -12,7 +12,7 @@ from heal_action.edits.definitions import rename_nodes
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 from heal_action.repair import Basis, Confidence, Context, Edit, Evidence, Explanation, Repair
-from heal_action.repair.support.names.queries import codebase, tests_can_refute, vocabulary
+from heal_action.repair.support.names.queries import changes, codebase, tests_can_refute, vocabulary
 
 MIN_LEAD = 0.1
 MAX_INTERPRETATIONS = 4
@@ -60,6 +60,8 @@ def is_plausible_name(context: Context, typed: str, meant: str) -> bool:
 
 def evidence_of(context: Context, typed: str, near: Match, *, otherwise_unused: bool = False) -> Evidence:
     """Provided that there is no other candidate."""
+    if changes(context).removed_a_binding(typed):
+        return Evidence(Basis.RESEMBLANCE, doubt=f"the change removed a `{typed}`, so it was spelt as meant")
     # No other variable is called nearly `self`.
     is_real = near.name != "self" and is_plausible_name(context, typed, near.name)
     if not is_real and near.distance < FAR:
@@ -106,6 +108,8 @@ def in_definition(
     """The repair for a definition that the change misspelt, while its uses are right."""
     changed, words = context.project.changed_lines(source.path), vocabulary(context)
     if not nodes or any(getattr(node, "lineno", 0) not in changed for node in nodes):
+        return None
+    if changes(context).removed_a_binding(typed):  # A rename, which `renames.is_typo` judges.
         return None
     if words.identifiers[defined] > len(nodes) or not words.looks_misspelt(defined, typed):
         return None

@@ -1,0 +1,102 @@
+"""Whether an object of unknown class can be an instance of a given one, by where it comes from and how it is used."""
+
+import ast
+
+from heal_action.analysis.codebase import Codebase
+from heal_action.analysis.inference import Class, External, Symbols, assigned
+from heal_action.analysis.references import Reference
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.spelling import words
+from heal_action.analysis.syntax_tree import identifier, last_name
+from heal_action.core.memo import memoize
+from heal_action.project.source import Source
+
+MAX_STEPS = 20
+MAX_FILES = 200
+_STAND_INS = ("Mock", "MagicMock", "patch", "create_autospec")
+
+
+class Family:
+    """A class, with those above and below it."""
+
+    def __init__(self, codebase: Codebase, owner: Class) -> None:
+        self._now = now = codebase.now
+        sources = list(codebase.mentioning([owner.node.name]))[:MAX_FILES]
+        classes = (Class(source, node) for source in sources for node in scopes_of(source).all(ast.ClassDef))
+        below = [owner, *(other for other in classes if owner in now.mro(other))]
+        self._members = {name for each in below for name in now.member_names(each)}
+        self._words = {word for each in below for word in words(each.node.name)}
+        self._is_closed = all(None not in now.mro(each) and now.is_plain(each) for each in below)
+
+    def excludes(self, use: Reference) -> bool:
+        """Its function also asks the object for something that the class lacks, or got it from a library."""
+        if not use.receiver:
+            return False
+        others = _members_used(use.source).get(_place(use.source, use.receiver), set()) - {use.name}
+        if self._is_closed and others and others.isdisjoint(self._members):
+            return True
+        return _origin(self._now, use.source, use.receiver) == "library"
+
+    def fits(self, use: Reference) -> bool:
+        """Something besides the member's name ties the object to this class, or at least to the project."""
+        if not use.receiver or self.excludes(use):
+            return False
+        if use.name.startswith("_") or _origin(self._now, use.source, use.receiver) == "project":
+            return True
+        others = _members_used(use.source).get((None, use.source.segment(use.receiver)), set()) - {use.name}
+        is_named_after_it = not self._words.isdisjoint(words(last_name(use.receiver)))
+        return is_named_after_it or not others.isdisjoint(self._members)
+
+
+@memoize
+def family_of(codebase: Codebase, owner: Class) -> Family:
+    return Family(codebase, owner)
+
+
+def _place(source: Source, receiver: ast.expr) -> tuple[ast.AST | None, str]:
+    return scopes_of(source).home(receiver), source.segment(receiver)
+
+
+@memoize
+def _members_used(source: Source) -> dict[tuple[ast.AST | None, str], set[str]]:
+    """By scope and receiver; the scope None stands for the whole file."""
+    found: dict[tuple[ast.AST | None, str], set[str]] = {}
+    for node in scopes_of(source).all(ast.Attribute):
+        if isinstance(node.value, ast.Name | ast.Attribute) and not node.attr.endswith("__"):
+            scope, text = _place(source, node.value)
+            for key in ((scope, text), (None, text)):
+                found.setdefault(key, set()).add(node.attr)
+    return found
+
+
+def _origin(now: Symbols, source: Source, node: ast.AST | None) -> str:
+    """Whose code a value starts from: "project" or "library". Empty if it was passed in."""
+    scopes = scopes_of(source)
+    for _ in range(MAX_STEPS):
+        meant = now.resolve(source, node)
+        if isinstance(node, ast.Call):
+            is_builtin = isinstance(node.func, ast.Name) and not scopes.binder(node, node.func.id)
+            if identifier(node.func) in _STAND_INS:
+                return ""
+            node = node.args[0] if is_builtin and node.args else node.func
+        elif isinstance(node, ast.Attribute) and identifier(node.value) == "self" and (own := scopes.receiver(node)):
+            stores = Class(source, own[1]).members.get(node.attr, [])
+            node = assigned(source, stores[0]) if stores and isinstance(stores[0], ast.Attribute) else node.value
+        elif isinstance(node, ast.Attribute | ast.Subscript | ast.Await | ast.Starred):
+            node = node.value
+        elif isinstance(node, ast.Name) and (meant is None or meant == External()):
+            node = next(filter(None, (_source_of(source, target) for target in scopes.lookup(node, node.id))), None)
+        elif isinstance(meant, External):
+            return "library" if meant.name and not meant.name.startswith(("builtins.", "copy.", "pickle.")) else ""
+        else:
+            return "project" if meant else ""
+    return ""
+
+
+def _source_of(source: Source, target: ast.AST) -> ast.expr | None:
+    """The expression that an assignment, a loop or a `with` takes a variable from."""
+    parents = scopes_of(source).parents
+    while isinstance(parents[target], ast.Tuple | ast.List | ast.Starred):
+        target = parents[target]
+    fields = (getattr(parents[target], field, None) for field in ("value", "iter", "context_expr"))
+    return next(filter(None, fields), None)
