@@ -84,6 +84,8 @@ def _call(session: Session, text: str) -> Reply:
         used.output_tokens + (reply.output_tokens or _estimate(reply.text)),
         used.cost_usd if reply.cost_usd is None else round((used.cost_usd or 0) + reply.cost_usd, 6),
     )
+    if reply.refused:
+        raise ModelError("The model refused to answer, so it was not asked again. Choose another model.")
     return reply
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from heal_action.llm.backends import ModelError, Reply, Request, complete, web
 
-from .scripted import Raw, ScriptedServer, completion
+from .scripted import BROKEN, TEST, Raw, ScriptedServer, completion
 
 REQUEST = Request("The rules.", "The question.", 20, 0.5)
 AT_ONCE = (("Retry-After", "0"),)
@@ -38,6 +38,26 @@ def test_anthropic(server, monkeypatch):
     ((path, headers, body),) = server.received
     assert (path, headers["x-api-key"], headers["anthropic-version"]) == ("/v1/messages", "a-key", "2023-06-01")
     assert (body["system"], body["messages"]) == ("The rules.", [{"role": "user", "content": "The question."}])
+
+
+def test_thinking_has_room_unless_the_model_allows_less(server):
+    server.answers = [Raw(400, {"error": {"message": "max_tokens: 32000 > 8192"}}), Raw(200, {"content": []})]
+    complete("anthropic:small", REQUEST)
+    assert [request.body["max_tokens"] for request in server.received] == [32_000, 8192]
+
+
+@pytest.mark.parametrize(
+    ("spec", "answer"),
+    [
+        ("anthropic:any", {"content": [], "stop_reason": "refusal"}),
+        ("openai:any", {"choices": [{"message": {"content": None, "refusal": "No."}}]}),
+    ],
+)
+def test_a_refusal_is_not_retried(repo, server, spec, answer):
+    server.answers = [Raw(200, answer)]
+    repo.write({"shop.py": BROKEN, "test_shop.py": TEST})
+    assert "refused to answer" in repo.heal("--model", spec, "--skip", "logic,environment").output
+    assert len(server.received) == 1
 
 
 def test_a_transient_error_is_retried(server):
@@ -130,6 +150,7 @@ def result(**fields):
 @pytest.mark.parametrize("verbose", [False, True])
 def test_claude_code_gets_no_tools_and_an_empty_folder(stand_in, monkeypatch, verbose):
     monkeypatch.setenv("GITHUB_TOKEN", "not-for-the-model")
+    monkeypatch.setenv("CLAUDECODE", "1")
     answer = result(result="An answer.", total_cost_usd=0.02, usage={"input_tokens": 9, "output_tokens": 4})
     record = stand_in(json.dumps([{"type": "system"}, answer] if verbose else answer))
 
@@ -139,7 +160,7 @@ def test_claude_code_gets_no_tools_and_an_empty_folder(stand_in, monkeypatch, ve
     assert [following[flag] for flag in ("--tools", "--setting-sources", "--max-budget-usd")] == ["", "user", "0.5000"]
     assert {"-p", "--strict-mcp-config", "--model=quick"} <= set(seen["argv"])
     assert (seen["stdin"], seen["files"]) == ("The rules.\n\nThe question.", [])
-    assert "GITHUB_TOKEN" not in seen["names"]
+    assert not {"GITHUB_TOKEN", "CLAUDECODE"}.intersection(seen["names"])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 from heal_action.core.errors import ToolError
 
-MAX_REPLY_TOKENS = 8192
+MAX_REPLY_TOKENS = 32_000
+"""A model's thinking counts against this too."""
+SMALL_REPLY_TOKENS = 8192
+"""For a model that allows no more."""
 _MODULES = {"claude-code": "claude_code", "anthropic": "anthropic", "openai": "openai"}
 
 
@@ -30,6 +33,7 @@ class Reply(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
+    refused: bool = False
 
 
 def complete(spec: str, request: Request) -> Reply:

@@ -16,7 +16,8 @@ FLAGS = (
     *("-p", "--output-format", "json", "--tools", "", "--disallowedTools", "mcp__*", "--strict-mcp-config"),
     *("--setting-sources", "user", "--no-session-persistence", "--max-turns", "2"),
 )
-_HIDDEN_VARIABLES = REPOSITORY_VARIABLES | {"GITHUB_TOKEN", "GH_TOKEN"}
+# With CLAUDECODE set, as it is when Claude Code runs heal, `claude` refuses to start.
+_HIDDEN_VARIABLES = REPOSITORY_VARIABLES | {"GITHUB_TOKEN", "GH_TOKEN", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"}
 
 
 def complete(name: str, request: Request) -> Reply:
@@ -35,8 +36,9 @@ def complete(name: str, request: Request) -> Reply:
     result = _result(done.stdout)
     if result.get("subtype") == "error_max_budget_usd":
         raise ModelError("Claude Code reached the spending cap. Raise HEAL_MODEL_MAX_USD.")
+    refused = result.get("stop_reason") == "refusal"
     # A failed login can come with the subtype "success".
-    if done.status or result.get("is_error") is not False:
+    if not refused and (done.status or result.get("is_error") is not False):
         detail = result.get("result") or result.get("errors") or result.get("subtype") or done.output
         raise ModelError(
             f"Claude Code failed: {' '.join(str(detail).split())[:300] or f'exit status {done.status}'}. "
@@ -49,6 +51,7 @@ def complete(name: str, request: Request) -> Reply:
         tokens(usage, *INPUT_COUNTS),
         tokens(usage, "output_tokens"),
         cost if isinstance(cost, int | float) else None,
+        refused,
     )
 
 

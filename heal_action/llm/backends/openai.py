@@ -1,6 +1,6 @@
 """Chat completions, as OpenAI and most other servers offer them."""
 
-from heal_action.llm.backends import MAX_REPLY_TOKENS, ModelError, Reply, Request, tokens, web
+from heal_action.llm.backends import ModelError, Reply, Request, tokens, web
 
 URL = "https://api.openai.com/v1"
 
@@ -10,13 +10,8 @@ def complete(name: str, request: Request) -> Reply:
     url, headers = f"{base}/chat/completions", {"Authorization": f"Bearer {key}"} if key else {}
     messages = [{"role": "system", "content": request.rules}, {"role": "user", "content": request.text}]
     body = {"model": name, "messages": messages}
-    try:
-        answer = web.post(url, headers, {**body, "max_tokens": MAX_REPLY_TOKENS}, request.seconds)
-    except web.StatusError as error:
-        # Most servers know only the old name for the limit, and OpenAI's newer models only the new one.
-        if error.status != 400 or "max_tokens" not in error.detail:
-            raise
-        answer = web.post(url, headers, {**body, "max_completion_tokens": MAX_REPLY_TOKENS}, request.seconds)
+    # Most servers know only the old name for the limit, and OpenAI's newer models only the new one.
+    answer = web.post_with_limit(url, headers, body, request.seconds, ["max_tokens", "max_completion_tokens"])
     try:
         choice = answer["choices"][0]
         content = choice["message"].get("content") or ""
@@ -25,4 +20,5 @@ def complete(name: str, request: Request) -> Reply:
         raise ModelError("The reply is not a chat completion. Check HEAL_MODEL_URL; most end in /v1.") from None
     usage = answer.get("usage")
     truncated = choice.get("finish_reason") == "length"
-    return Reply(text, truncated, tokens(usage, "prompt_tokens"), tokens(usage, "completion_tokens"))
+    refused = bool(choice["message"].get("refusal")) or choice.get("finish_reason") == "content_filter"
+    return Reply(text, truncated, tokens(usage, "prompt_tokens"), tokens(usage, "completion_tokens"), refused=refused)

@@ -2,18 +2,20 @@
 
 import json
 import os
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlsplit
 
 from heal_action.execute import http
-from heal_action.llm.backends import ModelError
+from heal_action.llm.backends import MAX_REPLY_TOKENS, SMALL_REPLY_TOKENS, ModelError
 
 MAX_BYTES = 4 * 2**20
 BACKOFF = (1, 4)
 MAX_WAIT = 30
+_ABOUT_THE_LIMIT = rf"max_\w*tokens|{MAX_REPLY_TOKENS}"
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 
 
@@ -60,6 +62,21 @@ def post(url: str, headers: Mapping[str, str], body: Mapping[str, Any], seconds:
         raise http.TransientError(error, wait) if is_transient else error
 
     return http.retry(attempt, BACKOFF, lambda wait: wait <= min(MAX_WAIT, deadline - time.monotonic()))
+
+
+def post_with_limit(
+    url: str, headers: Mapping[str, str], body: Mapping[str, Any], seconds: float, fields: Sequence[str]
+) -> dict[str, Any]:
+    """Adds the limit on the reply's length, in the first size and under the first name that the server takes."""
+    *first, last = [{field: size} for size in (MAX_REPLY_TOKENS, SMALL_REPLY_TOKENS) for field in fields]
+    deadline = time.monotonic() + seconds
+    for limit in first:
+        try:
+            return post(url, headers, {**body, **limit}, deadline - time.monotonic())
+        except StatusError as error:
+            if error.status not in (400, 422) or not re.search(_ABOUT_THE_LIMIT, error.detail):
+                raise
+    return post(url, headers, {**body, **last}, deadline - time.monotonic())
 
 
 def _send(url: str, headers: Mapping[str, str], body: object, deadline: float) -> tuple[int, float | None, bytes]:
