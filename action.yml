@@ -86,6 +86,7 @@ runs:
     - id: environment
       name: Restore heal's environment
       if: inputs.publish == ''
+      continue-on-error: true # GitHub Enterprise Server may have no cache
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.locate.outputs.environment }}
@@ -98,6 +99,7 @@ runs:
     # Saved now, before any of the project's code can change it.
     - name: Save heal's environment
       if: inputs.publish == '' && steps.environment.outputs.cache-hit != 'true'
+      continue-on-error: true # GitHub Enterprise Server may have no cache
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.locate.outputs.environment }}
@@ -106,6 +108,7 @@ runs:
     # The paths are part of a cache's identity: changing them drops every project's saved log.
     - name: Restore the healing log
       if: inputs.publish == '' && steps.locate.outputs.state != ''
+      continue-on-error: true # GitHub Enterprise Server may have no cache
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: |
@@ -136,6 +139,7 @@ runs:
 
     - name: Save the healing log
       if: steps.heal.outputs.report != '' && steps.locate.outputs.state != ''
+      continue-on-error: true # GitHub Enterprise Server may have no cache
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: |

@@ -3,11 +3,11 @@
 import base64
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from heal_action.core.errors import HealError
-from heal_action.project.git import DIFF, Git
+from heal_action.project.git import DIFF, Git, GitError
 
 DEPTH = 200
 
@@ -53,12 +53,19 @@ class Checkout(Git):
 
     def merge_base(self, base: str, head: str) -> str:
         """Empty when the two share no history."""
-        if found := self.query("merge-base", base, head):
-            return found
-        self.fetch(base, head)
+        if not self.query("merge-base", base, head):
+            self.fetch(base, head)
         if not self.query("merge-base", base, head) and self._shallow:
             self._fetch("--unshallow", "origin", base, head)
-        return self.query("merge-base", base, head)
+        if found := self.query("merge-base", base, head):
+            self._fetch_contents(found, head)
+        return found
+
+    def _fetch_contents(self, old: str, new: str) -> None:
+        """A partial clone downloads a file when git first reads it, and by then git would have no token."""
+        if self.query("config", "--get-regexp", r"^remote\..*\.promisor$"):
+            with suppress(GitError):
+                self.remote(*DIFF, "--shortstat", "--no-renames", old, new)
 
     def diff(self, base: str, head: str) -> str:
         """As GitHub shows it, whatever the user's settings."""
@@ -69,6 +76,7 @@ class Checkout(Git):
     def at(self, commit: str) -> Iterator[None]:
         """Checks out `commit`, and afterwards what was there before."""
         before = self.query("symbolic-ref", "--quiet", "--short", "HEAD") or self.head
+        self._fetch_contents("HEAD", commit)
         self.run("checkout", "--quiet", "--detach", commit)
         try:
             yield

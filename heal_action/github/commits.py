@@ -22,6 +22,9 @@ _PUSH_ADVICE = {
         "This token may not push a commit whose workflow files differ from the default branch's. "
         "Bring the branch up to date, or give heal a token with the `workflows` permission."
     ),
+    r"verified signatures|must be signed": (
+        "The repository requires signed commits, and GitHub signs them only for a workflow's or an app's token."
+    ),
     r"protected branch|rule violations|GH006|GH013": "A branch rule forbids it. Use `deliver: branch`, or exempt heal.",
     r"cannot lock ref|file conflict": "Another branch is in the way, such as one called `heal`. Rename it.",
 }

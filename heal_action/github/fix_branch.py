@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from heal_action.core.errors import DeliveryError
 from heal_action.core.report import Report
-from heal_action.github import commits, posts
+from heal_action.github import commits, posts, signing
 from heal_action.github.checkout import Checkout
 from heal_action.github.repository import Pull, Repository
 from heal_action.project.files import digest
@@ -47,6 +47,8 @@ class FixBranch:
         if tip and commits.content(self.checkout, tip) == commits.content(self.checkout, commit):
             commit = tip
         else:
+            # A person's own commit keeps its author.
+            commit = signing.signed(self.checkout, self.repository, commit) if identity else commit
             commits.push(self.checkout, commit, branch, expected=tip)
         title = f"heal: {commits.subject(report)}"
         footer = posts.CI_WILL_NOT_START if identity else ""

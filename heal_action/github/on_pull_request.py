@@ -5,7 +5,7 @@ from contextlib import suppress
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Scope
 from heal_action.engine.run import Result
-from heal_action.github import comment, commits, posts, suggestions
+from heal_action.github import comment, commits, posts, signing, suggestions
 from heal_action.github.artifact import Artifact
 from heal_action.github.event import is_commit
 from heal_action.github.job import Job
@@ -84,6 +84,7 @@ def _push(job: Job, pull: Pull, artifact: Artifact, mode: str) -> None:
     elif mode == "commit" and pull.head.ref != job.event.payload.repository.default_branch:
         with job.delivering("push the commit", required=True):
             commit = commits.create(job.checkout, pull.head.sha, artifact.patch, artifact.report, commits.BOT)
+            commit = signing.signed(job.checkout, job.repository, commit)
             commits.push(job.checkout, commit, pull.head.ref, expected=pull.head.sha)
             job.commit = commit
             pushed = f"heal pushed the repairs as `{commit[:7]}`: pull before you continue."

@@ -55,6 +55,15 @@ class ChangedFile(Struct, frozen=True):
     patch: str = ""
 
 
+class Verification(Struct, frozen=True):
+    verified: bool = False
+
+
+class GitObject(Struct, frozen=True):
+    sha: str
+    verification: Verification = Verification()
+
+
 @contextmanager
 def _needs_permission(scope: str) -> Iterator[None]:
     try:
@@ -93,6 +102,10 @@ class Repository:
 
     def default_branch(self) -> str:
         return self._client.get(self._path, Repo).default_branch
+
+    def add_git_object(self, collection: str, **fields: object) -> GitObject:
+        """A blob, tree or commit. Nothing refers to it yet, so making it twice does no harm."""
+        return self._client.create(f"{self._path}/git/{collection}", GitObject, lambda: None, **fields)
 
     def comment(self, number: int, marker: str) -> Post | None:
         comments = self._client.pages(f"{self._path}/issues/{number}/comments", Post)

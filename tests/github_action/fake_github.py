@@ -53,8 +53,11 @@ class FakeGitHub:
         self._server.shutdown()
         self._server.server_close()
 
-    def git(self, *arguments):
-        done = subprocess.run(["git", *arguments], cwd=self.remote, env=self.variables, capture_output=True, check=True)
+    def git(self, *arguments, stdin=b""):
+        command = ["git", *arguments]
+        done = subprocess.run(
+            command, cwd=self.remote, env=self.variables, input=stdin, capture_output=True, check=True
+        )
         return done.stdout.decode().removesuffix("\n")
 
     def branches(self):
@@ -83,6 +86,10 @@ class FakeGitHub:
 
     def answer(self, method, address, authorization, body):
         url = urlsplit(address)
+        if (collection := url.path.removeprefix(f"{API}/repos/{NAME}/git/")) != url.path:
+            if authorization.split()[-1:] != [TOKEN] or self.read_only:
+                return 403, {}, {"message": "Resource not accessible by integration"}
+            return 201, {}, getattr(self, f"git_{collection}")(**body)
         operation, query = Operation(method, url.path.removeprefix(API)), dict(parse_qsl(url.query))
         self.calls.append(operation.name)
         self.violations += operation.request_faults(query, body)
@@ -115,6 +122,28 @@ class FakeGitHub:
                 headers["Link"] = f'<{self.url}{API}/repositories/1/items?page={page + 1}>; rel="next"'
             reply = reply[(page - 1) * size : page * size]
         return min(map(int, operation.spec["responses"])), headers, reply
+
+    # Git objects. The description in `data` lacks these operations, so only their parameters are checked.
+
+    def git_blobs(self, content, encoding):
+        data = base64.b64decode(content) if encoding == "base64" else content.encode()
+        return {"sha": self.git("hash-object", "-w", "--stdin", stdin=data)}
+
+    def git_trees(self, base_tree, tree):
+        self.git("read-tree", base_tree)
+        for entry in tree:
+            blob = entry["sha"] if "sha" in entry else self.git_blobs(entry["content"], "utf-8")["sha"]
+            line = f"{entry['mode'] if blob else 0} {blob or '0' * 40}\t{entry['path']}\0"
+            self.git("update-index", "-z", "--index-info", stdin=line.encode())
+        return {"sha": self.git("write-tree")}
+
+    def git_commits(self, message, tree, parents):
+        """GitHub signs for a bot alone."""
+        who, is_signed = f"{self.user['login']} <noreply@example.com> 1700000000 +0000", self.user["type"] == "Bot"
+        lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents), f"author {who}", f"committer {who}"]
+        lines += ["gpgsig -----BEGIN PGP SIGNATURE-----", " ", " -----END PGP SIGNATURE-----"] * is_signed
+        commit = self.git("hash-object", "-w", "-tcommit", "--stdin", stdin="\n".join([*lines, "", message]).encode())
+        return {"sha": commit, "verification": {"verified": is_signed}}
 
     # The operations, under their ids in the description.
 

@@ -3,7 +3,7 @@
 import base64
 from pathlib import Path
 
-from .fake_github import TOKEN
+from .fake_github import PERSON, TOKEN
 from .world import CHECK, GOOD, TYPO, git
 
 
@@ -26,6 +26,23 @@ def test_the_commit_is_exactly_the_verified_patch(actions, author, github, open_
     assert "close and reopen" in github.comments[0]["body"]
     assert "git apply" not in github.comments[0]["body"]
     assert github.reviews == []
+
+
+def test_a_repository_that_requires_signatures_takes_the_commit_of_a_bot(actions, github, open_pull):
+    pull = open_pull({"shop.py": TYPO})
+    hook = github.remote / "hooks" / "update"
+    hook.parent.mkdir(exist_ok=True)
+    refusal = "echo 'Commits must have verified signatures.' >&2; exit 1"
+    hook.write_text(f"#!/bin/sh\ngit cat-file commit $3 | grep -q ^gpgsig || {{ {refusal}; }}\n")
+    hook.chmod(0o755)
+
+    bot, github.user = github.user, PERSON
+    assert "requires signed commits" in actions.pull_request(pull, "--deliver=commit").log
+    github.user = bot
+    step = actions.pull_request(pull, "--deliver=commit")
+
+    assert (step.status, step.outputs["commit"]) == (1, github.branches()["feature"])
+    assert github.git("diff", "main", "feature") == ""
 
 
 def test_heal_never_pushes_on_top_of_its_own_commit(actions, author, github, open_pull):
