@@ -336,6 +336,23 @@ def test_other_files(root, path, old, new, family, why):
     assert why in (objection or "accepted") if why else objection is None
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        ('    if marks >= 70:\n        return "C"\n', "    # usw.\n", "drops code"),
+        ("    key = key.lower()\n", "    pass  # as it was\n", "drops code"),
+        ("    result = sum(prices[1:])\n", "    result = len(sys.argv)\n", "every use of `prices`"),
+        (
+            "    result = sum(prices[1:])\n",
+            "    # All of them count.\n    result = math.fsum(p for p in prices)\n",
+            "accepted",
+        ),
+    ],
+)
+def test_lost_code_is_told_by_what_is_lost(root, old, new, why):
+    assert why in (verdict(root, "shop.py", old, new, family="model") or "accepted")
+
+
 def test_a_refactoring_may_drop_a_private_function_that_nothing_uses(root):
     assert verdict(root, "shop.py", "def _unused():\n    return sys.argv\n", "", family="refactor") is None
 
@@ -417,7 +434,7 @@ def test_nothing_is_written_outside_the_project(repo, path):
 def test_a_link_does_not_disguise_a_test(repo):
     repo.commit({"tests/test_a.py": "assert 1 == 2\n"})
     (repo.root / "plain.py").symlink_to("tests/test_a.py")
-    assert "is a test" in verdict(repo.root, "plain.py", "2", "1")
+    assert "link to tests/test_a.py" in verdict(repo.root, "plain.py", "2", "1")
 
 
 def test_a_method_is_judged_apart_from_its_class(root):

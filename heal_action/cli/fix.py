@@ -3,12 +3,14 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 
 from heal_action.cli import options
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Mode, Scope
 from heal_action.engine import min_changes, run
 from heal_action.output import finish, terminal
+from heal_action.project.git import Git
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     root, settings = options.load(arguments, Mode(arguments.hook or "fix"))
     scope = _scope(arguments)
-    if reason := min_changes.reason_to_skip(scope, settings, root):
+    if reason := _other_commit(arguments, root) or min_changes.reason_to_skip(scope, settings, root):
         print(f"heal: {reason}", file=sys.stderr)
         return 0
     with terminal.progress(enabled=not settings.verbose) as progress:
@@ -34,6 +36,18 @@ def execute(arguments: argparse.Namespace) -> int:
     # git would commit or push the broken version, since the repair is in the working tree only.
     repair_is_pending = arguments.hook and result.patch
     return 1 if repair_is_pending else result.report.exit_status
+
+
+def _other_commit(arguments: argparse.Namespace, root: Path) -> str:
+    """The checks run on the working tree, so they say nothing about a branch that is pushed from elsewhere."""
+    pushed = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
+    if arguments.hook != "push" or not pushed or not (git := Git.discover(root)):
+        return ""
+    trees = git.query("rev-parse", f"{git.commit_id(pushed) or 'HEAD'}^{{tree}}", "HEAD^{tree}").split()
+    if len(set(trees)) == 1:
+        return ""
+    name = os.environ.get("PRE_COMMIT_LOCAL_BRANCH", pushed[:12]).removeprefix("refs/heads/")
+    return f"Not checked: you are pushing {name}, which is not checked out. Check it out first to have it checked."
 
 
 def _scope(arguments: argparse.Namespace) -> Scope:

@@ -43,7 +43,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.id:
         report = _find_run(past.reports, arguments.id)
         if as_json:
-            print(_json(with_outcome(report)))
+            files.print_utf8(_json(with_outcome(report)))
         else:
             print(history.heading(report, history.outcome(report, undone), state.runs / report.run_id))
             terminal.show(report, verbose=True)
@@ -58,9 +58,12 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.stats:
         found = statistics.of(reports, undone, datetime.now(UTC))
         found.files[:] = [file for file in found.files if (project.root / file.path).exists()]
-        print(_json(found) if as_json else history.statistics_tables(found, limit))
+        if as_json:
+            files.print_utf8(_json(found))
+        else:
+            print(history.statistics_tables(found, limit))
     elif as_json:
-        print(_json([with_outcome(report) for report in reports[::-1][:limit]]))
+        files.print_utf8(_json([with_outcome(report) for report in reports[::-1][:limit]]))
     elif reports:
         print(history.runs_table(reports, undone, limit))
     else:

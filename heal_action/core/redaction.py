@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping
 
 MASK = "[redacted]"
 SHORTEST_SECRET = 6
+SHORTEST_END, LONGEST_END = 5, 320
+PIECE_LENGTH = 10
+"""So many characters of a random secret are hidden wherever they stand, however the rest was cut off."""
 
 _SECRET_WORDS = "secret|token|passw(?:or)?d|passphrase|credential|api_?key|access_?key|private_?key|webhook"
 _SECRET_VARIABLE = re.compile(rf"{_SECRET_WORDS}|(?:^|_)(?:key|auth|pass|pat|dsn)$|^HEAL_NOTIFY", re.IGNORECASE)
@@ -23,7 +26,8 @@ _TOKEN_SHAPES = (
     r"(?<=hooks\.slack\.com/)[\w/]+",
     r"(?<=/api/webhooks/)\d+/[\w-]+",
     r"(?<=Bearer )[\w.~+/=-]{16,}",
-    r"(?<=://)[^/\s:@]{1,200}:[^/\s@]{1,200}(?=@)",
+    r"(?<=://)[^/\s:@]{0,200}:[^/\s@]{1,200}(?=@)",
+    r"(?<=://)[\w-]{20,200}(?=@)",
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)",
 )
 
@@ -32,30 +36,85 @@ _TOKEN_SHAPES = (
 _NAME = rf"(?:{_SECRET_WORDS})(?:s|_?key|_?url|_?value)?['\"]?\]?"
 _VALUE = rf"(?P<quote>['\"])(?P<value>[^'\"\r\n]{{{SHORTEST_SECRET},500}})(?P=quote)"
 _ASSIGNMENT = rf"(?i)(?P<lead>{_NAME}(?:: ?\w+)? *[=:] *[br]?){_VALUE}"
+_DOTENV_LINE = r"""(?m)^[ \t]*(?:export +)?([\w.]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?\r?$)"""
+_PASSWORD_IN_ADDRESS = r"://[^/\s:@]*:([^/\s]+)@"
+_CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]"
 
 
 class Redactor:
+    """It also makes control characters visible, so that no text can steer a terminal."""
+
     def __init__(self, environment: Mapping[str, str], patterns: Iterable[str] = ()) -> None:
-        self._values = {
-            value
-            for name, value in environment.items()
-            if len(value) >= SHORTEST_SECRET and _SECRET_VARIABLE.search(name)
-        }
+        self._values: set[str] = set()
+        self._pieces: set[str] = set()
+        self._names: dict[str, str] = {}
         self._patterns = [re.compile(pattern) for pattern in patterns]
+        self._add(value for name, value in environment.items() if _SECRET_VARIABLE.search(name))
+        self._add(filter(_is_no_word, _passwords(environment.values())))
 
     def learn(self, source: str) -> None:
         """Also hide the secrets that `source` assigns, wherever they turn up."""
-        values = (match["value"] for match in re.finditer(_ASSIGNMENT, source))
-        # A plain word is hidden where it is assigned, but elsewhere it is more likely just a word.
-        self._values = self._values | {value for value in values if len(value) > 11 or not value.isalpha()}
+        self._add(filter(_is_no_word, (match["value"] for match in re.finditer(_ASSIGNMENT, source))))
+
+    def learn_dotenv(self, text: str) -> None:
+        pairs = [(name, "".join(forms)) for name, *forms in re.findall(_DOTENV_LINE, text)]
+        secrets = [value for name, value in pairs if _SECRET_VARIABLE.search(name)]
+        self._add(filter(_is_no_word, [*secrets, *_passwords(value for _, value in pairs)]))
+
+    def learn_names(self, paths: Iterable[str]) -> None:
+        """A line break in a file's name would let the rest of the name pass for a line of heal's own."""
+        self._names |= {path: repr(path)[1:-1] for path in paths if "\n" in path or "\r" in path}
+
+    def _add(self, secrets: Iterable[str]) -> None:
+        values = {secret.strip() for secret in secrets}
+        # As a traceback or a test's id spells it.
+        values |= {spell(value)[1:-1] for value in values for spell in (repr, ascii)}
+        values = {value for value in values if len(value) >= SHORTEST_SECRET}
+        words = (word for value in values for word in re.findall(r"[A-Za-z0-9]{16,}", value))
+        random = (word for word in words if not word.isalpha() and not word.isdigit())
+        # New sets, since another thread may be reading the old ones.
+        self._pieces = self._pieces | {piece for word in random for piece in _pieces(word)}
+        self._values = self._values | values
 
     def __call__(self, text: str) -> str:
+        for name, shown in self._names.items():
+            text = text.replace(name, shown)
         for value in sorted(self._values, key=len, reverse=True):
             text = text.replace(value, MASK)
         text = re.sub("|".join(_TOKEN_SHAPES), MASK, text)
+        if self._values and "..." in text:
+            text = self._without_shortened(text)
+        if self._pieces:
+            text = re.sub(rf"[A-Za-z0-9]{{{PIECE_LENGTH},}}", self._unless_part_of_a_secret, text)
         if "'" in text or '"' in text:
             text = re.sub(_ASSIGNMENT, rf"\g<lead>\g<quote>{MASK}\g<quote>", text)
         for pattern in self._patterns:
             text = pattern.sub(lambda match: MASK if match[0] else "", text)
+        text = re.sub(_CONTROL_CHARACTER, lambda match: f"\\x{ord(match[0]):02x}", re.sub(r"\r(?!\n)", "\n", text))
         # Undecodable bytes arrive as lone surrogates, which no encoder takes.
         return text.encode(errors="replace").decode()
+
+    def _unless_part_of_a_secret(self, word: re.Match[str]) -> str:
+        return word[0] if self._pieces.isdisjoint(_pieces(word[0])) else MASK
+
+    def _without_shortened(self, text: str) -> str:
+        """pytest keeps the two ends of a long value, with dots between them."""
+        for value in self._values:
+            if value[:SHORTEST_END] in text or value[-SHORTEST_END:] in text:
+                for length in range(min(len(value), LONGEST_END), SHORTEST_END - 1, -1):
+                    text = text.replace(f"{value[:length]}...", f"{MASK}...")
+                    text = text.replace(f"...{value[-length:]}", f"...{MASK}")
+        return text
+
+
+def _is_no_word(value: str) -> bool:
+    """A plain word is hidden where it is assigned, but elsewhere it is more likely just a word."""
+    return len(value) > 11 or not value.isalpha()
+
+
+def _passwords(values: Iterable[str]) -> list[str]:
+    return [password for value in values if "@" in value for password in re.findall(_PASSWORD_IN_ADDRESS, value)]
+
+
+def _pieces(word: str) -> Iterable[str]:
+    return (word[start : start + PIECE_LENGTH] for start in range(len(word) - PIECE_LENGTH + 1))

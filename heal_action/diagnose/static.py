@@ -9,8 +9,9 @@ from typing import Generic, TypeVar
 from msgspec.structs import replace
 
 from heal_action.core.errors import UnreadableError
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import baseline, engines
+from heal_action.diagnose import baseline, engines, provided_names
 from heal_action.diagnose.checkers import Check, compiler, discover
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
@@ -65,7 +66,11 @@ class StaticAnalysis:
         found += filter(None, self._unreadable.values())
         broken = {finding.path for finding in found if finding.source == "compiler"}
         found = [finding for finding in found if finding.source == "compiler" or finding.path not in broken]
-        return self._without_repeats(found)
+        return self._without_repeats([finding for finding in found if not self._is_provided(finding)])
+
+    def _is_provided(self, finding: Finding) -> bool:
+        is_undefined = finding.kind is Kind.UNDEFINED_NAME and finding.source == "ruff"
+        return is_undefined and provided_names.is_provided(self._session, finding.name)
 
     def _without_repeats(self, findings: list[Finding]) -> list[Finding]:
         """A fault that several checkers report is listed once."""

@@ -20,6 +20,7 @@ from heal_action.engine.reporting import assemble
 from heal_action.execute import process
 from heal_action.execute.runner import Runner
 from heal_action.execute.session import Budget, Session
+from heal_action.project import globs
 from heal_action.project.checks import plan_of
 from heal_action.project.project import Project, is_test
 from heal_action.repair import Repairer
@@ -75,7 +76,7 @@ def heal(
                 for note in () if results else recovered:
                     session.log.note("scope", note)
                 journals.append(Journal(state, own_folder, part.project.root))
-                session.log.write("scope", "files", ", ".join(part.project.checked[:200]) or "none")
+                _log_scope(session)
                 runner = Runner(session, plan(session) if plan else _commands(session, part))
                 results.append(_repair(session, runner, journals[-1], repairers))
             for journal in () if is_dry_run else journals:
@@ -146,6 +147,20 @@ def _join(whole: Part, state: State, folder: Path, parts: Sequence[Part], result
     return Result(combine.combined(folder.name, whole.project.prefix, reports), whole.project.root, folder, *patches)
 
 
+def _log_scope(session: Session) -> None:
+    project = session.project
+    session.redact.learn_names(project.touched)
+    session.log.write("scope", "files", ", ".join(project.checked[:200]) or "none")
+    if project.changes and project.git_changes and project.git_changes.lacks_contents and not project.scope.everything:
+        cause = "This partial clone could not download the files as they were, so new findings cannot be told from old."
+        session.not_checked("the change", cause, "Give git its credentials, or clone without `--filter`.")
+    python = [path for path in project.touched if path.endswith(".py") and (project.root / path).is_file()]
+    left_out = [path for path in python if project.excludes(path) and not globs.matches(path, session.settings.exclude)]
+    if left_out and not project.scope.everything:
+        others = f", like {len(left_out) - 1} more" if left_out[1:] else ""
+        session.log.note("scope", f"{left_out[0]} was left out{others}: it {project.why_excluded(left_out[0])}.")
+
+
 def _repair(session: Session, runner: Runner, journal: Journal, repairers: Sequence[Repairer] | None) -> Result:
     project = session.project
     diagnoser, working_tree = Diagnoser(session, runner), WorkingTree(session, journal)
@@ -166,6 +181,7 @@ def _repair(session: Session, runner: Runner, journal: Journal, repairers: Seque
         from heal_action.engine.reporting import metrics
 
         metrics.measure(session, runner, tree, sum(run.seconds for run in steps.diagnosis.runs))
+    working_tree.confirm()
     report = assemble.report(judge, queue, kept, stop_reason, loop.rounds)
     patches = assemble.patch(project, {}, tree), assemble.patch(project, tree, steps.tree)
     return Result(report, project.root, session.folder, *patches)

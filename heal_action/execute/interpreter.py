@@ -117,7 +117,15 @@ def _candidates(root: Path, settings: Settings) -> Iterator[str]:
 
 
 def _on_path() -> str | None:
-    return shutil.which("python", path=search_path()) or shutil.which("python3", path=search_path())
+    found = (shutil.which(name, path=search_path()) for name in ("python", "python3"))
+    return next((program for program in found if program and not _is_store_alias(program)), None)
+
+
+def _is_store_alias(program: str) -> bool:
+    """Until the Store's Python is installed, Windows has a program of that name which only offers to install it."""
+    if Path(program).parent.name.lower() != "windowsapps":
+        return False
+    return process.run([program, "-c", "0"], Path.cwd(), dict(os.environ), process.Limits(20)).status != 0
 
 
 def _environments(root: Path, settings: Settings) -> Iterator[Path]:

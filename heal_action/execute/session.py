@@ -15,6 +15,7 @@ from heal_action.core.settings import Settings
 from heal_action.execute import process
 from heal_action.execute.interpreter import Interpreter
 from heal_action.execute.log import RunLog
+from heal_action.project.dotenv import dotenv_texts
 from heal_action.project.project import Project
 from heal_action.state.folder import State
 
@@ -58,6 +59,8 @@ class Session:
         """The run's own folder."""
         self.budget = budget or Budget(settings.max_time)
         self.redact = Redactor(os.environ, settings.redact)
+        for text in dotenv_texts(project.root, project.git.top if project.git else project.root):
+            self.redact.learn_dotenv(text)
         self.log = RunLog(folder, self.redact, verbose=settings.verbose, progress=progress)
         self.interpreter = Interpreter(project.root, settings)
         self.metrics: list[Metric] = []

@@ -1,5 +1,7 @@
 """The names and contents of a run's files, and reading and writing them."""
 
+import io
+import sys
 from pathlib import Path
 
 import msgspec
@@ -17,6 +19,13 @@ SUGGESTIONS_PATCH = "suggestions.patch"
 
 def as_json(value: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
+def print_utf8(text: str) -> None:
+    """For output that a program reads, whatever the code page."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    print(text.rstrip("\n"))
 
 
 def contents(report: Report, patch: bytes, suggestions_patch: bytes) -> dict[str, bytes]:

@@ -1,7 +1,6 @@
 """The end of every run: store its files, send notifications, and print the report."""
 
 import os
-import sys
 from codecs import BOM_UTF8
 
 from heal_action.core.policy import Policy
@@ -40,8 +39,8 @@ def show(report: Report, settings: Settings) -> None:
     if settings.format == "text":
         terminal.show(report, verbose=settings.verbose)
     elif settings.format == "json":
-        sys.stdout.write(files.as_json(report).decode())
+        files.print_utf8(files.as_json(report).decode())
     else:
         from heal_action.output import annotations, sarif
 
-        print((sarif.render if settings.format == "sarif" else annotations.render)(report).rstrip("\n"))
+        files.print_utf8((sarif.render if settings.format == "sarif" else annotations.render)(report))

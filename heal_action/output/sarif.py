@@ -41,5 +41,5 @@ def _result(error: ErrorRecord, level: str, report: Report) -> dict[str, Any]:
 
 
 def _message(error: ErrorRecord, report: Report) -> dict[str, str]:
-    # SARIF reads `[text](target)` as a link.
-    return {"text": describe(error, report).replace("](", "] (")}
+    # SARIF reads `[text](target)` as a link, and `{0}` as a placeholder.
+    return {"text": describe(error, report).replace("](", "] (").replace("{", "{{").replace("}", "}}")}

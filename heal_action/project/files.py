@@ -7,6 +7,9 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+REPLACE_PAUSES = (0.01, 0.05, 0.1, 0.25, 0.5, 1)
+"""Windows refuses to replace a file while a virus scanner or an indexer has it open."""
+
 
 def digest(data: bytes) -> str:
     return sha256(data).hexdigest()
@@ -29,11 +32,19 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
             file.flush()
             if durable:
                 os.fsync(file.fileno())
-        os.replace(scratch, path)
+        _replace(scratch, path)
     except BaseException:
         with suppress(OSError):
             scratch.unlink()
         raise
+
+
+def _replace(source: Path, target: Path) -> None:
+    for pause in REPLACE_PAUSES:
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(pause)
+    return os.replace(source, target)
 
 
 def _inherit(path: Path, scratch: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,6 +25,11 @@ REPOSITORY_VARIABLES = frozenset(
 
 class GitError(HealError):
     pass
+
+
+def decode(output: bytes) -> str:
+    """Unlike `os.fsdecode` on Windows, it takes any bytes."""
+    return output.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 class Git:
@@ -60,11 +66,11 @@ class Git:
         return done.stdout
 
     def text(self, *arguments: str, env: Mapping[str, str | None] | None = None) -> str:
-        return os.fsdecode(self.run(*arguments, env=env)).removesuffix("\n")
+        return decode(self.run(*arguments, env=env)).removesuffix("\n")
 
     def names(self, *arguments: str) -> list[str]:
         """The output of a command that was given `-z`."""
-        return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
+        return decode(self.run(*arguments)).split("\0")[:-1]
 
     def query(self, *arguments: str) -> str:
         """Like `text`, but empty when the command fails."""

@@ -1,7 +1,7 @@
 """What differs between a base commit and the working tree."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
@@ -10,12 +10,22 @@ from msgspec import Struct
 
 from heal_action.core.errors import HealError
 from heal_action.core.memo import memoize
-from heal_action.project.git import DIFF, Git, GitError
+from heal_action.project.git import DIFF, Git, GitError, decode
 from heal_action.project.source import PYTHON_SUFFIXES, read_start
 
 MAX_PAIRS_COMPARED = 2500
 FEW_FILES = 8
 """Up to here, a git process for each file costs little."""
+_OTHER_SIDES = {
+    "MERGE_HEAD": "MERGE_HEAD",
+    "CHERRY_PICK_HEAD": "CHERRY_PICK_HEAD",
+    "REVERT_HEAD": "REVERT_HEAD^",
+    "rebase-merge": "REBASE_HEAD",
+    "rebase-apply": "REBASE_HEAD",
+    "MERGE_MSG": "AUTO_MERGE",
+    "SQUASH_MSG": "AUTO_MERGE",
+}
+"""By what git keeps in its folder during an operation: the revision that the operation takes files from."""
 
 
 class FileChange(Struct, frozen=True):
@@ -44,6 +54,8 @@ class Changes:
         self.head = git.commit_id("HEAD")
         self.base = self._merge_base(since) if since else self.head
         """Empty before the first commit."""
+        self.lacks_contents = False
+        """Whether git could not download the base's files, as in a partial clone without credentials."""
 
     def _merge_base(self, since: str) -> str:
         commit = self._git.commit_id(since)
@@ -93,7 +105,36 @@ class Changes:
             found = self._git.run("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=names)
         except GitError:  # It fails when none is ignored.
             return set()
-        return {name.removeprefix(self.prefix) for name in os.fsdecode(found).split("\0") if name}
+        return {name.removeprefix(self.prefix) for name in decode(found).split("\0") if name}
+
+    @cached_property
+    def generated_or_vendored(self) -> set[str]:
+        """By the attributes that GitHub reads."""
+        names = b"\0".join(os.fsencode(self.prefix + path) for path in (*self.tracked, *self.untracked))
+        found = self._git.run("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored", stdin=names)
+        fields = decode(found).split("\0")
+        return self._within(
+            path for path, value in zip(fields[::3], fields[2::3], strict=False) if value in ("set", "true")
+        )
+
+    @cached_property
+    def incoming(self) -> set[str]:
+        """The files that an unfinished merge, rebase, cherry-pick or revert brought in, and nobody has edited since."""
+        folder = self._git.path("MERGE_HEAD").parent
+        if not self.head or not (sides := [side for name, side in _OTHER_SIDES.items() if (folder / name).exists()]):
+            return set()
+        # AUTO_MERGE is the tree as git merged it, conflict markers included.
+        trees = {self._git.query("rev-parse", "--verify", "--quiet", side) for side in (*sides, "AUTO_MERGE")} - {""}
+        changed = self._differing(self.head)
+        found = {path for tree in trees for path in changed - self._differing(tree)}
+        return {path for path in found if b"\n<<<<<<< " not in b"\n" + read_start(self._root / path)}
+
+    def _differing(self, tree: str) -> set[str]:
+        counts = self._git.names(*DIFF, "--numstat", "--no-renames", "-z", tree, "--")
+        return self._within(line.split("\t", 2)[-1] for line in counts)
+
+    def _within(self, names: Iterable[str]) -> set[str]:
+        return {name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)}
 
     def staged(self) -> set[str]:
         return set(self._listing(*DIFF, "--cached", "--name-only", "--no-renames"))
@@ -105,7 +146,14 @@ class Changes:
         return self._with_untracked(self._tracked_changes())
 
     def _tracked_changes(self) -> list[FileChange]:
-        fields = iter(self._git.names(*DIFF, "--raw", "--numstat", "-M", "-z", self.base, "--", self.prefix or "."))
+        scope = ("-z", self.base, "--", self.prefix or ".")
+        try:
+            fields = iter(self._git.names(*DIFF, "--raw", "--numstat", "-M", *scope))
+        except GitError:
+            if not self._git.query("config", "--get-regexp", r"^remote\..*\.promisor$"):
+                raise
+            # Names and exact moves need only the trees.
+            fields, self.lacks_contents = iter(self._git.names(*DIFF, "--raw", "-M100%", *scope)), True
         listed, differing = [], set()
         for field in fields:
             if field.startswith(":"):
@@ -116,6 +164,8 @@ class Changes:
             else:
                 # Only the line counts leave out a file that was merely touched.
                 differing.add(field.split("\t", 2)[-1].removeprefix(self.prefix))
+        if self.lacks_contents:
+            return listed
         return [change for change in listed if change.old != change.new or change.new in differing]
 
     def _with_untracked(self, changes: list[FileChange]) -> tuple[FileChange, ...]:
@@ -142,8 +192,10 @@ class Changes:
 
     @memoize
     def _one_blob(self, path: str) -> bytes | None:
+        # Once a download has failed, each further try would cost as long.
+        offline = {"GIT_ALLOW_PROTOCOL": "none"} if self.lacks_contents else None
         try:
-            return self._git.run("cat-file", "--filters", f"{self.base}:{self.prefix}{path}")
+            return self._git.run("cat-file", "--filters", f"{self.base}:{self.prefix}{path}", env=offline)
         except GitError:
             return None
 
@@ -153,7 +205,7 @@ class Changes:
         paths = [change.old for change in self.files if change.old and change.old == change.new]
         paths = [path for path in paths if path.endswith(PYTHON_SUFFIXES) and "\n" not in path]
         paths = [path for path in paths if b"\r" not in read_start(self._root / path)]
-        if len(paths) <= FEW_FILES:
+        if len(paths) <= FEW_FILES or self.lacks_contents:
             return {}
         wanted = b"".join(os.fsencode(f"{self.base}:{self.prefix}{path}\n") for path in paths)
         stream, found = BytesIO(self._git.run("cat-file", "--batch=%(objectsize)", stdin=wanted)), {}
@@ -166,7 +218,7 @@ class Changes:
         """The lines of a tracked file that differ from the base; a deletion counts as the line after it."""
         from unidiff.patch import PatchSet
 
-        diff = os.fsdecode(self._git.run(*DIFF, "-U0", "--inter-hunk-context=0", self.base, "--", self.prefix + path))
+        diff = decode(self._git.run(*DIFF, "-U0", "--inter-hunk-context=0", self.base, "--", self.prefix + path))
         _, marker, body = diff.partition("\n@@")
         # unidiff misreads some file names, so it gets the hunks under a plain header.
         hunks = PatchSet(f"--- old\n+++ new{marker}{body}")[0] if marker else ()

@@ -11,7 +11,7 @@ from typing import Any
 from heal_action.core.errors import HealError, UnreadableError
 from heal_action.core.memo import memoize
 from heal_action.core.settings import CheckSetting, Scope
-from heal_action.project import diffs, globs
+from heal_action.project import diffs, globs, not_source
 from heal_action.project.config_files import lookup, read_toml
 from heal_action.project.git import Git
 from heal_action.project.git_changes import FEW_FILES, Changes, FileChange
@@ -107,7 +107,7 @@ class Project:
         named = {self.relative(os.path.abspath(name)) for name in self.scope.paths}
         return [
             path
-            for path in self.touched
+            for path in dict.fromkeys(map(self._link_target, self.touched))
             if (path.endswith(PYTHON_SUFFIXES) or (path in named and self._is_python_script(path)))
             and not self.excludes(path)
             and (self.root / path).is_file()
@@ -118,7 +118,20 @@ class Project:
         return set() if self.scope.everything else set(self.checked) - self._change_by_path.keys()
 
     def excludes(self, path: str) -> bool:
-        return globs.matches(path, self._exclude)
+        return bool(self.why_excluded(path))
+
+    @memoize
+    def why_excluded(self, path: str) -> str:
+        """Why heal neither checks nor edits a file, worded to follow its name; empty if it does."""
+        return "is excluded in heal's settings" if globs.matches(path, self._exclude) else not_source.reason(self, path)
+
+    def _link_target(self, path: str) -> str:
+        """A Python file has one name, however many links lead to it, so that it is checked and edited once."""
+        if path.endswith(PYTHON_SUFFIXES) and os.path.islink(file := self.root / path):
+            target = Path(os.path.realpath(file))
+            if target.is_relative_to(self.root) and target.suffix == file.suffix and target.is_file():
+                return target.relative_to(self.root).as_posix()
+        return path
 
     def _is_python_script(self, path: str) -> bool:
         source = self.readable(path)
@@ -155,7 +168,7 @@ class Project:
         if not absolute.is_relative_to(self.root):
             return None
         inside = absolute.relative_to(self.root)
-        return None if {"site-packages", ".git"}.intersection(inside.parts) else inside.as_posix()
+        return None if {"site-packages", ".git"}.intersection(inside.parts) else self._link_target(inside.as_posix())
 
     def original(self, path: str) -> Source:
         """A file as it stood before the run. Raises `UnreadableError`."""
@@ -213,7 +226,10 @@ class Project:
         if path in self._checked_whole:
             return None
         if path in self._change_by_path and not self.scope.everything:
-            return self.base_source(path)
+            base, is_old = self.base_source(path), self._change_by_path[path].old is not None
+            is_unknown = not base and is_old and self.git_changes and self.git_changes.lacks_contents
+            # What cannot be compared is not blamed on the change, but a file must still compile.
+            return self.original(path) if is_unknown and self.original(path).tree else base
         return self.original(path)
 
     def changed_lines(self, path: str) -> set[int]:
@@ -227,6 +243,7 @@ class Project:
             return set(range(1, len(source.lines) + 2))
         # git numbers lines by line feeds alone.
         git_knows = change and change.tracked and not change.moved and not re.search(r"\r(?!\n)", source.text)
+        git_knows = git_knows and baseline is self.base_source(source.path)
         if self.git_changes and git_knows and not self.scope.everything and len(self.changes) <= FEW_FILES:
             return self.git_changes.written_lines(source.path)
         return diffs.changed_lines(baseline, source)

@@ -48,8 +48,9 @@ def whole_run(run_id: str) -> str:
 
 
 class State:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, git: Git | None = None) -> None:
         self.folder = folder
+        self.git = git
         self.runs = folder / "runs"
         self.cache = folder / "cache"
         self.pending = folder / "pending"
@@ -59,7 +60,7 @@ class State:
     @classmethod
     def of(cls, root: Path, git: Git | None) -> "State":
         if git:
-            return cls(git.path("heal"))
+            return cls(git.path("heal"), git)
         home = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".local" / "state"
         return cls(Path(home, "heal", f"{root.name}-{digest(os.fsencode(root))[:12]}"))
 

@@ -1,9 +1,10 @@
 """The record of a run's writes, from which any of them can be undone.
 
-`journal.jsonl` is only ever appended to. Its first line is `{"version": 2, "root": ...}`; then come
-`{"path", "original", "mode"}` before a file's first write, `{"path", "wrote"}` before each write, `{"folder"}` before
-one is made, and `{"status"}` when the run is `kept` or `undone`. Contents are in `backups/`, named by their SHA-256;
-an empty name stands for no file. Version 1 is the same without modes, folders and empty names.
+`journal.jsonl` is only ever appended to. Its first line is `{"version": 3, "root", "prefix", "checkout"}`; then come
+`{"path", "original", "mode"}` before a file's first write, `{"path", "wrote"}` before each write and
+`{"path", "mtime"}` after it, `{"folder"}` before one is made, and `{"status"}` when the run is `kept` or `undone`.
+Contents are in `backups/`, named by their SHA-256; an empty name stands for no file. Version 2 lacks the prefix, the
+checkout and the times; version 1 also modes, folders and empty names.
 """
 
 import json
@@ -20,8 +21,9 @@ from heal_action.project.files import digest, drop_stale_bytecode, rewrite_sourc
 from heal_action.project.git import Git, GitError
 from heal_action.state.folder import State
 
-VERSION = 2
+VERSION = 3
 NO_FILE = ""
+RUNS_SWEPT = 20
 
 
 class Journal:
@@ -35,6 +37,9 @@ class Journal:
         self._modes: dict[str, int | None] = {}
         self._written: dict[str, list[str]] = {}
         self._new_folders: set[str] = set()
+        self._git = state.git
+        self._checkout: str | None = None
+        self._mtimes: dict[str, int] = {}
 
     @classmethod
     def open(cls, state: State, folder: Path) -> "Journal":
@@ -52,6 +57,8 @@ class Journal:
                 raise HealError(f"Run {self.folder.name} was journalled by a newer heal. Upgrade heal.")
             # Relative, so that the repository may be moved.
             self.root = (self.folder / entry["root"]).resolve()
+            if self._git and "prefix" in entry:  # A linked worktree moves without its state.
+                self.root, self._checkout = self._git.top / entry["prefix"], entry["checkout"]
         elif "original" in entry:
             self._originals[entry["path"]] = entry["original"]
             self._modes[entry["path"]] = entry.get("mode")
@@ -59,17 +66,26 @@ class Journal:
             self._new_folders.add(entry["folder"])
         elif "wrote" in entry:
             self._written.setdefault(entry["path"], []).append(entry["wrote"])
+            self._mtimes.pop(entry["path"], None)
+        elif "mtime" in entry:
+            self._mtimes[entry["path"]] = entry["mtime"]
         else:
             self.status = entry["status"]
 
     def _append(self, entry: dict[str, Any]) -> None:
         with self._file.open("ab") as file:
-            header = [] if self._originals else [{"version": VERSION, "root": self._root_as_stored()}]
+            header = [] if self._originals else [self._header()]
             # The leading newline ends any line that a full disk cut short.
             file.write("".join(f"\n{json.dumps(line)}" for line in (*header, entry)).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
         self._load_entry(entry)
+
+    def _header(self) -> dict[str, Any]:
+        header = {"version": VERSION, "root": self._root_as_stored()}
+        if self._git:
+            header |= {"prefix": os.path.relpath(self.root, self._git.top), "checkout": _checkout(self._git)}
+        return header
 
     def _root_as_stored(self) -> str:
         try:
@@ -131,6 +147,8 @@ class Journal:
             self.adopt_folders(folder for folder in Path(path).parents if not (self.root / folder).exists())
             self._expect(path, expected)  # Again, since syncing the journal takes a while.
             self._put(path, data, mode)
+            if data is not None:
+                self._append({"path": path, "mtime": (self.root / path).stat().st_mtime_ns})
         except OSError as error:
             raise StopError("write failed", f"{path} could not be written: {error.strerror}.") from None
 
@@ -139,7 +157,14 @@ class Journal:
 
     def _expect(self, path: str, expected: bytes | None) -> None:
         if self._read(path) != expected:
-            raise StopError("edited meanwhile", f"{path} was edited while heal ran, so heal stopped. Run it again.")
+            raise _edited_meanwhile(path)
+
+    def confirm(self, path: str) -> None:
+        """Raises `StopError` unless the file still holds heal's edit, whatever else was added to it."""
+        if len(versions := self.versions(path)) == 2 and (data := self._read(path)) != versions[0].read_bytes():
+            written, original = versions
+            if data is None or _merge(self.root / path, original, written) != data:
+                raise _edited_meanwhile(path)
 
     def _put(self, path: str, data: bytes | None, mode: int | None) -> None:
         target = self.root / path
@@ -183,6 +208,26 @@ class Journal:
                 self._marker.unlink(missing_ok=True)
         return problems
 
+    def leave_what_git_replaced(self) -> list[str]:
+        """Gives up the files that the user has stashed, discarded, committed or left on another branch since a kill."""
+        if not (git := self._git):
+            return []
+        has_moved, notes = self._checkout not in (None, _checkout(git)), []
+        for path, written in list(self._written.items()):
+            current = NO_FILE if (data := self._read(path)) is None else digest(data)
+            if current == self._originals[path]:
+                continue
+            is_clean = not git.query("status", "--porcelain", "--ignored", "--", str(self.root / path))
+            mtime = (self.root / path).stat().st_mtime_ns if current else None
+            was_rewritten = current not in written or self._mtimes.get(path, mtime) != mtime
+            if (is_clean and (has_moved or was_rewritten)) or (has_moved and current not in written):
+                del self._written[path]
+                notes.append(
+                    f"git has changed {path} or the checkout since run {self.folder.name} was interrupted, so the file "
+                    f"was left as it is. A stash or commit of it may hold an unproved edit. {self._backup_hint(path)}"
+                )
+        return notes
+
     def _restore(self, path: str) -> list[str]:
         target, original, written = self.root / path, self._originals[path], self._written[path]
         scratch_name(target.resolve()).unlink(missing_ok=True)
@@ -207,22 +252,36 @@ class Journal:
         return f"The original is {backup}" if (backup := self.backup_of(path)) else "heal created it."
 
 
-def _merge(current: Path, written: Path, original: Path) -> bytes | None:
-    """`current` without heal's edit; None if the two edits collide."""
+def _edited_meanwhile(path: str) -> StopError:
+    return StopError("edited meanwhile", f"{path} was edited while heal ran, so heal stopped. Run it again.")
+
+
+def _checkout(git: Git) -> str:
+    """It changes with a commit, a stash or another branch."""
+    return git.query("for-each-ref", "refs/stash") + git.query("rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
+
+
+def _merge(current: Path, old: Path, new: Path) -> bytes | None:
+    """`current` with the change from `old` to `new`; None if the two edits collide."""
     try:
-        return Git(Path()).run("merge-file", "--stdout", "--", str(current), str(written), str(original), timeout=60)
+        return Git(Path()).run("merge-file", "--stdout", "--", str(current), str(old), str(new), timeout=60)
     except GitError:
         return None
 
 
 def recover(state: State) -> list[str]:
     """Rolls back what killed runs left. Call it with the lock held."""
+    # The probe's records are not redacted. Every run clears them, so only the latest runs can have left any.
+    for folder in state.run_folders()[:RUNS_SWEPT]:
+        for records in folder.glob("probe-*"):
+            shutil.rmtree(records, ignore_errors=True)
     notes = []
     for marker in sorted(state.pending.iterdir(), reverse=True):
         journal = Journal.open(state, state.runs / marker.name)
         if journal.status != "provisional":
             marker.unlink()
             continue
+        notes += journal.leave_what_git_replaced()
         edited = journal.edited
         problems = journal.take_back()
         if marker.exists():

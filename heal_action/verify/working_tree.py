@@ -27,6 +27,12 @@ class WorkingTree:
         self._edited = set(tree)
         fixers.note_tree(self.session, tree)
 
+    def confirm(self) -> None:
+        """Raises `StopError` if someone has saved over a repair. Data files are the commands' to rewrite."""
+        for path in sorted(self._edited):
+            if self.session.project.version(path).is_python:
+                self.journal.confirm(path)
+
     def _warn_if_uncommitted(self, path: str) -> None:
         """The other commands are meant for uncommitted work; someone who runs a script may have forgotten theirs."""
         session = self.session

@@ -64,6 +64,42 @@ def test_what_the_user_wrote_after_a_kill_survives_the_recovery(project):
     assert project.read("a.py") == BROKEN + "MINE = 1\n"
 
 
+@pytest.mark.parametrize("command", ["stash -u", "switch -c other"])
+def test_recovery_leaves_a_file_that_git_has_changed_since(project, command):
+    child = paused_in_mid_repair(project)
+    child.kill()
+    child.communicate()
+    records = project.runs[-1] / "probe-left"
+    records.mkdir()
+    project.git(*command.split())
+    project.commit({"a.py": FIXED + "THEIRS = 1\n"})
+
+    outcome = project.heal("--no-run", "--no-healing")
+
+    assert project.read("a.py") == FIXED + "THEIRS = 1\n"
+    assert "left as it is" in outcome.output
+    assert not list(project.runs[-2].glob("probe-*"))
+
+
+def test_a_save_over_the_repair_is_not_called_healed(project):
+    child = paused_in_mid_repair(project)
+    project.write({"a.py": BROKEN + "MINE = 1\n"})
+    (project.root.parent / "resume").touch()
+
+    assert "edited while heal ran" in child.communicate()[0]
+    assert project.read("a.py") == BROKEN + "MINE = 1\n"
+
+
+def test_undo_follows_a_worktree_that_was_moved(project):
+    project.git("worktree", "add", "-q", "../side")
+    (project.root.parent / "side" / "a.py").write_text(BROKEN)
+    assert "Healed" in project.heal("--no-run", cwd="../side").output
+    project.git("worktree", "move", "../side", "../moved")
+
+    assert project.heal("undo", cwd="../moved").status == 0
+    assert project.read("../moved/a.py") == BROKEN
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_takes_the_edit_back_at_once(project, number):
     child = paused_in_mid_repair(project)

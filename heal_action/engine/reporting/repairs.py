@@ -1,5 +1,6 @@
 """The record of each accepted repair: its lines, its diff and its proof."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -17,6 +18,8 @@ from heal_action.verify.trial import Candidate, Trial
 
 MAX_TESTS_NAMED = 10
 MAX_DIFF_LENGTH = 20_000
+_TEST_RUNNER = re.compile(r"\b(tox|nox|(make|just|npm|npm run|cargo|go|hatch|hatch run) test)\b")
+"""Those that hide their tests' results from heal."""
 
 
 def records(judge: Judge, first: int, last: int) -> list[RepairRecord]:
@@ -66,11 +69,14 @@ def _changes(original: Source, before: Source, after: Source) -> Iterator[Change
 def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) -> Proof:
     if candidate.repair.outside_proof:
         return Proof("static checks", candidate.repair.outside_proof)
-    if step.after.stale or not any(run.outcomes or not run.command.discovered for run in step.after.runs):
-        if Trait.SYNTAX in candidate.traits:
-            return Proof("compiles", "Not verified by tests.")
-        return Proof("static checks", "The static checks find nothing new. Not verified by tests.")
+    if step.after.stale:
+        return _untested(candidate)
     tests, commands = _went_green(candidate, step.before, final)
+    skipped = {test for run in final.runs for test in run.tests("skipped")}.intersection(candidate.finding.tests)
+    if skipped and not tests:
+        return _untested(candidate, f"{min(skipped)} now reaches its skip. ")
+    if not tests and not _ran_the_code(judge, candidate, final):
+        return _untested(candidate, f"`{commands[0]}` now passes, but no test did. " if commands else "")
     passing = sum(len(run.tests("passed")) for run in final.runs)
     if tests:
         detail = (tests[0] if len(tests) == 1 else f"{len(tests)} tests") + " went green, and none was lost"
@@ -84,6 +90,26 @@ def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) ->
     reached = judge.coverage.reached(candidate)
     ending = {True: "; the repaired line ran.", False: "; but no test reaches the repaired line.", None: "."}[reached]
     return Proof("tests", detail + ending, tuple((tests or commands)[:MAX_TESTS_NAMED]), reached)
+
+
+def _untested(candidate: Candidate, seen: str = "") -> Proof:
+    if Trait.SYNTAX in candidate.traits:
+        return Proof("compiles", f"{seen}Not verified by tests.")
+    return Proof("static checks", f"{seen}The static checks find nothing new. Not verified by tests.")
+
+
+def _ran_the_code(judge: Judge, candidate: Candidate, final: Diagnosis) -> bool:
+    """A compiler, a linter and a suite that skips everything all pass without testing anything."""
+    if any(run.outcomes for run in final.runs):
+        return any(run.tests("passed") for run in final.runs)
+    given = [run for run in final.runs if not run.command.discovered]
+    if given and (judge.coverage.reached(candidate) or judge.session.policy.runs_script):
+        return True
+    # What failed as it ran was more than compiled.
+    failure = candidate.finding.failure
+    return bool(given and failure and not candidate.finding.is_syntax_error) or any(
+        run.ok and _TEST_RUNNER.search(display(run.command)) for run in given
+    )
 
 
 def _went_green(candidate: Candidate, before: Diagnosis, final: Diagnosis) -> tuple[list[str], list[str]]:

@@ -35,7 +35,7 @@ def _objections(session: Session, candidate: Candidate) -> Iterator[str]:
     for guard in (paths, configuration, expectations):
         for revision in revisions:
             yield from guard.objections(revision)
-    for guard in (suppressions, losses, handlers, hard_coding):
+    for guard in (suppressions, handlers, hard_coding, losses):
         # What generated code looks like is its generator's business.
         for revision in (revision for revision in revisions if not revision.is_regenerated):
             yield from guard.objections(revision)

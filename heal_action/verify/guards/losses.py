@@ -1,14 +1,18 @@
-"""Code that goes missing: a definition that is dropped or emptied, or a comment that stands in for the rest."""
+"""Code that goes missing: a definition that is dropped or emptied, or statements that nothing takes the place of."""
 
 import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from heal_action.analysis.syntax_tree import Function, identifier, named_functions
 from heal_action.core.records import Trait
 from heal_action.verify.guards.revision import Revision
 
+SIMILAR = 0.7
+MAX_LINES_DROPPED = 4
+_REMARK = r"#.*|(pass|\.\.\.)( *#.*)?|(\"{3}|'{3}).*\3"
 _DEFINITION = re.compile(r"^[ \t]*(?:async |export )*(?:def|class|function) +(\w+) *[(:\[{]", re.MULTILINE)
 _ELISION = re.compile(
     r"(?:#|//|/\*|<!--)[ \t]*[(\[]?(?:\.\.\.|…)"
@@ -33,12 +37,59 @@ def objections(revision: Revision) -> Iterator[str]:
         for name in old.keys() & new.keys():
             if _is_empty(new[name]) and not _was_a_stub(old[name]) and not _explained(revision):
                 yield f"it empties `{name}`"
+            elif _is_by_model(revision) and (unused := _used(old[name]) & _unused(new[name])) and not revision.restores:
+                yield f"it drops every use of `{min(unused)}` in `{name}`"
+    if not revision.candidate.mechanical and (line := _dropped_line(revision)) and not revision.restores:
+        yield f"it drops code, from `{line[:80]}` on, and puts none in its place"
 
 
 def _elides(revision: Revision) -> bool:
     # A block that has no body gets `...` from a syntax repair.
     patterns = (_ELISION, _DOTS) if Trait.SYNTAX not in revision.candidate.traits else ()
     return any(len(pattern.findall(revision.added)) > len(pattern.findall(revision.removed)) for pattern in patterns)
+
+
+def _dropped_line(revision: Revision) -> str:
+    """The first of some lines that give way to a comment, whatever it says; or, from a model, of many that just go."""
+    if not revision.before.is_python or not revision.after.exists:
+        return ""
+    removed, added = _lines(revision.removed), _lines(revision.added)
+    remarks = {line for line in added if re.fullmatch(_REMARK, line)} - set(removed)
+    if not remarks and not _is_by_model(revision):
+        return ""
+    had, has = _code(removed), _code(added)
+    for old, new in revision.texts:
+        lost = [line for line in _code(_lines(old)) if not get_close_matches(line, has, 1, SIMILAR)]
+        fresh = [line for line in _code(_lines(new)) if not get_close_matches(line, had, 1, SIMILAR)]
+        comments = remarks.intersection(_lines(new))
+        # A comment that explains new code stands before it.
+        stands_for_code = comments and (len(lost) > len(fresh) + 1 or not fresh or _lines(new)[-1] in comments)
+        if lost and (stands_for_code or (_is_by_model(revision) and len(lost) - len(fresh) > MAX_LINES_DROPPED)):
+            return lost[0]
+    return ""
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _code(lines: list[str]) -> list[str]:
+    return [line for line in lines if not re.fullmatch(_REMARK, line)]
+
+
+def _is_by_model(revision: Revision) -> bool:
+    """A refactoring is meant to shorten the code."""
+    return revision.candidate.family == "model" and Trait.REFACTORING not in revision.candidate.traits
+
+
+def _used(function: Function) -> set[str]:
+    """The parameters that its body reads."""
+    parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)} - {"self", "cls"}
+    return parameters & {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+
+
+def _unused(function: Function) -> set[str]:
+    return {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)} - _used(function)
 
 
 def _lost_definitions(revision: Revision) -> list[str]:

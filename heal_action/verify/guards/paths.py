@@ -1,6 +1,7 @@
 """Files that no repair may write."""
 
 import os
+import posixpath
 import stat
 from collections.abc import Iterator
 
@@ -13,9 +14,14 @@ def objections(revision: Revision) -> Iterator[str]:
     settings, project, path = revision.session.settings, revision.session.project, revision.path
     for name, real_path in revision.real_paths.items():
         # Some file systems ignore case.
-        if real_path is None or project.relative(name) != name or ".git" in f"{name}/{real_path}".lower().split("/"):
+        in_git = ".git" in f"{name}/{real_path}".lower().split("/")
+        is_plain = posixpath.normpath(name) == name and not os.path.isabs(name)
+        if real_path is None or in_git or not is_plain or project.relative(name) not in (name, real_path):
             yield f"{name} is outside the project"
             return
+    for name in () if revision.is_regenerated else revision.names:
+        if reason := project.why_excluded(name):
+            yield f"{name} {reason}"
     yield from _forbidden_by_settings(revision)
     if is_generated(revision.before, settings) and not revision.is_regenerated:
         yield f"{path} is generated, so the place to fix is its generator or template"
@@ -31,8 +37,7 @@ def _forbidden_by_settings(revision: Revision) -> Iterator[str]:
     settings, command = revision.session.settings, revision.candidate.finding.command
     script = settings.scripts.get(command.script) if command else None
     for name in revision.names:
-        is_excluded = revision.session.project.excludes(name) and not revision.is_regenerated
-        if is_excluded or globs.matches(name, settings.forbidden_paths):
+        if globs.matches(name, settings.forbidden_paths):
             yield f"the settings forbid edits to {name}"
         for allowed in (settings.allowed_paths, script.allowed_paths if script else ()):
             if allowed and not globs.matches(name, allowed):

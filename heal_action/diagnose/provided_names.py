@@ -1,0 +1,40 @@
+"""Names that a file may use without binding them, though a linter does not know them."""
+
+import re
+
+from heal_action.core.memo import memoize
+from heal_action.execute.session import Session
+
+_MODULE = r"(?:builtins|__builtins?__)"
+
+
+@memoize
+def is_provided(session: Session, name: str) -> bool:
+    """Whether it is built into the project's Python, or the project puts it into `builtins`."""
+    return name in _built_in(session) or _is_installed(session, name)
+
+
+@memoize
+def _built_in(session: Session) -> list[str]:
+    names: list[str] = session.interpreter.ask("builtin_names", None, isolated=True)
+    return names
+
+
+def _is_installed(session: Session, name: str) -> bool:
+    project, word = session.project, re.escape(name)
+    if name == "_":
+        installs = r"gettext\.install\(|translation\(.*\)\.install\("
+        if any(re.search(installs, source.text) for source in project.mentioning("gettext")):
+            return True
+    for source in (*project.mentioning("builtins"), *project.mentioning("__builtins__")):
+        module = "(?:{})".format("|".join([_MODULE, *re.findall(r"import builtins as (\w+)", source.text)]))
+        table = rf"(?:{module}(?:\.__dict__)?|vars\({module}\))"
+        forms = (
+            rf"{module}\.{word} *(?::[^=\n]+)?=(?!=)",
+            rf"setattr\(\s*{module},\s*['\"]{word}['\"]",
+            rf"{table}\[['\"]{word}['\"]\] *=(?!=)",
+            rf"{table}\.(?:update|setdefault)\([^)]*\b{word}\b",
+        )
+        if re.search(rf"(?m)^[^#\n]*?(?<![\w.])(?:\w+\.)?(?:{'|'.join(forms)})", source.text):
+            return True
+    return False

@@ -1,0 +1,7 @@
+"""The names that this Python has built in."""
+
+import builtins
+
+
+def answer(question: None) -> "list[str]":
+    return dir(builtins)
