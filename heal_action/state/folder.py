@@ -1,6 +1,7 @@
 """heal's own folder: the lock, the runs, the log and the caches. It is never in the working tree."""
 
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +11,8 @@ from pathlib import Path
 from heal_action.core.errors import HealError
 from heal_action.project.files import digest
 from heal_action.project.git import Git
+
+RUNS_CLEARED = 50
 
 if sys.platform == "win32":
     import msvcrt
@@ -73,7 +76,16 @@ class State:
         except OSError as error:
             raise HealError(f"heal cannot keep its journal in {self.folder}: {error.strerror}.") from None
         with locked(self.folder / "lock", timeout, on_wait):
-            yield
+            try:
+                yield
+            finally:
+                self._clear_unredacted()
+
+    def _clear_unredacted(self) -> None:
+        """pytest's lists of test ids, and the probe's records that a kill left. Only the latest runs can have any."""
+        records = [found for run in self.run_folders()[:RUNS_CLEARED] for found in run.glob("probe-*")]
+        for folder in filter(Path.exists, [self.cache / "pytest" / "v" / "cache", *records]):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def cache_for(self, root: Path) -> Path:
         """The projects of a monorepo share this folder, but not their caches."""

@@ -23,7 +23,6 @@ from heal_action.state.folder import State
 
 VERSION = 3
 NO_FILE = ""
-RUNS_SWEPT = 20
 
 
 class Journal:
@@ -271,10 +270,6 @@ def _merge(current: Path, old: Path, new: Path) -> bytes | None:
 
 def recover(state: State) -> list[str]:
     """Rolls back what killed runs left. Call it with the lock held."""
-    # The probe's records are not redacted. Every run clears them, so only the latest runs can have left any.
-    for folder in state.run_folders()[:RUNS_SWEPT]:
-        for records in folder.glob("probe-*"):
-            shutil.rmtree(records, ignore_errors=True)
     notes = []
     for marker in sorted(state.pending.iterdir(), reverse=True):
         journal = Journal.open(state, state.runs / marker.name)

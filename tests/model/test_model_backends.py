@@ -114,7 +114,7 @@ def test_a_vendors_key_goes_to_that_vendor_alone(server, monkeypatch):
     assert "Authorization" not in server.received[0].headers
 
     monkeypatch.delenv("HEAL_MODEL_URL")
-    assert web.endpoint(server.url, "OPENAI_API_KEY").key == "for-the-vendor"
+    assert web.endpoint(server.url, "OPENAI_API_KEY")[1] == "for-the-vendor"
     with pytest.raises(ModelError, match="needs a key"):
         web.endpoint(server.url, "ANTHROPIC_API_KEY")
 
