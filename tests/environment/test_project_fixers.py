@@ -1,5 +1,6 @@
 """The project's hooks, lock tools and generators, each through the real tool."""
 
+import os
 import subprocess
 import sys
 import zipfile
@@ -25,6 +26,15 @@ def offline(isolated_environment, monkeypatch):
 
 def run(repo, *command):
     return subprocess.run(command, cwd=repo.root).returncode
+
+
+def poetry_folder(pytestconfig):
+    """Installed once, and apart: in heal's own environment it would hide the stand-ins of other tests."""
+    folder = pytestconfig.cache.mkdir("poetry")
+    if not (folder / "bin" / "poetry").exists():
+        variables = {"UV_OFFLINE": "0", "UV_TOOL_DIR": str(folder), "UV_TOOL_BIN_DIR": str(folder / "bin")}
+        subprocess.run(["uv", "tool", "install", "--quiet", "poetry"], env=os.environ | variables, check=True)
+    return folder / "bin"
 
 
 def checked_by(command):
@@ -75,7 +85,9 @@ def test_a_hook_that_cannot_be_set_up_is_not_checked(repo, tmp_path):
     ],
     ids=["uv", "poetry"],
 )
-def test_a_stale_lock_is_refreshed(repo, monkeypatch, lock, check, dependency):
+def test_a_stale_lock_is_refreshed(repo, monkeypatch, pytestconfig, lock, check, dependency):
+    if lock.startswith("poetry"):
+        monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{poetry_folder(pytestconfig)}")
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
     repo.write({"pyproject.toml": PROJECT, **MONEY})
     assert run(repo, *lock.split()) == 0

@@ -57,6 +57,8 @@ class Follower:
         line = " ".join([program, *step.words[1:], ""])
         if program == "uv" and ("--locked" in step.words or step.env.get("UV_LOCKED") in ("1", "true")):
             yield from [step.but(words=("uv", "lock", "--check"))] * bool(re.match(r"uv (sync|run) ", line))
+        if re.match(r"poetry (install|sync) ", line) and self.files.text(step.path("poetry.lock")):
+            yield step.but(words=("poetry", "check", "--lock"))  # Poetry refuses to install from a stale lock.
         if _INSTALL.match(line):
             listed = re.sub(r"\0(-[rc]|--requirement)\0", lambda found: "\0-r", "\0".join(step.words)).split("\0")
             self._installed.setdefault(_job(step), []).extend(word.replace("@", "==") for word in listed)

@@ -18,7 +18,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
             if cure.writes:
                 edits = capture.as_edits(context.project, cure.writes)
                 reason = cure.doubt or "It is the project's own command, and its check then passes."
-                yield Repair(f"Run `{problem.command}`", reason, Evidence(Basis.PROJECT_TOOL, doubt=cure.doubt), edits)
+                evidence = Evidence(Basis.PROJECT_TOOL).with_doubt("a person must review it", when=cure.doubt)
+                yield Repair(f"Run `{problem.command}`", reason, evidence, edits)
             cause = cure.doubt or "heal could not keep what the command writes."
             advice = f"Run `{problem.command}`, and do what it asks."
             yield Explanation(cause, advice, finding.kind is Kind.STALE_OUTPUT, evidence=problem.output)

@@ -36,9 +36,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
         return
     if not context.policy.keeps_guesses:
         edits = capture.as_edits(context.project, writes)
-        yield Repair(
-            "Update the snapshot, which changes what a test expects", _WARNING, Evidence(Basis.GREEN_RUN), edits
-        )
+        evidence = Evidence(Basis.PROJECT_TOOL, doubt="the code may be wrong, and the old snapshot right")
+        yield Repair("Update the snapshot, which changes what a test expects", _WARNING, evidence, edits)
     advice = f"If the new output is what you meant, run `pytest {option}`. That changes what a test expects."
     yield Explanation("The output differs from its snapshot.", advice, evidence=_diff(writes, context))
 
