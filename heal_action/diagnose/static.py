@@ -14,6 +14,8 @@ from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import baseline, engines, provided_names
 from heal_action.diagnose.checkers import Check, compiler, discover
 from heal_action.execute.session import Session
+from heal_action.project import not_source
+from heal_action.project.checks import plan_of
 from heal_action.project.source import Source
 
 T = TypeVar("T")
@@ -61,12 +63,24 @@ class StaticAnalysis:
         """For the files in scope, and any that repairs have `edited`."""
         project = self._session.project
         sources = [source for path in dict.fromkeys([*project.checked, *edited]) if (source := self._read(path))]
-        workers = [Background(partial(self._run_check, check, sources)) for check in self._checks]
+        workers = [
+            Background(partial(self._run_check, check, sources + self._left_out(check, edited)))
+            for check in self._checks
+        ]
         found = [finding for worker in workers for finding in worker.result()]
         found += filter(None, self._unreadable.values())
         broken = {finding.path for finding in found if finding.source == "compiler"}
         found = [finding for finding in found if finding.source == "compiler" or finding.path not in broken]
         return self._without_repeats([finding for finding in found if not self._is_provided(finding)])
+
+    def _left_out(self, check: Check, edited: Collection[str]) -> list[Source]:
+        """The files that heal leaves alone, but that the project declares this check for."""
+        project = self._session.project
+        paths = [path for path in project.touched if check.tool and path.endswith(".py") and path not in edited]
+        paths = [path for path in paths if project.why_excluded(path) in not_source.OPEN_TO_DECLARED_CHECKS]
+        declared = [each for each in plan_of(project).checks if each.tool.startswith(check.name)] if paths else []
+        sources = (project.readable(path) for path in paths if any(each.covers(path) for each in declared))
+        return [source for source in sources if source and source.tree]
 
     def _is_provided(self, finding: Finding) -> bool:
         is_undefined = finding.kind is Kind.UNDEFINED_NAME and finding.source == "ruff"

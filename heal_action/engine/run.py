@@ -158,7 +158,10 @@ def _log_scope(session: Session) -> None:
     left_out = [path for path in python if project.excludes(path) and not globs.matches(path, session.settings.exclude)]
     if left_out and not project.scope.everything:
         others = f", like {len(left_out) - 1} more" if left_out[1:] else ""
-        session.log.note("scope", f"{left_out[0]} was left out{others}: it {project.why_excluded(left_out[0])}.")
+        session.log.note(
+            "scope",
+            f"{left_out[0]} was left to the project's own checks{others}: it {project.why_excluded(left_out[0])}.",
+        )
 
 
 def _repair(session: Session, runner: Runner, journal: Journal, repairers: Sequence[Repairer] | None) -> Result:

@@ -14,6 +14,13 @@ from heal_action.project.source import PYTHON_SUFFIXES, parse, read_start
 if TYPE_CHECKING:
     from heal_action.project.project import Project
 
+_MARKED = "is marked as generated or vendored in .gitattributes"
+_BY_RUFF = "is excluded in ruff's settings"
+_BY_PRE_COMMIT = "is excluded in pre-commit's settings"
+_DATA = "is test data"
+OPEN_TO_DECLARED_CHECKS = (_MARKED, _BY_RUFF, _BY_PRE_COMMIT, _DATA)
+"""A check that the project itself runs on such a file still counts."""
+
 _TEMPLATE_NAME = r"\{\{.*\}\}|\{%.*%\}|\.py[-_.](tpl|tmpl|template|jinja2?|j2|mako|in)$"
 _TEMPLATE_PLACE = r"(?i)(^|[/_.-])(templates?|tmpl|tpl|skel(eton)?s?|scaffold\w*|boilerplate)[/_.-]"
 _TEMPLATE_SETTINGS = ("cookiecutter.json", "copier.yml", "copier.yaml")
@@ -44,18 +51,18 @@ def reason(project: "Project", path: str) -> str:
         return "comes from the other side of the merge, rebase, cherry-pick or revert"
     has_attributes = any(_names_linguist(project, folder) for folder in _folders(project, path))
     if changes and has_attributes and path in changes.generated_or_vendored:
-        return "is marked as generated or vendored in .gitattributes"
+        return _MARKED
     if not path.endswith(PYTHON_SUFFIXES):
         return ""
     if (target := project.relative(path)) and target != path:
         return f"is a symbolic link to {target}"
     if _ruff_excludes(project, path):
-        return "is excluded in ruff's settings"
+        return _BY_RUFF
     if _pre_commit_excludes(project, path):
-        return "is excluded in pre-commit's settings"
+        return _BY_PRE_COMMIT
     data = read_start(project.root / path)
     if _is_test_data(project, path, data):
-        return "is test data"
+        return _DATA
     return "is a template" if _has_placeholders(project, path, data.decode(errors="replace")) else ""
 
 

@@ -86,6 +86,15 @@ def test_the_other_side_is_left_out_but_a_conflict_is_the_authors(repo, command)
     assert project.checked == ["both.py"]
 
 
+@pytest.mark.parametrize(("folder", "status"), [(".", 1), ("shop", 0)])
+def test_a_vendored_file_is_reported_only_by_a_declared_check_and_never_edited(repo, folder, status):
+    settings = f'[tool.ruff.lint]\nselect = ["F"]\n\n[tool.heal]\nchecks = ["ruff check {folder}"]\n'
+    repo.commit({".gitattributes": "lib/* linguist-vendored\n", "pyproject.toml": settings, "shop/a.py": GOOD})
+    repo.write({"lib/six.py": "import os\n" + TYPO})
+
+    assert (repo.heal("--no-run").status, repo.read("lib/six.py")) == (status, "import os\n" + TYPO)
+
+
 def test_a_file_and_a_link_to_it_are_repaired_once(repo):
     repo.write({"shop.py": TYPO})
     (repo.root / "store.py").symlink_to("shop.py")

@@ -51,6 +51,12 @@ def test_a_wrong_operator_is_found(repo, python):
     assert (outcome.status, repo.read("d.py")) == (0, GOOD["d.py"]), outcome.output
 
 
+def test_the_projects_python_decides_what_is_built_in(repo, python):
+    repo.write({"a.py": "LIMITS = frozendict(a=1)\n"})
+
+    assert repo.heal("--python", python, "--no-run", "--no-healing").status == int("3.9" in python.parts[-3])
+
+
 def test_the_projects_python_decides_what_is_valid(repo, python):
     newer = "def first[T](items: list[T]) -> T:\n    return items[0]\n"
     repo.write({"a.py": newer})

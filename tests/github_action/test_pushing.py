@@ -1,6 +1,7 @@
 """`--deliver commit` and `--deliver branch` on a pull request."""
 
 import base64
+import shutil
 from pathlib import Path
 
 from .fake_github import PERSON, TOKEN
@@ -43,6 +44,20 @@ def test_a_repository_that_requires_signatures_takes_the_commit_of_a_bot(actions
 
     assert (step.status, step.outputs["commit"]) == (1, github.branches()["feature"])
     assert github.git("diff", "main", "feature") == ""
+
+
+def test_a_partial_clone_without_credentials_gets_the_base_with_the_token(actions, github, open_pull):
+    pull = open_pull({"shop.py": TYPO})
+    github.git("config", "uploadpack.allowFilter", "true")
+
+    def partial(workspace):
+        shutil.rmtree(workspace)
+        git(workspace.parent, "clone", "--filter=blob:none", "-b", "feature", github.remote.as_uri(), workspace.name)
+        git(workspace, "remote", "set-url", "origin", github.clone_url)
+
+    step = actions.pull_request(pull, prepare=partial)
+
+    assert (step.outputs["outcome"], step.outputs["not-checked"]) == ("repaired", "")
 
 
 def test_heal_never_pushes_on_top_of_its_own_commit(actions, author, github, open_pull):

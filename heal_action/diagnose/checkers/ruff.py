@@ -33,7 +33,7 @@ def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
         return found
 
     found = programs.on_files(session, CHECKER, sources, check) if session.settings.wants("lint") else []
-    if rest := [source for source in sources if source not in checked]:
+    if rest := [source for source in sources if source not in checked and not session.project.excludes(source.path)]:
         found += _bugs(session, rest)
     return _without_python_2_names(sources, iter(found))
 
@@ -45,6 +45,8 @@ def _by_the_projects_rules(program: Program, sources: Sequence[Source]) -> Itera
     extra = [] if decided else [f"--extend-select={','.join(ruff_tool.UNDEFINED_NAMES)}"]
     only_fixable = "--fix-only" in options or "--diff" in options
     for finding in ruff_tool.check(program.session, sources, extra, program=program):
+        if extra and finding.is_bad_name and program.session.project.excludes(finding.path):
+            continue
         if finding.fix_is_safe or finding.is_bad_name or not only_fixable:
             yield finding
 
