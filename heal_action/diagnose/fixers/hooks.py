@@ -37,7 +37,8 @@ def _skipped(session: Session, hooks: Sequence[Hook]) -> set[str]:
     named = {name.strip() for setting in settings for name in setting.split(",")}
     recognised = {check.hook for check in plan.checks}
     recognised |= {each.origin.place.removeprefix("hook ") for each in plan.left_out if each.tool}
-    return (named | recognised | _ABOUT_THE_COMMIT | {hook.id for hook in hooks if hook.is_heal}) - {""}
+    unwanted = recognised | _ABOUT_THE_COMMIT
+    return (named - {""}) | {hook.id for hook in hooks if hook.is_heal or hook.id in unwanted}
 
 
 def _reads(session: Session, check: DeclaredCheck, path: str) -> bool:
