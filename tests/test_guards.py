@@ -340,6 +340,7 @@ def test_other_files(root, path, old, new, family, why):
     ("old", "new", "why"),
     [
         ('    if marks >= 70:\n        return "C"\n', "    # usw.\n", "drops code"),
+        ("    key = key.lower()\n", "    key = str(key).casefold().strip()\n    # Look it up.\n", "accepted"),
         ("    key = key.lower()\n", "    pass  # as it was\n", "drops code"),
         ("    result = sum(prices[1:])\n", "    result = len(sys.argv)\n", "every use of `prices`"),
         (

@@ -26,7 +26,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     root, settings = options.load(arguments, Mode(arguments.hook or "fix"))
     scope = _scope(arguments)
-    if reason := _other_commit(arguments, root) or min_changes.reason_to_skip(scope, settings, root):
+    if verdict := _other_commit(arguments, root):
+        print(f"heal: {verdict}", file=sys.stdout if settings.format == "text" else sys.stderr)
+        return 0
+    if reason := min_changes.reason_to_skip(scope, settings, root):
         print(f"heal: {reason}", file=sys.stderr)
         return 0
     with terminal.progress(enabled=not settings.verbose) as progress:

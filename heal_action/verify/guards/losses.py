@@ -62,9 +62,11 @@ def _dropped_line(revision: Revision) -> str:
         lost = [line for line in _code(_lines(old)) if not get_close_matches(line, has, 1, SIMILAR)]
         fresh = [line for line in _code(_lines(new)) if not get_close_matches(line, had, 1, SIMILAR)]
         comments = remarks.intersection(_lines(new))
+        shortfall = len(lost) - len(fresh)
         # A comment that explains new code stands before it.
-        stands_for_code = comments and (len(lost) > len(fresh) + 1 or not fresh or _lines(new)[-1] in comments)
-        if lost and (stands_for_code or (_is_by_model(revision) and len(lost) - len(fresh) > MAX_LINES_DROPPED)):
+        explains_nothing = comments and (not fresh or _lines(new)[-1] in comments)
+        stands_for_code = (comments and shortfall > 1) or (explains_nothing and (shortfall > 0 or len(lost) > 2))
+        if stands_for_code or (_is_by_model(revision) and shortfall > MAX_LINES_DROPPED):
             return lost[0]
     return ""
 
