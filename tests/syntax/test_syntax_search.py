@@ -10,6 +10,7 @@ import pytest
 
 from heal_action.core.evidence import Confidence
 from heal_action.search.syntax import outline, search
+from heal_action.search.syntax.foreign import placeholder
 from heal_action.search.syntax.grammar import Grammar
 from heal_action.search.syntax.project_style import Corpus, ProjectStyle
 from heal_action.search.syntax.ranking import rank
@@ -28,9 +29,40 @@ def long_file(methods=750):
 
 def test_the_only_candidate_is_sure_and_a_leading_one_likely():
     assert candidates("if ready\n    go()\n")[0].confidence is Confidence.SURE
-    first, second, *_ = candidates("show(find(name, size)\n")
-    assert (first.text, first.confidence) == ("show(find(name, size))\n", Confidence.LIKELY)
-    assert (second.text, second.confidence) == ("show(find(name), size)\n", Confidence.GUESS)
+    first, second, *_ = candidates("show(len(name, size)\n")
+    assert (first.text, first.confidence) == ("show(len(name), size)\n", Confidence.LIKELY)
+    assert second.confidence is Confidence.GUESS
+
+
+def test_the_usual_place_alone_does_not_settle_a_bracket():
+    first = candidates("show(find(name, size)\n")[0]
+    assert (first.text, first.confidence) == ("show(find(name, size))\n", Confidence.GUESS)
+    assert "`show(find(name), size)`" in first.reason
+
+
+@pytest.mark.parametrize(
+    ("broken", "evidence"),
+    [
+        ("go(a b)\n", {"committed": "go(a, b)\n"}),
+        ("go(a b)\n", {"others": ["def go(a, b):\n    pass\n"]}),
+        ("if m = find(a):\n    go()\n", {"committed": "if m == find(a):\n    stop()\n"}),
+        ("print a\n", {"others": ["a = 1\n"]}),
+    ],
+)
+def test_evidence_settles_a_second_reading(broken, evidence):
+    assert candidates(broken)[0].confidence is Confidence.GUESS
+    assert candidates(broken, **evidence)[0].confidence is not Confidence.GUESS
+
+
+@pytest.mark.parametrize("line", ["lazy import json", "lazy from a import b", "a = [*b for b in c]", 'a = t"{b}"'])
+def test_newer_syntax_after_a_typo_is_not_bent(line):
+    assert candidates(f"if a\n    go()\n{line}\n", grammar=Grammar(version=(3, 11))) == []
+
+
+@pytest.mark.parametrize("blank", ["{{ name }}", "{{ a.b | upper }}", "{% if a %}", "${a}", "<%= a %>", "%(a)s", "@A@"])
+def test_a_placeholder_counts_only_in_code(blank):
+    assert placeholder(f"a = {blank}\n")[0] == blank
+    assert not placeholder(f"a = '{blank}'  # {blank}\n")
 
 
 def test_a_line_that_cuts_off_an_else_goes_back_into_its_block():

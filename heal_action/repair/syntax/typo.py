@@ -46,7 +46,7 @@ def _search(source: Source, finding: Finding, context: Context) -> Iterator[Repa
     session, base = context.session, context.project.base_source(source.path)
     text, version = _NEWLINE.sub("\n", source.text), session.interpreter.version
     committed = base.text if base and base.data != source.data else ""
-    grammar = Grammar(partial(_accepts, session) if version > OWN_PYTHON else None)
+    grammar = Grammar(partial(_accepts, session) if version > OWN_PYTHON else None, version)
     style = ProjectStyle(text, committed, _corpus(context, source.path[: source.path.rfind("/") + 1]))
     for candidate in rank(text, grammar, style, session.budget.remaining):
         if candidate.cost > RARE_COST and ambiguity(finding):

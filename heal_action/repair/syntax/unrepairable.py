@@ -11,13 +11,6 @@ from heal_action.repair import Context, Explanation, Finding, Kind, Tier, repair
 
 OWN_PYTHON = sys.version_info[:2]
 _MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: |\r?$)|^={7}\r?$", re.MULTILINE)
-_NEWER = (
-    ((3, 10), "a `match` statement", r"^\s*match\s+[^\s=].*:\s*(?:#.*)?$"),
-    ((3, 11), "`except*`", r"^\s*except\s*\*"),
-    ((3, 12), "type parameters", r"^\s*(?:async\s+)?(?:def|class)\s+\w+\[(?:[^()]*\]\s*[(:]|\s*$)"),
-    ((3, 12), "a `type` statement", r"^\s*type\s+\w+\s*(?:\[.*\]\s*)?=[^=]"),
-    ((3, 14), "a template string", r"""(?:^|[=(\[{,]|\breturn)\s*r?t(?:"[^"]*"|'[^']*')"""),
-)
 _ADVICE: dict[SyntaxProblem, str] = {
     "return-outside-function": "Move it into a function; a script stops with `sys.exit()`.",
     "break-outside-loop": "Move it into its loop, or leave the function with `return`.",
@@ -41,16 +34,20 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
 
 def obstacle(finding: Finding, source: Source, session: Session) -> Explanation | None:
     """A reason not to look for typos at all."""
+    from heal_action.search.syntax.foreign import newer_feature, placeholder
+
     if finding.kind is Kind.MERGE_CONFLICT or _MARKER.match(source.line(finding.line)):
         cause = "A merge left conflict markers in the file, and only its author can choose between the sides."
         return Explanation(cause, "Resolve the conflict, remove the markers and run heal again.", final=True)
     if finding.kind is Kind.TOO_DEEPLY_NESTED:
         cause = "The code is nested more deeply than Python can compile."
         return Explanation(cause, "Move the inner parts into variables or functions.", final=True)
+    if blank := placeholder(source.text):
+        cause = f"The file looks like a template: it has the placeholder `{blank[0]}`."
+        return Explanation(cause, "Fill in the placeholder, or add the file to `exclude`.", final=True)
     version = session.interpreter.version
-    line = source.line(finding.line)
-    used = ((name, since) for since, name, pattern in _NEWER if version < since and re.search(pattern, line))
-    feature = next((f"{name}, which needs Python {_dotted(since)}" for name, since in used), None)
+    newer = newer_feature(source.line(finding.line), version)
+    feature = newer and f"{newer[0]}, which needs Python {_dotted(newer[1])}"
     if not feature and version < OWN_PYTHON and _compiles_here(source):
         feature = f"syntax that Python {_dotted(OWN_PYTHON)} accepts"
     if feature:

@@ -23,6 +23,10 @@ class Fix(NamedTuple):
     changes: tuple[Change, ...]
     is_guess: bool = False
     """It adds or removes something that only the author can know, so it is only suggested."""
+    reading: str = ""
+    """Set if this is one of two ways to read the text. It completes "this may also be ..."."""
+    needs_python_3: bool = False
+    """It corrects a slip in Python 3 code, but in Python 2 code it may change the result."""
 
     def apply(self, text: str) -> str:
         pieces, done = [], 0
@@ -33,6 +37,10 @@ class Fix(NamedTuple):
 
     def as_guess(self) -> "Fix":
         return self._replace(is_guess=True)
+
+    def as_reading(self, reading: str) -> "Fix":
+        """A guess that also keeps other repairs of the same fault from being applied, until evidence rules it out."""
+        return self._replace(is_guess=True, reading=reading)
 
 
 def is_plausible(fixes: Iterable[Fix], max_unlikely: int) -> bool:

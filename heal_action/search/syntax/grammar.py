@@ -6,11 +6,12 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from heal_action.search.syntax.foreign import Version, newer_feature
 from heal_action.search.syntax.tokens import Statement
 
-NEWER_SYNTAX = re.compile(r"""\b(?:def|class)\s+\w+\s*\[|^type\s+\w|^except\b.*,|\b(?i:r?[ft]r?)["']|^lazy\s""")
-_UNKNOWN_SYNTAX = re.compile(r"(?:async )?(?:def|class)\s+\w+\[[^()]*\]\s*[(:]|type\s+\w+\s*(?:\[.*\]\s*)?=[^=]")
-"""Valid since Python 3.12: if no available parser accepts it, they are too old, and it is not a typo."""
+NEWER_SYNTAX = re.compile(
+    r"""\b(?:def|class)\s+\w+\s*\[|^type\s+\w|^except\b.*,|\b(?i:r?[ft]r?)["']|^lazy\s|\*.*\sfor\s"""
+)
 _BEFORE = {"elif": "if 0:0\n", "else": "if 0:0\n", "except": "try:0\n", "finally": "try:0\n"}
 _AFTER = {"try": "\nfinally:0", "@": "\ndef f():0"}
 
@@ -27,8 +28,9 @@ class ParseError(NamedTuple):
 class Grammar:
     """Caches its answers. `work` counts the characters parsed, which bounds the search the same on any machine."""
 
-    def __init__(self, newer_python: SyntaxCheck | None = None) -> None:
+    def __init__(self, newer_python: SyntaxCheck | None = None, version: Version = sys.version_info[:2]) -> None:
         self.newer_python = newer_python
+        self._version = version
         self._errors: dict[str, ParseError | None] = {}
         self.work = 0
 
@@ -60,7 +62,9 @@ class Grammar:
         return self._errors[statement.code]
 
     def is_too_new(self, statement: Statement) -> bool:
-        return sys.version_info < (3, 12) and not self.newer_python and bool(_UNKNOWN_SYNTAX.match(statement.code))
+        # An open bracket makes the rest of the file part of the statement.
+        code = statement.code.partition("\n")[0] if statement.unpaired else statement.code
+        return newer_feature(code, self._version) is not None
 
     def file_error(self, text: str) -> ParseError | None:
         self.work += len(text) // 2

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
+from heal_action.search.syntax.grammar import Grammar
 from heal_action.search.syntax.signatures import Callee, defined_callees, standard_callee
 from heal_action.search.syntax.tokens import words
 
@@ -14,6 +15,7 @@ MAX_CORPUS = 400_000
 """Characters of the project's other code that are read."""
 _ALWAYS_DEFINED = frozenset(dir(builtins))
 _NAME = re.compile(r"[^\W\d]\w*")
+_PYTHON_3 = re.compile(r"""\bprint\(|\bf["']|\) ->|\basync def |^#!.*python3""")
 _ORDERS = (2, 3, 4)
 
 Phrase = tuple[str, ...]
@@ -62,6 +64,14 @@ class ProjectStyle:
     @cached_property
     def _history(self) -> str:
         return _joined(words(self._committed))
+
+    @cached_property
+    def is_python_3(self) -> bool:
+        """Whether anything shows that the file is meant for Python 3: its own text, or code that compiles."""
+        return bool(_PYTHON_3.search(self._text) or self._committed_compiles() or any(self._corpus.texts))
+
+    def _committed_compiles(self) -> bool:
+        return bool(self._committed.strip()) and Grammar().file_error(self._committed) is None
 
     def is_defined(self, name: str, broken: Sequence[str]) -> bool:
         """Whether the file has the name anywhere but among the broken statement's own words."""

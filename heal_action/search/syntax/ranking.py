@@ -9,10 +9,10 @@ from heal_action.search.syntax.fixes import RARE_COST
 from heal_action.search.syntax.folding import mask_f_strings, unmask
 from heal_action.search.syntax.grammar import Grammar
 from heal_action.search.syntax.project_style import ProjectStyle
+from heal_action.search.syntax.readings import CLEAR_LEAD, doubt
 from heal_action.search.syntax.search import Candidate, Search
 
 SURE_LEAD = 4.0
-CLEAR_LEAD = 0.9
 COMMON_COST = 3.0
 UNCOMMON_COST = 3.9
 MEDIUM_PENALTY = 3.0
@@ -38,10 +38,11 @@ def rank(text: str, grammar: Grammar, style: ProjectStyle, seconds: float = math
         confidence, reason = Confidence.GUESS, "It is one of several repairs that compile."
         if candidate is candidates[0]:
             lead = min(runner_up.cost if runner_up else math.inf, search.searched_to) - candidate.cost
-            confidence = _confidence(candidate, lead)
-            reason = _reason(candidate, runner_up, confidence)
+            open_question = doubt(candidate, candidates[1:], style)
+            confidence = Confidence.GUESS if open_question else _confidence(candidate, lead)
+            reason = open_question or _reason(candidate, runner_up, confidence)
         repaired = candidate.text if masked == text else unmask(candidate.text)
-        ranked.append(Ranked(repaired, candidate.cost, confidence, _summary(candidate), reason))
+        ranked.append(Ranked(repaired, candidate.cost, confidence, candidate.summary, reason))
     return ranked
 
 
@@ -59,13 +60,6 @@ def _confidence(best: Candidate, lead: float) -> Confidence:
     return Confidence.LIKELY
 
 
-def _summary(candidate: Candidate) -> str:
-    counts = Counter(fix.summary for fix in candidate.fixes)
-    first, *rest = [summary + f" ({times} times)" * (times > 1) for summary, times in counts.items()]
-    shown = [first, *(summary[0].lower() + summary[1:] for summary in rest[:2])]
-    return "; ".join(shown) + f"; and {len(rest) - 2} more" * (len(rest) > 2)
-
-
 def _reason(best: Candidate, runner_up: Candidate | None, confidence: Confidence) -> str:
     if all(step.committed for step in best.steps):
         return "This matches the last committed version."
@@ -75,8 +69,6 @@ def _reason(best: Candidate, runner_up: Candidate | None, confidence: Confidence
         return f"The most obvious other repair {objection}."
     if runner_up is None:
         return "No other likely edit makes the file compile."
-    if runner_up.cost - best.cost < CLEAR_LEAD:
-        return "The file then compiles, but another repair is about as likely."
     if worse := Counter(runner_up.penalties) - Counter(best.penalties):
         return f"The next best repair {max(worse).reason}."
     if confidence is Confidence.GUESS:

@@ -45,6 +45,13 @@ class Candidate(NamedTuple):
     def penalties(self) -> list[Penalty]:
         return [penalty for step in self.steps for penalty in step.penalties]
 
+    @property
+    def summary(self) -> str:
+        counts = Counter(fix.summary for fix in self.fixes)
+        first, *rest = [summary + f" ({times} times)" * (times > 1) for summary, times in counts.items()]
+        shown = [first, *(summary[0].lower() + summary[1:] for summary in rest[:2])]
+        return "; ".join(shown) + f"; and {len(rest) - 2} more" * (len(rest) > 2)
+
 
 class _Branch(NamedTuple):
     cost: float

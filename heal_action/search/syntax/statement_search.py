@@ -44,6 +44,8 @@ _WHEN_PAIRED: tuple[Rule, ...] = (
     operators.equals_signs,
     operators.dictionary_signs,
     operators.missing_operators,
+    operators.operators_for_commas,
+    operators.split_numbers,
     keywords.misspelt_keywords,
     keywords.forgotten_keywords,
     keywords.headers,
@@ -68,6 +70,7 @@ MAX_COST_GAP = 4.5
 """A candidate that costs this much more than the best is dropped."""
 MAX_STATEMENT_WORK = 1_500_000
 COMMITTED_BONUS = 5.0
+_RULES_OUT = 2.5
 _CHEAP_FIX = 2.0
 """A fix this cheap is followed up even when the parse error stays where it was."""
 
@@ -81,6 +84,8 @@ class Step(NamedTuple):
     """The last commit has the statement in this form."""
     against_cheapest: str = ""
     """What is wrong with the candidate that has the cheapest fixes, if that is another one."""
+    other_reading: str = ""
+    """Another way to read the statement, against which there is no evidence."""
 
 
 class StatementRepair(NamedTuple):
@@ -124,7 +129,8 @@ def repair_statement(text: str, grammar: Grammar, style: ProjectStyle) -> list[S
     distinct: dict[object, StatementRepair] = {}
     for child in sorted(scored, key=lambda child: child.cost):
         distinct.setdefault(_normalized(child.text), _with_comparison(child, scored[0]))
-    return list(distinct.values())
+    readings = [child for child in distinct.values() if any(fix.reading for fix in child.step.fixes)]
+    return [_with_other_reading(child, readings) for child in distinct.values()]
 
 
 def _normalized(text: str) -> object:
@@ -135,6 +141,18 @@ def _normalized(text: str) -> object:
 def _with_comparison(repair: StatementRepair, cheapest: StatementRepair) -> StatementRepair:
     worse = Counter(cheapest.step.penalties) - Counter(repair.step.penalties)
     return repair._replace(step=repair.step._replace(against_cheapest=max(worse).reason)) if worse else repair
+
+
+def _with_other_reading(repair: StatementRepair, readings: list[StatementRepair]) -> StatementRepair:
+    """A penalty or a far rarer typo rules a reading out. A familiar phrase does not say what was meant."""
+    own = repair.step
+    for other in (reading.step for reading in readings if reading is not repair):
+        against = sum(penalty.cost for penalty in (Counter(other.penalties) - Counter(own.penalties)).elements())
+        named = [fix.reading for fix in other.fixes if fix.reading and fix not in own.fixes]
+        rarer_by = max(fix.cost for fix in other.fixes) - max(fix.cost for fix in own.fixes)
+        if named and max(against, rarer_by) < _RULES_OUT and len(other.fixes) <= len(own.fixes):
+            return repair._replace(step=own._replace(other_reading=named[0]))
+    return repair
 
 
 def _remaining_cost(distance: _Distance, size: int) -> float:

@@ -7,6 +7,7 @@ from string import Formatter
 
 from heal_action.search.syntax.penalties.values import (
     DISPLAYS,
+    DROPS_VALUE,
     TYPE_MISMATCH,
     Penalty,
     callee,
@@ -26,7 +27,7 @@ def tree_penalties(tree: ast.AST, style: ProjectStyle, broken: Sequence[str]) ->
     bound.update(node.arg for node in nodes if isinstance(node, ast.arg))
     for name in sorted({node.id for node in nodes if isinstance(node, ast.Name)} - bound):
         if not style.is_defined(name, broken):
-            yield Penalty(1.5, f"leaves `{name}` undefined")
+            yield Penalty(1.5, f"leaves `{name}` undefined", is_common=True)
     called = {node.func for node in nodes if isinstance(node, ast.Call)}
     for node in nodes:
         if isinstance(node, ast.Attribute) and node not in called and node.attr in _ALWAYS_CALLED:
@@ -43,7 +44,7 @@ def _statement(node: ast.stmt) -> Iterator[Penalty]:
     value = getattr(node, "value", None)
     if isinstance(node, ast.Expr) and not isinstance(value, ast.Call | ast.Await | ast.Yield | ast.YieldFrom):
         if not (isinstance(value, ast.Constant) and value.value in (0, ...)):
-            yield Penalty(3.5 if isinstance(value, ast.Tuple) else 2.5, "computes a value and drops it")
+            yield Penalty(3.5 if isinstance(value, ast.Tuple) else 2.5, DROPS_VALUE)
     elif isinstance(node, ast.AnnAssign):
         yield Penalty(1.5 * (value is None) + 4.0 * (not is_type(node.annotation)), "turns it into an annotation")
     elif isinstance(node, ast.Assign):
@@ -103,6 +104,9 @@ def _subscript(node: ast.Subscript) -> Iterator[Penalty]:
     if isinstance(index, ast.Compare | ast.BoolOp | ast.IfExp):
         is_mask = isinstance(index, ast.Compare) and dotted(node.value) in map(dotted, ast.walk(index.left))
         yield Penalty(0.0 if is_mask else 2.5, "indexes with a condition")
+    elif isinstance(index, ast.Slice):
+        if any(isinstance(bound, ast.Compare) for bound in (index.lower, index.upper, index.step)):
+            yield Penalty(4.0, "slices with a condition")
     elif isinstance(index, ast.Tuple):
         yield Penalty(3.0 if len(index.elts) < 2 else 0.0 if is_type(node) else 1.5, "indexes with a tuple")
 

@@ -15,7 +15,7 @@ DISPLAYS: dict[type[ast.AST], type] = {
     ast.GeneratorExp: type(_ for _ in ()),
 }
 _RESULTS: dict[str, type] = {
-    **dict.fromkeys(("len", "int", "ord", "hash", "id"), int),
+    **dict.fromkeys(("len", "int", "ord", "hash", "id", ".write"), int),
     **dict.fromkeys(("isinstance", "issubclass", "hasattr", "callable", "bool", "any", "all"), bool),
     **dict.fromkeys((".startswith", ".endswith"), bool),
     **dict.fromkeys(("str", "repr", "chr", "input", ".format", ".lower", ".upper", ".center", ".hexdigest"), str),
@@ -23,6 +23,7 @@ _RESULTS: dict[str, type] = {
     **dict.fromkeys(("print", "setattr", ".append", ".extend", ".insert"), type(None)),
     **{kind.__name__: kind for kind in (float, dict, set, tuple, range, zip, enumerate)},
 }
+DROPS_VALUE = "computes a value and drops it"
 TYPE_MISMATCH = "mixes types that do not go together"
 
 
@@ -30,6 +31,8 @@ class Penalty(NamedTuple):
     cost: float
     reason: str
     """Completes "the other repair ..."."""
+    is_common: bool = False
+    """Correct code often draws it too."""
 
 
 def type_of(node: ast.AST | None) -> type | None:

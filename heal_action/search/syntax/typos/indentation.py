@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
+from keyword import iskeyword
 
 from heal_action.search.syntax.fixes import Change, Fix, insert
 from heal_action.search.syntax.outline import Fault, following
@@ -75,7 +76,18 @@ def _reindent_this(text: str, fault: Fault, ahead: list[Statement], unit: str) -
             step = 1.5 * (alone and ahead[1].width - width(target) != width(unit))
             if len(run) > 1 and this.opens_block and run[1].width - this.width != width(unit):
                 step = 1.5
-            yield _shift(cost + extra + step, text, run, target)
+            fix = _shift(cost + extra + step, text, run, target)
+            yield fix.as_guess() if _may_lack_a_line(fault, run, width(target)) else fix
+
+
+def _may_lack_a_line(fault: Fault, run: list[Statement], target: int) -> bool:
+    """Whether the fault may be a lost header, or a lost start of the line, rather than the indentation."""
+    this = run[0]
+    if this.code.isidentifier() and not iskeyword(this.code):
+        return True
+    follows_statement = bool(fault.before) and not fault.before[-1].statement.opens_block
+    is_deeper = follows_statement and this.width > max(fault.before[-1].statement.width, target + 1)
+    return is_deeper and len(run) > 1 and this.word not in _CLAUSES
 
 
 def _runs(text: str, ahead: list[Statement], fault: Fault, inwards: bool) -> Iterator[tuple[float, list[Statement]]]:
@@ -157,7 +169,8 @@ def _mixed_tabs(text: str, fault: Fault, unit: str) -> Iterator[Fix]:
             if statement.indent != indent
         )
         cost = 0.5 + 1.2 * (size != (4 if unit == "\t" else len(unit))) + 2.0 * (len(steps) > 1)
-        yield Fix(cost, f"Indent with {'tabs' if unit == chr(9) else 'spaces'} only", changes)
+        summary = f"Indent with {'tabs' if unit == chr(9) else 'spaces'} only"
+        yield Fix(cost, summary, changes, reading=f"indented with tabs of {size} columns" if size > 2 else "")
 
 
 def _cut_off_clause(text: str, fault: Fault, unit: str) -> Iterator[Fix]:

@@ -8,6 +8,8 @@ from heal_action.search.syntax.broken_statement import BrokenStatement
 from heal_action.search.syntax.fixes import Change, Fix, combine, insert, replace, wrap
 
 _CONDITIONS = ("if", "elif", "while", "assert", "and", "or", "not", "return")
+_SEPARATORS = frozenset(" /\\._-:=")
+_NO_OPERAND = re.compile(r"self|cls|None|True|False|_*[A-Z]+[a-z]\w*")
 _LOGS = re.compile(r"(?i)debug|info|warn|error|exception|critical|log|execute")
 
 
@@ -18,11 +20,30 @@ def equals_signs(stmt: BrokenStatement) -> Iterator[Fix]:
         tested = any(token.text in _CONDITIONS for token in stmt.tokens[:at])
         cost = 1.5 if tested else 2.5 if _in_subscript(stmt, at) else 4.7 if stmt.enclosing[at] >= 0 else 6.5
         yield stmt.swap(cost, at, "==", "Compare with `==`")
+        yield from _assignment_expression(stmt, at) if tested else ()
+        if tested and after.text == "True":
+            plain = replace(cost + 0.2, "Test the value itself", before.end, after.end, "")
+            yield plain.as_reading("a test for any true value")
         if after.text in ("<", ">", "!") and not stmt.space_before(at + 1):
             yield replace(2.0, f"Write `{after.text}=`", stmt[at].start, after.end, after.text + "=")
         if before.text in ("<", ">", "!", "=", "+", "-", "*", "/", ":") and stmt.space_before(at):
             cost = 2.5 + 1.5 * (before.text == "=" and not tested)
             yield replace(cost, f"Write `{before.text}=`", before.start, stmt[at].end, before.text + "=")
+
+
+def _assignment_expression(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
+    """`if found = search()`. Nobody names a constant or another name that way."""
+    name, last = stmt[at - 1], stmt.next_at_depth(at, ":", ",", "and", "or", "for", "else") - 1
+    groups = stmt[at - 2].text == "(" and not stmt.is_call_or_index(at - 2)
+    if name.kind != "name" or not (groups or stmt[at - 2].text in _CONDITIONS):
+        return
+    value = stmt.tokens[at + 1 : last + 1]
+    if len(value) < 2 or all(token.kind != "name" for token in value) or stmt[last].text.isupper():
+        return
+    fix = stmt.swap(1.7, at, ":=", "Assign with `:=`")
+    if not groups and (at > 2 or stmt[0].text in ("return", "assert")):
+        fix = combine(fix.cost, fix.summary, (fix, wrap(0, "", name.start, stmt[last].end)))
+    yield fix.as_reading("an assignment with `:=`")
 
 
 def dictionary_signs(stmt: BrokenStatement) -> Iterator[Fix]:
@@ -51,6 +72,44 @@ def missing_operators(stmt: BrokenStatement) -> Iterator[Fix]:
         yield insert(6.8, "Add the missing `+`", stmt[at - 1].end, " +").as_guess()
 
 
+def split_numbers(stmt: BrokenStatement) -> Iterator[Fix]:
+    """`10 000` and `1. 5` may each be one number."""
+    pairs = [at for at in stmt.gaps if stmt[at - 1].kind == stmt[at].kind == "number" and not stmt[at].starts_line]
+    if pairs and all(re.fullmatch(r"\d{1,3} \d{3}(?:\.\d+)?", stmt.between(at - 1, at)) for at in pairs):
+        joints = (replace(0, "", stmt[at - 1].end, stmt[at].start, "_") for at in pairs)
+        yield combine(1.9, "Join the digits with `_`", joints).as_reading("one number")
+    elif len(pairs) == 1 and stmt[pairs[0] - 1].text.endswith("."):
+        start, end = stmt[pairs[0] - 1].end, stmt[pairs[0]].start
+        end += stmt[pairs[0]].text.startswith(".")
+        yield replace(2.2, "Join the parts of the number", start, end, "").as_reading("one number")
+
+
+def operators_for_commas(stmt: BrokenStatement) -> Iterator[Fix]:
+    """Where a comma fits, an operator often does too. One operator stands for all."""
+    takes_commas = stmt[0].text in ("return", "yield", "assert", "print")
+    gaps = [at for at in stmt.gaps if takes_commas or stmt.enclosing[at] >= 0]
+    operators = [_operator(stmt, at) for at in gaps]
+    is_row = len(gaps) > 1 and all(stmt[at - 1].kind == stmt[at].kind == "number" for at in gaps)
+    if gaps and all(operators) and not is_row and not any(at + 1 in gaps for at in gaps):
+        pairs = zip(gaps, operators, strict=True)
+        fixes = (replace(0, "", stmt[at - 1].end, stmt[at].start, f" {operator} ") for at, operator in pairs)
+        fix = combine(2.0 + 0.9 * len(gaps), f"Add the missing `{operators[0]}`", fixes)
+        yield fix.as_reading(f"a missing operator, such as `{operators[0]}`")
+
+
+def _operator(stmt: BrokenStatement, at: int) -> str:
+    """One that could stand before a token, if any."""
+    before, token = stmt[at - 1], stmt[at]
+    if token.starts_line or (before.kind == token.kind == "number" and not stmt.space_before(at)):
+        return ""
+    if "string" in (before.kind, token.kind):
+        # Text that ends or starts in a separator is waiting for the rest. `print` shows it either way.
+        edge = before.text.rstrip("\"'")[-1:] if before.kind == "string" else token.text.lstrip("rbfu")[1:2]
+        return "+" if edge in _SEPARATORS and stmt[0].text != "print" and not hasattr(str, token.text) else ""
+    sides = (before.text,) if stmt[at + 1].text in (".", "(", "[") else (before.text, token.text)
+    return "" if any(map(_NO_OPERAND.fullmatch, sides)) else "*"
+
+
 def _beside_string(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
     before, token, opener = stmt[at - 1], stmt[at], stmt.enclosing[at]
     if token.kind == "string" and before.text in ("f", "r", "b", "u", "rb", "fr"):
@@ -74,6 +133,8 @@ def _after_name(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
     assigns = stmt.enclosing[at] < 0 and stmt[0].kind == "name" and not stmt.outermost("=")
     has_value = token.kind != "name" or stmt[at + 1].text in ("(", ".", "[")
     yield replace(4.0 if assigns and has_value else 5.0, "Add the missing `=`", start, end, " = " if assigns else "=")
+    if assigns and has_value and not tight:
+        yield replace(5.0, "Add the missing `+=`", start, end, " += ").as_reading("an update, such as `+=`")
     yield replace(2.5 if tight and stmt[at + 1].text == "(" else 5.5, "Add the missing `.`", start, end, ".")
     yield replace(6.5, "Add the missing `==`", start, end, " == ").as_guess()
     if before.kind == token.kind == "name":

@@ -17,6 +17,7 @@ _FIRST_WORDS = {
     "switch": "match",
     "include": "import",
 }
+_PERMISSIONS = re.compile(r"(?i)chmod|mode(?!l)|umask|mkdir|makedirs|mkfifo|perm|os\.open")
 # The summary, the whole token, and how Python 3 writes it.
 _SPELLINGS = (
     ("Write `!=` for `<>`", re.compile("<>"), "!="),
@@ -31,6 +32,10 @@ def other_operators(stmt: BrokenStatement) -> Iterator[Fix]:
             swaps = [stmt.swap(0, at, meant) for at in found]
             cost = 4.0 if written == "->" else (2.0 if stmt[0].kind == "keyword" else 4.7) if written == "=>" else 1.5
             yield combine(cost, swaps[0].summary, swaps)
+            # Arrays and query builders are combined with `&` and `|`, in an argument or an index.
+            if written in ("&&", "||") and not stmt.is_header and stmt.is_call_or_index(stmt.enclosing[found[0]]):
+                single = [stmt.swap(0, at, written[0]) for at in found]
+                yield combine(2.0, single[0].summary, single).as_reading(f"`{written[0]}`")
     for at in stmt.find("//"):
         if stmt[at].starts_line or stmt.space_before(at):
             cost = 1.0 if stmt[at].starts_line or not stmt[at - 1].ends_value else 3.0
@@ -89,16 +94,22 @@ def old_statements(stmt: BrokenStatement) -> Iterator[Fix]:
             case "raise" if len(commas) == 1:
                 yield _raise(stmt, commas[0], last)
             case "except" if commas and stmt[commas[0] + 2].text in (":", ""):
-                cost = 1.0 if stmt[commas[0] + 1].text[:1].islower() or len(stmt[commas[0] + 1].text) == 1 else 5.5
-                start, end = stmt[commas[0] - 1].end, stmt[commas[0] + 1].start
-                yield replace(cost, "Name the exception with `as`", start, end, " as ")
+                name, start = stmt[commas[0] + 1], stmt[commas[0] - 1].end
+                fix = replace(
+                    1.0 if name.text[:1].islower() else 5.5, "Name the exception with `as`", start, name.start, " as "
+                )
+                # Since Python 3.14 this is a list of exceptions, and some of them, like `timeout`, are in lower case.
+                yield fix if len(name.text) <= 3 else fix.as_guess()
 
 
 def _print(stmt: BrokenStatement, at: int, last: int) -> Fix:
     summary, end = "Call `print` as a function", stmt[last].end
     if stmt[last].text == ",":
-        return replace(1.0, summary, stmt[at].end, end, f'({stmt.between(at + 1, last)} end=" ")')
-    return Fix(1.0, summary, (Change(stmt[at].end, stmt[at + 1].start, "("), Change(end, end, ")")))
+        fix = replace(1.0, summary, stmt[at].end, end, f'({stmt.between(at + 1, last)} end=" ")')
+    else:
+        fix = Fix(1.0, summary, (Change(stmt[at].end, stmt[at + 1].start, "("), Change(end, end, ")")))
+    # A message reads the same in both versions. A computed value, such as `a / b` or `map(f, a)`, may not.
+    return fix._replace(needs_python_3=stmt[at + 1].kind != "string")
 
 
 def _raise(stmt: BrokenStatement, comma: int, last: int) -> Fix:
@@ -107,19 +118,34 @@ def _raise(stmt: BrokenStatement, comma: int, last: int) -> Fix:
     return replace(1.5, "Call the exception with its message", stmt[comma - 1].end, stmt[last].end, call)
 
 
+def _leading_zeros(stmt: BrokenStatement) -> Iterator[Fix]:
+    """`chmod(path, 0755)` is octal and `date(2020, 01, 09)` only pads, but `02134` may be either, or text."""
+    padded = [at for at, token in enumerate(stmt.tokens) if re.fullmatch(r"0+[1-9]\d*", token.text)]
+    if not padded:
+        return
+    modes = any(re.fullmatch(r"0[0-7]{3,}", stmt[at].text) for at in padded)
+    is_mode = modes and _PERMISSIONS.search(stmt.text)
+    plain = (stmt.swap(0, at, stmt[at].text.lstrip("0")) for at in padded)
+    decimal = combine(4.5 if is_mode else 1.5, "Remove the leading zero", plain)
+    prefixed = (stmt.swap(0, at, "0o" + stmt[at].text[1:]) for at in padded)
+    octal = combine(1.5 if is_mode else 2.2, "Write the octal number with `0o`", prefixed)
+    if is_mode:
+        yield from (octal, decimal)
+    elif all(len(stmt[at].text) == 2 for at in padded):
+        yield decimal
+    else:
+        quoted = (stmt.swap(0, at, f'"{stmt[at].text}"') for at in padded)
+        yield decimal.as_reading("a decimal number")
+        yield octal.as_reading("an octal number")
+        yield combine(2.0, "Put the digits in quotes", quoted).as_reading("text that keeps its zeros")
+
+
 def old_literals(stmt: BrokenStatement) -> Iterator[Fix]:
     for summary, pattern, template in _SPELLINGS:
         found = ((at, pattern.fullmatch(token.text)) for at, token in enumerate(stmt.tokens))
         if fixes := [stmt.swap(0, at, match.expand(template)) for at, match in found if match]:
             yield combine(1.0, summary, fixes)
-    # `chmod(path, 0755)` is octal, but `date(2020, 01, 09)` only pads.
-    if padded := [at for at, token in enumerate(stmt.tokens) if re.fullmatch(r"0+[1-9]\d*", token.text)]:
-        modes = any(re.fullmatch(r"0[0-7]{3,}", stmt[at].text) for at in padded)
-        plain = (stmt.swap(0, at, stmt[at].text.lstrip("0")) for at in padded)
-        yield combine(4.5 if modes else 1.5, "Remove the leading zero", plain)
-        octal = (stmt.swap(0, at, "0o" + stmt[at].text[1:]) for at in padded)
-        same = all(int(stmt[at].text) < 8 for at in padded)
-        yield combine(1.5 if modes else 6.0 if same else 2.2, "Write the octal number with `0o`", octal)
+    yield from _leading_zeros(stmt)
     ticks = list(stmt.find("`"))
     if ticks and len(ticks) % 2 == 0:
         calls = (Change(stmt[at].start, stmt[at].end, ")" if nth % 2 else "repr(") for nth, at in enumerate(ticks))

@@ -90,7 +90,8 @@ def trailing_words(stmt: BrokenStatement) -> Iterator[Fix]:
             several = len(rest.split()) > 1
             cost = (3.5 if several else 6.0) + 1.5 * (before.kind == "name")
             fix = replace(cost, summary, before.end, token.start, "  # ")
-            yield fix if several and before.kind != "name" else fix.as_guess()
+            # Two words may be an operator and its operand: `10 mod 3`.
+            yield fix if len(rest.split()) > 2 and before.kind != "name" else fix.as_guess()
 
 
 def stray_words(stmt: BrokenStatement) -> Iterator[Fix]:

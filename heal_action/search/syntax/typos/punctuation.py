@@ -89,7 +89,9 @@ def _stray_symbol(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
         cost = 4.0 if token.text in (".", ",", ";", ":", "?", "$") else 5.0
     # An operator that lacks its operand may be an unfinished expression.
     unfinished = after.kind == "edge" and (cost == 5.0 or (token.text == "." and before.kind == "name"))
-    yield stmt.drop(cost, at)._replace(is_guess=unfinished)
+    # `$port` may be a placeholder, and `a?.b` allows for None.
+    has_meaning = (token.text, after.kind) == ("$", "name") or (token.text == "?" and after.text in (".", "["))
+    yield stmt.drop(cost, at)._replace(is_guess=unfinished or has_meaning)
     for meant in _NEIGHBOURS.get(token.text, ""):
         beside = token.text == ";" or (token.text == "." and bool(stmt.space_before(at + 1)))
         spaced_dot = meant == "." and bool(stmt.space_before(at + 1))
@@ -131,7 +133,9 @@ def joined_lines(stmt: BrokenStatement) -> Iterator[Fix]:
             yield replace(3.0, summary, before.end, token.start, f"\n{indent}")
         elif before.ends_value and (begins or at in stmt.gaps[:4]):
             plain = assigns or token.text in (*STATEMENT_KEYWORDS, "from")
-            yield replace(3.3 if plain else 5.5, summary, before.end, token.start, f"\n{indent}")
+            fix = replace(3.3 if plain else 5.5, summary, before.end, token.start, f"\n{indent}")
+            # A lone word before a statement is no statement: it may be a keyword that this Python lacks.
+            yield fix.as_guess() if at == 1 and before.kind == "name" else fix
         elif (before.text == "," and assigns) or (before.text == ";" and token.text in BLOCK_KEYWORDS):
             yield replace(3.5, summary, stmt[at - 2].end, token.start, f"\n{indent}")
         elif before.text == ":" and token.text in BLOCK_KEYWORDS and stmt.is_header:

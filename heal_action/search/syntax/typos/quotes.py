@@ -9,7 +9,7 @@ from heal_action.search.syntax.tokens import Token, line_end, line_start
 
 _OTHER = {'"': "'", "'": '"'}
 _CODE_RESUMES = re.compile(
-    r"[,:)\]}]|\.\w+[(\n]|  #|(?<! ) #|$| [%*][ (]| \+|(?<! )[%+*]| \\$"
+    r"[,:)\]}]|\.\w+[(\n]|  #|(?<! ) #|$| [%*][ (]| %[^\W\d]\w| \+|(?<! )(?:[+*]|%(?![sdrf]\b))| \\$"
     r"| (?:[=!]=|(?:if|else|for|in|not|is|and|or)(?: |$))"
 )
 _STRING_MAY_START = re.compile(r"(?:[(\[{,=:+%]|\b(?:return|in|print|else|if|and|or)\b)[ \t]*|^[ \t]*")

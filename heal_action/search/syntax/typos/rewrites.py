@@ -60,7 +60,7 @@ _REWRITES = (
     # Simple statements
     (r"(\w+) ?:=(.+)", r"\1 =\2", 2.5),
     (r"(.*[\w)\]])([-+])\2;?", r"\1 \2= 1", 1.5),
-    (r"(?:var|let|const|local|int|float|double|bool|boolean|[sS]tring|char|long) (\w+ ?=.+)", r"\1", 2.0),
+    (r"(?:var|let|const|local|int|float|double|bool|boolean|[sS]tring|char|long) (\w+ ?=.+?);?", r"\1", 2.0),
     (r"(.+)\bnew ([A-Z].*)", r"\1\2", 1.5),
     (r"(.+), ?\.{3,} ?([])}].*)", r"\1\2", _GUESS),
     (r"exec (\S+) in (.+)", r"exec(\1, \2)", 1.5),
