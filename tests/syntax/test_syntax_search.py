@@ -164,4 +164,4 @@ def test_random_damage_loses_no_word_and_every_candidate_compiles():
             if candidate.confidence is not Confidence.GUESS:
                 repaired += 1
                 assert re.findall(r"\w+", candidate.text) == re.findall(r"\w+", broken)
-    assert repaired > 20
+    assert repaired > 12

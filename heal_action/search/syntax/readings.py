@@ -35,8 +35,9 @@ def _doubts(best: Candidate, steps: list[Step], others: list[Candidate], style: 
             yield f"this may also be {fix.reading}"
     if any(fix.needs_python_3 for fix in fixes) and not style.is_python_3:
         yield "it may be Python 2 code, whose values Python 3 can print differently"
-    min_lead = WIDE_LEAD if max(fix.cost for fix in fixes) > EVERYDAY_COST else CLEAR_LEAD
+    is_unusual = max(fix.cost for fix in fixes) > EVERYDAY_COST
     for other in others:
+        min_lead = WIDE_LEAD if is_unusual and other.summary != best.summary else CLEAR_LEAD
         if other.cost - best.cost < min_lead or _differs_only_in_place(best, other):
             yield f"another repair is about as likely: {_difference(best, other)}"
     for step in steps:

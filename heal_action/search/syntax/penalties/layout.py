@@ -95,7 +95,7 @@ def string_penalties(string: str, style: ProjectStyle, broken: list[str]) -> Ite
         yield Penalty(2.5, reason)
     if len(body) > 2 and re.search(r"^[,)\]] |\w=$|[,+%] ?$|^ (?:if|in|and|or|[+%]) ", body):
         yield Penalty(1.0, reason)
-    if re.search(r"  #|\+ ?\w+\(.*\)$|^.{0,3}\.join\(.*\)$|\.format\(.*\)$|^.{1,3} \* \S", body):
+    if re.search(r"  #|\+ ?\w+\(.*\)$|^.{0,3}\.join\(.*\)$|\.format\(.*\)$|^.{1,3} \* \S|%[sdr].* % [\w(]", body):
         yield Penalty(2.5, reason)
     name = re.search(r"(?:, | [+%] | (?:if|in|else) )([\w.]+)$|^([\w.]+)(?:, | [+%] )", body)
     word = name[1] or name[2] if name else ""

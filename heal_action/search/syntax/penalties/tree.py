@@ -140,7 +140,8 @@ def _arithmetic(node: ast.BinOp) -> Iterator[Penalty]:
         fields = [field for field in _PERCENT_FIELD.findall(str(node.left.value)) if field[3] != "%"]
         wanted = sum(1 + field.count("*") for field in fields)
         given = len(node.right.elts) if isinstance(node.right, ast.Tuple) else 1
-        if wanted != given and not any(field[0] for field in fields):
+        may_be_tuple = wanted > 1 and isinstance(getattr(node.right, "slice", None), ast.Slice)
+        if wanted != given and not may_be_tuple and not any(field[0] for field in fields):
             yield Penalty(4.0 if right or not wanted else 2.5, "does not fill the format string")
         return
     kinds = {int if kind in (float, bool) else kind for kind in (left, right)} - {None}
