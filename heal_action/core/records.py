@@ -166,6 +166,12 @@ class CommandRun(Struct, frozen=True):
     """Those of the watched spans that ran; None when that could not be seen."""
     partial: bool = False
     """Only some tests were run; the other results are carried over from an earlier run."""
+    unaffected: frozenset[str] = frozenset()
+    """Tests that were left out, because they passed before and nothing that they use has changed."""
+    cut: bool = False
+    """heal stopped it for want of time, so `ok` means only that nothing had failed."""
+    left: frozenset[str] = frozenset()
+    """The tests that a cut run did not get to."""
 
     def tests(self, outcome: Outcome) -> set[str]:
         return {test for test, actual in self.outcomes.items() if actual == outcome}

@@ -54,7 +54,7 @@ class Coverage:
         self._watched = {source.path: (source, found) for source, found in watched.items()}
         tested = [run for run in runs if run.outcomes or not run.command.discovered]
         self.conclusive = any(run.reached is not None for run in tested) and all(
-            run.ok and not run.partial and (run.reached is not None or not run.outcomes) for run in runs
+            run.ok and not (run.partial or run.cut) and (run.reached is not None or not run.outcomes) for run in runs
         )
         """A failing suite, or one under another tracer, does not show which lines it misses."""
         self._reached = {span for run in runs for span in run.reached or ()}

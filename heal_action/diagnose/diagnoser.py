@@ -20,7 +20,14 @@ class Diagnoser:
     def __init__(self, session: Session, runner: Runner) -> None:
         self._session = session
         self.runner = runner
+        runner.importing = self._importing
         self._analysis = StaticAnalysis(session)
+
+    def _importing(self) -> set[str]:
+        from heal_action.analysis.import_graph import import_graph
+
+        touched = self._session.project.touched
+        return import_graph(self._session).reaching(path for path in touched if path.endswith(".py"))
 
     def first(self) -> Diagnosis:
         session = self._session
@@ -39,6 +46,8 @@ class Diagnoser:
             try:
                 runs.append(self._given(command) or self.runner.run(command, watch=watch))
             except CannotRunError:
+                break
+            if runs[-1].cut:
                 break
         return runs
 
@@ -72,7 +81,12 @@ class Diagnoser:
             if tests is not None and not tests:
                 runs.append(replace(before, partial=True, reached=None))
                 continue
-            run = self.runner.run(before.command, tests, watch, trial=trial)
+            try:
+                run = _with_unseen_failures(self.runner.run(before.command, tests, watch, trial=trial), before)
+            except CannotRunError:
+                if not (runs and before.ok and self._session.policy.time_limit):
+                    raise
+                run = CommandRun(before.command, 0, True, cut=True)  # What the commands before it showed still holds.
             runs.append(_completed(run, before, tests or ()) if run.partial else run)
         return runs
 
@@ -85,4 +99,15 @@ class Diagnoser:
 def _completed(run: CommandRun, before: CommandRun, asked: Collection[str]) -> CommandRun:
     """A narrowed run, with the earlier results of the tests that it left out."""
     kept = {test: outcome for test, outcome in before.outcomes.items() if test not in asked}
-    return replace(run, outcomes=kept | run.outcomes, seconds=before.seconds)
+    unaffected, cut = before.unaffected.difference(asked), before.cut or run.cut
+    return replace(run, outcomes=kept | run.outcomes, seconds=before.seconds, unaffected=unaffected, cut=cut)
+
+
+def _with_unseen_failures(run: CommandRun, before: CommandRun) -> CommandRun:
+    """A failure stands until its test has run again. Raises `CannotRunError` if that leaves nothing new to show."""
+    unseen = {test: failure for test, failure in before.failures.items() if test in run.left}
+    if not unseen:
+        return run
+    if run.failures.keys() <= before.failures.keys():
+        raise CannotRunError
+    return replace(run, failures=unseen | run.failures, outcomes=dict.fromkeys(unseen, "failed") | run.outcomes)

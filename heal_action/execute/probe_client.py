@@ -3,6 +3,7 @@
 import marshal
 import os
 import re
+import sys
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -41,7 +42,7 @@ class Observation:
     ) -> None:
         self._project, self._folder, self._watch = project, folder, watch
         self._size, self._grew_at = 0, time.monotonic()
-        self._request = {
+        self._request: dict[str, Any] = {
             "only": None if only is None else sorted(only),
             "watch": [(span.path, span.first, span.last) for span in watch],
             **request,
@@ -51,18 +52,40 @@ class Observation:
         self.warnings: dict[RunWarning, None] = {}
         self.unfinished: set[str] = set()
         """Tests that started and gave no result."""
+        self.is_for_some = only is not None
+        self.collected: dict[str, str] = {}
+        """The file of each test."""
+        self.seconds: dict[str, float] = {}
+        self.used: dict[str, set[str]] = {}
+        """By test, as `probe/usage.py` writes it; what all tests share is under ""."""
+        self._offsets: dict[Path, int] = {}
+        self._kinds: set[str] = set()
+        self._reached: set[Span] = set()
         self.narrowed = False
         self.reached: frozenset[Span] | None = None
 
     def environment(self, variables: dict[str, str]) -> dict[str, str]:
         return prepare(self._folder, self._project.root, self._request, variables)
 
+    @property
+    def unaffected(self) -> set[str]:
+        """The collected tests that it was told to leave out."""
+        return self.collected.keys() & self._request.get("unaffected", ())
+
+    def ask_to_stop(self) -> None:
+        (self._folder / "stop").touch()
+
     def _records(self) -> Iterator[tuple[Any, ...]]:
+        """Those not read yet."""
         for file in sorted(self._folder.glob("*.records"), key=lambda file: file.stat().st_mtime_ns):
-            stream = BytesIO(file.read_bytes())
+            with file.open("rb") as whole:
+                start = whole.seek(self._offsets.get(file, 0))
+                stream = BytesIO(whole.read())
             with suppress(EOFError, ValueError, TypeError):
                 while True:
-                    yield marshal.load(stream)
+                    record = marshal.load(stream)
+                    self._offsets[file] = start + stream.tell()
+                    yield record
 
     def stalled(self) -> bool:
         """A fault that fails one test often makes a later one loop, which must not cost the whole run's time."""
@@ -72,16 +95,23 @@ class Observation:
         if time.monotonic() - self._grew_at < STALL_SECONDS:
             return False
         self._grew_at = time.monotonic()
-        return any(record[0] == "test" and record[2] == "failed" for record in self._records())
+        self.read()
+        return "failed" in self.outcomes.values()
 
     def read(self) -> None:
-        kinds, reached = set(), set()
+        kinds, reached = self._kinds, self._reached
         for kind, *fields in self._records():
             kinds.add(kind)
             if kind == "start":
                 self.unfinished.add(fields[0])
             elif kind == "test":
                 self._test(*fields)
+            elif kind == "collected":
+                names = fields[0].split("\0") if fields[0] else []
+                self.collected.update(zip(names[::2], names[1::2], strict=False))
+            elif kind == "used":
+                self.used.setdefault(fields[0], set()).update(map(sys.intern, filter(None, fields[1].split("\0"))))
+                self.seconds[fields[0]] = self.seconds.get(fields[0], 0) + fields[2]
             elif kind == "crash":
                 self.failures[""] = self.with_project_paths(msgspec.convert(fields[0], Failure))
             elif kind == "warning" and (path := self._project_path(fields[2])):

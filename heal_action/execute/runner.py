@@ -4,20 +4,26 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from heal_action.core.errors import StopError
+from heal_action.core.memo import memoize
 from heal_action.core.records import Command, CommandRun, Failure, Span
 from heal_action.core.settings import Script
-from heal_action.execute import process, script_criteria, tracebacks, unrunnable
+from heal_action.execute import process, results, script_criteria, unrunnable
 from heal_action.execute.command_line import split
+from heal_action.execute.deadline import Deadline
 from heal_action.execute.probe_client import Observation
 from heal_action.execute.session import Session, own_tool
 from heal_action.execute.tally import Tally
 from heal_action.project.files import drop_stale_bytecode
+
+if TYPE_CHECKING:
+    from heal_action.execute.selection.selector import Selector
 
 RERUN_FACTOR = 10
 MIN_TIME_LIMIT = 20
@@ -45,6 +51,10 @@ class Runner:
         """Of commands that are not repeatable."""
         self.limits: dict[Command, float] = {}
         """Time limits that override every other, for a retry with more time."""
+        self.tolerated: set[str] = set()
+        """Tests whose failure does not end a run under the commit hook early."""
+        self.importing: Callable[[], Collection[str]] = tuple
+        """Gives the files whose imports lead to the change. It only orders tests."""
         self._started: set[Command] = set()
         self._set_up: set[Command] = set()
         self._measured: dict[Command, float] = {}
@@ -68,47 +78,108 @@ class Runner:
         Packages in the folders of `overlay` are imported in place of the installed ones.
         Raises `CannotRunError` when the hook's time is spent or reruns are forbidden, and `StopError` at a limit.
         """
+        is_first = command not in self._started
+        self._check_allowed(command)
+        script = self._session.settings.scripts.get(command.script)
+        if script and (failed_start := self._prepare(command, script)):
+            return failed_start
+        request = self._request(command, only)
+        selector = self._selector(command) if command.discovered and only is None and not overlay else None
+        choice = selector.choose(watch) if selector else None
+        if selector and choice:
+            if not choice.needs_run:
+                run = CommandRun(command, 0, True, unaffected=choice.unaffected)
+                self._tally.add(run, len(choice.base.tests), "", {})
+                return run
+            request |= selector.request(choice, self.importing, records=not trial)
+        run, seen = self._observe(command, only, watch, request, trial=trial, overlay=overlay)
+        if run.cut and not (is_first and run.failures):  # A failure that was seen is reported, whatever the time.
+            self._session.budget.check()
+        if "usage" in request or watch:
+            run = self._without_the_probes_failures(run)
+        run, reasons = unrunnable.excused(self._session, run) if command.discovered else (run, {})
+        if selector and choice and not trial:
+            selector.learn(choice, seen, run)
+        if only is None and not overlay and (command.discovered or run.cut):
+            self._tally.add(run, len(seen.collected), choice.reason if choice else "", reasons)
+        if run.cut and not (run.outcomes or run.failures):
+            raise CannotRunError
+        collected_all = run.outcomes and all("::" in test for test in run.failures)
+        if only is None and not (run.killed or run.cut or run.unaffected) and (run.ok or collected_all):
+            self._measured[command] = max(self._measured.get(command, 0), run.seconds)
+        self._log(run)
+        return run
+
+    @memoize
+    def _selector(self, command: Command) -> "Selector":
+        from heal_action.execute.selection.selector import Selector
+
+        return Selector(self._session, command, self.environment(command))
+
+    def _request(self, command: Command, only: Collection[str] | None) -> dict[str, object]:
+        session = self._session
+        is_whole = not command.discovered or session.project.scope.everything or session.policy.tests_everything
+        return {
+            "streamed": command.streamed,
+            "tidy": command.discovered,
+            "coverage": is_whole and only is None,  # A floor on coverage says nothing about a part of the suite.
+            "limited": self._hook_time is not None,
+        }
+
+    def _observe(
+        self,
+        command: Command,
+        only: Collection[str] | None,
+        watch: Sequence[Span],
+        request: dict[str, object],
+        *,
+        trial: bool = False,
+        overlay: Sequence[Path] = (),
+    ) -> tuple[CommandRun, Observation]:
         from tempfile import TemporaryDirectory
 
         session = self._session
-        self._check_allowed(command)
-        script = session.settings.scripts.get(command.script)
-        if script and (failed_start := self._prepare(command, script)):
-            return failed_start
         session.log.doing("execute", "run", f"Running {display(command)}")
+
+        def blocks(test: str, failure: Failure) -> bool:
+            is_excused = test in self.tolerated or session.settings.is_known_failing(test)
+            return only is None and not (is_excused or unrunnable.reason(session, command, test, failure))
+
         # The probe's records are not redacted, so they do not outlive the command.
         with TemporaryDirectory(prefix="probe-", dir=session.folder.resolve(), ignore_cleanup_errors=True) as folder:
-            observation = Observation(session.project, Path(folder), only, watch, self._request(command, only))
+            seen = Observation(session.project, Path(folder), only, watch, request)
+            deadline = None if self._hook_time is None else Deadline(seen, self._hook_time, blocks)
+            limits = self._limits(command, seen, trial=trial)
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
             done = process.run(
                 self.resolved(command),
                 session.project.root / command.cwd,
-                observation.environment(self.environment(command, overlay)),
-                self._limits(command, observation, trial=trial),
+                seen.environment(self.environment(command, overlay)),
+                replace(limits, stalled=deadline.is_over) if deadline else limits,
                 echo=echo if command.streamed else None,
             )
-            self._count_time(done)
-            run = self._record(command, done, observation, partial=only is not None)
-        if command.discovered:
-            run, reasons = unrunnable.excused(session, run)
-            self._tally.add(run, reasons)
-        collected_all = run.outcomes and all("::" in test for test in run.failures)
-        if only is None and not run.killed and (run.ok or collected_all):
-            self._measured[command] = max(self._measured.get(command, 0), run.seconds)
-        self._log(run)
-        return run
+            stopped = bool(deadline and deadline.has_asked) or not session.budget.remaining
+            if self._hook_time is not None:
+                self._hook_time -= done.seconds
+                stopped |= self._hook_time <= 0
+            return results.of(session, command, done, seen, stopped=stopped), seen
 
-    def _request(self, command: Command, only: Collection[str] | None) -> dict[str, object]:
-        session = self._session
-        is_whole = not command.discovered or session.project.scope.everything or session.policy.tests_everything
-        # A floor on coverage says nothing about a part of the suite.
-        return {"streamed": command.streamed, "tidy": command.discovered, "coverage": is_whole and only is None}
+    def _without_the_probes_failures(self, run: CommandRun) -> CommandRun:
+        """Watching a test takes room on its stack, so one that ran out of it gets a second run, unwatched."""
+        tests = {test for test, failure in run.failures.items() if test and failure.exception == "RecursionError"}
+        if not tests or not run.command.repeatable or (self._hook_time is not None and self._hook_time <= 0):
+            return run
+        again, _ = self._observe(run.command, tests, (), self._request(run.command, tests))
+        passed = tests & again.tests("passed")
+        failures = {test: failure for test, failure in run.failures.items() if test not in passed}
+        return replace(run, ok=not failures, failures=failures, outcomes=run.outcomes | dict.fromkeys(passed, "passed"))
 
     def _check_allowed(self, command: Command) -> None:
         settings = self._session.settings
         self._session.budget.check()
         if self._hook_time is not None and self._hook_time <= 0:
+            self._tally.out_of_time(command)
             raise CannotRunError
         if command in self._started and not command.repeatable:
             if settings.max_attempts == 0:
@@ -130,19 +201,6 @@ class Runner:
                 return replace(run, command=command)
             self._set_up.add(command)
         return None
-
-    def _count_time(self, done: process.Finished) -> None:
-        if done.killed == "time":
-            self._session.budget.check()
-        if self._hook_time is not None:
-            self._hook_time -= done.seconds
-            if done.killed == "time" and self._hook_time <= 0:
-                self._session.log.note(
-                    "execute",
-                    f"The tests need more than the hook's {self._session.settings.hook_time:g} s, so only "
-                    "static checks ran: not verified by tests. Run `heal` to verify, or raise `hook-time`.",
-                )
-                raise CannotRunError
 
     def environment(self, command: Command, overlay: Sequence[Path] = ()) -> dict[str, str]:
         variables = self._session.interpreter.environment | dict(command.env)
@@ -179,38 +237,6 @@ class Runner:
         stalled = None if configured else observation.stalled
         return process.Limits(self.time_limit(command, trial=trial), memory, stalled=stalled)
 
-    def _record(self, command: Command, done: process.Finished, observation: Observation, partial: bool) -> CommandRun:
-        observation.read()
-        outcomes, failures = observation.outcomes, observation.failures
-        if done.killed or observation.unfinished:
-            termination = _termination(done, observation)
-            outcomes.update(dict.fromkeys(observation.unfinished, "failed"))
-            failures.update(dict.fromkeys(observation.unfinished or [""], termination))
-        known = set(filter(self._session.settings.is_known_failing, outcomes))
-        failed = {test for test, outcome in outcomes.items() if outcome == "failed"}
-        only_known_failures = bool(failed) and failed <= known and done.status == 1 and "" not in failures
-        nothing_to_run = done.status == unrunnable.NO_TESTS_COLLECTED and (command.discovered or partial)
-        ok = not done.killed and (done.status == 0 or only_known_failures or nothing_to_run)
-        if script := self._session.settings.scripts.get(command.script):
-            ok, failures = script_criteria.verdict(script, self._session.project.root / command.cwd, done, failures)
-        if not ok and not failures and (printed := tracebacks.parse(done.output)):
-            failures[""] = observation.with_project_paths(printed)
-        failures = {test: failure for test, failure in failures.items() if test not in known}
-        return CommandRun(
-            command,
-            done.status,
-            ok,
-            done.output,
-            done.seconds,
-            done.peak_memory,
-            done.killed,
-            {test: outcome for test, outcome in outcomes.items() if test not in known},
-            {} if ok else _with_shared_owners(failures),
-            tuple(observation.warnings),
-            observation.reached,
-            partial and observation.narrowed,
-        )
-
     def _log(self, run: CommandRun) -> None:
         session = self._session
         message = f"{display(run.command)} exited with {run.status} after {run.seconds:.2f} s"
@@ -222,20 +248,3 @@ class Runner:
             if source := session.project.readable(path):
                 session.redact.learn(source.text)
         session.log.write("execute", "failed", f"{message}\n{session.redact(run.output)[-MAX_LOGGED_OUTPUT:]}", "ERROR")
-
-
-def _termination(done: process.Finished, observation: Observation) -> Failure:
-    if done.killed == "time":
-        return Failure("Timeout", f"still running after {done.seconds:.0f} s", observation.hung_stack())
-    if done.killed == "memory":
-        return Failure("MemoryLimit", f"stopped at {done.peak_memory // process.MEGABYTE} MB")
-    return Failure("Crash", f"the process ended during a test with status {done.status}")
-
-
-def _with_shared_owners(failures: dict[str, Failure]) -> dict[str, Failure]:
-    """The probe inspects an object that lacks an attribute only once, so equal failures share the result."""
-    owners = {(failure.message, failure.name): failure.owner for failure in failures.values() if failure.owner}
-    return {
-        test: replace(failure, owner=failure.owner or owners.get((failure.message, failure.name)))
-        for test, failure in failures.items()
-    }

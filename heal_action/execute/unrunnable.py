@@ -4,7 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from heal_action.core.records import CommandRun, Failure
+from heal_action.core.memo import memoize
+from heal_action.core.records import Command, CommandRun, Failure
 from heal_action.execute.session import Session
 from heal_action.project.checks import plan_of
 from heal_action.project.dependencies import Declarations, normalised
@@ -30,7 +31,11 @@ def excused(session: Session, run: CommandRun) -> tuple[CommandRun, Reasons]:
     if run.killed:
         return run, {}
     if run.ok:
-        is_empty = not (run.outcomes or run.partial) and _has_tests(session) and _collected_nothing(run)
+        is_empty = (
+            not (run.outcomes or run.partial or run.unaffected or run.cut)
+            and _has_tests(session)
+            and _collected_nothing(run)
+        )
         return run, {"no tests were collected": "Name the command that runs them in `checks`."} if is_empty else {}
     if not run.failures:
         # Beside a change to pytest's settings, an unknown option may be a slip.
@@ -38,7 +43,9 @@ def excused(session: Session, run: CommandRun) -> tuple[CommandRun, Reasons]:
         if missing and not _is_in_the_change(session, missing[0].partition(": ")[2].split()):
             return replace(run, ok=True), {f"pytest lacks a plugin ({missing[0].strip()[:200]})": _INSTALL}
         return run, {}
-    found = {test: reason for test, failure in run.failures.items() if (reason := _reason(session, run, test, failure))}
+    found = {
+        test: why for test, failure in run.failures.items() if (why := reason(session, run.command, test, failure))
+    }
     failures = {test: failure for test, failure in run.failures.items() if test not in found}
     outcomes = {test: outcome for test, outcome in run.outcomes.items() if test not in found}
     return replace(run, ok=not failures, failures=failures, outcomes=outcomes), dict(found.values())
@@ -64,11 +71,12 @@ def _is_in_the_change(session: Session, words: list[str]) -> bool:
     return False
 
 
-def _reason(session: Session, run: CommandRun, test: str, failure: Failure) -> tuple[str, str] | None:
-    services = run.command.services
+def reason(session: Session, command: Command, test: str, failure: Failure) -> tuple[str, str] | None:
+    """The cause and the cure, if this failure is for want of an environment."""
+    services = command.services
     if services and _cannot_connect(failure):
         return f"they need {' and '.join(services)}, which CI starts for them", "Start that, and run heal again."
-    is_collection = "::" not in test and (test not in run.outcomes or test.endswith(".py") or "_FailedTest" in test)
+    is_collection = "::" not in test and (not test or test.endswith(".py") or "_FailedTest" in test)
     # Where heal may install, a missing package is a fault that it repairs.
     is_missing = is_collection and failure.exception == "ModuleNotFoundError" and not session.policy.may_install
     if is_missing and failure.name.isidentifier() and _is_not_installed(session, failure.name):
@@ -80,6 +88,7 @@ def _cannot_connect(failure: Failure | None) -> bool:
     return failure is not None and bool(_NO_CONNECTION.search(failure.message) or _cannot_connect(failure.cause))
 
 
+@memoize
 def _is_not_installed(session: Session, module: str) -> bool:
     """Whether it is a package that the project declares, or the project itself, and the environment lacks it."""
     project, installed, name = session.project, session.interpreter.packages(), normalised(module)

@@ -164,7 +164,9 @@ def casts_doubt(failure: Finding, candidate: Candidate) -> bool:
 
 def lost_tests(old: CommandRun, new: CommandRun) -> list[str]:
     """Tests that passed, and now fail, are skipped or are not collected."""
-    passed_before, passed_now = old.tests("passed"), new.tests("passed")
+    passed_before, passed_now = old.tests("passed") | old.unaffected, new.tests("passed") | new.unaffected
+    if new.cut:
+        return sorted(passed_before & new.outcomes.keys() - passed_now)
     # The part of an id in brackets may hold an address, a time or a name that the repair changed.
     shortfall = Counter(test.partition("[")[0] for test in passed_before)
     shortfall.subtract(test.partition("[")[0] for test in passed_now)

@@ -136,10 +136,10 @@ class Judge:
 
     def _selected_tests(self) -> dict[Command, set[str]]:
         return {
-            run.command: run.tests("failed") | (self.constraints.required_tests & run.outcomes.keys())
+            run.command: run.tests("failed") | (self.constraints.required_tests & {*run.outcomes, *run.unaffected})
             for run in self.steps.diagnosis.runs
             if run.outcomes and run.command.repeatable and "" not in run.failures
-            if run.seconds > SLOW_SUITE_SECONDS and not self.constraints.whole_suite
+            if (run.cut or run.seconds > SLOW_SUITE_SECONDS) and not self.constraints.whole_suite
         }
 
     def _without_running(self, trial: Trial) -> list[Objection]:

@@ -34,7 +34,9 @@ class LineCoverage:
 
     def record(self, runs: Sequence[CommandRun]) -> None:
         reached = {span for run in runs for span in run.reached or ()}
-        conclusive = all(run.ok and not run.partial for run in runs) and any(run.reached is not None for run in runs)
+        conclusive = all(run.ok and not (run.partial or run.cut) for run in runs) and any(
+            run.reached is not None for run in runs
+        )
         for candidate, spans in self._watched.items():
             if reached.intersection(spans):
                 self._seen[candidate] = True

@@ -121,7 +121,7 @@ def test_the_commit_hook_does_not_block_for_slow_tests(repo):
     outcome = repo.heal("--hook", "commit")
 
     assert outcome.status == 0
-    assert "only static checks ran" in outcome.output
+    assert "did not run within the hook" in outcome.output
 
 
 def test_a_same_size_edit_is_not_hidden_by_stale_bytecode(repo):

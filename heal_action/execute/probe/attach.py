@@ -48,6 +48,8 @@ def attach() -> None:
         from . import reach
 
         reach.attach()
+    if "usage" in channel.request:
+        __import__("_heal_probe.usage")
 
 
 def _record_crashes() -> None:

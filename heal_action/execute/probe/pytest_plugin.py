@@ -13,7 +13,7 @@ from typing import Any
 
 import pytest
 
-from . import channel
+from . import channel, pytest_selection
 from .debugger import describe
 
 channel.remove_from_variable("PYTEST_PLUGINS", __name__, ",")
@@ -32,6 +32,16 @@ def pytest_configure(config: Any) -> None:
     if not channel.request["streamed"]:
         config.option.tbstyle = "native"  # The default style can take longer than the tests.
     config.pluginmanager.register(Recorder(config), "heal-recorder")
+    config.pluginmanager.register(pytest_selection.Schedule(), "heal-schedule")
+    if "usage" in channel.request:
+        config.pluginmanager.register(pytest_selection.Usage(), "heal-usage")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
+    if channel.request.get("serial") and getattr(config.option, "numprocesses", None):
+        config.option.numprocesses = 0
+    yield
 
 
 class Recorder:

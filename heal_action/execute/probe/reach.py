@@ -1,4 +1,4 @@
-"""Records whether the watched lines run. It traces only from their files' import until all have been seen."""
+"""Records whether the watched lines run. Before Python 3.12 it traces, from their import until all are seen."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import threading
 from types import CodeType, FrameType
 from typing import Any
 
-from . import channel
+from . import calls, channel
 
 _waiting: dict[str, dict[int, list[int]]] = {}
 """By real path, then line: the positions in the request of the spans not yet seen."""
@@ -17,6 +17,7 @@ _by_code_file: dict[str, dict[int, list[int]]] = {}
 _lines_by_code: dict[int, tuple[CodeType, set[int | None]]] = {}
 """By id; the code is kept so that its id stays its own."""
 _realpath = os.path.realpath
+_tool = calls.claim_tool()
 
 
 def attach() -> None:
@@ -35,7 +36,11 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     if filename.startswith("<") or not (lines := _waiting.get(_realpath(filename))):
         return
     _by_code_file[filename] = lines
-    if sys.gettrace() in (None, _on_call):
+    if _tool is not None:
+        calls.monitoring.register_callback(_tool, calls.monitoring.events.LINE, _on_monitored_line)
+        for code in calls.nested(arguments[0]):
+            calls.monitoring.set_local_events(_tool, code, calls.monitoring.events.LINE)
+    elif sys.gettrace() in (None, _on_call):
         sys.settrace(_on_call)
         threading.settrace(_on_call)
     else:
@@ -51,16 +56,25 @@ def _on_call(frame: FrameType, event: str, argument: object) -> Any:
     return None
 
 
+def _on_monitored_line(code: CodeType, line: int) -> object:
+    _mark(_by_code_file.get(code.co_filename, {}), line)
+    return calls.monitoring.DISABLE
+
+
+def _mark(lines: dict[int, list[int]], reached: int) -> None:
+    for number in list(lines.get(reached, ())):
+        channel.send("reached", number)
+        _, first, last = channel.request["watch"][number]
+        for line in range(first, last + 1):
+            others = [other for other in lines.pop(line, ()) if other != number]
+            if others:
+                lines[line] = others
+
+
 def _on_line(frame: FrameType, event: str, argument: object) -> Any:
     lines = _by_code_file[frame.f_code.co_filename]
     if event == "line" and frame.f_lineno in lines:
-        for number in list(lines[frame.f_lineno]):
-            channel.send("reached", number)
-            _, first, last = channel.request["watch"][number]
-            for line in range(first, last + 1):
-                others = [other for other in lines.pop(line, ()) if other != number]
-                if others:
-                    lines[line] = others
+        _mark(lines, frame.f_lineno)
         if not any(_waiting.values()):
             sys.settrace(None)
     return _on_line

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any, Callable
 
-from . import channel
+from . import channel, unittest_selection
 from .debugger import describe
 
 _OUTCOMES = {
@@ -25,6 +25,7 @@ def attach() -> None:
     result, loader = sys.modules["unittest.result"].TestResult, sys.modules["unittest.loader"]
     for method, outcome in _OUTCOMES.items():
         setattr(result, method, _recording(getattr(result, method), outcome))
+    unittest_selection.attach(_is_the_run)
     original = loader._make_failed_import_test
 
     def failed_import(name: str, *rest: Any) -> Any:
@@ -36,10 +37,14 @@ def attach() -> None:
     vars(loader)["_make_failed_import_test"] = failed_import
 
 
+def _is_the_run(result: Any) -> bool:
+    """A plain TestResult belongs to a test that is itself testing tests."""
+    return hasattr(result, "separator1") and f"{__package__}.pytest_plugin" not in sys.modules
+
+
 def _recording(original: Callable[..., Any], outcome: str) -> Callable[..., Any]:
     def method(result: Any, test: Any, *details: Any, **named: Any) -> Any:
-        # A plain TestResult belongs to a test that is itself testing tests.
-        if hasattr(result, "separator1") and f"{__package__}.pytest_plugin" not in sys.modules:
+        if _is_the_run(result):
             _record(test, outcome, original.__name__, details)
         return original(result, test, *details, **named)
 

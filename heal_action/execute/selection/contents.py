@@ -1,0 +1,98 @@
+"""What the files and the environment hold now, as digests and outlines."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from hashlib import file_digest
+from pathlib import Path
+
+from msgspec import Struct
+
+from heal_action.execute.interpreter import Interpreter
+from heal_action.execute.selection import store
+from heal_action.execute.selection.outline import Outline, outline
+from heal_action.project.files import digest
+from heal_action.project.project import Project
+from heal_action.project.source import MAX_FILE_BYTES
+
+_BY_PRODUCTS = re.compile(
+    r"(^|/)(__pycache__|\.\w+_cache|\.hypothesis|\.coverage(\.[^/]*)?|self_heal_report.json)(/|$)"
+)
+_RUNNER_VARIABLES = re.compile(r"PYTHON(?!DONTWRITE|UNBUFFERED).*|PYTEST_(?!CURRENT|XDIST).*|DJANGO_.*|TZ|LANG|LC_ALL")
+_SHELL_VARIABLES = re.compile(r"PATH|(OLD)?PWD|SHLVL|VIRTUAL_ENV|PRE_COMMIT.*|GIT_.*|.?.?|.*[a-z].*")
+
+
+class _Stored(Struct):
+    digests: dict[str, tuple[int, int, int, str]] = {}
+    """By path: its size, its two times, and its digest."""
+    outlines: dict[str, Outline] = {}
+    """By digest."""
+
+
+class Contents:
+    def __init__(self, project: Project, path: Path) -> None:
+        self._project, self._path = project, path
+        self._stored = store.load(path, _Stored)
+        self._is_saved = True
+
+    def snapshot(self, others: Iterable[str] = ()) -> dict[str, str]:
+        """The digests of the project's files and of `others`. One that does not exist is left out."""
+        own = (path for path in self._project.files if not _BY_PRODUCTS.search(path))
+        return {path: found for path in {*own, ".env", *others} if (found := self.digest(path))}
+
+    def digest(self, path: str) -> str:
+        file = f"{self._project.root}/{path}"
+        try:
+            status = os.stat(file)
+            if stat.S_ISDIR(status.st_mode):
+                return digest(repr(sorted(name for name in os.listdir(file) if not _BY_PRODUCTS.search(name))).encode())
+            key, known = (status.st_size, status.st_mtime_ns, status.st_ctime_ns), self._stored.digests.get(path)
+            if known and known[:3] == key:
+                return known[3]
+            if not stat.S_ISREG(status.st_mode):
+                return ""
+            with open(file, "rb") as stream:
+                found = file_digest(stream, "sha256").hexdigest()[:20] + "x" * bool(status.st_mode & stat.S_IXUSR)
+        except (OSError, ValueError):
+            return ""
+        self._stored.digests[path], self._is_saved = (*key, found), False
+        return found
+
+    def outlines(self, files: Mapping[str, str]) -> dict[str, Outline]:
+        """Of the project's Python files in a snapshot that was just taken."""
+        known, found = self._stored.outlines, {}
+        for path in self._project.python_files:
+            with suppress(OSError, KeyError):
+                file = self._project.root / path
+                if files[path] not in known and path.endswith(".py") and file.stat().st_size <= MAX_FILE_BYTES:
+                    known[files[path]], self._is_saved = outline(file.read_bytes()), False
+                found[path] = known[files[path]]
+        return found
+
+    def earlier_outline(self, content: str) -> Outline | None:
+        return self._stored.outlines.get(content)
+
+    def save(self, maps: Iterable[store.Map]) -> None:
+        """Keeps only what the maps refer to."""
+        if not self._is_saved:
+            wanted = {content for each in maps for content in each.files.values()}
+            digests = {path: known for path, known in self._stored.digests.items() if known[3] in wanted}
+            outlines = {content: each for content, each in self._stored.outlines.items() if content in wanted}
+            store.save(self._path, _Stored(digests, outlines))
+            self._is_saved = True
+
+
+def environment_digest(python: Interpreter, variables: Mapping[str, str], outlines: Iterable[Outline]) -> str:
+    """Of the Python, its packages, and the variables that the runner reads or that the project's code names."""
+    words = "".join(part.words for each in outlines for parts in (each.statements, each.bodies) for part in parts)
+    named = [
+        (name, value)
+        for name, value in sorted(variables.items())
+        if _RUNNER_VARIABLES.fullmatch(name) or (not _SHELL_VARIABLES.fullmatch(name) and f" {name} " in words)
+    ]
+    # A package from a folder or a repository can change and keep its version.
+    direct = sorted(file for folder in python.import_path for file in folder.glob("*.dist-info/direct_url.json"))
+    records = [digest(record.read_bytes()) for file in direct if (record := file.with_name("RECORD")).is_file()]
+    return digest(ascii((python.version, sorted(python.packages().items()), records, named)).encode())
