@@ -87,7 +87,8 @@ def a_run(state, root, versions, faults):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_no_fault_at_any_write_loses_anything(tmp_path):
+def test_no_fault_at_any_write_loses_anything(tmp_path, monkeypatch):
+    monkeypatch.setattr("heal_action.project.files.REPLACE_PAUSES", (0, 0))
     chance, injected = random.Random(1), 0
     while injected < INJECTIONS:
         for kind, lasts in [("kill", False), *itertools.product((errno.ENOSPC, errno.EACCES), (False, True))]:
