@@ -72,6 +72,7 @@ class Judge:
     def _objection_before_trial(self, candidate: Candidate) -> str | None:
         from heal_action.verify import guards  # Late, since a healthy commit has no candidates.
 
+        self.session.budget.check()
         policy = self.session.policy
         if candidate.repair.action and not policy.may_act:
             return "a dry run does nothing that cannot be undone"

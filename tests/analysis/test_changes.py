@@ -40,6 +40,7 @@ PAY = "def charge(api, order):\n    reply = api.post('/charge', order.id, retry=
 WAIT = "def get(url, timeout=3):\n    return fetch(url, timeout=timeout).text\n"
 ROLE = "class Role(Enum):\n    GUEST = 1\n"
 USE = "def f():\n    return range(RETRIES)\n"
+HOOK = "class A:\n    def handle(self):\n        raise NotImplementedError\n"
 NOT_FOUND = "class NotFound(Error):\n    pass\n"
 
 
@@ -65,6 +66,8 @@ NOT_FOUND = "class NotFound(Error):\n    pass\n"
         ("RETRIES = 3\n", {"RETRIES": "COLUMNS"}, False),
         ("RETRIES = 3\n" + USE, {"RETRIES": "ATTEMPTS"}, True),
         ("RETRIES = 3\n" + USE, {"RETRIES": "ATTEMPTS", "3": "4"}, False),
+        (HOOK, {"handle": "process"}, False),
+        (HOOK + "class B(A):\n    def handle(self):\n        return self.x + 1\n", {"handle": "process"}, True),
         (WAIT, {"timeout=3": "limit=3", "=timeout": "=limit"}, True),
         (WAIT, {"timeout": "retries"}, False),
         (WAIT, {"timeout=3": "retries=3"}, False),

@@ -97,6 +97,8 @@ class DiffIndex:
 
 def _is_use_of(lost: LostName, use: UpdatedUse) -> bool:
     path = lost.new.qualified if lost.new else ()
+    if use.is_override:
+        return bool(lost.owner) and use.scope != path
     if use.callee:  # A keyword names a parameter or a field.
         return use.callee in (path[-2:] if path[-1:] == ("__init__",) else path[-1:])
     if not lost.new or not isinstance(lost.old.scope, Function):

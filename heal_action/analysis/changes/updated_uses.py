@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from heal_action.analysis.changes.shapes import Shape, shape_of
+from heal_action.analysis.changes.shapes import Shape, has_trivial_body, shape_of
 from heal_action.analysis.scopes import Scopes, scopes_of
 from heal_action.analysis.syntax_tree import Function, identifier, last_name
 from heal_action.project.source import Source
@@ -25,6 +25,7 @@ class UpdatedUse(NamedTuple):
     """The function or class that holds it, in both versions."""
     callee: str = ""
     """For a keyword argument."""
+    is_override: bool = False
 
 
 class _Statement(NamedTuple):
@@ -46,6 +47,7 @@ def updated_uses(old: Source, new: Source) -> Iterator[UpdatedUse]:
                 callees = _callees(scopes_of(new), after[now], put)
                 yield from (UpdatedUse(gone, put, new.path, now.scope, callee) for callee in callees)
     yield from _imports(old, new)
+    yield from _overrides(old, new)
 
 
 def _statements(source: Source) -> dict[_Statement, list[ast.AST]]:
@@ -80,6 +82,26 @@ def _is_use(scopes: Scopes, node: ast.Name | ast.Attribute) -> bool:
     if isinstance(node.ctx, ast.Store):
         return isinstance(node, ast.Attribute) and not {"__init__", "__post_init__"}.intersection(around)
     return bool(around) or not isinstance(scopes.parents[node], _LISTINGS)
+
+
+def _overrides(old: Source, new: Source) -> Iterator[UpdatedUse]:
+    """A subclass's method that has a new name, and is otherwise as it was."""
+    before, after = _methods(old), _methods(new)
+    added = {(scope, shape): name for (scope, name), shape in after.items() if (scope, name) not in before}
+    for (scope, name), shape in before.items():
+        if (scope, name) not in after and (scope, shape) in added:
+            yield UpdatedUse(name, added[scope, shape], new.path, scope, is_override=True)
+
+
+def _methods(source: Source) -> dict[tuple[tuple[str, ...], str], Shape]:
+    scopes = scopes_of(source)
+    subclasses = (owner for owner in scopes.all(ast.ClassDef) if owner.bases)
+    return {
+        (scopes.qualified(owner), method.name): shape_of(method.args, *method.body)
+        for owner in subclasses
+        for method in owner.body
+        if isinstance(method, Function) and not has_trivial_body(method)
+    }
 
 
 def _imports(old: Source, new: Source) -> Iterator[UpdatedUse]:

@@ -116,7 +116,7 @@ class StaleUses:
                 if not isinstance(method, Function) or lost.owner not in now.mro(Class(source, node)):
                     continue
                 change = self._changes.classify(lost)
-                if not isinstance(change, Replaced) or change.confidence is Confidence.GUESS:
+                if not isinstance(change, Replaced) or (change.evidence.shortfall and not change.is_identical):
                     continue
                 is_old = method.lineno not in self._codebase.project.changed_lines(source.path)
                 if is_old and change.new_name not in own:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from heal_action.analysis.imports import Import
+from heal_action.analysis.module_paths import leaf, parent
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.undefined_names import Undefined
 from heal_action.core.memo import memoize
@@ -64,5 +65,8 @@ def _submodule(finding: Finding, context: Context) -> Iterator[Repair]:
 
 def _exists(context: Context, importer: str, dotted: str) -> bool:
     if (stem := symbols(context).locate(importer, dotted)) is not None:
-        return symbols(context).layout.exists(stem)
+        # If the package tries to load it, the cause is in the module that failed to load.
+        return (
+            symbols(context).layout.exists(stem) and symbols(context).binding_module(parent(stem), leaf(stem)) is None
+        )
     return context.session.interpreter.has_module(dotted.replace(".", "/"))

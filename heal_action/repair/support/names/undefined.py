@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from enum import IntEnum
 
+from heal_action.analysis.changes.records import Renamed
 from heal_action.analysis.spelling import nearest
 from heal_action.analysis.undefined_names import Undefined, find_undefined, former_bindings
 from heal_action.core.memo import memoize
@@ -12,6 +13,7 @@ from heal_action.repair import Context, Finding, Kind, Repair
 from heal_action.repair.support.names import names_in_scope, typos
 from heal_action.repair.support.names.import_sources import offers
 from heal_action.repair.support.names.library_imports import Offer
+from heal_action.repair.support.names.missing import MissingName, causes
 from heal_action.repair.support.names.queries import (
     codebase,
     failure_at,
@@ -52,6 +54,8 @@ def repairs(finding: Finding, context: Context, mistake: Mistake) -> list[Repair
 
 @memoize
 def interpretations(context: Context, undefined: Undefined) -> list[Interpretation]:
+    if _was_renamed(context, undefined):
+        return []
     members = names_in_scope.members(context, undefined, failure_at(context, undefined))
     found = [option._replace(order=Mistake.SELF) for option in members]
     if _has_misspelt_import(context, undefined):
@@ -66,6 +70,12 @@ def interpretations(context: Context, undefined: Undefined) -> list[Interpretati
     if former is None or was_imported:
         found += [option for offer in offers(context, undefined) for option in _import(context, undefined, offer)]
     return ranked(found, tested=tests_can_refute(context))
+
+
+def _was_renamed(context: Context, undefined: Undefined) -> bool:
+    """Then the rename is the cause, even if it is only a guess, and another thing of the old name is no repair."""
+    found = causes(context, MissingName(undefined.here))
+    return any(isinstance(change, Renamed) and not change.is_import for change in found)
 
 
 def _has_misspelt_import(context: Context, undefined: Undefined) -> bool:
