@@ -70,7 +70,7 @@ class Observation:
     @property
     def unaffected(self) -> set[str]:
         """The collected tests that it was told to leave out."""
-        return self.collected.keys() & self._request.get("unaffected", ())
+        return set(self.collected).intersection(self._request.get("unaffected", ()))
 
     def ask_to_stop(self) -> None:
         (self._folder / "stop").touch()

@@ -11,7 +11,7 @@ from heal_action.project.checks import DeclaredCheck, plan_of
 from heal_action.project.checks.steps import split_options
 from heal_action.project.checks.tools import TOOLS
 
-_DROPPED = re.compile(
+_DROPPED = (
     r"-[svqx]+|--(verbose|quiet|exitfirst|maxfail|failfast|color|durations.*|basetemp|parallel|splits|group|shard-.*"
     r"|junit.*|html|self-contained-html|json-report.*|report-log|cov-report|cov-append|benchmark-(json|save|autosave)"
     r"|snapshot-update|inline-snapshot|force-regen|lf|last-failed|testmon.*)"

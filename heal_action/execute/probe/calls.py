@@ -70,7 +70,8 @@ class Tracer:
                 on_call(code)
 
         self._files, self._trace = files, trace
-        self._get, self._set = (sys.getprofile, sys.setprofile) if as_profiler else (sys.gettrace, sys.settrace)
+        self._get: Any = sys.getprofile if as_profiler else sys.gettrace
+        self._set: Any = sys.setprofile if as_profiler else sys.settrace
         (threading.setprofile if as_profiler else threading.settrace)(trace)
 
     def watch(self, module: CodeType) -> None:

@@ -86,7 +86,7 @@ class Contents:
 
 def environment_digest(python: Interpreter, variables: Mapping[str, str], outlines: Iterable[Outline]) -> str:
     """Of the Python, its packages, and the variables that the runner reads or that the project's code names."""
-    words = "".join(part.words for each in outlines for parts in (each.statements, each.bodies) for part in parts)
+    words = "".join(each.words for each in outlines)
     named = [
         (name, value)
         for name, value in sorted(variables.items())

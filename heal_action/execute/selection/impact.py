@@ -129,15 +129,15 @@ class Impact:
         """The code that names it without having run it, as a mock or `inspect` does."""
         name, is_local = changed.name.rpartition(".")[2], changed.role in ("import", "text")
         for path, outline in self._outlines.items():
-            parts = (*outline.statements, *outline.bodies)
             if path not in self._known:
                 continue
-            if is_local and path != owner and not any(mentions(part.words, _stem(owner)) for part in parts):
+            words = outline.words
+            if is_local and path != owner and not mentions(words, _stem(owner)):
                 continue
             imports = [each for each in outline.statements if each.role == "import"]
             names = {name, *(each.name for each in imports if each.digest.endswith(f":{name}"))}
             has_its_own = any(each.name == name and not mentions(each.words, _stem(owner)) for each in imports)
-            is_patched = any(mentions(part.words, "patch") or mentions(part.words, "setattr") for part in parts)
+            is_patched = _names_any(words, ("patch", "setattr"))
             if is_local and path != owner and has_its_own and not is_patched:
                 continue
             self.parts.update((path, body.name) for body in outline.bodies if _names_any(body.words, names))

@@ -47,6 +47,10 @@ class Outline(Struct, frozen=True, array_like=True):
     caching: tuple[int, ...] = ()
     """The first lines of the functions whose results may outlive a test."""
 
+    @property
+    def words(self) -> str:
+        return "".join([*(each.words for each in self.statements), *(each.words for each in self.bodies)])
+
     def name_at(self, line: int) -> str:
         return next((body.name for body in self.bodies if body.first <= line <= body.last), MODULE)
 
