@@ -37,7 +37,7 @@ def isolated_environment(monkeypatch, tmp_path_factory, programs):
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
     for name in list(os.environ):
-        if not name.upper().startswith((*NETWORK, "PYTEST_", "SYSTEMROOT", "TMP")):
+        if not name.upper().startswith((*NETWORK, "PYTEST_CURRENT", "SYSTEMROOT", "TMP")):
             monkeypatch.delenv(name)
     variables = {"HOME": home, "PATH": f"{TOOLS}{os.pathsep}{programs}", "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": 1}
     # The plugins of this project's own test run would only slow the projects under test.

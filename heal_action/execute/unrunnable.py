@@ -8,12 +8,11 @@ from heal_action.core.memo import memoize
 from heal_action.core.records import Command, CommandRun, Failure
 from heal_action.execute.session import Session
 from heal_action.project.checks import plan_of
-from heal_action.project.dependencies import Declarations, normalised
+from heal_action.project.dependencies import Declarations, install_advice, normalised
 from heal_action.project.project import is_test
 
 NO_TESTS_COLLECTED = 5
 USAGE_ERROR = 4
-_INSTALL = "Install the project with its test dependencies, or pass --python."
 _MISSING_PLUGIN = re.compile(r"unrecognized arguments: .*|Missing required plugins: .*|Unknown config option: .*")
 _NO_CONNECTION = re.compile(
     r"connection refused|could not connect|can't connect|could not translate host|name or service not known"
@@ -41,7 +40,7 @@ def excused(session: Session, run: CommandRun) -> tuple[CommandRun, Reasons]:
         # Beside a change to pytest's settings, an unknown option may be a slip.
         missing = _MISSING_PLUGIN.search(run.output) if run.status == USAGE_ERROR else None
         if missing and not _is_in_the_change(session, missing[0].partition(": ")[2].split()):
-            return replace(run, ok=True), {f"pytest lacks a plugin ({missing[0].strip()[:200]})": _INSTALL}
+            return replace(run, ok=True), {f"pytest lacks a plugin ({missing[0].strip()[:200]})": _cure(session)}
         return run, {}
     found = {
         test: why for test, failure in run.failures.items() if (why := reason(session, run.command, test, failure))
@@ -49,6 +48,10 @@ def excused(session: Session, run: CommandRun) -> tuple[CommandRun, Reasons]:
     failures = {test: failure for test, failure in run.failures.items() if test not in found}
     outcomes = {test: outcome for test, outcome in run.outcomes.items() if test not in found}
     return replace(run, ok=not failures, failures=failures, outcomes=outcomes), dict(found.values())
+
+
+def _cure(session: Session) -> str:
+    return install_advice(session.project, "the project and its test dependencies")
 
 
 def _collected_nothing(run: CommandRun) -> bool:
@@ -80,7 +83,7 @@ def reason(session: Session, command: Command, test: str, failure: Failure) -> t
     # Where heal may install, a missing package is a fault that it repairs.
     is_missing = is_collection and failure.exception == "ModuleNotFoundError" and not session.policy.may_install
     if is_missing and failure.name.isidentifier() and _is_not_installed(session, failure.name):
-        return f"{failure.name} is not installed for {session.interpreter.executable}", _INSTALL
+        return f"{failure.name} is not installed for {session.interpreter.executable}", _cure(session)
     return None
 
 

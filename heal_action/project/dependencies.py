@@ -126,6 +126,26 @@ class Declarations:
                     self._add(getattr(element, "value", None), "setup.py")
 
 
+def locked_install(project: Project) -> str:
+    """The command that installs the project from its lock file; empty if it has none."""
+    if has_uv_lock(project):
+        return "uv sync"
+    commands = {"poetry.lock": "poetry install", "pdm.lock": "pdm install", "Pipfile": "pipenv install -e ."}
+    return next((line for name, line in commands.items() if (project.root / name).exists()), "")
+
+
+def has_uv_lock(project: Project) -> bool:
+    """A workspace keeps one for all its members."""
+    folders = [project.root, *project.root.parents][: project.prefix.count("/") + 1]
+    return any((folder / "uv.lock").exists() for folder in folders)
+
+
+def install_advice(project: Project, packages: str) -> str:
+    """A sentence that says how to get packages that the project's checks need."""
+    how = f" with `{command}`" if (command := locked_install(project)) else ""
+    return f"Install {packages}{how}, or pass --python."
+
+
 def normalised(name: str) -> str:
     """A distribution's name in the form in which installers compare it."""
     return re.sub(r"[-_.]+", "-", name).lower()

@@ -181,7 +181,7 @@ def test_a_test_that_uses_git_cannot_touch_the_commit(shop, address, tmp_path, w
 
     status, output = call("git", "commit", "-m", "Work", *([] if way == "staged" else ["-a"]), cwd=folder)
 
-    assert (status, "1 test passed" in output) == (0, True), output
+    assert (status, "4 tests passed" in output) == (0, True), output
     assert call("git", "show", "--name-only", "--format=", cwd=folder)[1] == "tests/test_git.py\n"
     assert call("git", "status", "--porcelain", cwd=folder)[1] == ""
     assert shop.read(".git/config") == settings

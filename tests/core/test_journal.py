@@ -13,7 +13,6 @@ FIXED = BROKEN.removeprefix("import os\n")
 PAUSE = """
     import pathlib
     import time
-from functools import partial
 
     if "import os" not in pathlib.Path("a.py").read_text():
         pathlib.Path("../paused").touch()

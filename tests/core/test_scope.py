@@ -151,7 +151,7 @@ def test_a_read_only_file_is_left_alone(repo):
 
 
 def test_a_broken_ruff_configuration_is_owned_up_to(repo):
-    repo.write({"ruff.toml": "required-version = '==0.0.1'\n", "a.py": "X = 1\n"})
+    repo.write({"ruff.toml": "line-length = 'long'\n", "a.py": "X = 1\n"})
 
     assert "ruff failed" in repo.heal("--no-run").output
 

@@ -1,5 +1,7 @@
 """Which tests a change makes run, in what order, and what the hook's time limit keeps."""
 
+import shutil
+
 import pytest
 
 from heal_action.execute.selection.outline import outline
@@ -121,6 +123,8 @@ def check(repo, *arguments):
 
 def edit(repo, path, old, new):
     repo.git("checkout", ".")
+    # Python trusts its bytecode for a file that was restored within the same second.
+    shutil.rmtree(repo.root / "__pycache__", ignore_errors=True)
     assert old in repo.read(path)
     repo.write({path: repo.read(path).replace(old, new)})
 

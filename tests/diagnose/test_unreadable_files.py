@@ -15,4 +15,5 @@ def test_one_that_was_undecodable_before_is_only_noted(repo):
     repo.write({"a.py": b"x = '\xff'\ny = 1\n"})
     outcome = repo.heal("fix", "--no-run")
     assert outcome.status == 0
-    assert "Not checked: a.py is not valid utf-8" in outcome.output
+    assert "a.py is not valid utf-8" in outcome.output
+    assert outcome.report["verdict"] == "not checked"

@@ -84,11 +84,8 @@ def test_every_text_in_the_report_stays_text(fork, github):
             return {name: filled(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [filled(item) for item in value or [words] * (key in ("notes", "recommendations", "tests"))]
-        return (
-            words
-            if isinstance(value, str) and key not in ("head", "level", "final_status", "directory", "started_at")
-            else value
-        )
+        is_checked = key in ("head", "level", "final_status", "verdict", "directory", "started_at")
+        return words if isinstance(value, str) and not is_checked else value
 
     def unrepaired_too(content):
         errors = content["errors_classified"]

@@ -84,7 +84,7 @@ def test_a_refused_key_is_explained_once_and_never_shown(shop, server, monkeypat
     outcome = shop.heal(*ONLY_MODEL)
     assert (outcome.status, shop.read("shop.py"), len(server.received)) == (1, BROKEN, 1)
     assert "refused the key" in outcome.output
-    stored = [path.read_text() for path in (shop.root / ".git" / "heal").rglob("*.*") if path.suffix != ".msgpack"]
+    stored = [path.read_text("latin-1") for path in (shop.root / ".git" / "heal").rglob("*") if path.is_file()]
     assert "made-up-key-1234" not in "".join([outcome.output, *stored])
 
 

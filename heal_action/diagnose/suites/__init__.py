@@ -5,6 +5,7 @@ from heal_action.core.records import Command
 from heal_action.core.report import TESTS
 from heal_action.diagnose.suites import declared, discovered
 from heal_action.execute.session import Session
+from heal_action.project.dependencies import install_advice
 
 
 @memoize
@@ -22,5 +23,5 @@ def suites(session: Session) -> tuple[Command, ...]:
             runnable.append(command)
         else:
             cause = f"{package} is not installed for {python.executable}"
-            session.not_checked(TESTS, cause, "Install the project's test dependencies, or pass --python.")
+            session.not_checked(TESTS, cause, install_advice(session.project, "the project's test dependencies"))
     return tuple(runnable)

@@ -137,6 +137,10 @@ class Selector:
                 tests[name] = old if is_kept else replace(old, state="waiting")
         # Such as a file that could not be collected.
         tests |= {name: Test(name, "failed") for name in seen.failures if name not in tests}
+        if self._session.redact(listing := "\n".join(tests)) != listing:
+            # An id that holds a secret is not stored, so its test always runs.
+            safe = ((self._session.redact(name), name, test) for name, test in tests.items())
+            tests = {shown: test if shown == name else Test(test.file) for shown, name, test in safe}
         if not (run.ok or run.failures):
             tests[""] = Test("", "failed")
         now = self._contents.snapshot(path for path, _ in table.parts)

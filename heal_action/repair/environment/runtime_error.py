@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from heal_action.core.records import Failure, Frame, Value
 from heal_action.diagnose import environment_faults
+from heal_action.project.dependencies import locked_install
 from heal_action.repair import Context, Explanation, Finding, Kind, Stage, Tier, repairer
-from heal_action.repair.support.environment import installers
 
 
 class FailingLine(NamedTuple):
@@ -34,7 +34,7 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
             yield Explanation(error_line, "heal edits only Python, so correct this by hand.")
     elif failure.kind is Kind.MISSING_MODULE and f"src/{finding.name}/__init__.py" in context.project.python_files:
         cause = f"src/{finding.name} is not installed, and `src` is not on the import path."
-        command = installers.project_install(context.project)
+        command = locked_install(context.project) or "pip install -e ."
         yield Explanation(cause, f"Install the project into its environment, as with `{command}`.")
     elif frame := failure.place:
         source = context.project.readable(frame.path)

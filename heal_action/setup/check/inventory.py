@@ -17,11 +17,11 @@ from heal_action.diagnose import test_plan
 from heal_action.diagnose.checkers import Check, discover
 from heal_action.execute import command_line
 from heal_action.execute.session import Session
+from heal_action.project.dependencies import locked_install
 from heal_action.project.project import Project, is_test
 from heal_action.state.folder import State
 
 VERSION_SECONDS = 60
-_INSTALL = "Install it with `{python} -m pip install {name}`."
 
 
 class Result(NamedTuple):
@@ -47,7 +47,7 @@ def check_tools(session: Session) -> Iterator[Result]:
     for check in discover():
         if (tool := check.tool) and tool.name not in listed and (tool.bundled or is_used(session, check)):
             listed.add(tool.name)
-            cure = _INSTALL.format(python=session.interpreter.executable, name=tool.name)
+            cure = _how_to_install(session, tool.name)
             result = _program(session, tool.name, tool.locate(session), cure)
             unused = result._replace(ok=result.ok or None, detail=f"{result.detail} (not set up in this project)")
             yield result if tool.has_defaults or is_used(session, check) else unused
@@ -66,6 +66,12 @@ def fingerprints(session: Session, programs: Iterable[str | None]) -> list[objec
     found: list[object] = [(path, os.path.getsize(path), _version(session, path)) for path in programs if path]
     variables = {name: value for name, value in python.environment.items() if re.match("PYTEST_[AP]|RUFF|MYPY", name)}
     return [*found, python.packages(), variables]
+
+
+def _how_to_install(session: Session, name: str) -> str:
+    if command := locked_install(session.project):
+        return f"Declare {name} as a development dependency, and run `{command}`."
+    return f"Install it with `{session.interpreter.executable} -m pip install {name}`."
 
 
 def _version(session: Session, program: str) -> str:
@@ -116,7 +122,7 @@ def _test_runner(session: Session) -> Iterator[Result]:
         yield Result("tests", True, "unittest")
     else:
         is_needed = any(map(is_test, session.project.python_files))
-        cure = _INSTALL.format(python=python.executable, name="pytest")
+        cure = _how_to_install(session, "pytest")
         yield Result("tests", False if is_needed else None, f"pytest was not found. {cure}")
 
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from heal_action.core.records import Action
 from heal_action.execute.session import Session
 from heal_action.project.config_files import lookup
-from heal_action.project.dependencies import Declaration, Declarations, normalised
-from heal_action.project.project import Project
+from heal_action.project.dependencies import Declaration, Declarations, has_uv_lock, normalised
 from heal_action.repair.support.environment import tools
 
 
@@ -36,25 +35,11 @@ def advice(session: Session, wanted: Declaration, install: Install) -> str:
     root = session.project.root
     if install.tool == "poetry" or install.arguments[0] == "sync" or wanted.entry:
         return str(install)
-    if wanted.keys and _has_uv_lock(session.project):
+    if wanted.keys and has_uv_lock(session.project):
         return shlex.join(["uv", "sync", *_selection(wanted, "--group", "--extra")])
     if (root / "pdm.lock").exists():
         return shlex.join(["pdm", "install", *_selection(wanted, "--group", "--group")])
     return "pipenv install --dev" if (root / "Pipfile").exists() else str(install)
-
-
-def project_install(project: Project) -> str:
-    """The command that installs the project itself."""
-    if _has_uv_lock(project):
-        return "uv sync"
-    commands = {"poetry.lock": "poetry install", "pdm.lock": "pdm install", "Pipfile": "pipenv install -e ."}
-    return next((line for name, line in commands.items() if (project.root / name).exists()), "pip install -e .")
-
-
-def _has_uv_lock(project: Project) -> bool:
-    """A workspace keeps one for all its members."""
-    folders = [project.root, *project.root.parents][: project.prefix.count("/") + 1]
-    return any((folder / "uv.lock").exists() for folder in folders)
 
 
 def refusal(session: Session, install: Install) -> str:
