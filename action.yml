@@ -117,6 +117,15 @@ runs:
         key: ${{ steps.locate.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ steps.locate.outputs.log-key }}
 
+    - name: Restore the test map
+      if: inputs.publish == '' && steps.locate.outputs.state != ''
+      continue-on-error: true # GitHub Enterprise Server may have no cache
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ steps.locate.outputs.state }}/cache/test-maps-1
+        key: tests-${{ steps.locate.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: tests-${{ steps.locate.outputs.log-key }}
+
     - id: heal
       name: Heal
       shell: bash
@@ -146,6 +155,14 @@ runs:
           ${{ steps.locate.outputs.state }}/healing-log*.jsonl
           ${{ steps.locate.outputs.state }}/cache/canaries-1
         key: ${{ steps.locate.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
+
+    - name: Save the test map
+      if: steps.heal.outputs.report != '' && steps.locate.outputs.state != ''
+      continue-on-error: true # GitHub Enterprise Server may have no cache
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ steps.locate.outputs.state }}/cache/test-maps-1
+        key: tests-${{ steps.locate.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Upload the patch and the report
       if: steps.heal.outputs.artifact != ''

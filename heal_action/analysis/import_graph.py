@@ -101,6 +101,10 @@ class ImportGraph:
                 continue
             yield path, entry
 
+    def importers(self, path: str) -> set[str]:
+        """The files that may name it in an import of their own."""
+        return {self._paths[position] for name in module_names(path) for position in self._importers.get(name, ())}
+
     def reaching(self, paths: Iterable[str]) -> set[str]:
         """`paths`, and every Python file whose import may run one of them."""
         found = set(paths)

@@ -21,6 +21,7 @@ class Usage:
     attributes: tuple[str, ...]
     """`("path", "join")` for `os.path.join(a, b)`."""
     call: ast.Call | None
+    """A decorator counts as called."""
 
 
 def usage_of(scopes: Scopes, node: ast.AST) -> Usage:
@@ -28,6 +29,8 @@ def usage_of(scopes: Scopes, node: ast.AST) -> Usage:
     while isinstance(parent := scopes.parents[node], ast.Attribute) and isinstance(parent.ctx, ast.Load):
         attributes.append(parent.attr)
         node = parent
+    if isinstance(node, ast.expr) and node in getattr(parent, "decorator_list", ()):
+        return Usage(tuple(attributes), ast.copy_location(ast.Call(node, [ast.Constant(...)], []), node))
     return Usage(tuple(attributes), parent if isinstance(parent, ast.Call) and parent.func is node else None)
 
 

@@ -10,7 +10,7 @@ from heal_action.core.errors import HealError
 from heal_action.core.settings import Mode, Scope
 from heal_action.engine import min_changes, run
 from heal_action.output import finish, terminal
-from heal_action.project.git import Git
+from heal_action.project.git import DIFF, Git
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     root, settings = options.load(arguments, Mode(arguments.hook or "fix"))
     scope = _scope(arguments)
+    if scope == Scope() and _has_just_merged(root):
+        scope = Scope(since="HEAD^1", merged="HEAD^2")
     if verdict := _other_commit(arguments, root):
         print(f"heal: {verdict}", file=sys.stdout if settings.format == "text" else sys.stderr)
         return 0
@@ -51,6 +53,12 @@ def _other_commit(arguments: argparse.Namespace, root: Path) -> str:
         return ""
     name = os.environ.get("PRE_COMMIT_LOCAL_BRANCH", pushed[:12]).removeprefix("refs/heads/")
     return f"Not checked: you are pushing {name}, which is not checked out. Check it out first to have it checked."
+
+
+def _has_just_merged(root: Path) -> bool:
+    """Two sides that were each green can be red together, and nothing then differs from HEAD."""
+    git = Git(root)
+    return bool(git.commit_id("HEAD^2")) and not git.query(*DIFF, "--numstat", "HEAD", "--")
 
 
 def _scope(arguments: argparse.Namespace) -> Scope:

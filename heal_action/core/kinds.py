@@ -89,6 +89,9 @@ class Kind(StrEnum):
     FAILED_HOOK = "failed-hook"
     STALE_OUTPUT = "stale-output"
 
+    # git.
+    UNTRACKED_FILE = "untracked-file"  # path
+
 
 IMPORT_KINDS = frozenset(
     {Kind.MISSING_MODULE, Kind.CANNOT_IMPORT_NAME, Kind.IMPORT_BEYOND_TOP_LEVEL, Kind.IMPORT_CYCLE, Kind.IMPORT_ERROR}

@@ -25,6 +25,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     """The job is to make one command work: it is not run without need, and once it passes nothing else counts."""
     in_hook: bool
     """Other hooks run beside heal, with tools of their own, and someone is waiting."""
+    judges_commit: bool
+    """Only what the commit itself breaks counts: not an old or flaky failure, but a file that it leaves out."""
 
     @classmethod
     def of(cls, settings: Settings) -> "Policy":
@@ -43,4 +45,5 @@ class Policy(Struct, frozen=True, kw_only=True):
             advice="none" if runs_script else "quick" if in_commit_hook else "all",
             runs_script=runs_script,
             in_hook=in_hook,
+            judges_commit=in_commit_hook,
         )

@@ -77,6 +77,8 @@ class Scope(Struct, frozen=True):
     since: str = ""
     everything: bool = False
     tracked_only: bool = False
+    merged: str = ""
+    """The other side of the merge that is being checked. What its files already had wrong is not new."""
 
 
 class Settings(Table, frozen=True):

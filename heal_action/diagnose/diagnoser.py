@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Command, CommandRun, Finding, Span
 from heal_action.diagnose import advice, failures
+from heal_action.diagnose.attribution import forgotten_files
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.diagnose.static import Background, StaticAnalysis
 from heal_action.execute.runner import CannotRunError, Runner
@@ -22,6 +23,8 @@ class Diagnoser:
         self.runner = runner
         runner.importing = self._importing
         self._analysis = StaticAnalysis(session)
+        self._forgotten: list[Finding] = []
+        """Files that the commit leaves out. No edit changes that."""
 
     def _importing(self) -> set[str]:
         from heal_action.analysis.import_graph import import_graph
@@ -35,21 +38,30 @@ class Diagnoser:
         if session.policy.runs_script:
             runs = self._first_runs()
             return self.diagnosis([] if all(run.ok for run in runs) else self.static(), runs)
-        static = Background(self.static)
+        static = Background(self._checked)
         runs = self._first_runs()
-        return self.diagnosis(static.result(), runs)
+        if session.policy.judges_commit and session.settings.wants("environment"):
+            self._forgotten = forgotten_files.findings(session, self.runner, runs)
+        return self.diagnosis([*static.result(), *self._forgotten], runs)
 
     def _first_runs(self) -> list[CommandRun]:
         runs = []
         watch = advice.watch(self._session) if self.runner.commands else []
         for command in self.runner.commands:
             try:
-                runs.append(self._given(command) or self.runner.run(command, watch=watch))
+                runs.append(self._given(command) or self._without_excused(self.runner.run(command, watch=watch)))
             except CannotRunError:
                 break
             if runs[-1].cut:
                 break
         return runs
+
+    def _without_excused(self, run: CommandRun) -> CommandRun:
+        if run.ok:
+            return run
+        from heal_action.diagnose.attribution import excuses
+
+        return excuses.without_excused(self._session, self.runner, run)
 
     def _given(self, command: Command) -> CommandRun | None:
         if not self._session.settings.junit:
@@ -59,6 +71,9 @@ class Diagnoser:
         return first_run(self._session, self.runner, command)
 
     def static(self, edited: Collection[str] = ()) -> list[Finding]:
+        return [*self._checked(edited), *self._forgotten]
+
+    def _checked(self, edited: Collection[str] = ()) -> list[Finding]:
         found = self._analysis.findings(edited)
         unknown = [finding for finding in found if finding.is_syntax_error and finding.kind not in _IN_ANY_VERSION]
         if unknown and (cause := why_syntax_is_unknown(self._session)):

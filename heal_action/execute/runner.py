@@ -51,15 +51,14 @@ class Runner:
         """Of commands that are not repeatable."""
         self.limits: dict[Command, float] = {}
         """Time limits that override every other, for a retry with more time."""
-        self.tolerated: set[str] = set()
-        """Tests whose failure does not end a run under the commit hook early."""
         self.importing: Callable[[], Collection[str]] = tuple
         """Gives the files whose imports lead to the change. It only orders tests."""
         self._started: set[Command] = set()
         self._set_up: set[Command] = set()
         self._measured: dict[Command, float] = {}
         self._tally = Tally(session)
-        self._hook_time = session.policy.time_limit
+        self.hook_time = session.policy.time_limit
+        """What is left of the commit hook's seconds."""
         for change in session.project.changes if commands else ():
             if change.new and change.new.endswith(".py"):
                 drop_stale_bytecode(session.project.root / change.new)
@@ -110,6 +109,14 @@ class Runner:
         self._log(run)
         return run
 
+    def users(self, command: Command, paths: Collection[str]) -> dict[str, set[str]] | None:
+        """The tests that are known to use each of those files that any does. None where there is no map."""
+        return self._selector(command).users(paths) if command.discovered else None
+
+    def passed_earlier(self, command: Command) -> set[str]:
+        """The tests that passed in the map which the last run of a suite started from."""
+        return self._selector(command).passed_earlier if command.discovered else set()
+
     @memoize
     def _selector(self, command: Command) -> "Selector":
         from heal_action.execute.selection.selector import Selector
@@ -123,7 +130,7 @@ class Runner:
             "streamed": command.streamed,
             "tidy": command.discovered,
             "coverage": is_whole and only is None,  # A floor on coverage says nothing about a part of the suite.
-            "limited": self._hook_time is not None,
+            "limited": self.hook_time is not None,
         }
 
     def _observe(
@@ -142,13 +149,13 @@ class Runner:
         session.log.doing("execute", "run", f"Running {display(command)}")
 
         def blocks(test: str, failure: Failure) -> bool:
-            is_excused = test in self.tolerated or session.settings.is_known_failing(test)
-            return only is None and not (is_excused or unrunnable.reason(session, command, test, failure))
+            is_excused = session.settings.is_known_failing(test) or unrunnable.reason(session, command, test, failure)
+            return only is None and not is_excused
 
         # The probe's records are not redacted, so they do not outlive the command.
         with TemporaryDirectory(prefix="probe-", dir=session.folder.resolve(), ignore_cleanup_errors=True) as folder:
             seen = Observation(session.project, Path(folder), only, watch, request)
-            deadline = None if self._hook_time is None else Deadline(seen, self._hook_time, blocks)
+            deadline = None if self.hook_time is None else Deadline(seen, self.hook_time, blocks)
             limits = self._limits(command, seen, trial=trial)
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
@@ -160,15 +167,15 @@ class Runner:
                 echo=echo if command.streamed else None,
             )
             stopped = bool(deadline and deadline.has_asked) or not session.budget.remaining
-            if self._hook_time is not None:
-                self._hook_time -= done.seconds
-                stopped |= self._hook_time <= 0
+            if self.hook_time is not None:
+                self.hook_time -= done.seconds
+                stopped |= self.hook_time <= 0
             return results.of(session, command, done, seen, stopped=stopped), seen
 
     def _without_the_probes_failures(self, run: CommandRun) -> CommandRun:
         """Watching a test takes room on its stack, so one that ran out of it gets a second run, unwatched."""
         tests = {test for test, failure in run.failures.items() if test and failure.exception == "RecursionError"}
-        if not tests or not run.command.repeatable or (self._hook_time is not None and self._hook_time <= 0):
+        if not tests or not run.command.repeatable or (self.hook_time is not None and self.hook_time <= 0):
             return run
         again, _ = self._observe(run.command, tests, (), self._request(run.command, tests))
         passed = tests & again.tests("passed")
@@ -178,7 +185,7 @@ class Runner:
     def _check_allowed(self, command: Command) -> None:
         settings = self._session.settings
         self._session.budget.check()
-        if self._hook_time is not None and self._hook_time <= 0:
+        if self.hook_time is not None and self.hook_time <= 0:
             self._tally.out_of_time(command)
             raise CannotRunError
         if command in self._started and not command.repeatable:
@@ -228,7 +235,7 @@ class Runner:
             seconds = max(RERUN_FACTOR * self._measured[command], MIN_TIME_LIMIT * (1 if trial else RERUN_FACTOR))
         elif not seconds and trial and command.repeatable:
             seconds = UNMEASURED_TRIAL_LIMIT
-        return min(filter(None, (seconds, self._hook_time, session.budget.remaining)), default=0)
+        return min(filter(None, (seconds, self.hook_time, session.budget.remaining)), default=0)
 
     def _limits(self, command: Command, observation: Observation, *, trial: bool) -> process.Limits:
         settings = self._session.settings

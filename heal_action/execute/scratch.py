@@ -50,7 +50,7 @@ class Scratch:
             Git(folder).run("init", "--quiet", str(self.top), env=_OTHER_REPOSITORY)
             names, ignored = project.list_files(), []
         environments = tuple(name.removesuffix("pyvenv.cfg") for name in names if name.endswith("/pyvenv.cfg"))
-        own = [name for name in dict.fromkeys(names) if not name.startswith(environments) and not _is_cache(name)]
+        own = [name for name in dict.fromkeys(names) if not name.startswith(environments) and not is_cache(name)]
         copied = [name for name in own if self._copy(name)]
         self._stamps = {name: self._stamp(name) for name in copied}
         self._unwatched = {*ignored, *environments, *(name for name in own if name not in self._stamps)}
@@ -91,7 +91,7 @@ class Scratch:
         engine = session.settings.engines.get(name)
         seconds = (engine and engine.timeout) or session.policy.time_limit or session.budget.remaining / 2
         limits = process.Limits(min(seconds, session.budget.remaining))
-        done = process.run(argv, self.root / folder, self._variables(variables), limits)
+        done = process.run(argv, self.root / folder, self.variables(variables), limits)
         if done.killed:
             session.budget.check()
             raise ToolError(f"It was stopped at its time limit. Raise `engines.{name}.timeout`.")
@@ -99,7 +99,7 @@ class Scratch:
         session.log.write("execute", name, f"{' '.join(argv[:20])} exited with {done.status}\n{output[-5000:]}")
         return done.status, output
 
-    def _variables(self, extra: Mapping[str, str]) -> dict[str, str]:
+    def variables(self, extra: Mapping[str, str]) -> dict[str, str]:
         interpreter = self._session.interpreter
         variables = {**interpreter.environment, **extra, "NO_COLOR": "1"}
         variables |= {"UV_NO_SYNC": "1", "UV_PYTHON_DOWNLOADS": "never"}
@@ -120,7 +120,7 @@ class Scratch:
         changes = self._session.project.git_changes
         prefix, found = self._session.project.prefix, {}
         for name in sorted({*listed, *self._stamps}):
-            is_watched = name in self._stamps or not (f"{name}/".startswith(folders) or _is_cache(name))
+            is_watched = name in self._stamps or not (f"{name}/".startswith(folders) or is_cache(name))
             if is_watched and name.startswith(prefix) and self._stamp(name) != self._stamps.get(name):
                 new = _content(self.top / name)
                 new = new and new.replace(os.fsencode(self.top), os.fsencode(self._original))
@@ -130,7 +130,7 @@ class Scratch:
         return {path: content for path, content in found.items() if path not in ignored}
 
 
-def _is_cache(name: str) -> bool:
+def is_cache(name: str) -> bool:
     return not _CACHES.isdisjoint(name.split("/"))
 
 

@@ -125,11 +125,12 @@ class Changes:
             return set()
         # AUTO_MERGE is the tree as git merged it, conflict markers included.
         trees = {self._git.query("rev-parse", "--verify", "--quiet", side) for side in (*sides, "AUTO_MERGE")} - {""}
-        changed = self._differing(self.head)
-        found = {path for tree in trees for path in changed - self._differing(tree)}
+        changed = self.differing(self.head)
+        found = {path for tree in trees for path in changed - self.differing(tree)}
         return {path for path in found if b"\n<<<<<<< " not in b"\n" + read_start(self._root / path)}
 
-    def _differing(self, tree: str) -> set[str]:
+    @memoize
+    def differing(self, tree: str) -> set[str]:
         counts = self._git.names(*DIFF, "--numstat", "--no-renames", "-z", tree, "--")
         return self._within(line.split("\t", 2)[-1] for line in counts)
 

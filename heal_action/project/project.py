@@ -225,12 +225,17 @@ class Project:
         """The version whose findings were there before; None if all the file's findings count as new."""
         if path in self._checked_whole:
             return None
-        if path in self._change_by_path and not self.scope.everything:
+        if path in self._change_by_path and not (self.scope.everything or self._is_as_merged(path)):
             base, is_old = self.base_source(path), self._change_by_path[path].old is not None
             is_unknown = not base and is_old and self.git_changes and self.git_changes.lacks_contents
             # What cannot be compared is not blamed on the change, but a file must still compile.
             return self.original(path) if is_unknown and self.original(path).tree else base
         return self.original(path)
+
+    def _is_as_merged(self, path: str) -> bool:
+        if not (self.git_changes and self.scope.merged and self._change_by_path[path].tracked):
+            return False
+        return path not in self.git_changes.differing(self.scope.merged)
 
     def changed_lines(self, path: str) -> set[int]:
         """The lines of the file as it stands that the change, or a repair, wrote."""

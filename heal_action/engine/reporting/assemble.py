@@ -12,7 +12,7 @@ from heal_action.core.report import CommandRecord, FinalStatus, Report, RunRecor
 from heal_action.diagnose import advice as analysis
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.engine.queue import ProposalQueue
-from heal_action.engine.reporting import checks, errors, prevention, repairs
+from heal_action.engine.reporting import causes, checks, errors, prevention, repairs
 from heal_action.execute.runner import display
 from heal_action.project import diffs
 from heal_action.project.project import Project
@@ -33,7 +33,8 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
     final = steps.diagnosis_after(kept)
     green = final.green
     fixes = repairs.records(judge, 0, kept)
-    classified = errors.classified(project, steps.between(0, kept), final, queue)
+    problems = [(finding, errors.remaining(project, finding, final, queue)) for finding in final.blocking]
+    classified = [*causes.by_cause(judge, kept, problems), *errors.repaired(steps.between(0, kept), final, queue)]
     hints = analysis.findings(session, steps.start, final)
     advice = [errors.remaining(project, finding, final, queue) for finding in hints]
     if len(advice) > MAX_ADVICE:

@@ -18,11 +18,11 @@ MAX_FRAMES = 6
 MAX_VALUES = 8
 MAX_ATTEMPTS = 8
 OUTPUT_LINES = 20
+NO_REPAIR = "No repair was made."
 
 
-def classified(project: Project, steps: Sequence[Trial], final: Diagnosis, queue: ProposalQueue) -> list[ErrorRecord]:
-    """What remains first, then what went."""
-    records = [remaining(project, finding, final, queue) for finding in final.blocking]
+def repaired(steps: Sequence[Trial], final: Diagnosis, queue: ProposalQueue) -> list[ErrorRecord]:
+    records = []
     left = Counter(finding.key for finding in final.blocking)
     caused = {finding.key for step in steps for finding in step.tolerated}
     listed: Counter[str] = Counter()
@@ -79,7 +79,7 @@ def _fallback_advice(finding: Finding) -> str:
     if not finding.blocking:
         return ""
     place = f"{finding.path}:{finding.line}" if finding.path else "the command's output"
-    return f"No repair was made. Start at {place}."
+    return f"{NO_REPAIR} Start at {place}."
 
 
 def _traceback(project: Project, failure: Failure) -> str:

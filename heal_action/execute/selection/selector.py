@@ -49,6 +49,7 @@ class Selector:
         self._suite = store.load(self._path, store.Suite)
         self._contents = Contents(session.project, self._path.with_suffix(".files"))
         self._first: frozenset[str] | None = None
+        self.passed_earlier: set[str] = set()
 
     def choose(self, watch: Sequence[Span]) -> Choice:
         """The tests that use the lines of `watch` run in any case."""
@@ -60,6 +61,7 @@ class Selector:
         first_time = Choice(Map(), files, outlines, environment, "there is no map of them yet")
         choice = max(choices, key=lambda choice: len(choice.unaffected), default=first_time)
         failed = {name for name, test in maps[0].tests.items() if test.state == "failed"} if maps else set()
+        self.passed_earlier = {name for name, test in choice.base.tests.items() if test.state == "passed"}
         choice.still_valid -= failed | self._suite.always
         choice.unaffected &= choice.still_valid
         if session.project.scope.everything or session.policy.tests_everything:
@@ -149,6 +151,15 @@ class Selector:
         self._suite.add(Map(choice.environment, now | edited, table.parts, packed(shared), tests))
         self._contents.save(self._suite.maps)
         store.save(self._path, self._suite)
+
+    def users(self, paths: Collection[str]) -> dict[str, set[str]] | None:
+        """By the newest map. A file that is used outside the tests has no users of its own."""
+        if not self._suite.maps:
+            return None
+        latest = self._suite.maps[0]
+        used = {path for path, _ in latest.parts if path in paths}
+        masks = {path: latest.mask(part for part in latest.parts if part[0] == path) for path in used}
+        return {path: {name for name, test in latest.tests.items() if bits(test.uses) & masks[path]} for path in used}
 
     def _audit(self, choice: Choice, run: CommandRun) -> None:
         """A full run shows whether the map would have missed a failure."""

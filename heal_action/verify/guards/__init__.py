@@ -8,7 +8,16 @@ from collections.abc import Iterator
 
 from heal_action.core.errors import UnreadableError
 from heal_action.execute.session import Session
-from heal_action.verify.guards import configuration, expectations, handlers, hard_coding, losses, paths, suppressions
+from heal_action.verify.guards import (
+    configuration,
+    expectations,
+    handlers,
+    hard_coding,
+    import_order,
+    losses,
+    paths,
+    suppressions,
+)
 from heal_action.verify.guards.revision import Revision
 from heal_action.verify.trial import Candidate
 
@@ -35,7 +44,7 @@ def _objections(session: Session, candidate: Candidate) -> Iterator[str]:
     for guard in (paths, configuration, expectations):
         for revision in revisions:
             yield from guard.objections(revision)
-    for guard in (suppressions, handlers, hard_coding, losses):
+    for guard in (suppressions, handlers, hard_coding, import_order, losses):
         # What generated code looks like is its generator's business.
         for revision in (revision for revision in revisions if not revision.is_regenerated):
             yield from guard.objections(revision)

@@ -23,6 +23,13 @@ PREFERRED_MODULES = (
 )
 """Standard modules whose members are mostly imported by name, best first."""
 
+ORDINARY_WORDS = frozenset(
+    {"fill", "wrap", "indent", "shorten", "count", "product", "cycle", "repeat", "compress", "accumulate", "chain"}
+    | {"cache", "reduce", "copy", "replace", "field", "fields", "cast", "call", "patch", "seal", "unique", "verify"}
+    | {"member", "closing", "suppress", "date", "time", "batched", "combinations", "permutations", "pairwise"}
+)
+"""Members of those modules that may as well be functions which the author has yet to write."""
+
 OTHER_MODULES = (
     *("math", "operator", "os.path", "time", "random", "statistics", "json", "re", "string", "types", "os", "sys"),
     *("heapq", "bisect", "urllib.parse", "tempfile", "shutil", "subprocess", "threading", "queue", "warnings"),
@@ -74,8 +81,7 @@ def rated(undefined: Undefined, imports: tuple[Import, ...], reason: str, *, is_
     if any(usage.attributes for usage in undefined.usages):
         return Offer(imports, reason, 0.2 if is_module else 0.8)
     is_plain_word = undefined.name.islower() and len(words(undefined.name)) == 1
-    is_decorator = any(use.node in getattr(use.parent, "decorator_list", ()) for use in undefined.everywhere)
-    if is_plain_word and not is_decorator and not any(usage.call for usage in undefined.usages):
+    if is_plain_word and not any(usage.call for usage in undefined.usages):
         is_type = any(undefined.scopes.is_in_annotation(use.node) for use in undefined.everywhere)
         if is_module or not is_type:
             return Offer(imports, reason, 1.9, BY_NAME_ALONE if is_module else _MAY_BE_UNWRITTEN)
@@ -102,10 +108,11 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
     first = ["collections"] if any(usage.call for usage in undefined.usages) else []
     modules = ["asyncio"] if is_awaited else dict.fromkeys([*first, *imported, *PREFERRED_MODULES, *OTHER_MODULES])
     members = [Import(module, name) for module in modules if name[0] != "_" and _may_have(module, name)]
+    usual = () if name in ORDINARY_WORDS else PREFERRED_MODULES
     for rank, offer in enumerate(confirmed(context, undefined, members, "That standard module defines it.")):
         if rank:
             yield offer._replace(cost=offer.cost + 1 + rank, evidence=BY_NAME_ALONE)
-        elif offer.imports[0].module in (*PREFERRED_MODULES, *imported) or len(words(name)) > 1:
+        elif offer.imports[0].module in (*usual, *imported) or len(words(name)) > 1:
             is_backed = offer.imports[0].module in imported and _is_passed_as_a_function(context, undefined)
             yield offer if offer.cost < 1 or is_backed else offer._replace(evidence=BY_NAME_ALONE)
         else:  # `parse` or `Event` may as well be something that was never written.
