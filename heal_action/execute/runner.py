@@ -46,7 +46,7 @@ class Runner:
         self._session = session
         self.commands = tuple(commands)
         self.extra_paths: set[str] = set()
-        """Files outside the scope whose tests have been added to the commands."""
+        """Files outside the scope whose scripts have been added to the commands."""
         self.reruns = 0
         """Of commands that are not repeatable."""
         self.limits: dict[Command, float] = {}
