@@ -23,6 +23,7 @@ class Origin(NamedTuple):
     diff: str
     proved: bool
     """The tests pass without it. Otherwise it is only the one changed place that they can depend on."""
+    last_line: int = 0
 
 
 class _Part(NamedTuple):
@@ -54,7 +55,8 @@ class _Part(NamedTuple):
         if len(added) > MAX_LINES_SHOWN and ran:
             line, removed = ran[0], []
         shown = [f"+{self.new.line(at)}"[:200] for at in added if at >= line]
-        return Origin(self.new.path, line, "\n".join(removed[:MAX_LINES_SHOWN] + shown[:MAX_LINES_SHOWN]), proved)
+        diff = "\n".join(removed[:MAX_LINES_SHOWN] + shown[:MAX_LINES_SHOWN])
+        return Origin(self.new.path, line, diff, proved, hunk.new_end)
 
 
 def of_tests(reruns: Reruns, tests: Sequence[str]) -> dict[str, Origin]:

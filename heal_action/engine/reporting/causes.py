@@ -82,12 +82,16 @@ def _as_old(record: ErrorRecord) -> ErrorRecord:
 def _merged(group: Sequence[ErrorRecord], origin: "Origin", suggested: set[str]) -> ErrorRecord:
     first = next((record for record in group if record.id in suggested), group[0])
     tests = tuple(dict.fromkeys(test for record in (first, *group) for test in record.tests))
-    merged = replace(first, path=origin.path, line=origin.line, tests=tests[:MAX_TESTS_NAMED])
+    # Within the changed lines, the one that raised is the most exact.
+    raised = (each.line for each in group if each.path == origin.path and origin.line <= each.line <= origin.last_line)
+    line = next(raised, origin.line)
+    merged = replace(first, path=origin.path, line=line, tests=tests[:MAX_TESTS_NAMED])
     if first.advice.startswith(NO_REPAIR):
-        advice = f"{NO_REPAIR} Correct {origin.path}:{origin.line}, or update the tests if it is intended."
+        advice = f"{NO_REPAIR} Correct {origin.path}:{line}, or update the tests if it is intended."
         merged = replace(merged, advice=advice)
     if first.cause or not origin.diff:
         return merged
+    evidence = "\n".join(filter(None, [origin.diff, first.evidence]))
     if origin.proved:
-        return replace(merged, cause="The tests pass without this part of the change.", evidence=origin.diff)
-    return replace(merged, cause="This is the only part of the change that the tests can reach.", evidence=origin.diff)
+        return replace(merged, cause="The tests pass without this part of the change.", evidence=evidence)
+    return replace(merged, cause="This is the only part of the change that the tests can reach.", evidence=evidence)
