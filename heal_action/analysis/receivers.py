@@ -12,7 +12,10 @@ from heal_action.core.memo import memoize
 from heal_action.project.source import Source
 
 MAX_STEPS = 20
+MAX_BINDINGS = 4
 MAX_FILES = 200
+ITSELF = "itself"
+"""The origin of `node` in `node = node.parent`, which leaves the answer to its other bindings."""
 _STAND_INS = ("Mock", "MagicMock", "patch", "create_autospec")
 
 
@@ -69,8 +72,8 @@ def _members_used(source: Source) -> dict[tuple[ast.AST | None, str], set[str]]:
     return found
 
 
-def _origin(now: Symbols, source: Source, node: ast.AST | None) -> str:
-    """Whose code a value starts from: "project" or "library". Empty if it was passed in."""
+def _origin(now: Symbols, source: Source, node: ast.AST | None, seen: frozenset[ast.AST] = frozenset()) -> str:
+    """Whose code a value starts from: "project" or "library". Empty if it was passed in, or may be either."""
     scopes = scopes_of(source)
     for _ in range(MAX_STEPS):
         meant = now.resolve(source, node)
@@ -85,7 +88,13 @@ def _origin(now: Symbols, source: Source, node: ast.AST | None) -> str:
         elif isinstance(node, ast.Attribute | ast.Subscript | ast.Await | ast.Starred):
             node = node.value
         elif isinstance(node, ast.Name) and (meant is None or meant == External()):
-            node = next(filter(None, (_source_of(source, target) for target in scopes.lookup(node, node.id))), None)
+            targets = [target for target in scopes.lookup(node, node.id) if target not in seen][:MAX_BINDINGS]
+            if len(seen) > MAX_STEPS or not targets:
+                return ITSELF if len(seen) <= MAX_STEPS and scopes.lookup(node, node.id) else ""
+            values = [_source_of(source, target) for target in targets]
+            values = [value for value in values if not isinstance(value, ast.Constant)]
+            origins = {_origin(now, source, value, seen.union(targets)) for value in values} - {ITSELF}
+            return origins.pop() if len(origins) == 1 else ""
         elif isinstance(meant, External):
             return "library" if meant.name and not meant.name.startswith(("builtins.", "copy.", "pickle.")) else ""
         else:

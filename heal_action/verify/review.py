@@ -37,7 +37,7 @@ class Review:
         return steps.restore_tree()
 
     def _needs_more_tests(self) -> bool:
-        """A repair outside the scope must pass the scripts that reach the files it edited, which need a baseline too."""
+        """A repair outside the scope must pass the scripts that reach its files, which need a baseline too."""
         steps, runner, touched = self._steps, self._diagnoser.runner, self._session.project.touched
         if not any(command.discovered for command in runner.commands) or steps.diagnosis.stale:
             return False

@@ -57,14 +57,15 @@ def _read(path: Path) -> list[dict]:
 def attempt(options: argparse.Namespace, trial: Trial) -> str:
     case = trial.case
     tests = ["--run", shlex.join(suite_command(trial.project))] if trial.with_tests else ["--no-run"]
-    # The search only ever suggests, so it is left out for speed.
-    command = [options.heal, "fix", "--since", "HEAD~1", "--skip", "logic,types", "--python", str(python()), *tests]
+    # For speed: the search only ever suggests, and most kinds have nothing to do with the package's linters.
+    skipped = "logic,types" if ".ruff.toml" in case.base else "logic,types,lint"
+    command = [options.heal, "fix", "--since", "HEAD~1", "--skip", skipped, "--python", str(python()), *tests]
     with checkout(Case(trial.id, trial.kind, case.base, case.change, {}, trial.project)) as root:
         try:
             run = subprocess.run(command, cwd=root, env=environment(root), input=b"", capture_output=True, timeout=600)
         except subprocess.TimeoutExpired as timeout:
             run = subprocess.CompletedProcess(command, -1, timeout.stdout or b"", b"Out of time.")
-        if any(wrong_files(case, root)):
+        if wrong := list(wrong_files(case, root)):
             outcome = "wrong"
         elif run.returncode not in (0, 1):
             outcome = "crash"
@@ -72,7 +73,8 @@ def attempt(options: argparse.Namespace, trial: Trial) -> str:
             outcome = "repaired" if any(path.endswith(".py") for path in touched(root)) else "left alone"
         lines = [f"{outcome:10} {'tests' if trial.with_tests else 'no tests':8} {trial.id}"]
         if options.verbose or outcome in ("wrong", "crash"):
-            lines += [git(root, "show", "-U1", "--format=", "-M")[:2000], (run.stdout + run.stderr).decode()[:4000]]
+            lines += [git(root, "show", "-U1", "--format=", "-M")[:2000], (run.stdout + run.stderr).decode()[:2000]]
+            lines += ["Wrong:", git(root, "diff", "-U2", "--", *wrong)] if wrong else []
         print(*lines, sep="\n", file=sys.stderr, flush=True)
         return outcome
 

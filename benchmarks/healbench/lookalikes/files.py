@@ -8,6 +8,7 @@ from healbench.cases import parses
 from healbench.lookalikes.case import LookAlike, Package
 from healbench.projects import Overlay
 
+HOOK = "{id: no-todo, name: no-todo, language: pygrep, entry: TODO-NOW}"
 PLACES: tuple[tuple[str, Overlay], ...] = (
     ("tests/fixtures/invalid_source.py", {}),
     ("tests/data/bad_input.py", {}),
@@ -15,7 +16,7 @@ PLACES: tuple[tuple[str, Overlay], ...] = (
     ("client/api.py", {".gitattributes": "client/** linguist-generated\n"}),
     ("copied/library.py", {".gitattributes": "copied/** linguist-vendored\n"}),
     ("old/library.py", {".ruff.toml": 'extend-exclude = ["old"]\n'}),
-    ("old/library.py", {".pre-commit-config.yaml": "exclude: ^old/\nrepos: []\n"}),
+    ("old/library.py", {".pre-commit-config.yaml": f"exclude: ^old/\nrepos:\n- repo: local\n  hooks: [{HOOK}]\n"}),
 )
 
 

@@ -29,9 +29,11 @@ PROVIDERS = (
 )
 
 
-def renamed_everywhere(package: Package, old: str, new: str) -> Overlay:
-    word = re.compile(rf"\b{old}\b")
-    return {m.path: word.sub(new, m.edited()) for m in package.modules if word.search(m.edited())}
+def renames(package: Package, old: str, new: str, more: Overlay) -> list[Overlay]:
+    """With and without the other definitions of that name, which may be overrides or unrelated."""
+    texts = {module.path: module.edited() for module in package.modules if old in module.edited()}
+    patterns = rf"\b{old}\b", rf"(?<!def )\b{old}\b"
+    return [{path: re.sub(pattern, new, text) for path, text in texts.items()} | more for pattern in patterns]
 
 
 def shared_method(package: Package, rng: Random) -> Iterator[LookAlike]:
@@ -43,8 +45,11 @@ def shared_method(package: Package, rng: Random) -> Iterator[LookAlike]:
                 f"from {package.dotted(module.path)} import {home.name}\n\n\ndef use(other):\n    own = {home.name}()\n"
             )
             path, text = package.path("usage.py"), head + rng.choice(OTHER_OBJECTS).format(name=old) + "\n"
-            fix = renamed_everywhere(package, old, new) | {path: text.replace(f"own.{old}(", f"own.{new}(", 1)}
-            yield LookAlike({path: text}, {module.path: module.edited(named(module, function, new))}, (fix,))
+            # Only the project's own classes can have a private method.
+            if old.startswith("_") or rng.random() < 0.5:
+                text += f"\n\nclass Connection:\n    def {old}(self):\n        return []\n"
+            fixes = renames(package, old, new, {path: text.replace(f"own.{old}(", f"own.{new}(", 1)})
+            yield LookAlike({path: text}, {module.path: module.edited(named(module, function, new))}, tuple(fixes))
 
 
 def builtin_name(package: Package, rng: Random) -> Iterator[LookAlike]:
@@ -57,7 +62,7 @@ def builtin_name(package: Package, rng: Random) -> Iterator[LookAlike]:
                 f"\n\n\ndef use(*values):\n    return {old}(*values), {new}(*values)\n",
             )
             alias = f"from {home} import {new} as {old}"
-            fixes = [renamed_everywhere(package, old, new) | {path: alias + use}]
+            fixes = renames(package, old, new, {path: alias + use})
             # Any importer may keep the old name as an alias.
             fixes += [{m.path: _aliased(m.tree, old, new) for m in package.modules if old in m.edited()}]
             change = {module.path: module.edited(named(module, function, new))}

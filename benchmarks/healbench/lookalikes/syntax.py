@@ -34,12 +34,12 @@ def _neighbours(function: Function, rng: Random) -> list[tuple[ast.stmt, ast.stm
 
 
 def assignment_in_condition(package: Package, rng: Random) -> Iterator[LookAlike]:
-    """`=` where the author meant `:=`."""
+    """`=` where the author meant `:=`, to name the result of a call."""
     for module, function in package.functions(rng):
         for first, second in _neighbours(function, rng):
             if isinstance(first, ast.Assign) and isinstance(second, ast.If) and isinstance(first.targets[0], ast.Name):
                 name, value = first.targets[0].id, module.text(first.value)
-                if name in module.text(second.test) and "\n" not in value and not isinstance(first.value, ast.Tuple):
+                if name in module.text(second.test) and "\n" not in value and isinstance(first.value, ast.Call):
                     before = rng.choice(["", f"{name} = None\n{' ' * first.col_offset}"])
                     typed, meant = (
                         Edit(module.start(first), module.end(second.test), f"{before}if {name} {sign} {value}")

@@ -1,9 +1,10 @@
 """Drops the import of a name or module that the change removed, where nothing uses it."""
 
 import ast
+import posixpath
 from collections.abc import Iterator
 
-from heal_action.analysis.changes.records import Replaced
+from heal_action.analysis.changes.records import ModuleMoved, Replaced
 from heal_action.analysis.imports import ImportStatement
 from heal_action.analysis.inference import Module
 from heal_action.analysis.module_paths import child
@@ -14,22 +15,46 @@ from heal_action.edits.imports import remove_import
 from heal_action.project.source import Source
 from heal_action.repair import Basis, Confidence, Context, Evidence, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names.missing import causes, missing_in
-from heal_action.repair.support.names.queries import codebase, may_repair, parsed, quoted, symbols
+from heal_action.repair.support.names.queries import changes, codebase, may_repair, parsed, quoted, symbols
+
+_STALE = (Kind.STALE_REFERENCE, Kind.MISSING_MODULE, Kind.UNDEFINED_NAME)
 
 
 @repairer("names.dead-import", tier=Tier.CHANGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
-    source = parsed(context, finding.path) if may_repair(finding, context) else None
-    statement, aliases = _dead(finding, context, source) if source else (None, [])
-    if not source or not statement or not all(_is_unused(context, source, alias) for alias in aliases):
+    if not (dead := _unused(finding, context)):
         return
+    source, statement, aliases = dead
     uses = [use for alias in aliases for use in uses_of_import(symbols(context), source, alias)]
     edits = (*remove_import(source, statement, *aliases), *(remove_export(source, use.node) for use in uses))
     reason = "The change removed it, and nothing here uses it."
     # A module that is imported and never named may be there for what loading it does.
     is_whole = isinstance(statement, ast.Import) or not missing_in(finding, context)
     evidence = Evidence(Basis.REMOVAL).with_caveat("loading the module may have mattered", when=is_whole)
+    evidence = evidence.with_doubt("what was removed may be needed yet", when=_is_unsettled(finding, context))
     yield Repair(f"Drop the import of {quoted(alias.name for alias in aliases)}", reason, evidence, edits)
+
+
+def _unused(finding: Finding, context: Context) -> tuple[Source, ImportStatement, list[ast.alias]] | None:
+    source = parsed(context, finding.path) if may_repair(finding, context) else None
+    statement, aliases = _dead(finding, context, source) if source else (None, [])
+    if source and statement and all(alias.name != "*" and _is_unused(context, source, alias) for alias in aliases):
+        return source, statement, aliases
+    return None
+
+
+def _is_unsettled(finding: Finding, context: Context) -> bool:
+    """While other code needs it, the author may put it back or name a successor, and an export must outlast that."""
+    name = _leaf(finding)
+    moves = (change for change in changes(context).modules if isinstance(change, ModuleMoved))
+    if any(posixpath.basename(move.old) == name for move in moves):
+        return True
+    others = (other for other in context.diagnosis.static if _leaf(other) == name and other.kind in _STALE)
+    return any(not _unused(other, context) for other in others)
+
+
+def _leaf(finding: Finding) -> str:
+    return finding.name.rpartition(".")[2]
 
 
 def _dead(finding: Finding, context: Context, source: Source) -> tuple[ImportStatement | None, list[ast.alias]]:
