@@ -109,11 +109,14 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
     modules = ["asyncio"] if is_awaited else dict.fromkeys([*first, *imported, *PREFERRED_MODULES, *OTHER_MODULES])
     members = [Import(module, name) for module in modules if name[0] != "_" and _may_have(module, name)]
     usual = () if name in ORDINARY_WORDS else PREFERRED_MODULES
+    # The interpreter has seen that it takes them, which another function of that name would hardly do.
+    has_keywords = any(usage.call and usage.call.keywords for usage in undefined.usages)
     for rank, offer in enumerate(confirmed(context, undefined, members, "That standard module defines it.")):
+        is_familiar = offer.imports[0].module in imported and (has_keywords or tests_can_refute(context, name))
         if rank:
             yield offer._replace(cost=offer.cost + 1 + rank, evidence=BY_NAME_ALONE)
-        elif offer.imports[0].module in (*usual, *imported) or len(words(name)) > 1:
-            is_backed = offer.imports[0].module in imported and _is_passed_as_a_function(context, undefined)
+        elif offer.imports[0].module in usual or is_familiar or len(words(name)) > 1:
+            is_backed = is_familiar and _is_passed_as_a_function(context, undefined)
             yield offer if offer.cost < 1 or is_backed else offer._replace(evidence=BY_NAME_ALONE)
         else:  # `parse` or `Event` may as well be something that was never written.
             is_backed = tests_can_refute(context, name) and offer.cost < 1
