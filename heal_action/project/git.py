@@ -15,12 +15,12 @@ DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative",
 REPOSITORY_VARIABLES = frozenset(
     f"GIT_{name}"
     for name in (
-        *("ALTERNATE_OBJECT_DIRECTORIES", "CONFIG", "CONFIG_PARAMETERS", "CONFIG_COUNT", "OBJECT_DIRECTORY", "DIR"),
+        *("ALTERNATE_OBJECT_DIRECTORIES", "CONFIG", "CONFIG_PARAMETERS", "OBJECT_DIRECTORY", "DIR"),
         *("WORK_TREE", "IMPLICIT_WORK_TREE", "GRAFT_FILE", "INDEX_FILE", "NO_REPLACE_OBJECTS", "REPLACE_REF_BASE"),
         *("PREFIX", "INTERNAL_SUPER_PREFIX", "SHALLOW_FILE", "COMMON_DIR"),
     )
 )
-"""What `git rev-parse --local-env-vars` lists. They tie a child to the commit being made."""
+"""They tie a child to the commit being made. `GIT_CONFIG_COUNT` does not: users give git a mirror or a login by it."""
 
 
 class GitError(HealError):

@@ -193,3 +193,14 @@ def test_with_no_interpreter_it_says_so(repo, programs, monkeypatch):
 
     assert outcome.status == 0
     assert "Python was not found" in outcome.output
+
+
+def test_commands_get_the_git_settings_of_the_environment(repo, monkeypatch):
+    repo.write({"a.py": "x = 1\n"})
+    assert repo.heal("--run", "git config shop.mirror").status == 1
+
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
+    monkeypatch.setenv("GIT_CONFIG_KEY_0", "shop.mirror")
+    monkeypatch.setenv("GIT_CONFIG_VALUE_0", "here")
+
+    assert repo.heal("--run", "git config shop.mirror").status == 0
