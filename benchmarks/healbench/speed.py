@@ -22,6 +22,8 @@ from healbench.slips import Module, name
 DATA = Path(__file__).parents[1] / "data"
 DJANGO = Project("django", "5.2.7", "e0f6f12e2551b1716a95a63a1366ca91bbcd7be059862c1b18f989b1da356cdd", "django")
 CHECKERS = {"ruff.toml": "lint.select = ['E4', 'E7', 'E9', 'F']\n", "mypy.ini": "[mypy]\n"}
+OWN_CHECKS = dict.fromkeys([".github/workflows/python-app.yml", ".flake8", "Makefile", "pyproject.toml"])
+"""Deleted from the package, so that heal runs the checkers that it is compared with."""
 APP = {
     "pytest.ini": "[pytest]\ntestpaths = tests\n",
     "shop/__init__.py": "",
@@ -87,7 +89,7 @@ def small_commits(heal: str) -> Iterator[Row]:
         Project(**each) for each in json.loads((DATA / "projects.json").read_text()) if each["name"] == "sqlparse"
     )
     tools, path = Path(heal).resolve().parent, "sqlparse/formatter.py"
-    with checkout(Case("speed", "clean", CHECKERS, {}, {}, project)) as root:
+    with checkout(Case("speed", "clean", CHECKERS | OWN_CHECKS, {}, {}, project)) as root:
         in_a_row = (
             [str(tools / "ruff"), "check", path],
             [str(tools / "mypy"), "--follow-imports=silent", f"--python-executable={python()}", path],

@@ -1,6 +1,7 @@
 """Which tests a change makes run, in what order, and what the hook's time limit keeps."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -256,3 +257,29 @@ def test_what_the_hook_did_not_get_to_goes_first_next_time(repo):
 )
 def test_functions_that_keep_a_result_are_told_apart(code, keeps):
     assert bool(outline(code.encode()).caching) is keeps
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="sys.monitoring costs too little to matter")
+def test_tracing_stops_once_a_change_affects_most_of_the_suite(repo):
+    test = """
+        import sys, time, shop
+
+        def test_price():
+            time.sleep(1.1)
+            with open(".git/traced", "w") as file:
+                file.write(str(bool(sys.gettrace() or sys.getprofile())))
+            assert shop.price()
+
+        def test_other():
+            assert shop.stock()
+        """
+    shop = "def price():\n    return {}\n\ndef stock():\n    return {}\n"
+    repo.commit({"shop.py": shop.format(1, 1), "test_shop.py": test})
+    repo.write({"shop.py": shop.format(2, 1)})
+    assert repo.heal("--skip", "lint").status == 0 and repo.read(".git/traced") == "True"
+
+    repo.write({"shop.py": shop.format(3, 1)})
+    assert repo.heal("--skip", "lint").status == 0 and repo.read(".git/traced") == "False"
+
+    repo.write({"shop.py": shop.format(3, 0)})
+    assert "test_other" in repo.heal("--no-healing").output

@@ -19,6 +19,9 @@ from heal_action.project.files import digest
 
 FEW_SECONDS = 3
 """Tests that take less are not worth starting pytest-xdist's workers for."""
+TRACING_SLOWDOWN = 2
+"""About how much longer tests take under a trace function, which records the map before Python 3.12."""
+NEGLIGIBLE_SECONDS = 1
 
 
 @dataclass
@@ -49,6 +52,7 @@ class Selector:
         self._suite = store.load(self._path, store.Suite)
         self._contents = Contents(session.project, self._path.with_suffix(".files"))
         self._first: frozenset[str] | None = None
+        self._is_recording = True
         self.passed_earlier: set[str] = set()
 
     def choose(self, watch: Sequence[Span]) -> Choice:
@@ -66,6 +70,10 @@ class Selector:
         choice.unaffected &= choice.still_valid
         if session.project.scope.everything or session.policy.tests_everything:
             choice.unaffected, choice.reason, choice.needs_run = frozenset(), "", True
+        self._is_recording = self._pays_to_record(choice)
+        if choice.unaffected and not self._is_recording:
+            choice.unaffected, choice.still_valid = frozenset(), frozenset()
+            choice.reason = "the change can affect most of them"
         # A repair is judged by every test that ran before it.
         self._first = choice.unaffected if self._first is None else self._first
         choice.unaffected &= self._first
@@ -107,7 +115,7 @@ class Selector:
         request: dict[str, object] = {"unaffected": list(choice.unaffected), "serial": is_quick and due != tests}
         if limit := session.policy.time_limit:
             request["ranks"] = order.ranks(due, choice.using & due.keys(), set(project.touched), importing(), limit)
-        if records:
+        if records and self._is_recording:
             python = session.interpreter
             request["usage"] = {
                 "top": os.path.realpath(project.git.top if project.git else project.root),
@@ -115,6 +123,17 @@ class Selector:
                 "caching": {path: list(outline.caching) for path, outline in choice.outlines.items()},
             }
         return request
+
+    def _pays_to_record(self, choice: Choice) -> bool:
+        """With a trace function, recording most of the tests costs more than running them all without a map."""
+        tests = choice.base.tests
+        if self._session.interpreter.version >= (3, 12) or any(map(_is_untimed, tests.values())):
+            return True
+        whole = sum(test.seconds for test in tests.values())
+        needed = whole - sum(tests[name].seconds for name in choice.unaffected)
+        limit = self._session.policy.time_limit
+        needs_a_map = bool(limit and whole / TRACING_SLOWDOWN > limit)
+        return needs_a_map or needed < max(whole / TRACING_SLOWDOWN, NEGLIGIBLE_SECONDS)
 
     def learn(self, choice: Choice, seen: Observation, run: CommandRun) -> None:
         if not seen.collected:
@@ -154,7 +173,7 @@ class Selector:
 
     def users(self, paths: Collection[str]) -> dict[str, set[str]] | None:
         """By the newest map. A file that is used outside the tests has no users of its own."""
-        if not self._suite.maps:
+        if not self._suite.maps or not self._is_recording:
             return None
         latest = self._suite.maps[0]
         used = {path for path, _ in latest.parts if path in paths}
@@ -171,6 +190,10 @@ class Selector:
                 f"{missed[0]}{others} failed with no change to what it is known to use, so test selection would have "
                 "missed it. From now on it always runs.",
             )
+
+
+def _is_untimed(test: Test) -> bool:
+    return test.state == "waiting" and not test.seconds
 
 
 def _neighbours(old: Map, parts: set[Part]) -> set[Part]:
