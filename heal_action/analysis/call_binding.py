@@ -2,13 +2,13 @@
 
 import ast
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from heal_action.analysis.syntax_tree import Function, positional_parameters
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(Struct, frozen=True):
     """The parameters that a caller can supply, so without `self`."""
 
     positional: tuple[str, ...] = ()
@@ -75,8 +75,7 @@ class Signature:
         return self.names[self.positional_only :]
 
 
-@dataclass(frozen=True)
-class BoundCall:
+class BoundCall(Struct, frozen=True):
     arguments: dict[str, ast.expr]
     """By parameter. Positional arguments after a `*x` are not among them."""
     extra: tuple[ast.expr | ast.keyword, ...] = ()

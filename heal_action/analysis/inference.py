@@ -3,7 +3,8 @@
 import ast
 import builtins
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from heal_action.analysis.exports import Exports
 from heal_action.analysis.imports import origin
@@ -19,13 +20,11 @@ _ADD_NO_MEMBERS = {"object", "ABC", "Generic", "Protocol", "ABCMeta", "dataclass
 _DYNAMIC_MEMBERS = re.compile(r"__getattr(ibute)?__|setattr(__)?\(|__dict__|\bvars\(|__class__ *=[^=]")
 
 
-@dataclass(frozen=True)
-class Module:
+class Module(Struct, frozen=True):
     stem: str
 
 
-@dataclass(frozen=True)
-class Class:
+class Class(Struct, frozen=True):
     source: Source
     node: ast.ClassDef
 
@@ -35,13 +34,11 @@ class Class:
         return _members(self.source, self.node)
 
 
-@dataclass(frozen=True)
-class Instance:
+class Instance(Struct, frozen=True):
     of: Class
 
 
-@dataclass(frozen=True)
-class Routine:
+class Routine(Struct, frozen=True):
     """A function or a method."""
 
     source: Source
@@ -50,8 +47,7 @@ class Routine:
     """A call supplies its first parameter."""
 
 
-@dataclass(frozen=True)
-class External:
+class External(Struct, frozen=True):
     """A literal, a built-in, or something imported from outside the project."""
 
     name: str = ""

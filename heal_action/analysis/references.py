@@ -7,9 +7,10 @@ imports name. `qualified_uses` needs no project: it gives the full dotted names 
 import ast
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.guarded import is_guarded
@@ -41,8 +42,7 @@ class Form(Enum):
     TARGET = auto()  # "package.module.name"
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(Struct, frozen=True):
     """One place that asks a module, a class or an object, its `owner`, for a name."""
 
     source: Source

@@ -1,18 +1,18 @@
 """Finds, in any file, what still uses a module, name or signature that the change removed."""
 
+from __future__ import annotations
+
 import ast
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from heal_action.analysis.changes.change_set import ChangeSet, changes_of
-from heal_action.analysis.changes.records import LostName, Replaced
 from heal_action.analysis.definitions import is_delegated, providers
 from heal_action.analysis.guarded import is_guarded
 from heal_action.analysis.inference import Class, Module, class_of
 from heal_action.analysis.module_paths import child, folders_above, leaf, stem_of
-from heal_action.analysis.receivers import family_of
 from heal_action.analysis.references import Form, Reference, module_references, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import words
@@ -22,6 +22,10 @@ from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding
 from heal_action.diagnose.references.broken import Checks, finding, reference_finding
 from heal_action.project.source import Source
+
+if TYPE_CHECKING:  # Most commits remove nothing, and need not load these.
+    from heal_action.analysis.changes.change_set import ChangeSet
+    from heal_action.analysis.changes.records import LostName, Replaced
 
 MAX_UNFILTERED_FILES = 20
 MAX_FILES = 200
@@ -50,7 +54,14 @@ class StaleUses:
 
     @cached_property
     def _changes(self) -> ChangeSet:
+        from heal_action.analysis.changes.change_set import changes_of
+
         return changes_of(self._codebase.project)
+
+    def _replacement(self, lost: LostName) -> Replaced | None:
+        from heal_action.analysis.changes.records import Replaced
+
+        return change if isinstance(change := self._changes.classify(lost), Replaced) else None
 
     def _note_changes(self, source: Source) -> None:
         earlier = self._codebase.earlier(source)
@@ -115,8 +126,8 @@ class StaleUses:
                 method = own[lost.name][0]
                 if not isinstance(method, Function) or lost.owner not in now.mro(Class(source, node)):
                     continue
-                change = self._changes.classify(lost)
-                if not isinstance(change, Replaced) or (change.evidence.shortfall and not change.is_identical):
+                change = self._replacement(lost)
+                if not change or (change.evidence.shortfall and not change.is_identical):
                     continue
                 is_old = method.lineno not in self._codebase.project.changed_lines(source.path)
                 if is_old and change.new_name not in own:
@@ -152,9 +163,11 @@ class StaleUses:
             return False
         if not isinstance(method, Function) or len(words(name)) < 2 or is_delegated(lost.old.source, method, name):
             return False
-        change = self._changes.classify(lost)
-        if not isinstance(change, Replaced) or not reference.is_needed or not lost.owner:
+        change = self._replacement(lost)
+        if not change or not reference.is_needed or not lost.owner:
             return False
+        from heal_action.analysis.receivers import family_of
+
         family = family_of(self._codebase, lost.owner)
         if not family.fits(reference) and (change.confidence is Confidence.GUESS or family.excludes(reference)):
             return False
