@@ -35,6 +35,7 @@ def replay_fault(project: Project, clone: Clone, heal: Heal, commit: str, check:
     if clone.shell(project.checks[check]).status != 0 or not faults.put_in(clone, project, check, commit):
         return Result(project.name, commit, check, Outcome.NO_FAULT)
     run = heal.run(clone, f"{project.name}-{check}")
+    clone.git("add", "--all")  # pre-commit sets unstaged edits aside.
     repaired = run.edited and run.verdict is not Outcome.CRASHED and clone.shell(project.checks[check]).status == 0
     outcome = Outcome.REPAIRED if repaired else run.verdict
     return Result(project.name, commit, check, outcome, run.seconds, run.last_lines)

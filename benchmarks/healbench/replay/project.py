@@ -26,6 +26,10 @@ class Project:
     """A test module; the failing test goes beside it."""
     faults: dict[str, str] = field(default_factory=dict)
     """By check name, a shell command that breaks it, in place of the built-in fault."""
+    seeded: list[str] = field(default_factory=list)
+    """For `healbench.selection`: git pathspecs of the files that get faults. Each is chosen equally often."""
+    testmon: str = ""
+    """For the same: the command that runs the tests under pytest-testmon."""
 
 
 def load(path: Path) -> Project:
