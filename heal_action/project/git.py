@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from heal_action.core.errors import HealError
@@ -83,6 +84,11 @@ class Git:
         """Empty if there is no such commit."""
         return self.query("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
+    @cached_property
+    def folder(self) -> Path:
+        """This worktree's `.git`, wherever that is."""
+        return self.path("HEAD").parent
+
     def path(self, name: str) -> Path:
-        """A file or folder inside `.git`, wherever that is."""
+        """A file that a variable or a setting may have moved out of `folder`, such as the index."""
         return self.top / self.text("rev-parse", "--git-path", name)

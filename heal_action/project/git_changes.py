@@ -120,7 +120,7 @@ class Changes:
     @cached_property
     def incoming(self) -> set[str]:
         """The files that an unfinished merge, rebase, cherry-pick or revert brought in, and nobody has edited since."""
-        folder = self._git.path("MERGE_HEAD").parent
+        folder = self._git.folder
         if not self.head or not (sides := [side for name, side in _OTHER_SIDES.items() if (folder / name).exists()]):
             return set()
         # AUTO_MERGE is the tree as git merged it, conflict markers included.

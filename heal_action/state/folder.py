@@ -63,7 +63,7 @@ class State:
     @classmethod
     def of(cls, root: Path, git: Git | None) -> "State":
         if git:
-            return cls(git.path("heal"), git)
+            return cls(git.folder / "heal", git)
         home = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".local" / "state"
         return cls(Path(home, "heal", f"{root.name}-{digest(os.fsencode(root))[:12]}"))
 
