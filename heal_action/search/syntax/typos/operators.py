@@ -10,7 +10,8 @@ from heal_action.search.syntax.fixes import Change, Fix, combine, insert, replac
 _CONDITIONS = ("if", "elif", "while", "assert", "and", "or", "not", "return")
 _SEPARATORS = frozenset(" /\\._-:=")
 _NO_OPERAND = re.compile(r"self|cls|None|True|False|_*[A-Z]+[a-z]\w*")
-_LOGS = re.compile(r"(?i)debug|info|warn|error|exception|critical|log|execute")
+_PLACEHOLDER = re.compile(r"%(\(\w+\))?[-+#\d.]*[sdfrixXeg]")
+_LOG_CALL = re.compile(r"(?i)(\b|_)log(ger|ging)?\.(debug|info|warn|warning|error|exception|critical|log)$")
 
 
 def equals_signs(stmt: BrokenStatement) -> Iterator[Fix]:
@@ -116,10 +117,14 @@ def _beside_string(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
         yield replace(1.0, "Remove the space after the string's prefix", before.end, token.start, "")
     if before.kind == "string" and stmt[at + 1].text == "(" and hasattr(str, token.text):
         yield replace(1.2, "Add the missing `.`", before.end, token.start, ".")
-    elif before.kind == "string" and re.search(r"%[-\d.]*[sdfr]", before.text):
-        callee = stmt[opener - 1].text if opener > 0 else "print"
-        cost = 1.0 if callee == "print" else 5.0 if _LOGS.search(callee) else 3.0
-        yield insert(cost, "Add the missing `%`", before.end, " %")
+    elif before.kind == "string" and _PLACEHOLDER.search(before.text):
+        fix = insert(3.0, "Add the missing `%`", before.end, " %")
+        if opener <= 0 or stmt[opener - 1].text == "print":
+            yield fix._replace(cost=1.0)
+        elif _LOG_CALL.search(stmt.between(0, opener - 1)):  # A logger formats its arguments: a comma does as much.
+            yield fix._replace(cost=5.0)
+        else:
+            yield fix.as_reading("formatting with `%`")
     first, end = stmt.item_start(at), stmt.next_at_depth(at, ",")
     if "string" in (before.kind, token.kind) and stmt.next_at_depth(first, "+") < end:
         cost = 1.0 if stmt.next_at_depth(opener + 1, ",") >= end else 2.5
