@@ -64,19 +64,27 @@ def _dead(finding: Finding, context: Context, source: Source) -> tuple[ImportSta
         owner, statement = missing.reference.owner, missing.reference.parent
         found = causes(context, missing)
         was_a_module = isinstance(owner, Module) and before.layout.exists(child(owner.stem, missing.name))
-        is_exported = source.path.endswith("__init__.py")
+        aliases = [alias for alias in statement.names if alias is missing.reference.node]
+        is_exported = any(_is_exported(context, source, statement, alias) for alias in aliases)
         is_replaced = any(
             isinstance(change, Replaced) and (is_exported or change.confidence is not Confidence.GUESS)
             for change in found
         )
         if was_a_module or (found and not is_replaced):
-            return statement, [alias for alias in statement.names if alias is missing.reference.node]
+            return statement, aliases
     elif finding.kind is Kind.MISSING_MODULE:
         for use in module_references(source):
             stem = now.locate(source.path, use.module) if use.statement.lineno == finding.line else None
             if stem and before.layout.exists(stem) and not now.layout.exists(stem) and (use.names or use.alias):
                 return use.statement, [use.alias] if use.alias else use.statement.names
     return None, []
+
+
+def _is_exported(context: Context, source: Source, statement: ast.ImportFrom, alias: ast.alias) -> bool:
+    """By its file, by `__all__`, or by one of the marks that tell a linter so."""
+    is_marked = alias.asname == alias.name or any("noqa" in source.line(node.lineno) for node in (statement, alias))
+    is_listed = any(use.form is Form.EXPORT for use in uses_of_import(symbols(context), source, alias))
+    return source.path.endswith("__init__.py") or is_marked or is_listed
 
 
 def _is_unused(context: Context, source: Source, alias: ast.alias) -> bool:

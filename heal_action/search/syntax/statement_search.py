@@ -46,6 +46,7 @@ _WHEN_PAIRED: tuple[Rule, ...] = (
     operators.missing_operators,
     operators.operators_for_commas,
     operators.split_numbers,
+    operators.dotted_numbers,
     keywords.misspelt_keywords,
     keywords.forgotten_keywords,
     keywords.headers,

@@ -3,6 +3,7 @@
 import builtins
 import re
 from collections.abc import Iterator
+from itertools import count
 
 from heal_action.search.syntax.broken_statement import BrokenStatement
 from heal_action.search.syntax.fixes import Change, Fix, combine, insert, replace, wrap
@@ -85,6 +86,19 @@ def split_numbers(stmt: BrokenStatement) -> Iterator[Fix]:
         yield replace(2.2, "Join the parts of the number", start, end, "").as_reading("one number")
 
 
+def dotted_numbers(stmt: BrokenStatement) -> Iterator[Fix]:
+    """`1.000.000` may be one number, and `10.0.0.1` or `1.2.3` is text."""
+    joints = [at for at in stmt.gaps if stmt[at - 1].kind == stmt[at].kind == "number" and not stmt.space_before(at)]
+    fixes = []
+    for first in (at - 1 for at in joints if at - 1 not in joints):
+        last = next(at for at in count(first + 1) if at + 1 not in joints)
+        digits = stmt.between(first, last)
+        value = digits.replace(".", "_") if re.fullmatch(r"\d{1,3}(\.\d{3})+", digits) else f'"{digits}"'
+        fixes += [replace(0, "", stmt[first].start, stmt[last].end, value)] if digits.count(".") > 1 else []
+    if fixes:
+        yield combine(1.9, "Write the dotted digits as one value", fixes).as_reading("one value")
+
+
 def operators_for_commas(stmt: BrokenStatement) -> Iterator[Fix]:
     """Where a comma fits, an operator often does too. One operator stands for all."""
     takes_commas = stmt[0].text in ("return", "yield", "assert", "print")
@@ -105,7 +119,8 @@ def _operator(stmt: BrokenStatement, at: int) -> str:
         return ""
     if "string" in (before.kind, token.kind):
         # Text that ends or starts in a separator is waiting for the rest. `print` shows it either way.
-        edge = before.text.rstrip("\"'")[-1:] if before.kind == "string" else token.text.lstrip("rbfu")[1:2]
+        text = re.sub(r"\\[nrt]", " ", before.text if before.kind == "string" else token.text)
+        edge = text.rstrip("\"'")[-1:] if before.kind == "string" else text.lstrip("rbfu")[1:2]
         return "+" if edge in _SEPARATORS and stmt[0].text != "print" and not hasattr(str, token.text) else ""
     sides = (before.text,) if stmt[at + 1].text in (".", "(", "[") else (before.text, token.text)
     return "" if any(map(_NO_OPERAND.fullmatch, sides)) else "*"
