@@ -77,9 +77,9 @@ def _one_typo(typed: str, meant: str) -> float | None:
     if len(wrong) > 1 or len(right) > 1:
         return None
     if wrong and right:
-        # `x_limit` and `y_limit` are two things.
+        # `x_limit` and `y_limit` are two things, and so are `lstrip`, `rstrip` and `_strip`.
         is_label = any(len(a) == 1 and a != b for a, b in zip(words(typed), words(meant), strict=False))
-        return FAR if is_label else LOOSE
+        return FAR if is_label or typed[0].lower() != meant[0].lower() else LOOSE
     is_prefix = typed[1:] == meant or meant[1:] == typed
     if is_prefix and max(typed, meant, key=len).lstrip("_")[:1] != min(typed, meant, key=len).lstrip("_")[:1]:
         return FAR  # `aget`, `rsplit` and `imap` are not `get`, `split` and `map`.

@@ -17,6 +17,7 @@ _FIRST_WORDS = {
     "switch": "match",
     "include": "import",
 }
+_DATE = re.compile(r"\d+(?:[-/]\d+)+")
 _PERMISSIONS = re.compile(r"(?i)chmod|mode(?!l)|umask|mkdir|makedirs|mkfifo|perm|os\.open")
 # The summary, the whole token, and how Python 3 writes it.
 _SPELLINGS = (
@@ -129,8 +130,14 @@ def _leading_zeros(stmt: BrokenStatement) -> Iterator[Fix]:
     decimal = combine(4.5 if is_mode else 1.5, "Remove the leading zero", plain)
     prefixed = (stmt.swap(0, at, "0o" + stmt[at].text[1:]) for at in padded)
     octal = combine(1.5 if is_mode else 2.2, "Write the octal number with `0o`", prefixed)
+    dates = list(_DATE.finditer(stmt.between(0, len(stmt.tokens) - 1)))
+    start = stmt[0].start
+    dates = [date for date in dates if any(date.start() <= stmt[at].start - start < date.end() for at in padded)]
     if is_mode:
         yield from (octal, decimal)
+    elif dates:
+        texts = (replace(0, "", start + date.start(), start + date.end(), f'"{date[0]}"') for date in dates)
+        yield combine(1.5, "Put the date in quotes", texts).as_reading("a date")
     elif all(len(stmt[at].text) == 2 for at in padded):
         yield decimal
     else:
