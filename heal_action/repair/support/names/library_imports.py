@@ -111,15 +111,18 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
     usual = () if name in ORDINARY_WORDS else PREFERRED_MODULES
     # The interpreter has seen that it takes them, which another function of that name would hardly do.
     has_keywords = any(usage.call and usage.call.keywords for usage in undefined.usages)
+    # A wrong decorator fails no test that only imports its module.
+    decorates = any(use.node in getattr(use.parent, "decorator_list", ()) for use in undefined.everywhere)
+    is_tested = tests_can_refute(context, name) and not decorates
     for rank, offer in enumerate(confirmed(context, undefined, members, "That standard module defines it.")):
-        is_familiar = offer.imports[0].module in imported and (has_keywords or tests_can_refute(context, name))
+        is_familiar = offer.imports[0].module in imported and (has_keywords or is_tested)
         if rank:
             yield offer._replace(cost=offer.cost + 1 + rank, evidence=BY_NAME_ALONE)
         elif offer.imports[0].module in usual or is_familiar or len(words(name)) > 1:
             is_backed = is_familiar and _is_passed_as_a_function(context, undefined)
             yield offer if offer.cost < 1 or is_backed else offer._replace(evidence=BY_NAME_ALONE)
         else:  # `parse` or `Event` may as well be something that was never written.
-            is_backed = tests_can_refute(context, name) and offer.cost < 1
+            is_backed = is_tested and offer.cost < 1
             yield offer._replace(cost=offer.cost + 0.8, evidence=_MAY_BE_UNWRITTEN if is_backed else BY_NAME_ALONE)
 
 

@@ -9,10 +9,8 @@ from heal_action.search.syntax.broken_statement import BrokenStatement
 from heal_action.search.syntax.fixes import Change, Fix, combine, insert, replace, wrap
 
 _CONDITIONS = ("if", "elif", "while", "assert", "and", "or", "not", "return")
-_SEPARATORS = frozenset(" /\\._-:=")
 _NO_OPERAND = re.compile(r"self|cls|None|True|False|_*[A-Z]+[a-z]\w*")
 _PLACEHOLDER = re.compile(r"%(\(\w+\))?[-+#\d.]*[sdfrixXeg]")
-_LOG_CALL = re.compile(r"(?i)(\b|_)log(ger|ging)?\.(debug|info|warn|warning|error|exception|critical|log)$")
 
 
 def equals_signs(stmt: BrokenStatement) -> Iterator[Fix]:
@@ -117,13 +115,11 @@ def _operator(stmt: BrokenStatement, at: int) -> str:
     before, token = stmt[at - 1], stmt[at]
     if token.starts_line or (before.kind == token.kind == "number" and not stmt.space_before(at)):
         return ""
-    if "string" in (before.kind, token.kind):
-        # Text that ends or starts in a separator is waiting for the rest. `print` shows it either way.
-        text = re.sub(r"\\[nrt]", " ", before.text if before.kind == "string" else token.text)
-        edge = text.rstrip("\"'")[-1:] if before.kind == "string" else text.lstrip("rbfu")[1:2]
-        return "+" if edge in _SEPARATORS and stmt[0].text != "print" and not hasattr(str, token.text) else ""
+    is_text = "string" in (before.kind, token.kind)
+    if is_text and (stmt[0].text == "print" or hasattr(str, token.text)):  # `print` shows it either way.
+        return ""
     sides = (before.text,) if stmt[at + 1].text in (".", "(", "[") else (before.text, token.text)
-    return "" if any(map(_NO_OPERAND.fullmatch, sides)) else "*"
+    return "" if any(map(_NO_OPERAND.fullmatch, sides)) else "+" if is_text else "*"
 
 
 def _beside_string(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
@@ -133,13 +129,9 @@ def _beside_string(stmt: BrokenStatement, at: int) -> Iterator[Fix]:
     if before.kind == "string" and stmt[at + 1].text == "(" and hasattr(str, token.text):
         yield replace(1.2, "Add the missing `.`", before.end, token.start, ".")
     elif before.kind == "string" and _PLACEHOLDER.search(before.text):
-        fix = insert(3.0, "Add the missing `%`", before.end, " %")
-        if opener <= 0 or stmt[opener - 1].text == "print":
-            yield fix._replace(cost=1.0)
-        elif _LOG_CALL.search(stmt.between(0, opener - 1)):  # A logger formats its arguments: a comma does as much.
-            yield fix._replace(cost=5.0)
-        else:
-            yield fix.as_reading("formatting with `%`")
+        is_printed = opener <= 0 or stmt[opener - 1].text == "print"
+        fix = insert(1.0 if is_printed else 3.0, "Add the missing `%`", before.end, " %")
+        yield fix if is_printed else fix.as_reading("formatting with `%`")
     first, end = stmt.item_start(at), stmt.next_at_depth(at, ",")
     if "string" in (before.kind, token.kind) and stmt.next_at_depth(first, "+") < end:
         cost = 1.0 if stmt.next_at_depth(opener + 1, ",") >= end else 2.5
