@@ -56,7 +56,9 @@ def builtin_name(package: Package, rng: Random) -> Iterator[LookAlike]:
     """A function is truly renamed to the name of a builtin that its caller needs."""
     for module, function in package.top_level(ast.FunctionDef, rng):
         old, new, home = function.name, rng.choice(BUILTINS), package.dotted(module.path)
-        if len(old) > 5 and not re.search(rf"\b{new}\(", module.edited()):
+        # The expected fixes are made by replacing text, which cannot tell two functions of one name apart.
+        is_unique = sum(f"def {old}(" in other.edited() for other in package.modules) == 1
+        if len(old) > 5 and is_unique and not re.search(rf"\b{new}\(", module.edited()):
             path, use = (
                 package.path("usage.py"),
                 f"\n\n\ndef use(*values):\n    return {old}(*values), {new}(*values)\n",
