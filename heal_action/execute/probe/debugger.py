@@ -151,7 +151,8 @@ def _text(obj: Any) -> str:
     kind = type(obj)
     if issubclass(kind, ModuleType):
         return str(obj.__name__)
-    if issubclass(kind, type) or inspect.isroutine(obj):
+    # Any object with a `__get__` counts as a routine.
+    if issubclass(kind, type) or (inspect.isroutine(obj) and hasattr(obj, "__qualname__")):
         return f"{getattr(obj, '__module__', '')}.{obj.__qualname__}"
     if kind.__module__.startswith("pathlib"):
         return repr(str(obj))
