@@ -81,8 +81,9 @@ def _one_typo(typed: str, meant: str) -> float | None:
         is_label = any(len(a) == 1 and a != b for a, b in zip(words(typed), words(meant), strict=False))
         return FAR if is_label or typed[0].lower() != meant[0].lower() else LOOSE
     is_prefix = typed[1:] == meant or meant[1:] == typed
-    if is_prefix and max(typed, meant, key=len).lstrip("_")[:1] != min(typed, meant, key=len).lstrip("_")[:1]:
-        return FAR  # `aget`, `rsplit` and `imap` are not `get`, `split` and `map`.
+    longer, shorter = (name.lstrip("_") for name in sorted((typed, meant), key=len, reverse=True))
+    if is_prefix and longer != shorter and (longer[0] == "a" or longer[0] != shorter[:1]):
+        return FAR  # `rsplit`, `imap` and the asynchronous `aadd` are not `split`, `map` and `add`.
     if is_plural_of(typed, meant) or is_plural_of(meant, typed) or is_prefix:
         return LOOSE
     return EXTRA_LETTER if wrong and wrong * 2 not in typed else CLOSE

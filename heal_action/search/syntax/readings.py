@@ -13,8 +13,6 @@ CLEAR_LEAD = 0.9
 WIDE_LEAD = 1.5
 """More than the costs of one fix in two places differ by, and than the costs of unusual fixes can be trusted."""
 EVERYDAY_COST = 2.6
-MAX_STATEMENT_COST = 4.0
-"""For several fixes in one statement."""
 _ODD_PENALTY = 1.5
 _ROUTINE_COST = 1.5
 
@@ -61,7 +59,7 @@ def _signs_of_another_fault(step: Step) -> Iterator[str]:
     for penalty in step.penalties:
         if penalty.reason == DROPS_VALUE or (_is_odd(penalty) and max(costs) > EVERYDAY_COST):
             yield f"the repaired statement {penalty.reason}"
-    if len(costs) > 1 and max(costs) > _ROUTINE_COST and sum(costs) > MAX_STATEMENT_COST:
+    if len(costs) > 1 and max(costs) > _ROUTINE_COST:
         yield "it takes several edits to one statement"
 
 
