@@ -32,7 +32,7 @@ PROVIDERS = (
 def renames(package: Package, old: str, new: str, more: Overlay) -> list[Overlay]:
     """With and without the other definitions of that name, which may be overrides, variables or unrelated."""
     texts = {module.path: module.edited() for module in package.modules if old in module.edited()}
-    patterns = rf"\b{old}\b", rf"(?<!def )\b{old}\b", rf"(?<=\.){old}\b"
+    patterns = rf"\b{old}\b", rf"(?<!def )\b{old}\b", rf"(?<=\.){old}\b", rf"(?<![\w.]){old}\b"
     return [{path: re.sub(pattern, new, text) for path, text in texts.items()} | more for pattern in patterns]
 
 

@@ -16,6 +16,7 @@ from heal_action.project.source import Source
 from heal_action.repair import Basis, Confidence, Context, Evidence, Finding, Kind, Repair, Tier, repairer
 from heal_action.repair.support.names.missing import causes, missing_in
 from heal_action.repair.support.names.queries import changes, codebase, may_repair, parsed, quoted, symbols
+from heal_action.repair.support.needed_imports import is_in_comment_or_doctest
 
 _STALE = (Kind.STALE_REFERENCE, Kind.MISSING_MODULE, Kind.UNDEFINED_NAME)
 
@@ -32,6 +33,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     is_whole = isinstance(statement, ast.Import) or not missing_in(finding, context)
     evidence = Evidence(Basis.REMOVAL).with_caveat("loading the module may have mattered", when=is_whole)
     evidence = evidence.with_doubt("what was removed may be needed yet", when=_is_unsettled(finding, context))
+    is_marked = any(_is_marked(source, statement, alias) for alias in aliases) and not _is_package(source)
+    evidence = evidence.with_doubt("the import is marked as needed", when=is_marked)
     yield Repair(f"Drop the import of {quoted(alias.name for alias in aliases)}", reason, evidence, edits)
 
 
@@ -65,7 +68,7 @@ def _dead(finding: Finding, context: Context, source: Source) -> tuple[ImportSta
         found = causes(context, missing)
         was_a_module = isinstance(owner, Module) and before.layout.exists(child(owner.stem, missing.name))
         aliases = [alias for alias in statement.names if alias is missing.reference.node]
-        is_exported = any(_is_exported(context, source, statement, alias) for alias in aliases)
+        is_exported = _is_package(source) or any(uses_of_import(now, source, alias) for alias in aliases)
         is_replaced = any(
             isinstance(change, Replaced) and (is_exported or change.confidence is not Confidence.GUESS)
             for change in found
@@ -80,11 +83,13 @@ def _dead(finding: Finding, context: Context, source: Source) -> tuple[ImportSta
     return None, []
 
 
-def _is_exported(context: Context, source: Source, statement: ast.ImportFrom, alias: ast.alias) -> bool:
-    """By its file, by `__all__`, or by one of the marks that tell a linter so."""
-    is_marked = alias.asname == alias.name or any("noqa" in source.line(node.lineno) for node in (statement, alias))
-    is_listed = any(use.form is Form.EXPORT for use in uses_of_import(symbols(context), source, alias))
-    return source.path.endswith("__init__.py") or is_marked or is_listed
+def _is_package(source: Source) -> bool:
+    return source.path.endswith("__init__.py")
+
+
+def _is_marked(source: Source, statement: ImportStatement, alias: ast.alias) -> bool:
+    """In one of the ways that tell a linter that it is needed."""
+    return alias.asname == alias.name or any("noqa" in source.line(node.lineno) for node in (statement, alias))
 
 
 def _is_unused(context: Context, source: Source, alias: ast.alias) -> bool:
@@ -93,4 +98,5 @@ def _is_unused(context: Context, source: Source, alias: ast.alias) -> bool:
     is_read = scopes.reads(scopes.binder(alias, name), name)
     is_fixture = any(parameter.arg == name for parameter in scopes.all(ast.arg))
     is_quoted = any(use.form is not Form.EXPORT for use in uses_of_import(symbols(context), source, alias))
+    is_quoted = is_quoted or is_in_comment_or_doctest(source, name)
     return not (is_read or is_fixture or is_quoted or is_used_by_others(codebase(context), source, name))

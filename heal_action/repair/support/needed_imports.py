@@ -48,7 +48,7 @@ def _reason(context: Context, source: Source, statement: ast.Import | ast.Import
     parameters = {node.arg for node in ast.walk(source.tree or statement) if isinstance(node, ast.arg)}
     if is_test(source.path) and (name in parameters or re.search(rf"""fixture\w*\([^)]*["']{word}["']""", source.text)):
         return f"`{name}` is named as a fixture."
-    if re.search(rf"#\s*type:.*\b{word}\b|>>>.*\b{word}\b", source.text):
+    if is_in_comment_or_doctest(source, name):
         return f"`{name}` is used in a type comment or a doctest."
     if any(_names_as_code(text, name) for text in _strings(source)):
         return f"`{name}` is used in a string."
@@ -64,6 +64,10 @@ def _reason(context: Context, source: Source, statement: ast.Import | ast.Import
     if _may_be_loaded_for_effect(context, source, Import.of(statement, alias)):
         return f"`{alias.name}` may be imported for what importing it does."
     return None
+
+
+def is_in_comment_or_doctest(source: Source, name: str) -> bool:
+    return bool(re.search(rf"(?m)(#\s*type:|>>>|^\s*\.\.\. ).*\b{re.escape(name)}\b", source.text))
 
 
 def _strings(source: Source) -> Iterator[str]:
