@@ -65,9 +65,10 @@ class Contents:
         known, found = self._stored.outlines, {}
         for path in self._project.python_files:
             with suppress(OSError, KeyError):
-                file = self._project.root / path
-                if files[path] not in known and path.endswith(".py") and file.stat().st_size <= MAX_FILE_BYTES:
-                    known[files[path]], self._is_saved = outline(file.read_bytes()), False
+                if files[path] not in known and path.endswith(".py"):
+                    file = self._project.root / path
+                    if file.stat().st_size <= MAX_FILE_BYTES:
+                        known[files[path]], self._is_saved = outline(file.read_bytes()), False
                 found[path] = known[files[path]]
         return found
 
@@ -86,11 +87,11 @@ class Contents:
 
 def environment_digest(python: Interpreter, variables: Mapping[str, str], outlines: Iterable[Outline]) -> str:
     """Of the Python, its packages, and the variables that the runner reads or that the project's code names."""
-    words = "".join(each.words for each in outlines)
+    words = {word for each in outlines for word in each.capitals}
     named = [
         (name, value)
         for name, value in sorted(variables.items())
-        if _RUNNER_VARIABLES.fullmatch(name) or (not _SHELL_VARIABLES.fullmatch(name) and f" {name} " in words)
+        if _RUNNER_VARIABLES.fullmatch(name) or (not _SHELL_VARIABLES.fullmatch(name) and name in words)
     ]
     # A package from a folder or a repository can change and keep its version.
     direct = sorted(file for folder in python.import_path for file in folder.glob("*.dist-info/direct_url.json"))

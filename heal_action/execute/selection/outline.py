@@ -9,6 +9,7 @@ from importlib.util import decode_source
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from heal_action.execute.selection.caching import Function, caching_lines, first_line
 
@@ -46,6 +47,8 @@ class Outline(Struct, frozen=True, array_like=True):
     bodies: tuple[Body, ...] = ()
     caching: tuple[int, ...] = ()
     """The first lines of the functions whose results may outlive a test."""
+    capitals: tuple[str, ...] = ()
+    """The words that could name an environment variable."""
 
     @property
     def words(self) -> str:
@@ -63,9 +66,10 @@ def outline(data: bytes) -> Outline:
             tree = ast.parse(text)
         reader = _Reader(text.split("\n"))
         statements = tuple(reader.statements(tree.body, None, ""))
-        return Outline(statements, tuple(reader.bodies), tuple(caching_lines(tree)))
+        found = Outline(statements, tuple(reader.bodies), tuple(caching_lines(tree)))
     except (SyntaxError, ValueError, RecursionError, LookupError):
-        return Outline((Statement("effect", "", *_summary(data.decode(errors="replace"))),))
+        found = Outline((Statement("effect", "", *_summary(data.decode(errors="replace"))),))
+    return replace(found, capitals=tuple(dict.fromkeys(filter(str.isupper, found.words.split()))))
 
 
 def mentions(words: str, name: str) -> bool:

@@ -114,7 +114,9 @@ class Selector:
         is_quick = all(test.uses for test in due.values()) and sum(test.seconds for test in due.values()) < FEW_SECONDS
         request: dict[str, object] = {"unaffected": list(choice.unaffected), "serial": is_quick and due != tests}
         if limit := session.policy.time_limit:
-            request["ranks"] = order.ranks(due, choice.using & due.keys(), set(project.touched), importing(), limit)
+            # A quick run ends in time in any order, so it need not wait for the import graph.
+            importers = () if tests and is_quick else importing()
+            request["ranks"] = order.ranks(due, choice.using & due.keys(), set(project.touched), importers, limit)
         if records and self._is_recording:
             python = session.interpreter
             request["usage"] = {
