@@ -274,7 +274,7 @@ class Repair(Struct, frozen=True):
 
     @property
     def confidence(self) -> Confidence:
-        return Confidence(getattr(self.evidence, "confidence", None) or str(self.evidence))
+        return self.evidence.confidence
 
 
 class Explanation(Struct, frozen=True):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from heal_action.core.memo import memoize
 from heal_action.project.checks import DeclaredCheck, Origin, plan_of
 from heal_action.project.checks.files import Files
-from heal_action.project.checks.steps import CONDITIONAL, EXPRESSION, Step, split_options, values
+from heal_action.project.checks.steps import CONDITIONAL, EXPRESSION, NOT_RECOGNISED, Step, split_options, values
 from heal_action.project.checks.tools import TOOLS
 from heal_action.project.checks.versions import version_of
 from heal_action.project.project import Project
@@ -57,6 +57,8 @@ def checks_of(project: Project, checker: Checker) -> list[DeclaredCheck]:
         return declared
     # CI that heal can read has the last word, unless it runs this very tool in a way that heal cannot follow.
     is_unclear = any(each.tool == tool.name and each.reason in (CONDITIONAL, EXPRESSION) for each in plan.left_out)
+    unknown = (re.split(r"[\s=,/]", each.command)[1:] for each in plan.left_out if each.reason == NOT_RECOGNISED)
+    is_unclear = is_unclear or any(tool.name in arguments for arguments in unknown)
     has_rival = tool.kind == "format" and plan.of("ruff-format", "black") and tool.name != "isort"
     if (plan.has_ci and not is_unclear) or has_rival or not checker.is_configured(project):
         return []

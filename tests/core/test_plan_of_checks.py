@@ -83,6 +83,7 @@ def summary(check):
         (ci("tox") | {"tox.ini": TOX}, ["pytest tests", "mypy . @1.9.0 in:src"]),
         (ci("tox -e py312 -- -x") | {"tox.ini": TOX}, ["pytest -x"]),
         ({"tox.toml": '[env.type]\ncommands = [["mypy", {replace = "posargs", default = ["a"]}]]'}, ["mypy a"]),
+        (ci("uv run noxfile.py -s other") | {"noxfile.py": NOX}, ["flake8"]),
         (ci("pipx run nox") | {"noxfile.py": NOX}, ["black --check src @24.1.0"]),
         (
             ci("make all") | {"Makefile": "S ?= src\nall: lint\nlint:\n\t@isort -c \\\n\t$(S)\nold:\n\tflake8\n"},

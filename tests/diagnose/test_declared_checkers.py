@@ -51,6 +51,11 @@ CASES = {
         {"a.py": f"{UNUSED}x:int=_('')\ny:int=''\n"},
         [],
     ),
+    "settings of a tool that an unrecognised step names": (
+        workflow("pytest && python tasks.py flake8") | {".flake8": "[flake8]\nmax-line-length = 30\n"},
+        {"a.py": LONG},
+        [("a.py", 1, "E501")],
+    ),
     "what black leaves out of a folder": (
         workflow("black --check -S .") | {"pyproject.toml": "[tool.black]\nextend-exclude = 'made/'\n"},
         {"made/a.py": "x=1\n", "b.py": "x = ''\n", "c.py": "x=1\n"},

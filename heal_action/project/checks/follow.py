@@ -13,6 +13,7 @@ from heal_action.project.checks.versions import version_of
 from heal_action.project.config_files import MalformedError
 
 _RUNNERS = {"tox": tox.steps, "nox": nox.steps, "make": make.steps, "just": just.steps}
+_RUNNERS["noxfile.py"] = nox.steps  # It calls `nox.main()` when it is run as a script.
 _RUNNERS |= dict.fromkeys([*tasks.RUNNERS, "poethepoet"], tasks.steps)
 _INSTALL = re.compile(r"(uv )?pip[\d.]* install |(pipx|uv tool|poetry|pdm) install\b|(uv|pdm|rye) sync\b")
 _PLUMBING = re.compile(
