@@ -99,7 +99,7 @@ class Benchmark:
                 peer = "not run" if not self.project.testmon else "stopped" if self.testmon().status else "missed"
                 ours = {"broken": "stopped", "healthy": "missed", "not checked": "out of time"}.get(verdict, verdict)
                 print(f"{name}: {ours} in {run.seconds:.1f} s; testmon: {peer}", file=sys.stderr, flush=True)
-                if ours in ("missed", "crashed"):
+                if ours != "stopped":
                     print(self.clone.git("diff", "--cached", "-U1"), run.output, file=sys.stderr, flush=True)
                 yield ours, peer
 

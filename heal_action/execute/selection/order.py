@@ -7,9 +7,11 @@ from collections.abc import Collection, Mapping
 
 from heal_action.execute.selection.store import Test
 
-FAILED, CHANGED, CLOSEST, WAITING, USES_THE_CHANGE, OTHER, INTERRUPTED = range(7)
+FAILED, CHANGED, CLOSEST, WAITING, USES_THE_CHANGE, SLOW_USER, OTHER, SLOW, INTERRUPTED = range(9)
 CLOSEST_SHARE = 1 / 3
 """Of the time, for tests that use the change, ahead of those that the last run did not get to."""
+SLOW_SHARE = 1 / 50
+"""Of the time. A test that takes more waits for the quick ones of its kind."""
 _TIER = 1_000_000
 
 
@@ -35,13 +37,16 @@ def ranks(
     found[""] = WAITING * _TIER + len(position)
     closest = _closest(tests, sorted(using, key=lambda name: (position[tests[name].file], name)), seconds)
     for name, test in tests.items():
+        is_slow = test.seconds > seconds * SLOW_SHARE
         tiers = {
             FAILED: test.state == "failed",
             INTERRUPTED: test.state == "interrupted",  # Or one slow test would keep all others from running.
             CHANGED: test.file in changed,
             CLOSEST: name in closest,
             WAITING: test.state == "waiting",
-            USES_THE_CHANGE: name in using,
+            USES_THE_CHANGE: name in using and not is_slow,
+            SLOW_USER: name in using,
+            SLOW: is_slow,
         }
         found[name] = next((tier for tier, holds in tiers.items() if holds), OTHER) * _TIER + position[test.file]
     return found
@@ -55,7 +60,7 @@ def _closest(tests: Mapping[str, Test], using: list[str], seconds: float) -> set
         repeats[name] = seen[tests[name].uses]
         seen[tests[name].uses] += 1
     chosen, left = set(), seconds * CLOSEST_SHARE
-    for name in sorted(using, key=lambda name: repeats[name] > 0):
+    for name in sorted(using, key=lambda name: (tests[name].seconds > seconds * SLOW_SHARE, repeats[name] > 0)):
         if tests[name].seconds <= left:
             chosen.add(name)
             left -= tests[name].seconds
