@@ -38,7 +38,7 @@ def section(table):
     lines = [f"### {table['title']}\n", table["about"].strip() + "\n"]
     for example in shown:
         if edits := example.get("fixed") or example.get("suggested"):
-            broken = example.get("base", {}) | example.get("change", {})
+            broken = example.get("base", {}) | example.get("change", {}) | example.get("theirs", {})
             diff = [line for path, text in edits.items() for line in difference(path, broken.get(path), text)]
             verdict = "Applied" if "fixed" in example else "Suggested"
             lines += [f"{verdict}: {example['name']}\n", "```diff", *diff, "```\n"]

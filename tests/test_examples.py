@@ -23,7 +23,7 @@ EXAMPLES = [
     pytest.param(table, example, id=f"{table}: {example['name']}") for table in TABLES for example in TABLES[table]
 ]
 RUN_KEYS = {"command", "flags", "change", "ignored"}
-SETUP_KEYS = {"name", "shown", "python", "no_python", "base", "env", "programs", "replies", "earlier"}
+SETUP_KEYS = {"name", "shown", "python", "no_python", "base", "env", "programs", "replies", "earlier", "theirs"}
 RESULT_KEYS = {"fixed", "suggested", "action", "explained", "says", "omits", "error_type", "status"}
 
 
@@ -89,6 +89,14 @@ def write_files(repo, run):
             os.utime(repo.root / name, (time.time() - 3600,) * 2)
 
 
+def merge(repo, files):
+    repo.commit()
+    repo.git("checkout", "-qb", "theirs", "HEAD^")
+    repo.commit(encoded(files))
+    repo.git("checkout", "-q", "-")
+    repo.git("merge", "-q", "--no-commit", "theirs")
+
+
 def heal(repo, run):
     command, *arguments = run.get("command", ["fix"])
     return repo.heal(command, *run.get("flags", ()), *arguments)
@@ -103,6 +111,8 @@ def test_example(repo, example, environment, module, explanations):
         heal(repo, run)
         repo.commit()
     write_files(repo, example)
+    if "theirs" in example:
+        merge(repo, example["theirs"])
     broken = repo.snapshot()
 
     outcome = heal(repo, example)

@@ -4,10 +4,11 @@ import ast
 
 from heal_action.analysis.call_binding import BoundCall, Signature, bind
 from heal_action.analysis.inference import Class, Routine, Symbol, Symbols
-from heal_action.analysis.syntax_tree import decorators
+from heal_action.analysis.syntax_tree import Function, decorators
 from heal_action.project.source import Source
 
 _KEEP_THE_SIGNATURE = {"staticmethod", "classmethod", "cache", "lru_cache", "contextmanager", "override", "final"}
+_KEEP_THE_SIGNATURE |= {"abstractmethod", "asynccontextmanager"}
 
 
 def routine_of(symbols: Symbols, called: Symbol) -> Routine | None:
@@ -36,5 +37,8 @@ def signature_of(routine: Routine) -> Signature:
 
 def bind_to(routine: Routine, call: ast.Call) -> BoundCall:
     """Any call fits a function whose decorators may change its signature."""
-    is_wrapped = decorators(routine.node) - _KEEP_THE_SIGNATURE
-    return BoundCall({}) if is_wrapped else bind(signature_of(routine), call)
+    return bind(signature_of(routine), call) if keeps_signature(routine.node) else BoundCall({})
+
+
+def keeps_signature(function: Function) -> bool:
+    return decorators(function) <= _KEEP_THE_SIGNATURE

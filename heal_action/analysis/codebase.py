@@ -11,16 +11,21 @@ from heal_action.analysis.module_paths import Layout
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
+from heal_action.project.git_changes import Changes
 from heal_action.project.project import Project
 from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source
+
+MAX_MERGED_FILES = 200
 
 
 class Codebase:
     """It sees repairs as they are made, so one instance serves a whole run."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        changes = [change for change in project.changes if change.paths[0].endswith(PYTHON_SUFFIXES)]
+    def __init__(self, project: Project, against: Changes | None = None) -> None:
+        """`against` takes the place of the base commit."""
+        self.project, self._git_changes = project, against or project.git_changes
+        listed = against.files if against else project.changes
+        self.changes = changes = [change for change in listed if change.paths[0].endswith(PYTHON_SUFFIXES)]
         self.moves = {change.old: change.new for change in changes if change.old}
         """By the path that each changed file had: where it is now, or None if it was deleted."""
         self._old_paths = {change.new: change.old for change in changes if change.new}
@@ -56,9 +61,9 @@ class Codebase:
         if path not in self._bases:
             self._bases[path] = None
             with suppress(UnreadableError):
-                if path not in self.moves or not self.project.git_changes:
+                if path not in self.moves or not self._git_changes:
                     self._bases[path] = self.project.original(path)
-                elif (data := self.project.git_changes.base_bytes(path)) is not None:
+                elif (data := self._git_changes.base_bytes(path)) is not None:
                     self._bases[path] = Source(path, data)
         return self._bases[path]
 
@@ -75,7 +80,7 @@ class Codebase:
 
     def editable(self, words: Collection[str]) -> Iterator[Source]:
         """`mentioning`, without the files that the user excludes."""
-        return (source for source in self.mentioning(words) if not self.project.excludes(source.path))
+        return (source for source in self.mentioning(words) if self.project.must_follow_changes(source.path))
 
     def classes_named(self, name: str) -> Iterator[Class]:
         for source in self.mentioning([name]):
@@ -106,3 +111,13 @@ class Codebase:
 @memoize
 def codebase_of(project: Project) -> Codebase:
     return Codebase(project)
+
+
+@memoize
+def merge_sides(project: Project) -> list[Codebase]:
+    """Seen from one parent of a merge, the other's work is a change that the first one's code may not follow."""
+    git_changes = project.git_changes
+    parents = git_changes.merge_parents if git_changes else ()
+    others = (git_changes.against(commit) for commit in parents if git_changes and commit != git_changes.base)
+    sides = (Codebase(project, other) for other in others)
+    return [side for side in sides if len(side.changes) <= MAX_MERGED_FILES]

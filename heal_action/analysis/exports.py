@@ -11,7 +11,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.project.source import Source
 
 _DYNAMIC_NAMES = re.compile(
-    r"\bglobals\(\)|(?<!\*)(?<!% )\b(?:locals|vars)\(\)|sys\.modules\b|\bexec\(|^(?:def )?__getattr__\b|__path__"
+    r"\bglobals\(\)|(?<!\*)(?<!% )\b(?:locals|vars)\(\)|sys\.modules\b|\bexec\(|__path__"
     r"|global_enum|_convert_\(|^[\w.]+\(.*\b__name__\b|\bf_globals\b",
     re.MULTILINE,
 )
@@ -65,14 +65,16 @@ class Exports:
     def provides(self, stem: str, names: Iterable[str]) -> bool:
         return self.layout.exists(stem) and all(self.has(stem, name) for name in names)
 
-    def lacks(self, stem: str, name: str) -> bool:
-        """True only where the source leaves no doubt."""
+    def lacks(self, stem: str, name: str, *, was_written: bool = False) -> bool:
+        """True only where the source leaves no doubt. A stub raises none about a name that `was_written` out."""
         if self.has(stem, name):
             return False
         for module, source in self._star_closure(stem):
-            if not source or not source.tree or _DYNAMIC_NAMES.search(source.text) or self._stub_has(source, name):
+            if not source or not source.tree or _DYNAMIC_NAMES.search(source.text):
                 return False
-            if module and self.layout.exists(child(module, name)):
+            if not was_written and self._stub_has(source, name):
+                return False
+            if _may_serve(source, name) or (module and self.layout.exists(child(module, name))):
                 return False
         return True
 
@@ -93,3 +95,28 @@ class Exports:
                 break
             stem, name = further, wanted.name
         return found
+
+
+def _may_serve(source: Source, name: str) -> bool:
+    """Whether the module's `__getattr__` may. One that only tests for names which the module lists does not."""
+    scopes = scopes_of(source)
+    for function in scopes.bindings().get("__getattr__", ()):
+        if not isinstance(function, ast.FunctionDef) or re.search(rf"""["']{re.escape(name)}["']""", source.text):
+            return True
+        branches = (node for node in function.body[:-1] if not isinstance(node, ast.Expr | ast.Import | ast.ImportFrom))
+        if not isinstance(function.body[-1], ast.Raise) or not all(
+            _tests_for_listed_names(source, node) for node in branches
+        ):
+            return True
+    return False
+
+
+def _tests_for_listed_names(source: Source, statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(ast.Compare(ast.Name(), [ast.Eq() | ast.In()], [listed]), _, others):
+            if isinstance(listed, ast.Name) and (tables := scopes_of(source).bindings().get(listed.id)):
+                listed = getattr(scopes_of(source).parents[tables[0]], "value", listed)
+            names = getattr(listed, "keys", None) or getattr(listed, "elts", [listed])
+            is_listed = all(isinstance(each, ast.Constant) for each in names)
+            return is_listed and all(_tests_for_listed_names(source, other) for other in others)
+    return False

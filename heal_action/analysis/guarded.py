@@ -15,7 +15,8 @@ VersionGuard = tuple[ast.AST, str]
 """The node that makes the test, and which of its branches is meant."""
 
 _VERSION_TEST = re.compile(
-    r"version|(?<![a-z])(py(thon)?_?\d|pypy|jython|legacy)|sys\.platform|os\.name|TYPE_CHECKING|\bfind_spec\("
+    r"(?<!con)(?<!in)(?<!re)(?<!di)(?<!sub)version|(?<![a-z])(py(thon)?_?\d|pypy|jython|legacy)"
+    r"|\b_?sys\.platform|\b_?os\.name\b|TYPE_CHECKING|\bfind_spec\("
     r"|\bis (not )?bytes\b|\bbytes (is|==|!=)|_(lt|le|gt|ge)_?\d|(?-i:\bHA(S|VE)_)",
     re.IGNORECASE,
 )
@@ -61,6 +62,11 @@ def version_guarded(source: Source, line: int) -> bool:
     """Whether a line is meant for some versions or platforms only: under such a test, or in a try with a fallback."""
     names = (node for node in scopes_of(source).all(ast.Name) if node.lineno == line)
     return any(_is_in_version_branch(source, node) for node in (*enclosing(source, line)[-1:], *names))
+
+
+def is_under_version_test(source: Source, node: ast.AST) -> bool:
+    guards = (guard for guard, branch in version_guards(source, node) if branch != "after")
+    return any(isinstance(guard, ast.If | ast.BoolOp) and not is_type_checking(guard) for guard in guards)
 
 
 def _is_in_version_branch(source: Source, node: ast.AST) -> bool:
@@ -111,6 +117,8 @@ def _early_exits(source: Source, earlier: list[ast.AST]) -> Iterator[VersionGuar
 
 
 def _tests_version(source: Source, test: ast.AST) -> bool:
+    if re.fullmatch(r"[a-z_.]*version", dotted_name(test)):  # Whether there is one, not which.
+        return False
     if isinstance(test, ast.expr) and _VERSION_TEST.search(source.segment(test)):
         return True
     calls = (node for node in ast.walk(test) if isinstance(node, ast.Call) and node.args)

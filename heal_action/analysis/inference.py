@@ -17,6 +17,7 @@ from heal_action.project.source import Source
 MAX_DEPTH = 10
 _LITERALS = (ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, ast.SetComp)
 _ADD_NO_MEMBERS = {"object", "ABC", "Generic", "Protocol", "ABCMeta", "dataclass", "total_ordering", "final"}
+_ADD_NO_MEMBERS |= {"define", "frozen", "mutable", "s", "attrs", "unique"}  # Of attrs and enum.
 _DYNAMIC_MEMBERS = re.compile(r"__getattr(ibute)?__|setattr(__)?\(|__dict__|\bvars\(|__class__ *=[^=]")
 
 
@@ -77,6 +78,22 @@ def assigned(source: Source, target: ast.AST) -> ast.expr | None:
     """The value that an assignment gives to the whole of one of its targets."""
     statement = scopes_of(source).parents[target]
     return statement.value if isinstance(statement, ast.Assign | ast.AnnAssign | ast.NamedExpr) else None
+
+
+def _is_none(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _is_placeholder(source: Source, target: ast.AST) -> bool:
+    statement = scopes_of(source).parents[target]
+    return isinstance(target, ast.Attribute) and isinstance(statement, ast.Assign) and _is_none(statement.value)
+
+
+def _without_none(annotation: ast.expr | None) -> ast.expr | None:
+    if isinstance(annotation, ast.BinOp) and _is_none(annotation.right):
+        return annotation.left
+    is_optional = isinstance(annotation, ast.Subscript) and last_name(annotation) in ("Optional", "Final")
+    return getattr(annotation, "slice", None) if is_optional else annotation
 
 
 class Symbols(Exports):
@@ -146,11 +163,16 @@ class Symbols(Exports):
 
     def is_plain(self, owner: Class) -> bool:
         """Whether the part of a class that the project wrote has only the members that its source shows."""
+        return not self.dynamic_signs(owner)
+
+    def dynamic_signs(self, owner: Class) -> list[str]:
+        """The decorators, metaclasses and calls by which it may get other members."""
+        found: list[str] = []
         for ancestor in filter(None, self.mro(owner)):
             helpers = {*decorators(ancestor.node), *(last_name(keyword.value) for keyword in ancestor.node.keywords)}
-            if helpers - _ADD_NO_MEMBERS or _DYNAMIC_MEMBERS.search(ancestor.source.segment(ancestor.node)):
-                return False
-        return True
+            found += sorted(helpers - _ADD_NO_MEMBERS)
+            found += (sign[0] for sign in _DYNAMIC_MEMBERS.finditer(ancestor.source.segment(ancestor.node)))
+        return found
 
     def _of_export(self, stem: str, name: str, depth: int) -> Symbol:
         module = self.binding_module(stem, name)
@@ -172,10 +194,12 @@ class Symbols(Exports):
     def _of_bindings(self, source: Source, nodes: list[ast.AST], depth: int) -> Symbol:
         if depth > MAX_DEPTH or len(nodes) > 4:
             return None
-        candidates = {self._of_binding(source, node, depth + 1) for node in nodes}
+        # `self.cache = None` in an initialiser only stands for the real value.
+        real = [node for node in nodes if not _is_placeholder(source, node)] or nodes
+        candidates = {self.of_binding(source, node, depth + 1) for node in real}
         return candidates.pop() if len(candidates) == 1 else None
 
-    def _of_binding(self, source: Source, node: ast.AST, depth: int) -> Symbol:
+    def of_binding(self, source: Source, node: ast.AST, depth: int = 0) -> Symbol:
         if isinstance(node, ast.ClassDef):
             return Class(source, node)
         if isinstance(node, Function):
@@ -218,8 +242,9 @@ class Symbols(Exports):
         return None
 
     def _of_annotation(self, source: Source, node: ast.expr | None, depth: int) -> Symbol:
+        node = _without_none(node)
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            meant = self._of_name(source, node, node.value, depth)
+            meant = self._of_name(source, node, re.sub(r"^Optional\[(\w+)]$| *\| *None$", r"\1", node.value), depth)
         else:
             meant = self.resolve(source, node, depth)
         return Instance(meant) if isinstance(meant, Class) else None

@@ -100,6 +100,9 @@ class Layout:
         if parts[0] in sys.stdlib_module_names:
             return None
         top = self._top(importer, above, parts[0])
+        # In the namespace package `shop`, `shop.cart` is not a part of the plain module `shop/shop.py`.
+        if top and parts[1:] and top not in self._folders and leaf(parent(top)) == parts[0]:
+            top = parent(top)
         if not (top and self.file(top)) and (portion := self._in_namespace(parts)):
             return portion
         return top and child(top, *parts[1:])
@@ -125,7 +128,9 @@ class Layout:
     def name(self, importer: str, stem: str) -> str | None:
         """The absolute name under which a file can import a module."""
         parts = stem.split("/")
-        for start in reversed(range(len(parts))):
+        # Directly under `src`, a folder is a package even without an `__init__.py`.
+        starts = [1] if parts[0] == "src" and parts[1:] else []
+        for start in (*starts, *reversed(range(len(parts)))):
             dotted = ".".join(parts[start:])
             is_inside_a_package = any(map(self.is_package, folders_above("/".join(parts[: start + 1]))[:-1]))
             if not is_inside_a_package and self.locate(importer, dotted) == stem:

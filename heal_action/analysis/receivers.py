@@ -1,6 +1,7 @@
 """Whether an object of unknown class can be an instance of a given one, by where it comes from and how it is used."""
 
 import ast
+from itertools import islice
 
 from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.inference import Class, External, Symbols, assigned
@@ -23,13 +24,19 @@ class Family:
     """A class, with those above and below it."""
 
     def __init__(self, codebase: Codebase, owner: Class) -> None:
+        self._codebase, self._owner = codebase, owner
         self._now = now = codebase.now
-        sources = list(codebase.mentioning([owner.node.name]))[:MAX_FILES]
-        classes = (Class(source, node) for source in sources for node in scopes_of(source).all(ast.ClassDef))
-        below = [owner, *(other for other in classes if owner in now.mro(other))]
+        below = [owner, *self.subclasses]
         self._members = {name for each in below for name in now.member_names(each)}
         self._words = {word for each in below for word in words(each.node.name)}
         self._is_closed = all(None not in now.mro(each) and now.is_plain(each) for each in below)
+
+    @property
+    def subclasses(self) -> list[Class]:
+        """As they stand, repairs included."""
+        sources = islice(self._codebase.mentioning([self._owner.node.name]), MAX_FILES)
+        classes = (Class(source, node) for source in sources for node in scopes_of(source).all(ast.ClassDef))
+        return [other for other in classes if other != self._owner and self._owner in self._now.mro(other)]
 
     def excludes(self, use: Reference) -> bool:
         """Its function also asks the object for something that the class lacks, or got it from a library."""
@@ -47,8 +54,12 @@ class Family:
         if use.name.startswith("_") or _origin(self._now, use.source, use.receiver) == "project":
             return True
         others = _members_used(use.source).get((None, use.source.segment(use.receiver)), set()) - {use.name}
-        is_named_after_it = not self._words.isdisjoint(words(last_name(use.receiver)))
-        return is_named_after_it or not others.isdisjoint(self._members)
+        return self.is_named_in(use) or not others.isdisjoint(self._members)
+
+    def is_named_in(self, use: Reference) -> bool:
+        """The object is named after the class, as `self._pool` is after `RepositoryPool`."""
+        named = words(last_name(use.receiver))
+        return any(word == own or (len(word) > 3 and own.startswith(word)) for word in named for own in self._words)
 
 
 @memoize

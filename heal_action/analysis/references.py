@@ -40,13 +40,14 @@ class Form(Enum):
     EXPORT = auto()  # "name" in __all__
     LOOKUP = auto()  # getattr(owner, "name")
     TARGET = auto()  # "package.module.name"
+    FIELD = auto()  # Record(name=1), Enum["name"], Model.objects.filter(name__gt=1)
 
 
 class Reference(Struct, frozen=True):
     """One place that asks a module, a class or an object, its `owner`, for a name."""
 
     source: Source
-    node: ast.expr | ast.alias
+    node: ast.expr | ast.alias | ast.keyword | ast.pattern
     form: Form
     name: str
     start: int

@@ -32,6 +32,10 @@ def decorators(node: Function | ast.ClassDef) -> set[str]:
     return set(map(last_name, node.decorator_list))
 
 
+def is_property(function: Function) -> bool:
+    return not decorators(function).isdisjoint({"property", "cached_property", "abstractproperty", "setter", "deleter"})
+
+
 def positional_parameters(function: Function | ast.Lambda) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args]
 

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     MISSING_ATTRIBUTE = "missing-attribute"  # name, type, suggestions
     MISSING_FIXTURE = "missing-fixture"  # name
     STALE_REFERENCE = "stale-reference"  # name, whose definition the change removed
+    STALE_USE = "stale-use"  # name, of a function or key that the change wants used in another way
     UNKNOWN_REFERENCE = "unknown-reference"  # name, which the change uses and the project does not define
     REMOVED_NAME = "removed-name"  # name, which Python or a library no longer has
 

@@ -42,6 +42,8 @@ class Trait(StrEnum):
     """It may take back part of the author's change."""
     MIGRATION = "migration"
     """It may replace an option's value with the one that the library's message names."""
+    FOLLOW_UP = "follow-up"
+    """It carries the author's change to a use, so in a test it may change what a call is given."""
     GENERATOR = "generator"
     """It may write generated files."""
     SNAPSHOT = "snapshot"

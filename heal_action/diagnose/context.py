@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from heal_action.analysis.codebase import Codebase
 from heal_action.core.policy import Policy
 from heal_action.core.records import Finding
 from heal_action.core.report import Attempt
@@ -24,6 +25,8 @@ class Context:
     history: RepairHistory
     tried: Callable[[Finding], Sequence[Attempt]]
     """The candidates rejected so far. A repairer that is resumed after a `yield` finds its verdict last."""
+    side: Codebase | None = None
+    """For a merge: the project as one parent sees it, in place of the base commit."""
 
     @property
     def project(self) -> Project:

@@ -57,11 +57,14 @@ class StaticAnalysis:
         ]
         self._cache: dict[tuple[Check, object], list[Finding]] = {}
         """By check, and by the version of a file or of all the files that it was given."""
+        self._edited_others: tuple[Source | None, ...] = ()
+        """Templates and packaging files, which a check of the whole project may read."""
         self._unreadable: dict[str, Finding | None] = {}
 
     def findings(self, edited: Collection[str] = ()) -> list[Finding]:
         """For the files in scope, and any that repairs have `edited`."""
         project = self._session.project
+        self._edited_others = tuple(project.readable(path) for path in edited if not path.endswith(".py"))
         sources = [source for path in dict.fromkeys([*project.checked, *edited]) if (source := self._read(path))]
         workers = [
             Background(partial(self._run_check, check, sources + self._left_out(check, edited)))
@@ -135,7 +138,7 @@ class StaticAnalysis:
 
     def _cached(self, check: Check, sources: Sequence[Source]) -> list[Finding]:
         if not check.per_file:
-            key = (check, tuple(sources))
+            key = (check, (*sources, *self._edited_others))
             if key not in self._cache:
                 self._cache[key] = list(check.run(self._session, sources))
             return self._cache[key]

@@ -39,7 +39,7 @@ def remove_first_parameter(source: Source, function: Function) -> Edit:
     return Edit(source.path, source.start(first), comma.end(), "")
 
 
-def remove_export(source: Source, entry: ast.expr | ast.alias) -> Edit:
+def remove_export(source: Source, entry: ast.expr | ast.alias | ast.keyword | ast.pattern) -> Edit:
     if source.line(entry.lineno).strip().rstrip(",") == source.segment(entry):
         return source.replace_lines(entry.lineno, entry.lineno, "")
     entries = getattr(scopes_of(source).parents[entry], "elts", [entry])
@@ -54,13 +54,3 @@ def remove_export(source: Source, entry: ast.expr | ast.alias) -> Edit:
 
 def rename_keyword(source: Source, call: ast.Call, old: str, new: str) -> list[Edit]:
     return rename_nodes(source, (keyword for keyword in call.keywords if keyword.arg == old), old, new)
-
-
-def remove_argument(source: Source, call: ast.Call, value: ast.expr) -> Edit:
-    """Removes the positional or keyword argument that has this value, and its comma."""
-    given: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
-    given.sort(key=source.start)
-    at = given.index(next((keyword for keyword in call.keywords if keyword.value is value), value))
-    start = source.end(given[at - 1]) if at else source.start(given[at])
-    end = source.start(given[1]) if not at and given[1:] else source.end(given[at])
-    return Edit(source.path, start, end, "")

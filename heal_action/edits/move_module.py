@@ -31,7 +31,7 @@ def move_modules(codebase: Codebase, moves: Sequence[ModuleMoved]) -> Iterator[E
     moved = (project.readable(new) for old, new in codebase.moves.items() if new and new != old)
     sources = {*codebase.mentioning(set(map(leaf, new_stems))), *filter(None, moved)}
     for source in sorted(sources, key=lambda source: source.path):
-        if not project.excludes(source.path):
+        if project.must_follow_changes(source.path):
             yield from _FileUpdate(codebase, source, new_stems).edits()
     for move in moves:
         if (was := codebase.before.layout.name("", move.old)) and (now := codebase.now.layout.name("", move.new)):

@@ -5,19 +5,20 @@ import builtins
 import re
 from collections.abc import Iterator
 
+from heal_action.analysis.changes.records import Replaced
 from heal_action.analysis.codebase import Codebase
+from heal_action.analysis.entry_points import entry_points
 from heal_action.analysis.guarded import is_compared
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.references import Form, Reference, uses_of_import
 from heal_action.analysis.scopes import scopes_of
 from heal_action.core.records import Edit
+from heal_action.edits.definitions import rename_nodes
 from heal_action.edits.imports import remove_import
 from heal_action.edits.project_imports import at_top
 from heal_action.project.diffs import edits_between
 from heal_action.project.project import Project
 from heal_action.project.source import Source
-
-_PACKAGING = ("pyproject.toml", "setup.cfg")
 
 
 def needs_alias(codebase: Codebase, source: Source, alias: ast.alias, new: str) -> bool:
@@ -93,9 +94,17 @@ def in_doctests(source: Source, old: str, new: str) -> Iterator[Edit]:
 
 
 def in_entry_points(project: Project, old: str, new: str) -> Iterator[Edit]:
-    """`old` is a module and ends with a colon, or is a whole `module:name`."""
-    ending = "" if old.endswith(":") else r"(?!\w)"
-    for path in _PACKAGING:
-        if path in project.files and (source := project.readable(path)):
-            for found in re.finditer(rf"""= *["']?({re.escape(old)}){ending}""", source.text):
-                yield Edit(path, *found.span(1), new)
+    return (Edit(source.path, start, start + len(old), new) for source, start in entry_points(project, old))
+
+
+def in_stub(codebase: Codebase, change: Replaced) -> list[Edit]:
+    """Renames the definition in the module's `.pyi` file."""
+    path = change.destination.source.path
+    stub = codebase.project.readable(f"{path}i") if codebase.now.layout.has_stub(path) else None
+    if not stub or change.destination != change.new:
+        return []
+    scopes = scopes_of(stub)
+    homes = (home for home in (scopes.tree, *scopes.all(ast.ClassDef)) if change.new_name not in scopes.bindings(home))
+    own = (home for home in homes if scopes.qualified(home) == change.destination.qualified)
+    nodes = [node for home in own for node in scopes.bindings(home).get(change.name, ())]
+    return rename_nodes(stub, nodes, change.name, change.new_name)

@@ -43,8 +43,7 @@ class GlobalRename:
         if module is None:
             if stem == self._old.stem or self._new in now.import_chain(stem, self._new.name):
                 return True
-            has_star = now.binding_module(stem, "*") is not None
-            return has_star and self._old in self._codebase.before.import_chain(stem, name)
+            return self._old in self._codebase.before.import_chain(stem, name)
         source = now.source(module)
         if not source or self._old.name == self._new.name or depth > 10:
             return False

@@ -108,12 +108,12 @@ def rewrite(
             done += 2 * (texts[-1].endswith("(") and template[done] == ",")
             texts[-1] = texts[-1].removesuffix(", ")
         for at, argument in enumerate(bound.get(name, ())):
-            bracketed = name != "rest" and _needs_brackets(argument, leaf, parents.get(leaf))
+            bracketed = name != "rest" and needs_brackets(argument, leaf, parents.get(leaf))
             texts[-1] += ", " * bool(at) + "(" * bracketed
             arguments.append(argument)
             texts.append(")" * bracketed)
     texts[-1] += template[done:]
-    if _needs_brackets(tree, node, scopes_of(source).parents[node]):
+    if needs_brackets(tree, node, scopes_of(source).parents[node]):
         texts[0] = f"({texts[0]}"
         texts[-1] += ")"
     if any(arguments.count(argument) > 1 and has_side_effects(argument) for argument in arguments):
@@ -121,12 +121,17 @@ def rewrite(
     return _edits(source, node, texts, arguments)
 
 
-def _needs_brackets(value: Argument, place: ast.AST, parent: ast.AST | None) -> bool:
+def needs_brackets(value: Argument, place: ast.AST, parent: ast.AST | None) -> bool:
     if isinstance(value, ast.Constant):
         return isinstance(parent, ast.Attribute) and isinstance(value.value, int)
     if isinstance(value, ast.Yield | ast.NamedExpr):
         return True
-    is_operand = isinstance(parent, _OPERATORS) or (isinstance(parent, ast.Subscript) and parent.value is place)
+    if isinstance(value, ast.BoolOp | ast.IfExp | ast.Lambda):
+        is_condition = isinstance(parent, ast.comprehension) and not isinstance(value, ast.BoolOp)
+        if is_condition or isinstance(parent, ast.BoolOp | ast.IfExp | ast.UnaryOp):
+            return True
+    is_head = getattr(parent, "func", None) is place or (isinstance(parent, ast.Subscript) and parent.value is place)
+    is_operand = is_head or isinstance(parent, _OPERATORS)
     is_negated = isinstance(getattr(parent, "op", None), ast.Not)
     return is_operand and not is_negated and not isinstance(value, _NEED_NO_BRACKETS | _DISPLAYS)
 

@@ -65,6 +65,19 @@ class Changes:
             return base
         raise HealError(f"`{since}` and HEAD share no history here. In a shallow clone, run `git fetch --unshallow`.")
 
+    @cached_property
+    def merge_parents(self) -> tuple[str, ...]:
+        """Of the merge that is being committed, or with which the change ends. Empty if there is none."""
+        if (self._git.folder / "MERGE_HEAD").exists():
+            return self.head, self._git.commit_id("MERGE_HEAD")
+        parents = self._git.query("rev-parse", "HEAD^@").split() if self.base != self.head else []
+        return tuple(parents) if len(parents) == 2 else ()
+
+    def against(self, commit: str) -> "Changes":
+        other = Changes(self._git, self._root)
+        other.base = commit
+        return other
+
     def _listing(self, *arguments: str) -> list[str]:
         names = self._git.names(*arguments, "-z", "--", self.prefix or ".")
         return [name.removeprefix(self.prefix) for name in names]

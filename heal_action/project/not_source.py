@@ -18,6 +18,7 @@ _MARKED = "is marked as generated or vendored in .gitattributes"
 _BY_RUFF = "is excluded in ruff's settings"
 _BY_PRE_COMMIT = "is excluded in pre-commit's settings"
 _DATA = "is test data"
+INCOMING = "comes from the other side of the merge, rebase, cherry-pick or revert"
 OPEN_TO_DECLARED_CHECKS = (_MARKED, _BY_RUFF, _BY_PRE_COMMIT, _DATA)
 """A check that the project itself runs on such a file still counts."""
 
@@ -47,8 +48,6 @@ def reason(project: "Project", path: str) -> str:
         return "belongs to a submodule or another repository"
     if re.search(_TEMPLATE_NAME, path):
         return "is a template"
-    if changes and path in changes.incoming:
-        return "comes from the other side of the merge, rebase, cherry-pick or revert"
     has_attributes = any(_names_linguist(project, folder) for folder in _folders(project, path))
     if changes and has_attributes and path in changes.generated_or_vendored:
         return _MARKED

@@ -123,7 +123,17 @@ class Project:
     @memoize
     def why_excluded(self, path: str) -> str:
         """Why heal neither checks nor edits a file, worded to follow its name; empty if it does."""
+        if self.git_changes and path in self.git_changes.incoming and not globs.matches(path, self._exclude):
+            return not_source.INCOMING
+        return self._why_not_source(path)
+
+    @memoize
+    def _why_not_source(self, path: str) -> str:
         return "is excluded in heal's settings" if globs.matches(path, self._exclude) else not_source.reason(self, path)
+
+    def must_follow_changes(self, path: str) -> bool:
+        """What the other side of a merge wrote is not judged, but this side's change may break it."""
+        return not self._why_not_source(path)
 
     def _link_target(self, path: str) -> str:
         """A Python file has one name, however many links lead to it, so that it is checked and edited once."""

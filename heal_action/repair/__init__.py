@@ -26,6 +26,7 @@ __all__ = [
     "Repair",
     "Stage",
     "Tier",
+    "Trait",
     "repairer",
 ]
 
@@ -56,11 +57,13 @@ class Tier(IntEnum):
     """A rule, a setting or an earlier run gives the repair."""
     MESSAGE = 2
     """The error's message gives it."""
-    CHANGE = 3
+    EXAMPLE = 3
+    """The author has made the edit elsewhere."""
+    CHANGE = 4
     """The author's change gives it."""
-    INFERRED = 4
+    INFERRED = 5
     """The code around the fault suggests it."""
-    FALLBACK = 5
+    FALLBACK = 6
 
 
 _FAMILY_TRAITS: dict[Family, tuple[Trait, ...]] = {

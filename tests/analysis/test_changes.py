@@ -114,26 +114,26 @@ def test_two_equal_candidates_make_a_guess(project_with):
 
 
 @pytest.mark.parametrize(
-    ("parameters", "expected", "may_break_callers"),
+    ("parameters", "expected"),
     [
-        ("net, rate, currency", (set(), {"currency"}), True),
-        ("net, rate, currency=None", (set(), {"currency"}), False),
-        ("net", ({"rate"}, set()), True),
-        ("net, tax_rate", ({"rate"}, {"tax_rate"}), True),
-        ("net, *, rate", (set(), set()), True),
+        ("net, rate, currency", (set(), {"currency"})),
+        ("net, rate, currency=None", (set(), {"currency"})),
+        ("net", ({"rate"}, set())),
+        ("net, tax_rate", ({"rate"}, {"tax_rate"})),
+        ("net, *, rate", (set(), set())),
     ],
 )
-def test_how_a_signature_changed(project_with, parameters, expected, may_break_callers):
+def test_how_a_signature_changed(project_with, parameters, expected):
     text = "class Tax:\n    def __init__(self, {}): ...\n    def other(self): ...\n"
     project = project_with({"a.py": text.format("net, rate")}, {"a.py": text.format(parameters)})
     changes = changes_of(project)
-    [signature] = changes.signatures_in(project.source("a.py"))
+    [signature] = changes.functions_in(project.source("a.py"))
 
     assert (signature.lost, signature.added) == expected
     assert [described(change) for change in changes.of_name("rate") if isinstance(change, Replaced)] == (
         ["ParameterRenamed rate tax_rate"] if all(expected) else []
     )
-    assert (signature.called_name, signature.may_break_callers) == ("Tax", may_break_callers)
+    assert signature.called_name == "Tax"
 
 
 def test_modules_and_packages_that_moved_or_went(project_with):

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from heal_action.analysis.call_binding import Signature
 from heal_action.analysis.changes.continuity import Continuity
 from heal_action.analysis.changes.diff_index import DiffIndex
+from heal_action.analysis.changes.functions import function_changes
 from heal_action.analysis.changes.records import (
+    FunctionChanged,
     LostName,
     ModuleMoved,
     ModuleRemoved,
@@ -18,7 +19,6 @@ from heal_action.analysis.changes.records import (
     Namespace,
     Removed,
     Replaced,
-    SignatureChanged,
     module_namespace,
     namespace_of,
 )
@@ -36,17 +36,21 @@ MIN_UNEDITED_SHARE = 0.75
 
 
 def changes_of(project: Project) -> "ChangeSet":
+    return changes_in(codebase_of(project))
+
+
+def changes_in(codebase: Codebase) -> "ChangeSet":
     """The same object until a repair edits one of the changed files."""
-    paths = (change.new for change in project.changes if change.new and change.new.endswith(".py"))
-    state, latest = tuple(map(project.readable, paths)), _latest(project)
+    paths = (change.new for change in codebase.changes if change.new and change.new.endswith(".py"))
+    state, latest = tuple(map(codebase.project.readable, paths)), _latest(codebase)
     if state not in latest:
         latest.clear()
-        latest[state] = ChangeSet(codebase_of(project))
+        latest[state] = ChangeSet(codebase)
     return latest[state]
 
 
 @memoize
-def _latest(project: Project) -> dict[object, "ChangeSet"]:
+def _latest(codebase: Codebase) -> dict[object, "ChangeSet"]:
     return {}
 
 
@@ -91,14 +95,26 @@ class ChangeSet:
     def classify(self, lost: LostName) -> NameChange:
         return self._detector.replacement(lost) or Removed(lost.name, lost.old, lost.new)
 
-    def signatures_in(self, source: Source) -> Iterator[SignatureChanged]:
-        """The functions of one file whose parameters differ in name, order or kind, or in being required."""
-        earlier = self._codebase.earlier(source)
-        for old, new in self._namespaces(earlier, source) if earlier else ():
-            if isinstance(old.scope, Function) and isinstance(new.scope, Function):
-                change = SignatureChanged(old, new, old.scope, new.scope)
-                if change.may_break_callers or Signature.of_function(old.scope) != Signature.of_function(new.scope):
-                    yield change
+    @memoize
+    def functions_in(self, source: Source) -> list[FunctionChanged]:
+        """The functions of one file that must now be used in another way."""
+        earlier = self._codebase.earlier(source) if source.tree else None
+        pairs = self._namespaces(earlier, source) if earlier else ()
+        return [change for old, new in pairs for change in function_changes(self._codebase, old, new)]
+
+    @cached_property
+    def functions(self) -> list[FunctionChanged]:
+        return [change for _, new in self._index.changed_files if new for change in self.functions_in(new)]
+
+    @property
+    def edited_files(self) -> list[tuple[Source, Source]]:
+        """Before and now."""
+        return [(old, new) for old, new in self._index.changed_files if old and new and new.tree]
+
+    @property
+    def files(self) -> list[Source]:
+        """Those that the change edited or added."""
+        return [new for _, new in self._index.changed_files if new]
 
     @cached_property
     def modules(self) -> list[ModuleMoved | ModuleRemoved]:
@@ -180,7 +196,7 @@ def _as_one(old: str, new: str, members: list[ModuleMoved]) -> dict[str, ModuleM
 
 
 def _moved_files(codebase: Codebase) -> Iterator[tuple[Source, Source]]:
-    added = [change.new for change in codebase.project.changes if change.new and not change.old]
+    added = [change.new for change in codebase.changes if change.new and not change.old]
     for old, new in codebase.moves.items():
         earlier = codebase.before.read(old) if old != new else None
         # git pairs empty files at random, and misses a move that came with many edits.

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from itertools import islice
 
 from heal_action.analysis.changes import contrasts, shapes
 from heal_action.analysis.changes.diff_index import DiffIndex
@@ -16,6 +17,7 @@ from heal_action.project.source import Source
 
 MAX_DEPTH = 2
 """How far a definition may rest on other renames."""
+MAX_MERGED = 20
 _EDITED = "its definition changed too"
 
 
@@ -35,10 +37,22 @@ class Continuity:
         else:
             doubt = "something else could have so simple a definition too" if is_same else _EDITED
             return Evidence(Basis.RESEMBLANCE, doubt=f"{doubt}, and no use has been updated yet")
+        evidence = evidence.with_doubt("Python has syntax for calling it", when=name.endswith("__"))
+        evidence = evidence.with_doubt(
+            "it takes the place of several names", when=not is_same and self._is_merger(lost, name)
+        )
         is_opposite = not is_followed and contrasts.names_contrast(lost.name, name)
         evidence = evidence.with_doubt("the new name means something else", when=is_opposite)
         reads_others = home != lost.new and not is_followed and _reads_other_values(lost, home)
         return evidence.with_doubt("it reads other values in its new module", when=reads_others)
+
+    def _is_merger(self, lost: LostName, name: str) -> bool:
+        others = (
+            other for other in lost.old.declared if other != lost.name and lost.new and other not in lost.new.declared
+        )
+        return any(
+            name in self._index.substitutes(LostName(other, lost.old, lost.new)) for other in islice(others, MAX_MERGED)
+        )
 
     def is_same(self, lost: LostName, name: str, home: Namespace, depth: int = 0) -> bool:
         """Whether the definitions differ only by this rename and by other sure ones. A parameter's is its function."""

@@ -1,6 +1,7 @@
 """Signs that a new name stands for something other than the old one, so that its callers cannot simply follow."""
 
 import ast
+import re
 from collections import Counter
 
 from heal_action.analysis.call_binding import Signature
@@ -38,6 +39,7 @@ _LOGIC_TOKENS = {
     *("", "UnaryOp", "Not", "True", "False", "And", "Or", "any", "all"),
     *("Eq", "NotEq", "Lt", "LtE", "Gt", "GtE", "In", "NotIn", "Is", "IsNot"),
 }
+_UNION_WORDS = {"optional", "union", "none"}
 _CHANGE_THE_RESULT = {"property", "cached_property", "contextmanager", "asynccontextmanager"}
 
 
@@ -75,6 +77,10 @@ def conflict(lost: LostName, name: str, home: Namespace) -> str:
         return _call_conflict(old, new)
     if lost.is_parameter:
         was, now = _defaults(lost.old.scope).get(lost.name), _defaults(home.scope).get(name)
+        if _types_differ(
+            getattr(lost.nodes[0], "annotation", None), getattr(home.declared[name][0], "annotation", None)
+        ):
+            return "its type changed too"
         return "its default changed too" if was and was != now else ""
     is_value = isinstance(old, ast.Name | ast.Attribute) and not isinstance(lost.old.scope, Function)
     if is_value and isinstance(new, ast.Name | ast.Attribute) and before != after:
@@ -90,7 +96,16 @@ def _call_conflict(old: Function, new: Function) -> str:
     defaults = _defaults(new)
     if any(defaults.get(name, default) != default for name, default in _defaults(old).items()):
         return "a default changed too"
-    return "it gives another kind of result" if _result(old) != _result(new) else ""
+    differs = _result(old) != _result(new) or _types_differ(old.returns, new.returns)
+    return "it gives another kind of result" if differs else ""
+
+
+def _types_differ(old: ast.expr | None, new: ast.expr | None) -> bool:
+    """`Optional[List[int]]` and `list[int] | None` do not."""
+    if not old or not new:
+        return False
+    was, now = ({*re.findall(r"(\w+)\b(?!\.)", ast.unparse(each).lower())} - _UNION_WORDS for each in (old, new))
+    return was != now
 
 
 def _defaults(function: ast.AST) -> dict[str, shapes.Shape]:

@@ -45,7 +45,7 @@ class DiffIndex:
     def changed_files(self) -> list[tuple[Source | None, Source | None]]:
         """The Python files that changed, before and now."""
         before, now = self.codebase.before.read, self.codebase.now.read
-        changes = (change for change in self.codebase.project.changes if change.paths[0].endswith(".py"))
+        changes = (change for change in self.codebase.changes if change.paths[0].endswith(".py"))
         return [(before(each.old) if each.old else None, now(each.new) if each.new else None) for each in changes]
 
     @memoize

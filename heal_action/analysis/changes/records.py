@@ -1,14 +1,13 @@
-"""The kinds of change: to a name, to a signature and to a module."""
+"""The kinds of change: to a name, to a function and to a module."""
 
 import ast
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from heal_action.analysis.call_binding import Signature
 from heal_action.analysis.inference import Class
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.scopes import Bindings, scopes_of
-from heal_action.analysis.syntax_tree import Function, parameters
+from heal_action.analysis.syntax_tree import Function, is_property, parameters
 from heal_action.core.evidence import Basis, Confidence, Evidence
 from heal_action.core.memo import memoize
 from heal_action.project.source import Source
@@ -158,8 +157,8 @@ NameChange = Removed | Replaced
 
 
 @dataclass(frozen=True)
-class SignatureChanged:
-    """Two versions of a function whose parameters differ."""
+class FunctionChanged:
+    """Two versions of a function that are used in different ways. A data class stands for its generated initialiser."""
 
     old: Namespace
     new: Namespace
@@ -173,6 +172,21 @@ class SignatureChanged:
         return outer[-1] if name == "__init__" and outer else name
 
     @property
+    def label(self) -> str:
+        return ".".join(self.new.qualified[-2:]).removesuffix(".__init__")
+
+    @property
+    def owner(self) -> Class | None:
+        """The class of a method."""
+        scope = self.new.scope
+        home = scope if isinstance(scope, ast.ClassDef) else scopes_of(self.new.source).home(scope)
+        return Class(self.new.source, home) if isinstance(home, ast.ClassDef) else None
+
+
+class SignatureChanged(FunctionChanged):
+    """Its parameters differ in name, order or kind, or in being required."""
+
+    @property
     def lost(self) -> set[str]:
         """The parameters that only the old version has."""
         return _parameter_names(self.old_function) - _parameter_names(self.new_function)
@@ -181,11 +195,30 @@ class SignatureChanged:
     def added(self) -> set[str]:
         return _parameter_names(self.new_function) - _parameter_names(self.old_function)
 
+
+class AsyncChanged(FunctionChanged):
+    """It became a coroutine function, or is no longer one."""
+
     @property
-    def may_break_callers(self) -> bool:
-        old, new = self.old_function, self.new_function
-        newly_required = Signature.of_function(new).required - Signature.of_function(old).required
-        return bool(self.lost or newly_required) or len(new.args.args) < len(old.args.args)
+    def is_async(self) -> bool:
+        return isinstance(self.new_function, ast.AsyncFunctionDef)
+
+
+class PropertyChanged(FunctionChanged):
+    """A method became a property, or a property a method."""
+
+    @property
+    def is_property(self) -> bool:
+        return is_property(self.new_function)
+
+
+@dataclass(frozen=True)
+class ResultChanged(FunctionChanged):
+    """It returns more or fewer values, or the same in another order. A single value counts as one."""
+
+    old_size: int
+    origins: tuple[int | None, ...]
+    """For each value that it now returns, its old position. None for a new one."""
 
 
 def _parameter_names(function: Function) -> set[str]:

@@ -22,6 +22,7 @@ MIN_LONG_TOKENS = 50
 MAX_TOKENS = 1500
 MAX_CANDIDATES = 20
 """Of more new names than this, only those that a table points to are compared."""
+_NEARLY = "its definition is nearly the same"
 
 
 class _Candidate(NamedTuple):
@@ -76,6 +77,8 @@ class RenameDetector:
         for table in tables:
             found += [entry for name in sorted(substitutes) for entry in table.by_name.get(name, ())]
             found += table.by_shape.get(shapes.anonymous(lost.old, lost.name), [])[:MAX_CANDIDATES]
+        if lost.is_global and not lost.is_import and len(index.added_globals.all) <= MAX_CANDIDATES:
+            found += index.added_globals.all
         if lost.new:
             position = index.positions(lost.old, lost.new)[lost.name]
             in_its_place = tables[0].by_name.get(index.by_position(lost.new, lost.old).get(position, ""), [])
@@ -93,7 +96,7 @@ class RenameDetector:
             clues["it has the same name"] = 2.5
         elif name in self._index.substitutes(lost):
             clues["the change already uses it in place of the old name"] = 2
-        elif home != lost.new and evidence.basis is Basis.RESEMBLANCE:
+        elif home != lost.new and evidence.basis is Basis.RESEMBLANCE and _NEARLY not in clues:
             return _Candidate(0, [], name, home, evidence, is_same)
         if home == lost.new:
             was = self._index.positions(lost.old, home)[lost.name]
@@ -119,7 +122,7 @@ def _similarities(lost: LostName, name: str, home: Namespace, *, is_same: bool) 
     if matcher.quick_ratio() < 0.4:
         return {}
     if matcher.ratio() >= 0.75 and len(before) >= MIN_LONG_TOKENS:
-        return {"its definition is nearly the same": 2}
+        return {_NEARLY: 2}
     if sum(block.size for block in matcher.get_matching_blocks()) == len(_content(before)) and matcher.ratio() >= 0.6:
         return {"its definition only adds to the old one": 1.5}
     return {"its definition is similar": 1} if matcher.ratio() >= 0.7 else {}

@@ -18,11 +18,15 @@ def _run(session: Session, sources: Sequence[Source]) -> list[Finding]:
     project = session.project
     if project.scope.everything or not (sources or any(path.endswith(".py") for path in project.touched)):
         return []
-    from heal_action.diagnose.references import broken, stale, written
+    from heal_action.analysis.codebase import codebase_of, merge_sides
+    from heal_action.diagnose.references import broken, left_behind, written
 
-    checks = broken.Checks(session)
+    checks = broken.Checks(session, codebase_of(project))
     try:
-        found = list(stale.StaleUses(checks, sources).findings())
+        found = list(left_behind.findings(checks, sources, project.touched))
+        for side in [checks.codebase, *sides] if (sides := merge_sides(project)) else ():
+            merged = filter(None, (project.readable(change.new) for change in side.changes if change.new))
+            found += left_behind.findings(broken.Checks(session, side), list(merged), side.moves)
         room, defined = MAX_BYTES_WRITTEN, written.defined_in(sources)
         for source in sources:
             if (room := room - len(project.original(source.path).data)) >= 0:

@@ -1,30 +1,34 @@
-"""Finds, in any file, what still uses a module, name or signature that the change removed."""
+"""Finds, in any file, what still uses a module or a name that the change removed."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from heal_action.analysis.definitions import is_delegated, providers
+from msgspec.structs import replace
+
+from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.guarded import is_guarded
 from heal_action.analysis.inference import Class, Module, class_of
 from heal_action.analysis.module_paths import child, folders_above, leaf, stem_of
 from heal_action.analysis.references import Form, Reference, module_references, references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import words
-from heal_action.analysis.syntax_tree import Function, last_name
-from heal_action.core.evidence import Confidence
+from heal_action.analysis.syntax_tree import Function
+from heal_action.analysis.vocabulary import vocabulary_of
 from heal_action.core.kinds import Facts, Kind
-from heal_action.core.records import Finding
+from heal_action.core.memo import memoize
+from heal_action.core.records import Finding, Severity
 from heal_action.diagnose.references.broken import Checks, finding, reference_finding
 from heal_action.project.source import Source
 
 if TYPE_CHECKING:  # Most commits remove nothing, and need not load these.
     from heal_action.analysis.changes.change_set import ChangeSet
+    from heal_action.analysis.changes.lost_uses import MemberUses
     from heal_action.analysis.changes.records import LostName, Replaced
 
 MAX_UNFILTERED_FILES = 20
@@ -34,29 +38,34 @@ _MAY_DEFINE = re.compile(
     r"[^\s#]|(?: {1,4}|\t)\w+ *[:=,]"  # in a module or a class
     r"|\s*(?:(?:async|def|class|from|import)\b|self\.\w+.*=|.*\bas |[*\w]+ *[:=].*[,:]$)"
 )
-_LONE_PARAMETER = re.compile(r"\s+[*\w]+(?:: [^=]*)?(?:,|\).*:)?$")
+
+
+def removed_lines(codebase: Codebase, source: Source) -> Counter[str]:
+    """They tell cheaply whether the change is worth reading."""
+    earlier = codebase.earlier(source)
+    if not earlier or earlier.data == source.data or not source.tree:
+        return Counter()
+    return Counter(map(str.rstrip, earlier.lines)) - Counter(map(str.rstrip, source.lines))
 
 
 class StaleUses:
-    def __init__(self, checks: Checks, sources: Sequence[Source]) -> None:
+    def __init__(self, checks: Checks, sources: Sequence[Source], touched: Collection[str]) -> None:
         self._checks, self._codebase = checks, checks.codebase
         self._lost: dict[str, list[LostName]] = defaultdict(list)
-        self._changed_callees: set[str] = set()
-        """The functions and classes whose signatures changed."""
         self._lost_modules: set[str] = set()
         self._patterns: dict[str, set[str]] = defaultdict(set)
         """By word: a file that really uses it matches one of these."""
         for source in sources:
             self._note_changes(source)
-        for path in set(checks.codebase.project.touched) & checks.codebase.moves.keys():
+        for path in checks.codebase.moves.keys() & touched:
             stems = [stem_of(path), *folders_above(path)[:-1]] if checks.codebase.moves[path] != path else []
             self._lost_modules.update(filter(checks.is_absent, stems))
 
     @cached_property
     def _changes(self) -> ChangeSet:
-        from heal_action.analysis.changes.change_set import changes_of
+        from heal_action.analysis.changes.change_set import changes_in
 
-        return changes_of(self._codebase.project)
+        return changes_in(self._codebase)
 
     def _replacement(self, lost: LostName) -> Replaced | None:
         from heal_action.analysis.changes.records import Replaced
@@ -64,18 +73,9 @@ class StaleUses:
         return change if isinstance(change := self._changes.classify(lost), Replaced) else None
 
     def _note_changes(self, source: Source) -> None:
-        earlier = self._codebase.earlier(source)
-        if not earlier or earlier.data == source.data or not source.tree:
-            return
-        before, now = (Counter(map(str.rstrip, version.lines)) for version in (earlier, source))
-        gone, added = before - now, now - before
-        if not any(map(_MAY_DEFINE.match, gone)) and not any(map(_LONE_PARAMETER.match, gone + added)):
+        if not any(map(_MAY_DEFINE.match, removed_lines(self._codebase, source))):
             return
         module = re.escape(leaf(stem_of(source.path)))
-        for change in self._changes.signatures_in(source):
-            if change.may_break_callers:
-                self._changed_callees.add(change.called_name)
-                self._patterns[change.called_name].add(rf"\b({module}|{re.escape(change.new.qualified[0])})\b")
         for lost in self._changes.lost_in(source):
             if not isinstance(lost.old.scope, Function):
                 self._lost[lost.name].append(lost)
@@ -86,18 +86,38 @@ class StaleUses:
         wanted = {*self._lost, *modules}
         for source in self._files_to_check(modules):
             yield from self._stale_imports(source)
-            for reference in references_to(self._checks.now, source, *wanted):
+            for reference in (*references_to(self._checks.now, source, *wanted), *self._fields(source)):
                 if message := self._problem(reference):
                     yield reference_finding(Kind.STALE_REFERENCE, message, reference)
+                elif message := self._suspicion(reference):
+                    yield replace(reference_finding(Kind.STALE_REFERENCE, message, reference), severity=Severity.LOW)
             yield from self._overrides(source)
-            for call in scopes_of(source).all(ast.Call):
-                if last_name(call.func) in self._changed_callees:
-                    yield from self._checks.wrong_call(source, call)
+        yield from self._entry_points()
+
+    def _fields(self, source: Source) -> Iterator[Reference]:
+        for name, found in self._lost.items():
+            if any(lost.owner and not isinstance(lost.nodes[0], Function) for lost in found) and name in source.text:
+                from heal_action.analysis.fields import field_references
+
+                yield from field_references(self._checks.now, source, name)
+
+    def _entry_points(self) -> Iterator[Finding]:
+        now = self._checks.now
+        for lost in (lost for found in self._lost.values() for lost in found if lost.is_global):
+            from heal_action.analysis.entry_points import entry_points
+
+            module = now.layout.name("", lost.stem)
+            for source, start in entry_points(self._codebase.project, f"{module}:{lost.name}"):
+                if now.lacks(lost.stem, lost.name, was_written=True):
+                    message = f"the change removed `{lost.name}` from {now.layout.file(lost.stem)}"
+                    yield finding(
+                        Kind.STALE_REFERENCE, message, source, source.position(start)[0], Facts(name=lost.name)
+                    )
 
     def _files_to_check(self, modules: set[str]) -> Iterator[Source]:
         project, chosen = self._codebase.project, set()
         for word, paths in self._codebase.mentions({*self._patterns, *modules}).items():
-            is_import = word not in self._changed_callees and all(lost.is_import for lost in self._lost.get(word, ()))
+            is_import = all(lost.is_import for lost in self._lost.get(word, ()))
             name = re.escape(word)
             as_module = {rf"(?m)^[ \t]*(from|import)\b.*\b{name}\b|\.{name}\b|^\s*{name},"} if word in modules else ()
             if is_import or len(paths) > MAX_UNFILTERED_FILES:
@@ -105,7 +125,7 @@ class StaleUses:
                 texts = ((path, self._codebase.bytes_on_disk(path)) for path in paths)
                 paths = [path for path, text in texts if any(pattern.search(text) for pattern in patterns)]
             chosen.update(paths[:MAX_FILES])
-        return filter(None, (project.readable(path) for path in sorted(chosen) if not project.excludes(path)))
+        return filter(None, (project.readable(path) for path in sorted(chosen) if project.must_follow_changes(path)))
 
     def _stale_imports(self, source: Source) -> Iterator[Finding]:
         now = self._checks.now
@@ -139,13 +159,13 @@ class StaleUses:
         if isinstance(owner, Module):
             was_a_module = child(owner.stem, name) in self._lost_modules
             was_there = was_a_module or self._codebase.before.has(self._old_stem(owner.stem), name)
-            is_stale = was_there and checks.module_lacks(reference)
+            is_stale = was_there and checks.module_lacks(reference, was_written=True)
             return f"the change removed `{name}` from {checks.now.layout.file(owner.stem)}" if is_stale else None
         for lost in self._lost.get(name, ()):
             if not lost.owner:
                 continue
             if known := class_of(owner):
-                is_stale = lost.owner in checks.now.mro(known) and checks.class_lacks(reference)
+                is_stale = lost.owner in checks.now.mro(known) and checks.class_lacks(reference, lost=lost)
             else:
                 is_stale = owner is None and self._can_only_mean(reference, lost)
             if is_stale:
@@ -157,27 +177,43 @@ class StaleUses:
         return stem_of(self._codebase.old_path(path) or path) if path else stem
 
     def _can_only_mean(self, reference: Reference, lost: LostName) -> bool:
-        """A call on an object of unknown class, by a distinctive name that only a renamed method had."""
-        name, method = reference.name, lost.nodes[0]
-        if reference.form is not Form.ATTRIBUTE or not reference.is_called:
+        """On an unknown object: nothing else has the name, and the object or the name ties it to this class."""
+        if not lost.owner or not (uses := self._unknown_receiver(reference, lost)) or not uses.is_unique:
             return False
-        if not isinstance(method, Function) or len(words(name)) < 2 or is_delegated(lost.old.source, method, name):
-            return False
-        change = self._replacement(lost)
-        if not change or not reference.is_needed or not lost.owner:
-            return False
-        from heal_action.analysis.receivers import family_of
+        if uses.is_resolved(reference):
+            return True
+        return len(words(reference.name)) > 1 and (reference.is_called or self._replacement(lost) is not None)
 
-        family = family_of(self._codebase, lost.owner)
-        if not family.fits(reference) and (change.confidence is Confidence.GUESS or family.excludes(reference)):
-            return False
-        return not any(providers(self._codebase, name)) and not self._checks.is_external(name)
+    def _suspicion(self, reference: Reference) -> str | None:
+        """Where only a library could still have such a member."""
+        for lost in self._lost.get(reference.name, ()):
+            if lost.owner and (uses := self._unknown_receiver(reference, lost)) and uses.is_only_definition:
+                owner = lost.owner.node.name
+                return f"the change removed `{lost.name}` from `{owner}`, and heal cannot tell whether this is one"
+        return None
+
+    def _unknown_receiver(self, reference: Reference, lost: LostName) -> MemberUses | None:
+        if reference.owner is not None or reference.form is not Form.ATTRIBUTE or not reference.is_needed:
+            return None
+        uses = self._member_uses(lost)
+        return uses if uses and uses.is_stale(reference) else None
+
+    @memoize
+    def _member_uses(self, lost: LostName) -> MemberUses | None:
+        from heal_action.analysis.changes.lost_uses import MemberUses
+
+        if not lost.owner or self._checks.may_make(lost.owner, lost):
+            return None
+        is_inherited = lost.name in self._checks.now.member_names(lost.owner)
+        return (
+            None if is_inherited else MemberUses(self._codebase, vocabulary_of(self._checks.session), lost, lost.owner)
+        )
 
 
 def _use_pattern(lost: LostName, module: str) -> str:
     name = re.escape(lost.name)
     if lost.owner:
-        return rf"\b{re.escape(lost.owner.node.name)}\b"
+        return rf"\b{re.escape(lost.owner.node.name)}\b|(?<!self)\.{name}\b"
     through = rf"""{module}(\.|, *["']){name}\b|({module}|from \.+) +import +(\*|(\([^)]*|[^\n]*)\b{name}\b)"""
     is_exported = lost.new and lost.new.source.path.endswith("__init__.py")
     return rf"""{through}|["']{name}["']""" if is_exported else through if lost.is_import else rf"\b{module}\b"

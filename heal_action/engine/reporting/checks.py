@@ -8,12 +8,15 @@ from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import display
 from heal_action.execute.session import Session
 
+MAX_PLACES = 5
+
 
 def records(
     session: Session, commands: Sequence[Command], start: Diagnosis, final: Diagnosis
 ) -> tuple[CheckRecord, ...]:
     """What the parts of the run recorded. A command with no result never counts as passed, recorded or not."""
     found = sorted(session.checks.values(), key=lambda check: (check.name == TESTS, check.name, check.detail))
+    found += _unknown_uses(final)
     if any(check.name == TESTS and not check.ran for check in found):
         return tuple(found)
     unfinished = [command for command in commands if not (start.run_of(command) or final.run_of(command))]
@@ -22,3 +25,11 @@ def records(
     if not any(check.name == TESTS for check in found) and any(run.outcomes for run in final.runs):
         found.append(CheckRecord(TESTS, True))
     return tuple(found)
+
+
+def _unknown_uses(final: Diagnosis) -> list[CheckRecord]:
+    """Code that looks left behind by the change, on objects whose class nothing shows."""
+    found = [finding for finding in final.static if finding.source == "references" and not finding.blocking]
+    places = ", ".join(dict.fromkeys(f"{finding.path}:{finding.line}" for finding in found[:MAX_PLACES]))
+    cure = "Look at it, or annotate the object's type."
+    return [CheckRecord("references", False, f"{places}: {found[0].message}.", cure)] if found else []

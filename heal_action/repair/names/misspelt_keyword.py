@@ -64,6 +64,12 @@ def _interpretation(context: Context, rejected: RejectedKeyword, typed: str, nea
     is_old = rejected.keyword.lineno not in context.project.changed_lines(source.path)
     if is_old and typos.is_plausible_name(context, typed, near.name):
         evidence = evidence.with_doubt(typos.MAY_HAVE_WORKED)
+    # Another function has such a parameter, so the author may be half way through renaming this one.
+    files = (other for other in changes(context).files if typed in other.text)
+    if any(node.arg == typed for other in files for node in scopes_of(other).all(ast.arg)) and _replaces(
+        context, rejected, near.name
+    ):
+        evidence = evidence.with_doubt("the change put this name there on purpose")
     if is_plural_of(typed, near.name) and lookalikes.is_used_as_collection(scopes_of(source), rejected.keyword):
         evidence = evidence.with_doubt(typos.ONE_OR_MANY)
     called = source.segment(rejected.call.func)
@@ -71,3 +77,14 @@ def _interpretation(context: Context, rejected: RejectedKeyword, typed: str, nea
     edits = [edit for call in calls for edit in rename_keyword(source, call, typed, near.name)]
     reason = f"`{called[:60]}` takes no `{typed}`, and takes `{near.name}`, a near match."
     return Interpretation(near.distance, typos.respelled(typed, near.name, reason, evidence, edits))
+
+
+def _replaces(context: Context, rejected: RejectedKeyword, name: str) -> bool:
+    """Whether the file had more keywords of that name before the change."""
+    earlier = codebase(context).earlier(rejected.source)
+    counts = [
+        sum(node.arg == name for node in scopes_of(each).all(ast.keyword))
+        for each in (earlier, rejected.source)
+        if each
+    ]
+    return counts[0] > counts[-1]

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from heal_action.analysis.callees import routine_of
-from heal_action.analysis.changes.records import NameChange, Namespace, ParameterRenamed, Replaced
+from heal_action.analysis.changes.records import NameChange, Namespace, ParameterRenamed, Replaced, SignatureChanged
 from heal_action.analysis.definitions import providers
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, last_name
@@ -14,6 +14,7 @@ from heal_action.project.source import Source
 from heal_action.repair import Context, Edit, Explanation, Finding, Repair, Tier, repairer
 from heal_action.repair.support.names import renames
 from heal_action.repair.support.names.missing import rejected_keyword
+from heal_action.repair.support.names.new_arguments import former_value, keeps_value
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
 from heal_action.repair.support.names.undefined import undefined_in
 
@@ -61,9 +62,19 @@ def _finish(context: Context, change: NameChange, function: Namespace) -> Sequen
     old, new, scopes = change.name, change.new_name, scopes_of(function.source)
     reads = [node for node in scopes.reads(None, old) if scopes.binder(node, new) is function.scope]
     edits = rename_nodes(function.source, reads, old, new)
-    if isinstance(change, ParameterRenamed):
+    if isinstance(change, ParameterRenamed) and not _takes_another_value(context, change, function):
         edits += _in_calls(context, function, old, new)
     return renames.finish(f"Finish renaming `{old}` to `{new}` in `{'.'.join(function.qualified)}`", change, edits)
+
+
+def _takes_another_value(context: Context, change: Replaced, function: Namespace) -> bool:
+    """The updated calls pass something else, or the function used to make of the old argument what it now takes."""
+    found = (each for each in changes(context).functions_in(function.source) if each.new == function)
+    return any(
+        False in keeps_value(context, each, change.name, change.new_name) or former_value(each, change.new_name)
+        for each in found
+        if isinstance(each, SignatureChanged)
+    )
 
 
 def _in_calls(context: Context, function: Namespace, old: str, new: str) -> Iterator[Edit]:

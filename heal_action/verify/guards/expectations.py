@@ -67,6 +67,8 @@ def _weakens(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
     if _lost("method", old, new) or not all(_may_rename(revision, name) for name in _lost("name", old, new)):
         return True
     old, new = ([fact for fact in version if fact.role not in ("name", "method")] for version in (old, new))
+    if Trait.FOLLOW_UP in revision.candidate.traits:
+        return _weakens_follow_up(revision, old, new)
     for hunk in diffs.hunks([fact.text for fact in old], [fact.text for fact in new]):
         lost, gained = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
         if len(lost) == len(gained) and all(map(partial(_is_removed_alias, revision), lost, gained)):
@@ -76,6 +78,13 @@ def _weakens(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
         if (lost and gained) or changes_the_test:
             return True
     return False
+
+
+def _weakens_follow_up(revision: Revision, old: list[Fact], new: list[Fact]) -> bool:
+    """Arguments may move, come and go, and a key may get its new name. What is expected stays."""
+    was, now = ([fact.text for fact in version if fact.role == "fixed"] for version in (old, new))
+    renamed = f"{facts.VALUE}{revision.candidate.finding.name!r}"
+    return len(was) != len(now) or any(one not in (other, renamed) for one, other in zip(was, now, strict=True))
 
 
 def _is_removed_alias(revision: Revision, old: Fact, new: Fact) -> bool:

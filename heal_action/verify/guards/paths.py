@@ -5,6 +5,7 @@ import posixpath
 import stat
 from collections.abc import Iterator
 
+from heal_action.core.records import Trait
 from heal_action.project import globs
 from heal_action.project.generated import is_generated
 from heal_action.verify.guards.revision import Revision
@@ -20,7 +21,8 @@ def objections(revision: Revision) -> Iterator[str]:
             yield f"{name} is outside the project"
             return
     for name in () if revision.is_regenerated else revision.names:
-        if reason := project.why_excluded(name):
+        follows_change = Trait.FOLLOW_UP in revision.candidate.traits and project.must_follow_changes(name)
+        if (reason := project.why_excluded(name)) and not follows_change:
             yield f"{name} {reason}"
     yield from _forbidden_by_settings(revision)
     if is_generated(revision.before, settings) and not revision.is_regenerated:

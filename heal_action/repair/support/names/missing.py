@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heal_action.analysis.changes.records import NameChange
+from heal_action.analysis.changes.lost_uses import MemberUses
+from heal_action.analysis.changes.records import LostName, NameChange
 from heal_action.analysis.inference import Class, Module, class_of
-from heal_action.analysis.references import Form, Reference, references
+from heal_action.analysis.references import Form, Reference, module_references, references
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import statement_lines
+from heal_action.analysis.syntax_tree import last_name, statement_lines
 from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.memo import memoize
 from heal_action.core.records import Failure, Frame, Value
@@ -23,6 +24,7 @@ from heal_action.repair.support.names.queries import (
     parsed,
     project_frames,
     symbols,
+    vocabulary,
     with_causes,
 )
 
@@ -91,6 +93,8 @@ def causes(context: Context, missing: MissingName) -> list[NameChange]:
 def _explains(context: Context, change: NameChange, missing: MissingName) -> bool:
     owner, reference = missing.reference.owner, missing.reference
     if change.owner:
+        if owner is None and not missing.live:  # The static check found that nothing else can be meant.
+            return member_uses(context, change, change.owner).is_stale(reference)
         if reference.form is Form.GLOBAL:
             return scopes_of(missing.source).home(reference.node) is change.owner.node
         return is_instance_of(context, missing, change.owner)
@@ -150,3 +154,29 @@ def rejected_keyword(finding: Finding, context: Context) -> RejectedKeyword | No
 def _keyword_at(source: Source, line: int, name: str) -> RejectedKeyword | None:
     given = ((call, keyword) for call in nodes_at(source, line, ast.Call) for keyword in call.keywords)
     return next((RejectedKeyword(name, source, call, keyword) for call, keyword in given if keyword.arg == name), None)
+
+
+def lost_names_behind(finding: Finding, context: Context) -> Iterator[NameChange]:
+    if missing := missing_in(finding, context):
+        # A file that lost its own import has a missing import.
+        is_bare = missing.reference.form is Form.GLOBAL
+        yield from (change for change in causes(context, missing) if not (is_bare and change.is_import))
+    elif rejected := rejected_keyword(finding, context):
+        fields = changes(context).of_name(rejected.name)
+        yield from (change for change in fields if change.owner and change.owner.node.name == last_name(rejected.call))
+    elif finding.kind is Kind.STALE_REFERENCE or (finding.kind is Kind.MISSING_ATTRIBUTE and not finding.path):
+        # An override, or `patch` as a decorator, which fails outside the project.
+        yield from changes(context).of_name(finding.name)
+    elif finding.kind is Kind.MISSING_MODULE and (source := context.project.readable(finding.path)):
+        # The module was deleted, and what it held may have gone to others.
+        for use in (use for use in module_references(source) if use.statement.lineno == finding.line):
+            stem = symbols(context).locate(source.path, use.module)
+            lost = (change for name in use.names for change in changes(context).of_name(name))
+            yield from (change for change in lost if change.old_stem == stem)
+
+
+def member_uses(context: Context, lost: LostName, owner: Class, new_name: str = "") -> MemberUses:
+    """With the lookups that a failing run showed to be made on an instance of the class."""
+    found = (missing_in(finding, context) for finding in context.diagnosis.failures if finding.name == lost.name)
+    confirmed = [missing.reference for missing in found if missing and is_instance_of(context, missing, owner)]
+    return MemberUses(codebase(context), vocabulary(context), lost, owner, confirmed, new_name)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
-from heal_action.analysis.changes.change_set import ChangeSet, changes_of
+from heal_action.analysis.changes.change_set import ChangeSet, changes_in
 from heal_action.analysis.codebase import Codebase, codebase_of
 from heal_action.analysis.inference import Symbols
 from heal_action.analysis.module_paths import child, parent
@@ -23,7 +23,7 @@ N = TypeVar("N", bound=ast.expr)
 
 
 def codebase(context: Context) -> Codebase:
-    return codebase_of(context.project)
+    return context.side or codebase_of(context.project)
 
 
 def symbols(context: Context) -> Symbols:
@@ -36,7 +36,7 @@ def vocabulary(context: Context) -> Vocabulary:
 
 @memoize
 def changes(context: Context) -> ChangeSet:
-    return changes_of(context.project)
+    return changes_in(codebase(context))
 
 
 def parsed(context: Context, path: str) -> Source | None:
