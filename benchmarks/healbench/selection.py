@@ -58,6 +58,12 @@ class Benchmark:
     def testmon(self) -> Run:
         return self.clone.shell(f"TESTMON_DATAFILE={self.scratch / 'now' / TESTMON_DATA} {self.project.testmon}")
 
+    def must_pass(self, run: Run) -> Run:
+        """A command that always fails would seem to catch every fault."""
+        if run.status != 0:
+            raise SystemExit(f"{self.project.name}: the suite fails with no fault in it: {' | '.join(run.last_lines)}")
+        return run
+
     def record(self) -> Run:
         """Both tools learn the green suite, and every fault starts from a copy of what they learnt."""
         shutil.rmtree(self.state, ignore_errors=True)
@@ -66,7 +72,7 @@ class Benchmark:
             raise SystemExit(f"{self.project.name}: the suite is {verdict}: {' | '.join(run.last_lines)}")
         (self.scratch / "now").mkdir()
         if self.project.testmon:
-            self.testmon()
+            self.must_pass(self.testmon())
         shutil.copytree(self.state, self.scratch / "heal")
         shutil.copytree(self.scratch / "now", self.scratch / "testmon")
         return run
@@ -118,8 +124,9 @@ def measure(project: Project, options: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory(prefix="selection-") as scratch:
         benchmark = Benchmark(project, options, Path(scratch))
         with benchmark.clone.borrowed():
-            plain = benchmark.clone.shell(project.checks["tests"]).seconds
+            plain = benchmark.must_pass(benchmark.clone.shell(project.checks["tests"])).seconds
             recording = benchmark.record().seconds
+            print(f"{project.name}: the suite {plain:.1f} s, recording {recording:.1f} s", file=sys.stderr, flush=True)
             results = list(benchmark.faults())
             healthy = list(benchmark.commits()) if options.commits else []
     ours, theirs = (Counter(result[side] for result in results) for side in (0, 1))
