@@ -67,6 +67,11 @@ def family_of(codebase: Codebase, owner: Class) -> Family:
     return Family(codebase, owner)
 
 
+def is_mock(codebase: Codebase, use: Reference) -> bool:
+    """It takes any member, so nothing fails there."""
+    return _origin(codebase.now, use.source, use.receiver) == "mock"
+
+
 def _place(source: Source, receiver: ast.expr) -> tuple[ast.AST | None, str]:
     return scopes_of(source).home(receiver), source.segment(receiver)
 
@@ -84,14 +89,14 @@ def _members_used(source: Source) -> dict[tuple[ast.AST | None, str], set[str]]:
 
 
 def _origin(now: Symbols, source: Source, node: ast.AST | None, seen: frozenset[ast.AST] = frozenset()) -> str:
-    """Whose code a value starts from: "project" or "library". Empty if it was passed in, or may be either."""
+    """Whose code a value starts from: "project", "library" or "mock". Empty if it was passed in, or may be either."""
     scopes = scopes_of(source)
     for _ in range(MAX_STEPS):
         meant = now.resolve(source, node)
         if isinstance(node, ast.Call):
             is_builtin = isinstance(node.func, ast.Name) and not scopes.binder(node, node.func.id)
             if identifier(node.func) in _STAND_INS:
-                return ""
+                return "mock"
             node = node.args[0] if is_builtin and node.args else node.func
         elif isinstance(node, ast.Attribute) and identifier(node.value) == "self" and (own := scopes.receiver(node)):
             stores = Class(source, own[1]).members.get(node.attr, [])

@@ -9,7 +9,7 @@ from heal_action.analysis.changes.records import FunctionChanged
 from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.definitions import is_delegated, providers
 from heal_action.analysis.inference import Class, Symbols, class_of
-from heal_action.analysis.receivers import family_of
+from heal_action.analysis.receivers import family_of, is_mock
 from heal_action.analysis.references import Form, Reference
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, decorators, identifier, parameters
@@ -107,7 +107,7 @@ def weigh(
         return use
     name, family = change.new_function.name, family_of(codebase, change.owner)
     reference = Reference(use.source, use.node, Form.ATTRIBUTE, name, 0, None)
-    if family.excludes(reference):
+    if family.excludes(reference) or is_mock(codebase, reference):
         return None
     nodes = [each.node for each in providers(codebase, name) if each.owner or each.node is None]
     has_rival = any(not isinstance(node, Function) or suits(node) for node in nodes)

@@ -195,8 +195,10 @@ class StaleUses:
     def _unknown_receiver(self, reference: Reference, lost: LostName) -> MemberUses | None:
         if reference.owner is not None or reference.form is not Form.ATTRIBUTE or not reference.is_needed:
             return None
+        from heal_action.analysis.receivers import is_mock
+
         uses = self._member_uses(lost)
-        return uses if uses and uses.is_stale(reference) else None
+        return uses if uses and uses.is_stale(reference) and not is_mock(self._codebase, reference) else None
 
     @memoize
     def _member_uses(self, lost: LostName) -> MemberUses | None:
