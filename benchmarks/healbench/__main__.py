@@ -30,7 +30,7 @@ from healbench.projects import (
     tree,
 )
 
-GUESSED = ("logic", "regression", "everyday-search")
+GUESSED = ("logic", "regression", "everyday-search", "follow-up")
 """Kinds whose repair is a guess about intent, so the tool is asked to apply its suggestions."""
 LEFT_ALONE = ("clean", "trap")
 """Kinds that must all be right, and that do not count towards a share of repairs."""

@@ -24,6 +24,8 @@ from healbench.replay.project import Project, load
 from healbench.slips import Module
 
 TESTS_ONLY = ["--only", "logic", "--no-healing"]
+PEER = {0: "missed", 5: "missed", None: "out of time"}
+"""By pytest's exit status. 5 is for no tests selected."""
 TESTMON_DATA = ".testmondata"
 
 
@@ -102,7 +104,7 @@ class Benchmark:
                 # The hook blocks only for a test that it saw fail, so the whole suite is needed only otherwise.
                 if verdict != "broken" and self.clone.shell(self.project.checks["tests"]).status == 0:
                     continue
-                peer = "not run" if not self.project.testmon else "stopped" if self.testmon().status else "missed"
+                peer = PEER.get(self.testmon().status, "stopped") if self.project.testmon else "not run"
                 ours = {"broken": "stopped", "healthy": "missed", "not checked": "out of time"}.get(verdict, verdict)
                 print(f"{name}: {ours} in {run.seconds:.1f} s; testmon: {peer}", file=sys.stderr, flush=True)
                 if ours != "stopped":

@@ -46,6 +46,13 @@ def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
     return list(filter(None, (*positional_parameters(function), args.vararg, *args.kwonlyargs, args.kwarg)))
 
 
+def default_of(function: Function, name: str) -> ast.expr | None:
+    args = function.args
+    positional = zip(reversed(positional_parameters(function)), reversed(args.defaults), strict=False)
+    pairs = [*positional, *zip(args.kwonlyargs, args.kw_defaults, strict=True)]
+    return next((value for parameter, value in pairs if parameter.arg == name), None)
+
+
 def is_docstring(statement: ast.AST) -> bool:
     """Any constant that stands as a statement counts, `...` too."""
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from heal_action.core.records import Edit
 from heal_action.project.source import Source
 
-_COMMENT = re.compile(r"#.*")
-_LEAD = re.compile(r"(?:\s|#.*)*")
+_REMARK = re.compile(r"\A(,?)([ \t]*#[^\r\n]*)")
+_PARTS = re.compile(r"((?:\s|#[^\n]*\n)*)(\*\*\s*|\w+\s*=(?!=)\s*|)(.*)", re.DOTALL)
 
 
 class Argument(NamedTuple):
@@ -29,52 +29,79 @@ def arguments_of(call: ast.Call) -> list[Argument]:
     return sorted(given, key=lambda each: (getattr(each.value, "lineno", 0), getattr(each.value, "col_offset", 0)))
 
 
+class _Piece(NamedTuple):
+    """An argument as it is written."""
+
+    lead: str
+    """The space, line breaks and whole-line comments before it."""
+    prefix: str
+    """`name=` or `**`."""
+    code: str
+    remark: str = ""
+    """The comment after it."""
+
+
 def with_arguments(source: Source, call: ast.Call, wanted: Sequence[Argument]) -> Edit:
     old = arguments_of(call)
-    if len(old) == 1 and isinstance(old[0].value, ast.GeneratorExp) and source.end(old[0].value) == source.end(call):
-        whole = source.segment(old[0].value)  # It shares the call's brackets.
-        codes = (_written(each, whole if each.value is old[0].value else str(each.value)) for each in wanted)
-        return source.replace(old[0].value, f"({', '.join(codes)})")
-    start, end = _find(source, "(", source.end(call.func)) + 1, source.end(call) - 1
     values = [each.value for each in old if isinstance(each.value, ast.expr)]
-    commas = [_find(source, ",", source.end(value)) for value in values[:-1]]
-    last = re.compile(r"(?:\s*\))*").match(source.text, source.end(values[-1]), end) if values else None
-    stop = last.end() if last else start
-    pieces = [source.text[left + 1 : right] for left, right in pairwise([start - 1, *commas, stop])] if values else []
-    leads = [found[0] for found in map(_LEAD.match, pieces) if found]
-    usual = _COMMENT.sub("", leads[0]).lstrip(" ") if leads and all("\n" in lead for lead in leads) else " "
-    texts: list[str] = []
-    done = -1
-    for each in wanted:
-        at = values.index(each.value) if isinstance(each.value, ast.expr) else None
-        if at is None:
-            lead, code = usual, str(each.value)
-        else:
-            # What led up to a dropped argument, a line break or a comment on the one before, now leads up to this one.
-            skipped = done + 1 if 0 <= done < at and not _is_kept(values[done + 1], wanted) else at
-            lead = leads[skipped] if "\n" in leads[skipped] and skipped else leads[at] if at else usual
-            code, done = pieces[at][len(leads[at]) :], at
-            code = re.sub(r"^(\*\*|\w+\s*=)\s*", "", code) if old[at].keyword else code
-        is_as_it_was = at is not None and each == old[at]
-        texts.append(
-            (lead if texts else "".join(leads[:1]))
-            + (pieces[at or 0][len(leads[at or 0]) :] if is_as_it_was else _written(each, code))
+    if values and source.end(values[0]) == source.end(call):  # A generator shares the call's brackets.
+        codes = (
+            _prefix(each) + (source.segment(values[0]) if each.value in values else str(each.value)) for each in wanted
         )
-    is_cut = wanted and 0 <= done < len(values) - 1 and not _is_kept(values[done + 1], wanted)
-    if is_cut and (remark := re.match(r"[ \t]*#.*", leads[done + 1])):
-        # It is about the argument that now comes last.
-        rest = re.compile(r"[ \t]*,?[ \t]*(?:#.*)?").match(source.text, stop, end)
-        stop = rest.end() if rest else stop
-        texts.append(remark[0].rstrip("\r") + "\n" * (stop == end))
-    return _smallest(source, start, stop if wanted else end, ",".join(texts))
+        return source.replace(values[0], f"({', '.join(codes)})")
+    start, end = _find(source, "(", source.end(call.func)) + 1, source.end(call) - 1
+    pieces, tail = _pieces(source, start, end, values)
+    is_one_a_line = bool(pieces) and all("\n" in piece.lead for piece in pieces)
+    indent = "\n" + pieces[0].lead.rpartition("\n")[2] if pieces else ""
+    written: list[_Piece] = []
+    follows = 0
+    for each in wanted:
+        piece = _Piece(indent if is_one_a_line else " ", _prefix(each), str(each.value))
+        if isinstance(each.value, ast.expr):
+            at = values.index(each.value)
+            # A line break before a dropped argument stays, and the first argument's place is no one else's.
+            breaks = [other.lead for other in pieces[max(follows, 1) : at + 1][::-1] if "\n" in other.lead]
+            lead = breaks[0] if breaks else pieces[at].lead if at else piece.lead
+            piece = pieces[at]._replace(lead=lead, prefix=pieces[at].prefix if each == old[at] else piece.prefix)
+            follows = at + 1
+        written.append(piece._replace(lead=pieces[0].lead if pieces else "") if not written else piece)
+    return _smallest(source, start, end, _joined(written, tail))
 
 
-def _is_kept(value: ast.expr, wanted: Sequence[Argument]) -> bool:
-    return any(each.value is value for each in wanted)
+def _pieces(source: Source, start: int, end: int, values: list[ast.expr]) -> tuple[list[_Piece], str]:
+    """And what follows the last: a comma, or a line break."""
+    if not values:
+        return [], ""
+    closing = re.compile(r"(?:\s*\))*").match(source.text, source.end(values[-1]), end)
+    stop = closing.end() if closing else end
+    bounds = [start - 1, *(_find(source, ",", source.end(value)) for value in values[:-1]), stop]
+    texts = [*(source.text[left + 1 : right] for left, right in pairwise(bounds)), source.text[stop:end]]
+    pieces = []
+    for at in range(len(values)):
+        remark = _REMARK.match(texts[at + 1])
+        texts[at + 1] = _REMARK.sub(r"\1", texts[at + 1])
+        parts = _PARTS.fullmatch(texts[at])
+        assert parts
+        pieces.append(_Piece(parts[1], parts[2], parts[3], remark[2] if remark else ""))
+    return pieces, texts[-1]
 
 
-def _written(argument: Argument, code: str) -> str:
-    return {None: "", "**": "**"}.get(argument.keyword, f"{argument.keyword}=") + code
+def _joined(pieces: list[_Piece], tail: str) -> str:
+    text, remark = "", ""
+    for piece in pieces:
+        text += "," * bool(text) + _after(remark, piece.lead) + piece.prefix + piece.code
+        remark = piece.remark
+    comma = "," * tail.lstrip().startswith(",")
+    return text and text + comma + _after(remark, tail.replace(comma, "", 1))
+
+
+def _after(remark: str, space: str) -> str:
+    """A comment ends its line."""
+    return remark + "\n" * bool(remark and "\n" not in space) + space
+
+
+def _prefix(argument: Argument) -> str:
+    return {None: "", "**": "**"}.get(argument.keyword, f"{argument.keyword}=")
 
 
 def _find(source: Source, mark: str, start: int) -> int:

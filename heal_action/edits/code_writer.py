@@ -117,14 +117,16 @@ class CodeWriter:
         now, scopes, here = self._codebase.now, self._scopes, stem_of(self._source.path)
         if not now.has(stem, name):
             raise CannotWriteError
-        is_global = scopes.binder(self._place, name) is scopes.tree
-        if is_global and now.import_chain(here, name)[-1:] == now.import_chain(stem, name)[-1:]:
+        definition = now.import_chain(stem, name)[-1:]
+        if scopes.binder(self._place, name) is scopes.tree and now.import_chain(here, name)[-1:] == definition:
             return self._available(name)
         visible = [each for each in scopes.imports if each.alias in scopes.lookup(self._place, each.local)]
         for each in visible:
             found = Import.of(*each)
             module = now.locate(self._source.path, found.module)
-            if module is not None and (child(module, found.name) if found.name else module) == stem:
+            module = child(module, found.name) if module is not None and found.name else module
+            is_package = module is not None and bool(definition) and now.layout.is_package(module)
+            if module == stem or (is_package and now.import_chain(module or "", name)[-1:] == definition):
                 self._available(each.local)
                 return f"{found.alias or found.name or found.module}.{name}"
         takes_names = any(

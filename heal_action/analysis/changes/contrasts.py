@@ -8,7 +8,13 @@ from heal_action.analysis.call_binding import Signature
 from heal_action.analysis.changes import shapes
 from heal_action.analysis.changes.records import LostName, Namespace
 from heal_action.analysis.spelling import words
-from heal_action.analysis.syntax_tree import Function, decorators, own_nodes, positional_parameters
+from heal_action.analysis.syntax_tree import (
+    Function,
+    decorators,
+    default_of,
+    own_nodes,
+    parameters,
+)
 
 _NEGATIONS = {"not", "no", "non", "never", "skip", "without", "ignore", "except"}
 _NEGATING_PREFIXES = ("dis", "un", "in", "im", "non", "de")
@@ -77,7 +83,7 @@ def conflict(lost: LostName, name: str, home: Namespace) -> str:
         return _call_conflict(old, new)
     if lost.is_parameter:
         was, now = _defaults(lost.old.scope).get(lost.name), _defaults(home.scope).get(name)
-        if _types_differ(
+        if types_differ(
             getattr(lost.nodes[0], "annotation", None), getattr(home.declared[name][0], "annotation", None)
         ):
             return "its type changed too"
@@ -96,11 +102,11 @@ def _call_conflict(old: Function, new: Function) -> str:
     defaults = _defaults(new)
     if any(defaults.get(name, default) != default for name, default in _defaults(old).items()):
         return "a default changed too"
-    differs = _result(old) != _result(new) or _types_differ(old.returns, new.returns)
+    differs = _result(old) != _result(new) or types_differ(old.returns, new.returns)
     return "it gives another kind of result" if differs else ""
 
 
-def _types_differ(old: ast.expr | None, new: ast.expr | None) -> bool:
+def types_differ(old: ast.expr | None, new: ast.expr | None) -> bool:
     """`Optional[List[int]]` and `list[int] | None` do not."""
     if not old or not new:
         return False
@@ -110,12 +116,8 @@ def _types_differ(old: ast.expr | None, new: ast.expr | None) -> bool:
 
 def _defaults(function: ast.AST) -> dict[str, shapes.Shape]:
     assert isinstance(function, Function)
-    arguments = function.args
-    pairs = [
-        *zip(reversed(positional_parameters(function)), reversed(arguments.defaults), strict=False),
-        *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
-    ]
-    return {parameter.arg: shapes.shape_of(default) for parameter, default in pairs if default}
+    names = (parameter.arg for parameter in parameters(function))
+    return {name: shapes.shape_of(default) for name in names if (default := default_of(function, name))}
 
 
 def _result(function: Function) -> object:

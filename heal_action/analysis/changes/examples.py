@@ -88,7 +88,9 @@ def examples_at(old: Source, use: ast.expr, new: Source) -> Iterator[Example]:
         yield Example(old, use, statement, new, None, is_whole=deleted[statement])
     found = counterparts(old, use, new)
     widest = [pair for pair in found if pair[2]][-1:]
-    for before, after, is_whole in dict.fromkeys([*widest, *found[-1:]]):
+    # `in ALL` became `== ONE`, so the name does not change by itself.
+    is_operand = isinstance(scopes.parents[use], ast.Compare | ast.BinOp) and not any(pair[2] for pair in found[-1:])
+    for before, after, is_whole in dict.fromkeys([*widest, *found[-1:] * (not is_operand)]):
         is_left = any(ast.dump(part) == ast.dump(use) for part in ast.walk(after))
         if isinstance(before, ast.expr) and isinstance(after, ast.expr) and not is_left:
             yield Example(old, use, before, new, after, is_whole)

@@ -179,7 +179,17 @@ def receiving(use: Use) -> ast.expr | None:
     return parent.targets[0] if isinstance(parent, ast.Assign) and len(parent.targets) == 1 else None
 
 
+def index_taken(use: Use) -> tuple[ast.Constant, int] | None:
+    """The `0` of `function()[0]`."""
+    parent = scopes_of(use.source).parents[use.call] if use.call else None
+    index = parent.slice if isinstance(parent, ast.Subscript) and parent.value is use.call else None
+    return (index, index.value) if isinstance(index, ast.Constant) and isinstance(index.value, int) else None
+
+
 def _takes_old_result(codebase: Codebase, change: ResultChanged, use: Use) -> bool:
+    if (index := index_taken(use)) and change.old_size > 1:
+        at = index[1]
+        return change.origins.index(at) != at if at in change.origins else len(change.origins) <= at < change.old_size
     target = receiving(use)
     if not isinstance(target, ast.Tuple | ast.List):
         is_read = bool(identifier(target).strip("_"))

@@ -1,80 +1,47 @@
 """Finds, in any file, what still uses a module or a name that the change removed."""
 
-from __future__ import annotations
-
 import ast
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from heal_action.analysis.codebase import Codebase
+from heal_action.analysis.changes.change_set import changes_in
+from heal_action.analysis.changes.records import LostName, Replaced
+from heal_action.analysis.entry_points import entry_points
+from heal_action.analysis.fields import field_references
 from heal_action.analysis.guarded import is_guarded
 from heal_action.analysis.inference import Class, Module, class_of
 from heal_action.analysis.module_paths import child, folders_above, leaf, stem_of
-from heal_action.analysis.references import Form, Reference, module_references, references_to
+from heal_action.analysis.references import Reference, module_references, references_to
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import Function
-from heal_action.analysis.vocabulary import vocabulary_of
 from heal_action.core.kinds import Facts, Kind
-from heal_action.core.memo import memoize
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose.references.broken import Checks, finding, reference_finding
+from heal_action.diagnose.references.unknown_objects import UnknownObjects
 from heal_action.project.source import Source
-
-if TYPE_CHECKING:  # Most commits remove nothing, and need not load these.
-    from heal_action.analysis.changes.change_set import ChangeSet
-    from heal_action.analysis.changes.lost_uses import MemberUses
-    from heal_action.analysis.changes.records import LostName, Replaced
 
 MAX_UNFILTERED_FILES = 20
 MAX_FILES = 200
 """For one word. It is enough to find some stale uses, since the repair looks everywhere."""
-_MAY_DEFINE = re.compile(
-    r"[^\s#]|(?: {1,4}|\t)\w+ *[:=,]"  # in a module or a class
-    r"|\s*(?:(?:async|def|class|from|import)\b|self\.\w+.*=|.*\bas |[*\w]+ *[:=].*[,:]$)"
-)
-
-
-def removed_lines(codebase: Codebase, source: Source) -> Counter[str]:
-    """They tell cheaply whether the change is worth reading."""
-    earlier = codebase.earlier(source)
-    if not earlier or earlier.data == source.data or not source.tree:
-        return Counter()
-    return Counter(map(str.rstrip, earlier.lines)) - Counter(map(str.rstrip, source.lines))
 
 
 class StaleUses:
-    def __init__(self, checks: Checks, sources: Sequence[Source], touched: Collection[str]) -> None:
+    def __init__(self, checks: Checks, sources: Sequence[Source], deleted: Collection[str]) -> None:
         self._checks, self._codebase = checks, checks.codebase
+        self._changes, self._unknown = changes_in(checks.codebase), UnknownObjects(checks)
         self._lost: dict[str, list[LostName]] = defaultdict(list)
         self._lost_modules: set[str] = set()
         self._patterns: dict[str, set[str]] = defaultdict(set)
         """By word: a file that really uses it matches one of these."""
         for source in sources:
             self._note_changes(source)
-        for path in checks.codebase.moves.keys() & touched:
-            stems = [stem_of(path), *folders_above(path)[:-1]] if checks.codebase.moves[path] != path else []
-            self._lost_modules.update(filter(checks.is_absent, stems))
-
-    @cached_property
-    def _changes(self) -> ChangeSet:
-        from heal_action.analysis.changes.change_set import changes_in
-
-        return changes_in(self._codebase)
-
-    def _replacement(self, lost: LostName) -> Replaced | None:
-        from heal_action.analysis.changes.records import Replaced
-
-        return change if isinstance(change := self._changes.classify(lost), Replaced) else None
+        for path in deleted:
+            self._lost_modules.update(filter(checks.is_absent, [stem_of(path), *folders_above(path)[:-1]]))
 
     def _note_changes(self, source: Source) -> None:
-        if not any(map(_MAY_DEFINE.match, removed_lines(self._codebase, source))):
-            return
         module = re.escape(leaf(stem_of(source.path)))
         for lost in self._changes.lost_in(source):
             if not isinstance(lost.old.scope, Function):
@@ -97,15 +64,11 @@ class StaleUses:
     def _fields(self, source: Source) -> Iterator[Reference]:
         for name, found in self._lost.items():
             if any(lost.owner and not isinstance(lost.nodes[0], Function) for lost in found) and name in source.text:
-                from heal_action.analysis.fields import field_references
-
                 yield from field_references(self._checks.now, source, name)
 
     def _entry_points(self) -> Iterator[Finding]:
         now = self._checks.now
         for lost in (lost for found in self._lost.values() for lost in found if lost.is_global):
-            from heal_action.analysis.entry_points import entry_points
-
             module = now.layout.name("", lost.stem)
             for source, start in entry_points(self._codebase.project, f"{module}:{lost.name}"):
                 if now.lacks(lost.stem, lost.name, was_written=True):
@@ -146,8 +109,8 @@ class StaleUses:
                 method = own[lost.name][0]
                 if not isinstance(method, Function) or lost.owner not in now.mro(Class(source, node)):
                     continue
-                change = self._replacement(lost)
-                if not change or (change.evidence.shortfall and not change.is_identical):
+                change = self._changes.classify(lost)
+                if not isinstance(change, Replaced) or (change.evidence.shortfall and not change.is_identical):
                     continue
                 is_old = method.lineno not in self._codebase.project.changed_lines(source.path)
                 if is_old and change.new_name not in own:
@@ -167,7 +130,7 @@ class StaleUses:
             if known := class_of(owner):
                 is_stale = lost.owner in checks.now.mro(known) and checks.class_lacks(reference, lost=lost)
             else:
-                is_stale = owner is None and self._can_only_mean(reference, lost)
+                is_stale = owner is None and self._unknown.can_only_be(reference, lost)
             if is_stale:
                 return f"the change removed `{name}` from `{lost.owner.node.name}`"
         return None
@@ -176,40 +139,12 @@ class StaleUses:
         path = self._checks.now.layout.file(stem)
         return stem_of(self._codebase.old_path(path) or path) if path else stem
 
-    def _can_only_mean(self, reference: Reference, lost: LostName) -> bool:
-        """On an unknown object: nothing else has the name, and the object or the name ties it to this class."""
-        if not lost.owner or not (uses := self._unknown_receiver(reference, lost)) or not uses.is_unique:
-            return False
-        if uses.is_resolved(reference):
-            return True
-        return len(words(reference.name)) > 1 and (reference.is_called or self._replacement(lost) is not None)
-
     def _suspicion(self, reference: Reference) -> str | None:
-        """Where only a library could still have such a member."""
         for lost in self._lost.get(reference.name, ()):
-            if lost.owner and (uses := self._unknown_receiver(reference, lost)) and uses.is_only_definition:
+            if lost.owner and self._unknown.may_be(reference, lost):
                 owner = lost.owner.node.name
                 return f"the change removed `{lost.name}` from `{owner}`, and heal cannot tell whether this is one"
         return None
-
-    def _unknown_receiver(self, reference: Reference, lost: LostName) -> MemberUses | None:
-        if reference.owner is not None or reference.form is not Form.ATTRIBUTE or not reference.is_needed:
-            return None
-        from heal_action.analysis.receivers import is_mock
-
-        uses = self._member_uses(lost)
-        return uses if uses and uses.is_stale(reference) and not is_mock(self._codebase, reference) else None
-
-    @memoize
-    def _member_uses(self, lost: LostName) -> MemberUses | None:
-        from heal_action.analysis.changes.lost_uses import MemberUses
-
-        if not lost.owner or self._checks.may_make(lost.owner, lost):
-            return None
-        is_inherited = lost.name in self._checks.now.member_names(lost.owner)
-        return (
-            None if is_inherited else MemberUses(self._codebase, vocabulary_of(self._checks.session), lost, lost.owner)
-        )
 
 
 def _use_pattern(lost: LostName, module: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from heal_action.analysis.changes.function_uses import Use
 from heal_action.analysis.changes.records import ResultChanged
-from heal_action.analysis.changes.stale_uses import receiving
+from heal_action.analysis.changes.stale_uses import index_taken, receiving
 from heal_action.analysis.scopes import scopes_of
 from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Trait, repairer
 from heal_action.repair.support.names import follow_ups
@@ -26,7 +26,12 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
 
 def _unpacked(change: ResultChanged, use: Use) -> UseEdit | None:
     source, scopes, target = use.source, scopes_of(use.source), receiving(use)
-    assert target
+    if not target:
+        index = index_taken(use)
+        if not index or index[1] not in change.origins or len(change.origins) == 1:
+            return None
+        edit = source.replace(index[0], str(change.origins.index(index[1])))
+        return follow_ups.edit_of(use, [edit], Evidence(Basis.SAME_DEFINITION))
     old = target.elts if change.old_size > 1 and isinstance(target, ast.Tuple | ast.List) else [target]
     for dropped in (node for at, node in enumerate(old) if at not in change.origins):
         if not isinstance(dropped, ast.Name) or scopes.reads(scopes.binder(dropped, dropped.id), dropped.id):

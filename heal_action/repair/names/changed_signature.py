@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from heal_action.analysis.call_binding import Signature
 from heal_action.analysis.changes import shapes
+from heal_action.analysis.changes.contrasts import types_differ
 from heal_action.analysis.changes.function_uses import Use, is_bound
 from heal_action.analysis.changes.records import Renamed, SignatureChanged
 from heal_action.analysis.changes.stale_uses import bound_call, is_named_after, shifted
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import Function, has_side_effects
+from heal_action.analysis.syntax_tree import Function, default_of, has_side_effects, parameters
 from heal_action.core.evidence import weakest
 from heal_action.core.memo import memoize
 from heal_action.edits.arguments import Argument, arguments_of, with_arguments
@@ -17,15 +18,9 @@ from heal_action.project.project import is_test
 from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Trait, repairer
 from heal_action.repair.support.names import follow_ups
 from heal_action.repair.support.names.follow_ups import UseEdit
-from heal_action.repair.support.names.new_arguments import (
-    NewArgument,
-    default_of,
-    former_value,
-    keeps_value,
-    new_argument,
-    updated_calls,
-)
+from heal_action.repair.support.names.new_arguments import NewArgument, new_argument
 from heal_action.repair.support.names.queries import changes, quoted
+from heal_action.repair.support.names.updated_calls import former_value, keeps_value, updated_calls
 
 
 @repairer("names.changed-signature", mechanical=True, traits=(Trait.FOLLOW_UP,))
@@ -96,6 +91,7 @@ class _Call:
         for name, node in old.items():
             if name in self._signature.names:
                 values[name] = node
+                self._weigh_type(name)
             elif renamed := self._new_name(name):
                 values[renamed] = node
             elif has_side_effects(node) and not self._was_dropped(name, node) and name in _read_by(self._change):
@@ -105,6 +101,14 @@ class _Call:
             else:
                 self._evidence.append(self._of_dropping(name, node))
         return values
+
+    def _weigh_type(self, name: str) -> None:
+        functions = (self._change.old_function, self._change.new_function)
+        was, now = (
+            next(each.annotation for each in parameters(function) if each.arg == name) for function in functions
+        )
+        if types_differ(was, now):
+            self._evidence.append(Evidence(Basis.SAME_BEHAVIOUR, doubt=f"the type of `{name}` changed too"))
 
     def _new_name(self, name: str) -> str | None:
         change = self._change

@@ -14,9 +14,9 @@ from heal_action.project.source import Source
 from heal_action.repair import Context, Edit, Explanation, Finding, Repair, Tier, repairer
 from heal_action.repair.support.names import renames
 from heal_action.repair.support.names.missing import rejected_keyword
-from heal_action.repair.support.names.new_arguments import former_value, keeps_value
 from heal_action.repair.support.names.queries import changes, codebase, symbols, vocabulary
 from heal_action.repair.support.names.undefined import undefined_in
+from heal_action.repair.support.names.updated_calls import former_value, keeps_value
 
 
 @repairer("names.renamed-variable", tier=Tier.CHANGE, mechanical=True)

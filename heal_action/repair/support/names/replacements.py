@@ -11,15 +11,22 @@ from heal_action.analysis.changes.relocations import Relocation
 from heal_action.analysis.inference import assigned
 from heal_action.analysis.module_paths import stem_of
 from heal_action.analysis.scopes import scopes_of
-from heal_action.analysis.syntax_tree import Function, decorators, has_side_effects, is_docstring, is_property
+from heal_action.analysis.syntax_tree import (
+    Function,
+    decorators,
+    default_of,
+    has_side_effects,
+    is_docstring,
+    is_property,
+)
 from heal_action.edits.arguments import Argument, arguments_of, with_arguments
 from heal_action.edits.code_writer import CannotWriteError, CodeWriter
 from heal_action.edits.imports import remove_statement
 from heal_action.edits.templates import needs_brackets
 from heal_action.repair import Basis, Context, Edit, Evidence
 from heal_action.repair.support.names.follow_ups import UseEdit, edit_of, place
-from heal_action.repair.support.names.new_arguments import default_of, has_members
 from heal_action.repair.support.names.queries import codebase
+from heal_action.repair.support.names.values_at_hand import has_members
 
 MAX_INLINED_LENGTH = 100
 
