@@ -29,7 +29,6 @@ class Codebase:
         self.moves = {change.old: change.new for change in changes if change.old}
         """By the path that each changed file had: where it is now, or None if it was deleted."""
         self._old_paths = {change.new: change.old for change in changes if change.new}
-        self._bases: dict[str, Source | None] = {}
         self._mentions: dict[str, list[str]] = {}
 
     @cached_property
@@ -57,15 +56,14 @@ class Codebase:
         old = self.old_path(source.path)
         return self._base(old) if old else None
 
+    @memoize
     def _base(self, path: str) -> Source | None:
-        if path not in self._bases:
-            self._bases[path] = None
-            with suppress(UnreadableError):
-                if path not in self.moves or not self._git_changes:
-                    self._bases[path] = self.project.original(path)
-                elif (data := self._git_changes.base_bytes(path)) is not None:
-                    self._bases[path] = Source(path, data)
-        return self._bases[path]
+        with suppress(UnreadableError):
+            if path not in self.moves or not self._git_changes:
+                return self.project.original(path)
+            if (data := self._git_changes.base_bytes(path)) is not None:
+                return Source(path, data)
+        return None
 
     def mentions(self, words: Collection[str]) -> dict[str, list[str]]:
         """The files that held each word when it was first asked for. One pass over the files serves all the words."""

@@ -27,6 +27,7 @@ class Kind(StrEnum):
     MISSING_FIXTURE = "missing-fixture"  # name
     STALE_REFERENCE = "stale-reference"  # name, whose definition the change removed
     STALE_USE = "stale-use"  # name, of a function or key that the change wants used in another way
+    STALE_MENTION = "stale-mention"  # name, which the change replaced and a document still uses
     UNKNOWN_REFERENCE = "unknown-reference"  # name, which the change uses and the project does not define
     REMOVED_NAME = "removed-name"  # name, which Python or a library no longer has
 

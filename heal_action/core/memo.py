@@ -22,7 +22,8 @@ def memoize(
         results: dict[Hashable, Any] = vars(owner).setdefault("_memo", {})
         key = function, arguments, *keywords.items()
         if key not in results:
-            results[key] = function(owner, *arguments, **keywords)
+            # Checkers run side by side, and all must get the same object.
+            results.setdefault(key, function(owner, *arguments, **keywords))
         result: Result = results[key]
         return result
 

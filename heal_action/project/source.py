@@ -86,7 +86,9 @@ class Source:
     @cached_property
     def tree(self) -> ast.Module | None:
         """None when heal's own Python cannot parse it."""
-        return parse(self.text)
+        # Of two threads that ask at once, both must get the same nodes.
+        tree: ast.Module | None = vars(self).setdefault("tree", parse(self.text))
+        return tree
 
     def transient_tree(self) -> ast.Module | None:
         """For a pass over many files: `tree` if it is at hand, and else one that is not kept."""

@@ -21,14 +21,12 @@ from heal_action.analysis.changes.records import (
 )
 from heal_action.analysis.codebase import Codebase
 from heal_action.analysis.guarded import is_guarded, is_under_version_test
-from heal_action.analysis.inference import Class
 from heal_action.analysis.receivers import family_of
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import Function, decorators, identifier, is_property, last_name
 from heal_action.analysis.vocabulary import Vocabulary
 from heal_action.project.project import is_test
-from heal_action.project.source import Source
 
 _TAKES_A_COROUTINE = re.compile(r"(?i)await|async|coro|defer|future|task|run|gather|wait|shield|spawn|schedule|loop")
 
@@ -42,7 +40,7 @@ def stale_uses(codebase: Codebase, vocabulary: Vocabulary, change: FunctionChang
         # An `except` that was there before does not show that the author expects this error.
         is_old = not is_test(use.source.path) and is_unchanged(codebase, use.source, use.call or use.node)
         if not (is_under_version_test if is_old else is_guarded)(use.source, use.node):
-            yield from filter(None, [weigh(codebase, vocabulary, change, use, partial(_suits, change, use))])
+            yield from filter(None, [weigh(codebase, vocabulary, change, use, partial(suits, change, use))])
 
 
 def _may_break_calls(change: SignatureChanged) -> bool:
@@ -65,7 +63,7 @@ def _is_stale(codebase: Codebase, change: FunctionChanged, use: Use) -> bool:
     return isinstance(change, ResultChanged) and _takes_old_result(codebase, change, use)
 
 
-def _suits(change: FunctionChanged, use: Use, method: Function) -> bool:
+def suits(change: FunctionChanged, use: Use, method: Function) -> bool:
     """Whether the use, as it stands, would work with another class's method of that name."""
     if isinstance(change, SignatureChanged):
         return not keeps_signature(method) or bound_call(change, method, use).fits
@@ -101,7 +99,7 @@ def _may_reach_an_override(codebase: Codebase, change: SignatureChanged, use: Us
     if not change.owner or not shapes.has_trivial_body(change.new_function):
         return False
     methods = (each.members.get(change.new_function.name, ()) for each in family_of(codebase, change.owner).subclasses)
-    return any(isinstance(node, Function) and _suits(change, use, node) for nodes in methods for node in nodes)
+    return any(isinstance(node, Function) and suits(change, use, node) for nodes in methods for node in nodes)
 
 
 def shifted(change: SignatureChanged, use: Use) -> dict[str, ast.expr]:
@@ -197,22 +195,3 @@ def _takes_old_result(codebase: Codebase, change: ResultChanged, use: Use) -> bo
     if len(target.elts) != change.old_size or any(isinstance(each, ast.Starred) for each in target.elts):
         return False
     return len(change.origins) != change.old_size or _is_function_unchanged(codebase, use)
-
-
-def stale_overrides(codebase: Codebase, change: SignatureChanged) -> Iterator[tuple[Source, Function]]:
-    """Those that have the old parameters, and that a call through `self` no longer fits."""
-    name, old = change.new_function.name, Signature.of_function(change.old_function)
-    if not change.owner or name.endswith("__") or not (change.lost or change.added):
-        return
-    for subclass in family_of(codebase, change.owner).subclasses:
-        for method in subclass.members.get(name, ()):
-            if isinstance(method, Function) and Signature.of_function(method) == old and keeps_signature(method):
-                calls = (use for use in uses_of(codebase, change) if _may_dispatch(codebase, use, subclass))
-                if any(_suits(change, use, change.new_function) and not _suits(change, use, method) for use in calls):
-                    yield subclass.source, method
-
-
-def _may_dispatch(codebase: Codebase, use: Use, subclass: Class) -> bool:
-    around = scopes_of(use.source).receiver(use.node)
-    is_on_self = identifier(getattr(use.node, "value", None)) == "self" and use.call is not None
-    return is_on_self and around is not None and Class(use.source, around[1]) in codebase.now.mro(subclass)

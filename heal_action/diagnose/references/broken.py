@@ -29,6 +29,7 @@ SOURCE = "references"
 _CODES = {
     Kind.STALE_REFERENCE: "stale-name",
     Kind.STALE_USE: "stale-use",
+    Kind.STALE_MENTION: "stale-mention",
     Kind.UNKNOWN_REFERENCE: "unknown-name",
     Kind.MISSING_MODULE: "unknown-module",
     Kind.IMPORT_CYCLE: "import-cycle",

@@ -9,7 +9,8 @@ from heal_action.analysis.changes.function_uses import Certainty, Use
 from heal_action.analysis.changes.key_uses import key_uses
 from heal_action.analysis.changes.keys import renamed_keys
 from heal_action.analysis.changes.records import AsyncChanged, FunctionChanged, PropertyChanged, SignatureChanged
-from heal_action.analysis.changes.stale_uses import bound_call, stale_overrides, stale_uses
+from heal_action.analysis.changes.stale_uses import bound_call, stale_uses
+from heal_action.analysis.changes.stand_ins import stale_stand_ins
 from heal_action.analysis.vocabulary import vocabulary_of
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding, Severity
@@ -26,9 +27,9 @@ def findings(checks: Checks, sources: Sequence[Source]) -> Iterator[Finding]:
                 doubt = f"{found.message}, if this is the method of `{change.label.partition('.')[0]}`"
                 is_certain = use.certainty is not Certainty.POSSIBLE
                 yield found if is_certain else replace(found, message=doubt, severity=Severity.LOW)
-        for source, method in stale_overrides(codebase, change) if isinstance(change, SignatureChanged) else ():
-            message = f"this overrides `{change.label}`, and still has its old parameters"
-            yield finding(Kind.STALE_USE, message, source, method.lineno, Facts(name=method.name))
+        for source, method in stale_stand_ins(codebase, change) if isinstance(change, SignatureChanged) else ():
+            message = f"this takes the place of `{change.label}`, and still has its old parameters"
+            yield finding(Kind.STALE_USE, message, source, method.lineno, Facts(name=change.called_name))
     for key in (key for key in renamed_keys(changes) if key.source in sources):
         message = f"the change renamed the {key.kind} `{key.old}` to `{key.new}` in {key.source.path}"
         for read in key_uses(codebase, vocabulary, key):

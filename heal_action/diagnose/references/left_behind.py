@@ -26,9 +26,10 @@ def findings(checks: Checks, sources: Sequence[Source], touched: Collection[str]
     deleted = [path for path in touched if codebase.moves.get(path, path) != path]
     losing = [source for source in sources if any(map(_MAY_DEFINE.match, _removed_lines(codebase, source)))]
     if deleted or losing:
-        from heal_action.diagnose.references.stale import StaleUses
+        from heal_action.diagnose.references import documents, stale
 
-        yield from StaleUses(checks, losing, deleted).findings()
+        yield from stale.StaleUses(checks, losing, deleted).findings()
+        yield from documents.findings(codebase) if checks.session.policy.advice == "all" else ()
     if worth_reading := [source for source in sources if _may_change_uses(codebase, source)]:
         from heal_action.diagnose.references import changed
 

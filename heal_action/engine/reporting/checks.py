@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from heal_action.core.kinds import Kind
 from heal_action.core.records import Command
 from heal_action.core.report import TESTS, CheckRecord
 from heal_action.diagnose.diagnosis import Diagnosis
@@ -29,7 +30,8 @@ def records(
 
 def _unknown_uses(final: Diagnosis) -> list[CheckRecord]:
     """Code that looks left behind by the change, on objects whose class nothing shows."""
-    found = [finding for finding in final.static if finding.source == "references" and not finding.blocking]
+    doubts = (finding for finding in final.static if finding.source == "references" and not finding.blocking)
+    found = [finding for finding in doubts if finding.kind is not Kind.STALE_MENTION]
     places = ", ".join(dict.fromkeys(f"{finding.path}:{finding.line}" for finding in found[:MAX_PLACES]))
     cure = "Look at it, or annotate the object's type."
     return [CheckRecord("references", False, f"{places}: {found[0].message}.", cure)] if found else []
