@@ -36,6 +36,8 @@ class Use(NamedTuple):
     certainty: Certainty = Certainty.RESOLVED
     through_class: bool = False
     """It is a method that is taken from its class, as in `Base.method(self)`."""
+    doubt: str = ""
+    """Why it may work as it stands."""
 
     @property
     def call(self) -> ast.Call | None:
@@ -120,7 +122,7 @@ def weigh(
         # A library's method would have to share the name of a parameter too.
         if is_named and keywords & {parameter.arg for parameter in parameters(change.old_function)}:
             return use._replace(certainty=Certainty.BY_NAME)
-    return use if is_named else None
+    return use._replace(doubt=f"if this is the method of `{change.owner.node.name}`") if is_named else None
 
 
 def is_bound(change: FunctionChanged, function: Function, use: Use) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from heal_action.analysis.call_binding import BoundCall, Signature, bind
 from heal_action.analysis.callees import keeps_signature
 from heal_action.analysis.changes import shapes
-from heal_action.analysis.changes.alignment import is_unchanged
+from heal_action.analysis.changes.alignment import aligned, is_unchanged
 from heal_action.analysis.changes.function_uses import Certainty, Use, is_bound, uses_of, weigh
 from heal_action.analysis.changes.records import (
     AsyncChanged,
@@ -34,13 +34,38 @@ _TAKES_A_COROUTINE = re.compile(r"(?i)await|async|coro|defer|future|task|run|gat
 def stale_uses(codebase: Codebase, vocabulary: Vocabulary, change: FunctionChanged) -> Iterator[Use]:
     if isinstance(change, SignatureChanged) and not _may_break_calls(change):
         return
-    for use in uses_of(codebase, change):
-        if not _is_stale(codebase, change, use):
-            continue
+    uses = list(uses_of(codebase, change))
+    for use in (use for use in uses if _is_stale(codebase, change, use)):
+        # A new order may be a correction, which the callers expected all along.
+        if _is_only_reordered(change, use) and not any(_was_updated(codebase, change, other) for other in uses):
+            use = use._replace(doubt="unless that was the purpose")
         # An `except` that was there before does not show that the author expects this error.
         is_old = not is_test(use.source.path) and is_unchanged(codebase, use.source, use.call or use.node)
         if not (is_under_version_test if is_old else is_guarded)(use.source, use.node):
             yield from filter(None, [weigh(codebase, vocabulary, change, use, partial(suits, change, use))])
+
+
+def _is_only_reordered(change: FunctionChanged, use: Use) -> bool:
+    """The same values change places, and the names at the use do not tell which order it has."""
+    if isinstance(change, SignatureChanged):
+        is_permuted = not (change.lost or change.added) and bound_call(change, change.new_function, use).fits
+        return is_permuted and not any(is_named_after(node, old) for old, node in shifted(change, use).items())
+    if not isinstance(change, ResultChanged) or len(change.origins) != change.old_size:
+        return False
+    returned = (node.value for node in ast.walk(change.old_function) if isinstance(node, ast.Return))
+    names = [[identifier(part) for part in getattr(each, "elts", ())] for each in (receiving(use), *returned)]
+    return not all(names[0]) or not names[0] or names[0] not in names[1:]
+
+
+def _was_updated(codebase: Codebase, change: FunctionChanged, use: Use) -> bool:
+    """Whether the author edited this call's arguments or, for a changed result, what is done with it."""
+    earlier = codebase.earlier(use.source)
+    if not use.call or not earlier or earlier.data == use.source.data:
+        return False
+    statement = scopes_of(use.source).statement_of(use.node)
+    olds = (old for old, new in aligned(earlier, use.source).successors.items() if new is statement)
+    had_call = any(change.called_name in earlier.segment(old) for old in olds)
+    return had_call and is_unchanged(codebase, use.source, use.call) == isinstance(change, ResultChanged)
 
 
 def _may_break_calls(change: SignatureChanged) -> bool:
@@ -90,7 +115,8 @@ def _passes_old_arguments(codebase: Codebase, change: SignatureChanged, use: Use
         is_alike = decorators(change.old_function) == decorators(change.new_function)
         return is_alike and was.fits and bool(now.unknown) and is_unchanged(codebase, use.source, use.call)
     if not now.fits:
-        return was.fits or (use.certainty is Certainty.RESOLVED and isinstance(change.new.scope, Function))
+        is_exact = use.certainty is Certainty.RESOLVED and isinstance(change.new.scope, Function)
+        return was.fits or (is_exact and not is_unchanged(codebase, use.source, use.call))
     return was.fits and bool(shifted(change, use)) and is_unchanged(codebase, use.source, use.call)
 
 
@@ -106,9 +132,12 @@ def shifted(change: SignatureChanged, use: Use) -> dict[str, ast.expr]:
     """By their old parameter: the arguments that now go to another one, though nothing raises."""
     was, now = (bound_call(change, each, use).arguments for each in (change.old_function, change.new_function))
     goes_to, found = {node: name for name, node in now.items()}, {}
+    required = Signature.of_function(change.new_function).required
     for old, node in was.items():
         new = goes_to.get(node, old)
-        is_renamed = old in change.lost and new in change.added
+        # Its old name may have gone to a new option.
+        has_given_way = new in required and old not in required and not is_named_after(node, old)
+        is_renamed = new in change.added and (old in change.lost or has_given_way)
         if new == old or is_renamed or (is_named_after(node, new) and not is_named_after(node, old)):
             continue
         # With another body too, the author may have exchanged only the names.
@@ -146,6 +175,8 @@ def _lacks_await(codebase: Codebase, use: Use, call: ast.Call) -> bool:
         return False
     if isinstance(parent, ast.Expr) or not home:
         return True
+    if re.search(r"isawaitable|iscoroutine", use.source.segment(home[0])):
+        return False
     # The coroutine may be passed on, and awaited by code that the author did update.
     if isinstance(parent, ast.Return) and isinstance(home[0], ast.FunctionDef):
         return not any(

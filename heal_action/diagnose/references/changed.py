@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from heal_action.analysis.changes.change_set import changes_in
-from heal_action.analysis.changes.function_uses import Certainty, Use
+from heal_action.analysis.changes.function_uses import Use
 from heal_action.analysis.changes.key_uses import key_uses
 from heal_action.analysis.changes.keys import renamed_keys
 from heal_action.analysis.changes.records import AsyncChanged, FunctionChanged, PropertyChanged, SignatureChanged
@@ -24,9 +24,11 @@ def findings(checks: Checks, sources: Sequence[Source]) -> Iterator[Finding]:
     for change in (change for source in sources for change in changes.functions_in(source)):
         for use in stale_uses(codebase, vocabulary, change):
             for found in _of_use(change, use):
-                doubt = f"{found.message}, if this is the method of `{change.label.partition('.')[0]}`"
-                is_certain = use.certainty is not Certainty.POSSIBLE
-                yield found if is_certain else replace(found, message=doubt, severity=Severity.LOW)
+                yield (
+                    replace(found, message=f"{found.message}, {use.doubt}", severity=Severity.LOW)
+                    if use.doubt
+                    else found
+                )
         for source, method in stale_stand_ins(codebase, change) if isinstance(change, SignatureChanged) else ():
             message = f"this takes the place of `{change.label}`, and still has its old parameters"
             yield finding(Kind.STALE_USE, message, source, method.lineno, Facts(name=change.called_name))

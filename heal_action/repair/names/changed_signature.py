@@ -8,7 +8,7 @@ from heal_action.analysis.changes import shapes
 from heal_action.analysis.changes.contrasts import types_differ
 from heal_action.analysis.changes.function_uses import Use, is_bound
 from heal_action.analysis.changes.records import Renamed, SignatureChanged
-from heal_action.analysis.changes.stale_uses import bound_call, is_named_after, shifted
+from heal_action.analysis.changes.stale_uses import bound_call, is_named_after
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, default_of, has_side_effects, parameters
 from heal_action.core.evidence import weakest
@@ -16,7 +16,7 @@ from heal_action.core.memo import memoize
 from heal_action.edits.arguments import Argument, arguments_of, with_arguments
 from heal_action.project.project import is_test
 from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Trait, repairer
-from heal_action.repair.support.names import follow_ups
+from heal_action.repair.support.names import follow_ups, renames
 from heal_action.repair.support.names.follow_ups import UseEdit
 from heal_action.repair.support.names.new_arguments import NewArgument, new_argument
 from heal_action.repair.support.names.queries import changes, quoted
@@ -26,6 +26,8 @@ from heal_action.repair.support.names.updated_calls import former_value, keeps_v
 @repairer("names.changed-signature", mechanical=True, traits=(Trait.FOLLOW_UP,))
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
     for change in follow_ups.changes_behind(finding, context, SignatureChanged):
+        if _may_be_a_mistake(context, change):
+            continue
         before, now = (_parameters(function) for function in (change.old_function, change.new_function))
         summary = f"Finish changing the parameters of `{change.label}`"
         reason = f"The change made them `({now})`; they were `({before})`."
@@ -41,6 +43,13 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation
             lines = [f"before: {change.called_name}({before})", f"now:    {change.called_name}({now})"]
             advice = "Update these calls. If they are alike, update one, and heal will follow it."
             yield Explanation(cause, advice, evidence="\n".join([*lines, *follow_ups.listing(left)]))
+
+
+def _may_be_a_mistake(context: Context, change: SignatureChanged) -> bool:
+    """The function still reads a parameter that it lost, has one misspelt, or lacks its `self`."""
+    lost = [each for name in change.lost for each in changes(context).of_name(name) if each.new == change.new]
+    is_misspelt = any(isinstance(each, Renamed) and renames.is_typo(context, each) for each in lost)
+    return is_misspelt or "self" in change.lost or any(each.is_parameter and each.is_still_read for each in lost)
 
 
 def _parameters(function: Function) -> str:
@@ -175,12 +184,6 @@ class _Call:
         return [*head, *(Argument(None, passed[name]) for name in ordered), *surplus, *named]
 
     def _weigh_order(self, wanted: list[Argument], call: ast.Call) -> None:
-        change, use = self._change, self._use
-        moved = shifted(change, use) if bound_call(change, change.new_function, use).fits else {}
-        is_shown = any(each.before for each in self._examples) or all(
-            is_named_after(*pair[::-1]) for pair in moved.items()
-        )
-        self._evidence.append(Evidence(Basis.SAME_BEHAVIOUR, broken=is_shown))
         was, now = (
             [each.value for each in listed if isinstance(each.value, ast.expr) and has_side_effects(each.value)]
             for listed in (arguments_of(call), wanted)

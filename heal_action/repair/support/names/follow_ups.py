@@ -42,7 +42,12 @@ def edit_of(
     use: Use, edits: Sequence[Edit], evidence: Evidence, imports: Sequence[Import] = (), why: str = ""
 ) -> UseEdit:
     return UseEdit(
-        use.source, use.line, edits, replace(evidence, resolved=use.certainty is Certainty.RESOLVED), imports, why
+        use.source,
+        use.line,
+        edits,
+        replace(evidence, resolved=use.certainty is Certainty.RESOLVED, broken=evidence.broken and not use.doubt),
+        imports,
+        why,
     )
 
 
@@ -62,7 +67,7 @@ def stale_uses_of(context: Context, change: FunctionChanged) -> list[Use]:
     names = (change.label, f"{change.label}.__init__", change.called_name)
     failures = [finding for finding in context.diagnosis.failures if finding.facts.function in names]
     return [
-        use._replace(certainty=Certainty.RESOLVED)
+        use._replace(certainty=Certainty.RESOLVED, doubt="")
         if any(is_at(each, use.source, use.line) for each in failures)
         else use
         for use in stale_uses(codebase(context), vocabulary(context), change)
