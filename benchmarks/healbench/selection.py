@@ -95,10 +95,12 @@ class Benchmark:
         """What heal and testmon made of each fault that fails the suite."""
         rng = Random(f"{self.project.name}.{self.options.seed}")
         groups = [self.clone.git("ls-files", "-z", "--", each).split("\0")[:-1] for each in self.project.seeded]
+        seen: set[str] = set()
         for _ in range(self.options.tries):
             name = rng.choice(rng.choice(groups))
-            if not (text := fault(path := self.clone.root / name, rng)):
+            if not (text := fault(path := self.clone.root / name, rng)) or text in seen:
                 continue
+            seen.add(text)
             with self.staged(path, text):
                 verdict, run = self.heal("--hook", "commit")
                 # The hook blocks only for a test that it saw fail, so the whole suite is needed only otherwise.
@@ -118,6 +120,7 @@ class Benchmark:
             self.heal(self.project.source)
             self.clone.stage(commit)
             verdict, run = self.heal("--hook", "commit")
+            print(f"{commit[:10]}: {verdict} in {run.seconds:.1f} s", file=sys.stderr, flush=True)
             if verdict != "broken":
                 yield run.seconds
 

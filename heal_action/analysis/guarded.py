@@ -117,9 +117,10 @@ def _early_exits(source: Source, earlier: list[ast.AST]) -> Iterator[VersionGuar
 
 
 def _tests_version(source: Source, test: ast.AST) -> bool:
-    if re.fullmatch(r"[a-z_.]*version", dotted_name(test)):  # Whether there is one, not which.
-        return False
-    if isinstance(test, ast.expr) and _VERSION_TEST.search(source.segment(test)):
+    text = source.segment(test) if isinstance(test, ast.expr) else ""
+    # `args.version` asks whether there is one, not which.
+    text = text if re.search(r"[<>=]", text) else re.sub(r"""(?<=[."'-])version\b(?![.(\[]| in )""", "", text)
+    if _VERSION_TEST.search(text):
         return True
     calls = (node for node in ast.walk(test) if isinstance(node, ast.Call) and node.args)
     return any(identifier(call.func) in _FEATURE_TESTS and _asks_about_a_feature(source, call) for call in calls)
