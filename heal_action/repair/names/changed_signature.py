@@ -1,7 +1,7 @@
 """Carries a change of a function's parameters to its calls: each argument goes to the parameter that it went to."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from heal_action.analysis.call_binding import Signature
 from heal_action.analysis.changes import shapes
@@ -14,6 +14,7 @@ from heal_action.analysis.syntax_tree import Function, default_of, has_side_effe
 from heal_action.core.evidence import weakest
 from heal_action.core.memo import memoize
 from heal_action.edits.arguments import Argument, arguments_of, with_arguments
+from heal_action.edits.imports import remove_statement
 from heal_action.project.project import is_test
 from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Trait, repairer
 from heal_action.repair.support.names import follow_ups, renames
@@ -82,7 +83,9 @@ class _Call:
         values = self._carried_over(was.arguments)
         if values is None:
             return None
-        missing = [name for name in self._signature.names if name in self._signature.required and name not in values]
+        # An optional parameter may stand for what the function used to make of a dropped argument.
+        needed = self._signature.required | {name for name in change.added if _is_made_of(change, name, was.arguments)}
+        missing = [name for name in self._signature.names if name in needed and name not in values]
         added = {name: new_argument(self._context, change, use, name) for name in missing if not was.unpacks}
         new = {name: argument for name, argument in added.items() if argument}
         wanted = self._arranged(call, values, new, was.extra) if len(new) == len(added) else None
@@ -92,7 +95,13 @@ class _Call:
         evidence = weakest([*self._evidence, *(argument.evidence for argument in new.values())])
         imports = [wanted for argument in new.values() for wanted in argument.imports]
         why = " ".join(argument.why for argument in new.values())
-        return follow_ups.edit_of(use, [with_arguments(use.source, call, wanted)], evidence, imports, why)
+        edits = [with_arguments(use.source, call, wanted)]
+        for statement in _assigned_only_for(
+            use, [node for node in was.arguments.values() if node not in values.values()]
+        ):
+            is_harmless = not has_side_effects(statement) or evidence.shortfall
+            edits += [remove_statement(use.source, statement)] if is_harmless and not new else []
+        return follow_ups.edit_of(use, edits, evidence, imports, why)
 
     def _carried_over(self, old: dict[str, ast.expr]) -> dict[str, ast.expr] | None:
         """By their new parameters. None if one would be lost that does something."""
@@ -100,9 +109,10 @@ class _Call:
         for name, node in old.items():
             if name in self._signature.names:
                 values[name] = node
-                self._weigh_type(name)
+                self._weigh_type(name, name)
             elif renamed := self._new_name(name):
                 values[renamed] = node
+                self._weigh_type(name, renamed)
             elif has_side_effects(node) and not self._was_dropped(name, node) and name in _read_by(self._change):
                 self._evidence.append(Evidence(Basis.REMOVAL, doubt="the argument may do something that is needed"))
             elif has_side_effects(node) and not self._was_dropped(name, node):
@@ -111,18 +121,19 @@ class _Call:
                 self._evidence.append(self._of_dropping(name, node))
         return values
 
-    def _weigh_type(self, name: str) -> None:
-        functions = (self._change.old_function, self._change.new_function)
+    def _weigh_type(self, old: str, new: str) -> None:
+        versions = ((self._change.old_function, old), (self._change.new_function, new))
         was, now = (
-            next(each.annotation for each in parameters(function) if each.arg == name) for function in functions
+            next(each.annotation for each in parameters(function) if each.arg == name) for function, name in versions
         )
         if types_differ(was, now):
-            self._evidence.append(Evidence(Basis.SAME_BEHAVIOUR, doubt=f"the type of `{name}` changed too"))
+            self._evidence.append(Evidence(Basis.SAME_BEHAVIOUR, doubt=f"`{new}` may now take another kind of value"))
 
     def _new_name(self, name: str) -> str | None:
         change = self._change
         # The author's own calls show whether the value stays as it is.
         kept = {new: keeps_value(self._context, change, name, new) for new in change.added}
+        kept = {new: verdicts for new, verdicts in kept.items() if not former_value(change, new)}
         if len(shown := [new for new, verdicts in kept.items() if verdicts == {True}]) == 1:
             self._evidence.append(Evidence(Basis.UPDATED_USE))
             return shown[0]
@@ -130,7 +141,7 @@ class _Call:
         if not isinstance(renamed, Renamed) or kept.get(renamed.new_name) != set():
             return None
         is_one_of_several = len(change.lost) > 1 or len(change.added) > 1
-        if renamed.evidence.shortfall and (is_one_of_several or former_value(change, renamed.new_name)):
+        if renamed.evidence.shortfall and is_one_of_several:
             return None
         self._evidence.append(renamed.evidence)
         return renamed.new_name
@@ -190,6 +201,28 @@ class _Call:
         )
         if [node for node in was if node in now] != now:
             self._evidence.append(Evidence(Basis.SAME_BEHAVIOUR, doubt="the arguments are evaluated in another order"))
+
+
+def _assigned_only_for(use: Use, dropped: list[ast.expr]) -> Iterator[ast.Assign]:
+    """The assignments of the local variables that nothing reads but these arguments."""
+    scopes = scopes_of(use.source)
+    for node in (node for node in dropped if isinstance(node, ast.Name) and node.id in scopes.local_names(node)):
+        stores = scopes.lookup(node, node.id)
+        statement = scopes.parents[stores[0]]
+        is_single = (
+            isinstance(statement, ast.Assign) and statement.targets == stores and len(scopes.block(statement)) > 1
+        )
+        if (
+            isinstance(statement, ast.Assign)
+            and is_single
+            and scopes.reads(scopes.binder(node, node.id), node.id) == [node]
+        ):
+            yield statement
+
+
+def _is_made_of(change: SignatureChanged, name: str, passed: Collection[str]) -> bool:
+    parts = ast.walk(value) if (value := former_value(change, name)) else ()
+    return any(isinstance(part, ast.Name) and part.id in change.lost and part.id in passed for part in parts)
 
 
 def _is_extra_keyword(argument: Argument, extra: tuple[ast.AST, ...]) -> bool:

@@ -1,6 +1,7 @@
 """Replaces the uses of a name that the change removed, and did not simply rename."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from heal_action.analysis.changes import shapes
@@ -20,6 +21,7 @@ from heal_action.repair.support.names import follow_ups, replacements
 from heal_action.repair.support.names.follow_ups import UseEdit
 from heal_action.repair.support.names.missing import lost_names_behind, member_uses
 from heal_action.repair.support.names.queries import changes, codebase, parsed, quoted
+from heal_action.repair.support.names.removed_features import dropped
 
 MAX_EXAMPLES = 30
 MIN_MOVED_TOKENS = 6
@@ -73,6 +75,7 @@ def _examples(context: Context, lost: LostName) -> list[Example]:
 def _edits(context: Context, lost: LostName) -> list[UseEdit]:
     base, found = codebase(context), []
     moved = relocation_of(base, changes(context), lost)
+    is_deliberate = _lost_other_uses(context, lost)
     members = member_uses(context, lost, lost.owner) if lost.owner else None
     for source in base.editable([lost.name]):
         references = [] if members else list(global_references(base, base.now, source, lost))
@@ -82,7 +85,7 @@ def _edits(context: Context, lost: LostName) -> list[UseEdit]:
             # In a test these would take away what is tested.
             if not edit and not is_test(source.path) and not isinstance(lost, Replaced):
                 edit = replacements.inlined(context, lost, use)
-                edit = edit or (None if _lives_on(context, lost) else replacements.dropped(lost, use))
+                edit = edit or (None if _lives_on(context, lost) else dropped(lost, use, is_deliberate=is_deliberate))
             found.append(edit)
         found += (_dotted_path(context, each, moved) for each in references if moved and each.form is Form.TARGET)
     return [*filter(None, found), *(_entry_points(context, lost, moved) if moved else ())]
@@ -131,6 +134,18 @@ def _follows_definition(context: Context, lost: LostName, example: Example) -> b
         not isinstance(lost.nodes[0], Function) or sum(not is_docstring(each) for each in lost.nodes[0].body) == 1
     )
     return is_simple and all(text in old for kind, text in shapes.shape_of(example.after) if kind != "node")
+
+
+def _lost_other_uses(context: Context, lost: LostName) -> bool:
+    """Whether the change also took the name out of another file, such as its tests, or deleted its whole module."""
+    base, word = codebase(context), re.compile(rf"\b{re.escape(lost.name)}\b")
+    paths = ((old, new) for old, new in base.moves.items() if old != lost.old.source.path)
+    versions = (
+        [symbols.read(path) if path else None for symbols, path in ((base.before, old), (base.now, new))]
+        for old, new in paths
+    )
+    counts = ([len(word.findall(source.text)) if source else 0 for source in pair] for pair in versions)
+    return not lost.new or any(before > now for before, now in counts)
 
 
 def _lives_on(context: Context, lost: LostName) -> bool:

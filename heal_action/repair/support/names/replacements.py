@@ -86,23 +86,6 @@ def at_new_home(context: Context, use: Use, moved: Relocation) -> UseEdit | None
     return edit_of(use, [source.replace(use.node, name), *edits], moved.evidence, writer.imports, why)
 
 
-def dropped(lost: LostName, use: Use) -> UseEdit | None:
-    """For a call of a function that returns nothing, in a block that has more to do."""
-    scopes, call = scopes_of(use.source), use.call
-    statement = scopes.statement_of(use.node)
-    if not isinstance(lost.nodes[0], Function) or not call or not isinstance(statement, ast.Expr):
-        return None
-    if (
-        any(isinstance(node, ast.Return) and node.value for node in ast.walk(lost.nodes[0]))
-        or statement.value is not call
-        or len(scopes.block(statement)) == 1
-        or any(map(has_side_effects, call.args))
-    ):
-        return None
-    evidence = Evidence(Basis.REMOVAL, doubt="the caller may need what it did")
-    return edit_of(use, [remove_statement(use.source, statement)], evidence, why="Nothing does its work any more.")
-
-
 def inlined(context: Context, lost: LostName, use: Use) -> UseEdit | None:
     """For a constant, an alias, or a function that only returns one expression."""
     writer, definition = CodeWriter(codebase(context), use.source, use.node), lost.nodes[-1]
