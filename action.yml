@@ -122,7 +122,7 @@ runs:
       continue-on-error: true # GitHub Enterprise Server may have no cache
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
-        path: ${{ steps.locate.outputs.state }}/cache/test-maps-1
+        path: ${{ steps.locate.outputs.state }}/cache/test-maps-2
         key: tests-${{ steps.locate.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: tests-${{ steps.locate.outputs.log-key }}
 
@@ -161,7 +161,7 @@ runs:
       continue-on-error: true # GitHub Enterprise Server may have no cache
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
-        path: ${{ steps.locate.outputs.state }}/cache/test-maps-1
+        path: ${{ steps.locate.outputs.state }}/cache/test-maps-2
         key: tests-${{ steps.locate.outputs.log-key }}${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Upload the patch and the report

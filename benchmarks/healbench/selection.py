@@ -114,14 +114,17 @@ class Benchmark:
                 yield ours, peer
 
     def commits(self) -> Iterator[float]:
-        """The hook's seconds on each recent commit that it finds healthy. The map is brought up to date in between."""
+        """The seconds for each recent commit that heal finds healthy, with a map of the commit before it.
+
+        Outside the hook, whose time limit would flatter the figure.
+        """
         for commit in reversed(self.clone.commits(self.project.revisions, self.options.commits)):
             self.clone.check_out(f"{commit}^")
             self.heal(self.project.source)
             self.clone.stage(commit)
-            verdict, run = self.heal("--hook", "commit")
-            print(f"{commit[:10]}: {verdict} in {run.seconds:.1f} s", file=sys.stderr, flush=True)
-            if verdict != "broken":
+            verdict, run = self.heal("--staged")
+            print(f"{commit[:10]}: {verdict} in {run.seconds:.1f} s: {run.last_lines[-1]}", file=sys.stderr, flush=True)
+            if verdict == "healthy":
                 yield run.seconds
 
 

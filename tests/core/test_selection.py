@@ -38,6 +38,19 @@ SHOP = """
             _table["key"] = build()
         return _table["key"]
 
+    def fetch():
+        return 4
+
+    class Catalogue:
+        _size = None
+
+        def size(self):
+            if self._size is None:
+                self._size = fetch()
+            return self._size
+
+    catalogue = Catalogue()
+
     def connect():
         return 9
 
@@ -55,7 +68,7 @@ PYTEST = {
         import shop
 
         def test_warm(db):
-            assert shop.cached() and shop.remembered() and db
+            assert shop.cached() and shop.remembered() and shop.catalogue.size() and db
 
         def test_price():
             assert shop.price() == 1
@@ -77,7 +90,7 @@ PYTEST = {
             assert shop.cached() == 7
 
         def test_remembered():
-            assert shop.remembered() == 8
+            assert shop.remembered() == 8 and shop.catalogue.size() == 4
 
         def test_fixture(db):
             assert db == 9
@@ -135,6 +148,7 @@ def test_the_map_misses_no_indirect_failure(repo):
     assert check(repo, "--all") == (9, set())
     faults = [
         ("shop.py", "return 1", "return 2", "test_price"),
+        ("shop.py", "return 4", "return 6", "test_remembered"),
         ("shop.py", "RATE = 2", "RATE = 3", "test_constant"),
         ("rate.txt", "3", "4", "test_data"),
         ("shop.py", "return 7", "return 6", "test_cached"),
@@ -164,6 +178,15 @@ def test_only_what_a_change_can_affect_runs_on_any_branch(repo, options):
     assert check(repo) == (8, set())
     edit(repo, "shop.py", "    return 1", "    return one()\n\ndef one():\n    return 1")
     assert "2 of 8 tests; 6 passed before" in repo.heal().output
+
+
+def test_a_result_kept_on_an_object_counts_only_for_its_readers(repo):
+    again = "import shop\n\ndef test_new_object():\n    assert shop.Catalogue().size()\n"
+    repo.commit({**PYTEST, "test_third.py": again, "Dockerfile": "FROM python\n"})
+    assert check(repo, "--all") == (10, set())
+    edit(repo, "shop.py", "return 4", "return 6")
+    repo.write({"Dockerfile": "FROM python:3\n"})
+    assert check(repo) == (4, {"test_remembered"})  # Three that ask for the size, and the one that starts a process.
 
 
 def test_unittest_is_selected_too(repo):

@@ -1,7 +1,8 @@
 """Records what each test uses: functions, files and other processes.
 
 A use is `PATH:LINE`, with a function's first line, 0 for running the module, or nothing for the whole file. What may
-outlive a test, such as the result of an import or of a cached function, is also recorded as shared by all tests.
+outlive a test, such as the result of an import or of a cached function, is also recorded as shared by all tests. What a
+function keeps on an object counts for each later test that calls one of the functions that read it.
 """
 
 from __future__ import annotations
@@ -32,7 +33,9 @@ _INSTALLED = tuple(
     {os.path.join(prefix, "lib", "python") for prefix in (sys.prefix, sys.base_prefix)} | {_STANDARD_LIBRARY}
 )
 _TOP = os.path.join(channel.request["usage"]["top"], "")
-_CACHING: dict[str, list[int]] = channel.request["usage"]["caching"]
+_CACHING: dict[str, dict[int, list[int]]] = {
+    path: dict(functions) for path, functions in channel.request["usage"]["caching"].items()
+}
 # Bound now, because tests replace these.
 _abspath, _realpath, _fsdecode, _getframe = os.path.abspath, os.path.realpath, os.fsdecode, sys._getframe
 _clock = time.monotonic
@@ -42,6 +45,8 @@ class Recorder:
     def __init__(self) -> None:
         self._shared: set[str] = set()
         self._sent: set[str] = set()
+        self._kept: dict[tuple[str, int], tuple[set[str], set[str]]] = {}
+        """For each function that keeps a result on an object: its readers, and all that was used to make the result."""
         self._used = self._shared
         self._test_file = ""
         self._since = 0.0
@@ -84,17 +89,28 @@ class Recorder:
         """The time since the last call counts as this test's."""
         if len(sys.modules) != len(self._modules):
             self._add_unwatched_modules()
+        self._shared |= self._with_kept(self._shared)
         if len(self._shared) > len(self._sent):
             new = self._shared - self._sent
             self._sent |= new
             channel.send("used", "", "\0".join(new), 0)
         since, self._since = self._since, _clock()
-        channel.send("used", test, "\0".join(list(used)), self._since - since)
+        channel.send("used", test, "\0".join(self._with_kept(used)), self._since - since)
+
+    def _with_kept(self, used: set[str]) -> set[str]:
+        used, size = set(used), 0
+        while len(used) > size:
+            size = len(used)
+            used.update(*(uses for readers, uses in list(self._kept.values()) if not readers.isdisjoint(used)))
+        return used
 
     def _add(self, use: str, *, shared: bool = False) -> None:
         self._used.add(use)
-        if shared or (self._threads and self._is_kept_for_later()):
+        if shared:
             self._shared.add(use)
+        elif self._threads:
+            for uses in self._outlasting():
+                uses.add(use)
 
     def _on_call(self, code: CodeType) -> bool:
         path, line = self._watched.get(code.co_filename), code.co_firstlineno
@@ -107,7 +123,7 @@ class Recorder:
                 self._add(use)
             return False
         self._threads.add(get_ident())
-        self._add(use, shared=True)
+        self._add(use, shared=is_module or not _CACHING[path][line])
         self._rearms[use] = self._rearms.get(use, 0) + 1
         # What it calls may have reported already.
         if self._rearms[use] <= MAX_REARMS and not self._calls.rearm():
@@ -115,17 +131,25 @@ class Recorder:
         self._heard[use] = self._heard.get(use, 0) + 1
         return self._heard[use] < MAX_CALLS_HEARD
 
-    def _is_kept_for_later(self) -> bool:
+    def _outlasting(self) -> list[set[str]]:
+        """The uses of each import and caching function that is running."""
+        found = []
         frame: FrameType | None = _getframe() if get_ident() in self._threads else None
         while frame:
             code = frame.f_code
             if path := self._watched.get(code.co_filename):
                 is_import = code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__"
-                if is_import or code.co_firstlineno in _CACHING.get(path, ()):
-                    return True
+                lines = None if code.co_name == "<module>" else _CACHING[path].get(code.co_firstlineno)
+                if is_import or lines == []:
+                    return [self._shared]
+                if lines:
+                    if (key := (path, code.co_firstlineno)) not in self._kept:
+                        self._kept[key] = {f"{path}:{line}" for line in lines}, set()
+                    found.append(self._kept[key][1])
             frame = frame.f_back
-        self._threads.discard(get_ident())
-        return False
+        if not found:
+            self._threads.discard(get_ident())
+        return found
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "exec":

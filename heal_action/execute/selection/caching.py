@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -16,7 +17,11 @@ def first_line(node: ast.stmt) -> int:
     return min([node.lineno, *(each.lineno for each in getattr(node, "decorator_list", ()))])
 
 
-def caching_lines(tree: ast.Module) -> Iterator[int]:
+def caching_functions(tree: ast.Module) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """The first line of each, and those of the functions through which its result is used again.
+
+    There are none if any code may get at the result unseen, as with a global or `lru_cache`.
+    """
     wrapped = {  # As in `rate = lru_cache()(_rate)`.
         argument.id
         for node in tree.body
@@ -32,8 +37,20 @@ def caching_lines(tree: ast.Module) -> Iterator[int]:
         nodes = list(_own_nodes(function))
         pending += [node for node in nodes if isinstance(node, Function)]
         decorators = (ast.unparse(getattr(each, "func", each)) for each in function.decorator_list)
-        if function.name in wrapped or any(map(_CACHE.search, decorators)) or _stores_for_later(function, nodes):
-            yield first_line(function)
+        is_wrapped = function.name in wrapped or any(map(_CACHE.search, decorators))
+        match "anywhere" if is_wrapped else _reuse(function, nodes):
+            case "anywhere":
+                yield first_line(function), ()
+            case "itself":
+                yield first_line(function), (first_line(function),)
+            case "neighbours":
+                yield first_line(function), _neighbours(tree, function)
+
+
+def _neighbours(tree: ast.Module, function: Function) -> tuple[int, ...]:
+    """The methods of its class, or else the functions of its file."""
+    owner = next((each for each in tree.body if isinstance(each, ast.ClassDef) and function in each.body), tree)
+    return tuple(first_line(node) for node in ast.walk(owner) if isinstance(node, Function))
 
 
 def _own_nodes(owner: ast.Module | Function) -> Iterator[ast.AST]:
@@ -45,22 +62,25 @@ def _own_nodes(owner: ast.Module | Function) -> Iterator[ast.AST]:
             pending += ast.iter_child_nodes(node)
 
 
-def _stores_for_later(function: Function, nodes: Sequence[ast.AST]) -> bool:
+def _reuse(function: Function, nodes: Sequence[ast.AST]) -> Literal["anywhere", "neighbours", "itself", None]:
+    """Which code may read what it stores. One that looks for the result on an object first is its own reader."""
     if any(isinstance(node, ast.Global) for node in nodes):
-        return True
+        return "anywhere"
     if not any(isinstance(node, _BRANCHES) or getattr(node, "attr", "") == "setdefault" for node in nodes):
-        return False
+        return None
     if any(isinstance(node, ast.Nonlocal) for node in nodes):
-        return True
+        return "anywhere"
     local = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     local |= {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)} - {"cls"}
     has_mutable_default = any(isinstance(each, ast.Dict | ast.List | ast.Set) for each in function.args.defaults)
     guarded = {word for node in nodes for word in _checked_for_absence(node)}
-    for names in filter(None, map(_stored_place, nodes)):
-        is_outside = names[0] not in local or "__class__" in names or has_mutable_default
-        if is_outside or any(name in guarded or _CACHE.search(name) for name in names[1:]):
-            return True
-    return False
+    places = list(filter(None, map(_stored_place, nodes)))
+    if any(names[0] not in local or "__class__" in names or has_mutable_default for names in places):
+        return "anywhere"
+    attributes = {name for names in places for name in names[1:]}
+    if any(map(_CACHE.search, attributes - guarded)):
+        return "neighbours"
+    return "itself" if attributes & guarded else None
 
 
 def _stored_place(node: ast.AST) -> list[str]:

@@ -12,12 +12,15 @@ from heal_action.project.project import is_test
 
 _TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 _CONFIGURATION = re.compile(r"(^|/)(conftest\.py|pyproject\.toml|\.env|\.?pytest\.toml|[^/]*\.(cfg|ini|lock))$")
-_PROSE = re.compile(
-    r"\.(mdx?|rst)$|^(docs?|\.github)/|(^|/)(LICEN[SC]E|AUTHORS|CHANGE|NOTICE)[^/]*$"
-    r"|(^|/)(\.git[a-z]+|\.pre-commit-config\.yaml|heal\.toml)$"
+_FOR_PEOPLE_OR_TOOLS = re.compile(
+    r"\.(mdx?|rst)$|^(docs?|\.github|\.devcontainer|\.vscode)/|(^|/)(LICEN[SC]E|AUTHORS|CHANGE|NOTICE)[^/]*$"
+    r"|(^|/)(\.git[a-z]+|\.[\w-]+(ignore|rc)|\.editorconfig|\.mailmap|CODEOWNERS|MANIFEST\.in|heal\.toml)$"
+    r"|(^|/)(\.pre-commit-config|\.readthedocs|\.gitlab-ci|\.?codecov|mkdocs|(docker-)?compose[\w.-]*)\.ya?ml$"
+    r"|(^|/)([\w-]+\.)?Dockerfile[^/]*$|(^|/)(requirements([^/]*|/[^/]*)\.(txt|in)|package(-lock)?\.json)$"
 )
-_READ_BY_PYTHON = re.compile(r"\.(html|s?css|[jt]sx?|vue|pyi)$")
-"""If a test depended on what these hold, the probe would have seen it open them."""
+"""What is installed counts, and not the list of it."""
+_READ_BY_PYTHON = re.compile(r"\.(html|s?css|m?[jt]sx?|vue|svg|sh|pyi)$")
+"""If a test depended on what these hold, the probe would have seen it open them or start a process."""
 
 
 class Impact:
@@ -64,7 +67,9 @@ class Impact:
         return bool(_TEST_MODULE.search(path)) or (path in self._test_files and is_test(path))
 
     def _data(self, path: str, *, is_edit: bool) -> None:
-        is_inert = not is_test(path) and (_PROSE.search(path) or (is_edit and _READ_BY_PYTHON.search(path)))
+        is_inert = not is_test(path) and (
+            _FOR_PEOPLE_OR_TOOLS.search(path) or (is_edit and _READ_BY_PYTHON.search(path))
+        )
         if not is_inert and not (is_edit and path in self._known):
             self._all(f"nothing shows which tests depend on {path}")
 

@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from heal_action.execute.selection.caching import Function, caching_lines, first_line
+from heal_action.execute.selection.caching import Function, caching_functions, first_line
 
 MODULE = "<module>"
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -45,8 +45,8 @@ class Body(Struct, frozen=True, array_like=True):
 class Outline(Struct, frozen=True, array_like=True):
     statements: tuple[Statement, ...] = ()
     bodies: tuple[Body, ...] = ()
-    caching: tuple[int, ...] = ()
-    """The first lines of the functions whose results may outlive a test."""
+    caching: tuple[tuple[int, tuple[int, ...]], ...] = ()
+    """The functions whose results may outlive a test, as `caching_functions` gives them."""
     capitals: tuple[str, ...] = ()
     """The words that could name an environment variable."""
 
@@ -66,7 +66,7 @@ def outline(data: bytes) -> Outline:
             tree = ast.parse(text)
         reader = _Reader(text.split("\n"))
         statements = tuple(reader.statements(tree.body, None, ""))
-        found = Outline(statements, tuple(reader.bodies), tuple(caching_lines(tree)))
+        found = Outline(statements, tuple(reader.bodies), tuple(caching_functions(tree)))
     except (SyntaxError, ValueError, RecursionError, LookupError):
         found = Outline((Statement("effect", "", *_summary(data.decode(errors="replace"))),))
     return replace(found, capitals=tuple(dict.fromkeys(filter(str.isupper, found.words.split()))))

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from heal_action.project.files import write_atomically
 
-FOLDER = "test-maps-1"
+FOLDER = "test-maps-2"
 """In heal's cache. The number is the version of all that is in it."""
 MAX_MAPS = 4
 WHOLE_FILE = ""
