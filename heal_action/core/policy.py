@@ -11,6 +11,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     may_act: bool
     """Whether it may do what cannot be undone."""
     may_install: bool
+    may_download: bool
+    """Whether it may get other releases of the project's packages from their index, into temporary folders."""
     may_search: bool
     may_improve: bool
     """Whether it may edit code that already passes."""
@@ -36,6 +38,7 @@ class Policy(Struct, frozen=True, kw_only=True):
         return cls(
             may_act=not settings.dry_run,
             may_install=mode in (Mode.SCRIPT, Mode.CI) and not settings.no_run,
+            may_download=not in_hook and not settings.no_run and settings.search_time > 0,
             may_search=not in_commit_hook and not settings.no_run and settings.search_time > 0,
             may_improve=not runs_script,
             keeps_guesses=settings.apply_suggestions,

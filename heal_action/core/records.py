@@ -128,6 +128,7 @@ class RunWarning(Struct, frozen=True):
     category: str
     message: str
     path: str
+    """Empty if the warning points outside the project."""
     line: int
 
 
@@ -291,3 +292,5 @@ class Explanation(Struct, frozen=True):
     """A better class for the finding than its code, such as "network"."""
     evidence: str = ""
     """Preformatted lines: both sides of a disagreement, the suspicious lines, a hung stack."""
+    rules_out: tuple[Family, ...] = ()
+    """Families whose repairers need not try, since the cause is none that they know."""

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Command, CommandRun, Finding, Span
-from heal_action.diagnose import advice, failures
+from heal_action.diagnose import advice, failures, upgrades
 from heal_action.diagnose.attribution import forgotten_files
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.diagnose.static import Background, StaticAnalysis
@@ -25,6 +25,7 @@ class Diagnoser:
         self._analysis = StaticAnalysis(session)
         self._forgotten: list[Finding] = []
         """Files that the commit leaves out. No edit changes that."""
+        self._has_upgrades = False
 
     def _importing(self) -> set[str]:
         from heal_action.analysis.import_graph import import_graph
@@ -37,12 +38,14 @@ class Diagnoser:
         session.log.doing("diagnose", "check", f"Checking {len(session.project.checked)} files")
         if session.policy.runs_script:
             runs = self._first_runs()
+            self._has_upgrades = not all(run.ok for run in runs) and upgrades.identify(session, runs)
             return self.diagnosis([] if all(run.ok for run in runs) else self.static(), runs)
         static = Background(self._checked)
         runs = self._first_runs()
         if session.policy.judges_commit and session.settings.wants("environment"):
             self._forgotten = forgotten_files.findings(session, self.runner, runs)
-        return self.diagnosis([*static.result(), *self._forgotten], runs)
+        self._has_upgrades = upgrades.identify(session, runs)
+        return self.diagnosis([*static.result(), *self._project_wide()], runs)
 
     def _first_runs(self) -> list[CommandRun]:
         runs = []
@@ -71,7 +74,10 @@ class Diagnoser:
         return first_run(self._session, self.runner, command)
 
     def static(self, edited: Collection[str] = ()) -> list[Finding]:
-        return [*self._checked(edited), *self._forgotten]
+        return [*self._checked(edited), *self._project_wide()]
+
+    def _project_wide(self) -> list[Finding]:
+        return [*self._forgotten, *(upgrades.findings(self._session) if self._has_upgrades else ())]
 
     def _checked(self, edited: Collection[str] = ()) -> list[Finding]:
         found = self._analysis.findings(edited)

@@ -51,12 +51,28 @@ def narrow(project: Project, declaration: Declaration, bound: str) -> list[Edit]
     text, marker = re.findall(r"([^;]*?)(\s*;.*|\s*)$", declaration.text)[0]
     closing = ")" if text.endswith(")") else ""
     narrowed = f"{text.removesuffix(')')}{',' if declaration.requirement.specifier else ''}{bound}{closing}{marker}"
+    return _redeclared(source, declaration, narrowed)
+
+
+def require(project: Project, declaration: Declaration, version: str) -> list[Edit]:
+    """Makes `version` the lowest that a declaration allows, in its own style. Raises `UnreadableError`."""
+    source = _editable(project, declaration.path)
+    if declaration.keys[:2] == ("tool", "poetry"):
+        return _rewritten(source, declaration.keys, lambda table: _require_poetry(table, declaration.text, version))
+    clauses = declaration.requirement.specifier
+    lead = next((each.operator for each in clauses if each.operator in ("==", "~=") and "*" not in each.version), ">=")
+    kept = [str(each) for each in clauses if each.operator in ("<", "<=") and each.contains(version, prereleases=True)]
+    name, gap, marker = re.findall(r"([\w.-]+(?:\s*\[.*?\])?)( ?)[^;]*?(\s*;.*|\s*)$", declaration.text)[0]
+    return _redeclared(source, declaration, f"{name}{gap}{','.join([f'{lead}{gap}{version}', *kept])}{marker}")
+
+
+def _redeclared(source: Source, declaration: Declaration, text: str) -> list[Edit]:
     if declaration.keys:
-        return _rewritten(source, declaration.keys, lambda array: _replace(array, declaration.text, narrowed))
+        return _rewritten(source, declaration.keys, lambda array: _replace(array, declaration.text, text))
     lead = r"""['"]""" if source.is_python else r"(?:^|\r)[ \t]*"
     end = r"""(?=['"])""" if source.is_python else r"(?=[ \t]*(?:#|\r|$))"
     if found := re.search(rf"{lead}({re.escape(declaration.text)}){end}", source.text, re.MULTILINE):
-        return [Edit(source.path, found.start(1), found.end(1), narrowed)]
+        return [Edit(source.path, found.start(1), found.end(1), text)]
     raise UnreadableError(f"heal cannot edit the requirement in the form that {source.path} uses.")
 
 
@@ -81,10 +97,21 @@ def _replace(array: Any, old: str, new: str) -> None:
 
 
 def _narrow_poetry(table: Any, name: str, bound: str) -> None:
+    holder, key = _poetry_version(table, name)
+    holder[key] = bound if holder[key] == "*" else f"{holder[key]},{bound}"
+
+
+def _require_poetry(table: Any, name: str, version: str) -> None:
+    holder, key = _poetry_version(table, name)
+    style = re.match(r"\^|~=?|==|(?=\d)", holder[key])
+    holder[key] = (style[0] if style else ">=") + version
+
+
+def _poetry_version(table: Any, name: str) -> tuple[Any, str]:
     holder, key = (table[name], "version") if isinstance(table[name], dict) else (table, name)
     if not isinstance(holder.get(key), str) or "|" in holder[key]:
         raise UnreadableError(f"heal cannot edit the requirement in the form that {PYPROJECT} uses.")
-    holder[key] = bound if holder[key] == "*" else f"{holder[key]},{bound}"
+    return holder, key
 
 
 def _rewritten(source: Source, keys: tuple[str, ...], change: Callable[[Any], object]) -> list[Edit]:

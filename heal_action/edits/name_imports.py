@@ -50,7 +50,12 @@ class NameWriter:
                 return imported.local + name.removeprefix(imported.target)
         member = name.removeprefix(module).removeprefix(".")
         options = [(Import(module), name), *([(Import(module, member.partition(".")[0]), member)] if member else [])]
-        for wanted, text in reversed(options) if self._prefers_from(module) else options:
+        options = options[::-1] if self._prefers_from(module) else options
+        alias = f"{module.rpartition('.')[2]}_{member.partition('.')[0]}"
+        options += [(Import(module, member.partition(".")[0], alias), alias + member[member.find(".") :])] * (
+            "." in member
+        )
+        for wanted, text in options:
             if self.can_import(wanted):
                 self.imports.append(RequiredImport(wanted, self.old_import.statement if self.old_import else None))
                 return text
@@ -60,7 +65,9 @@ class NameWriter:
         """Whether the name that it would bind is free, or means the same thing already."""
         target = f"{wanted.module}.{wanted.name}" if wanted.name else wanted.bound
         bindings = scopes_of(self.source).lookup_imports(self.node, wanted.bound)
-        replaced = self.old_import if self.old_import and self.old_import.is_from else None
+        # The import of a module stays for its other uses.
+        goes = self.old_import and self.old_import.is_from and isinstance(self.node, ast.Name)
+        replaced = self.old_import if goes else None
         return all(other and (other.target == target or other == replaced) for other in bindings)
 
     def _prefers_from(self, module: str) -> bool:

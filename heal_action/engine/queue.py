@@ -58,6 +58,8 @@ class ProposalQueue:
         for repairer in self._repairers[stage]:
             if finding.key in self.closed:
                 break
+            if any(repairer.family in known.rules_out for known in self.explanations.get(finding.key, ())):
+                continue
             if (id(finding), repairer) not in self._streams:
                 self._streams[id(finding), repairer] = self._candidates(finding, repairer), deque()
             stream, held = self._streams[id(finding), repairer]

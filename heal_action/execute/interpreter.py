@@ -4,7 +4,8 @@ import marshal
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,27 @@ class Interpreter:
         self.executable = found or sys.executable
         self.environment = project_environment(settings, found)
         """The variables that project code gets."""
+        self.overlay: tuple[Path, ...] = ()
+        """Folders of packages that are imported in place of the installed ones."""
+
+    def with_overlay(self, folders: Sequence[Path]) -> "Interpreter":
+        if not folders:
+            return self
+        other = copy(self)
+        vars(other).pop("_facts", None)
+        other.overlay = (*folders, *self.overlay)
+        other.environment = other.overlaid(self.environment)
+        return other
+
+    def overlaid(self, variables: dict[str, str]) -> dict[str, str]:
+        if not self.overlay:
+            return variables
+        leading = {"PYTHONPATH": self.overlay, "PATH": [folder / "bin" for folder in self.overlay]}
+        paths = {
+            name: [*map(str, first), *variables.get(name, "").split(os.pathsep)] for name, first in leading.items()
+        }
+        joined = {name: os.pathsep.join(dict.fromkeys(filter(None, folders))) for name, folders in paths.items()}
+        return variables | joined | {"UV_NO_SYNC": "1"}
 
     def set_aside(self, cause: str) -> None:
         """From now on it is as if no Python had been found."""
@@ -84,14 +106,23 @@ class Interpreter:
 
     def packages(self) -> dict[str, str]:
         """Installed versions, by normalised distribution name."""
-        stems = [entry.stem for folder in reversed(self.import_path) for entry in folder.glob("*-*.dist-info")]
-        pairs = (stem.rpartition("-") for stem in stems)
-        return {normalised(name): version for name, _, version in pairs}
+        return {name: version_of(record) for name, record in records_in(self.import_path).items()}
 
     def tool(self, name: str) -> str | None:
         """A program installed beside this Python."""
         folder = Path(self.executable).parent
-        return shutil.which(name, path=f"{folder}{os.pathsep}{folder / 'Scripts'}") if self.found else None
+        folders = [*(each / "bin" for each in self.overlay), folder, folder / "Scripts"]
+        return shutil.which(name, path=os.pathsep.join(map(str, folders))) if self.found else None
+
+
+def records_in(import_path: Sequence[Path]) -> dict[str, Path]:
+    """The `.dist-info` folders, by normalised distribution name."""
+    records = (record for folder in reversed(import_path) for record in folder.glob("*-*.dist-info"))
+    return {normalised(record.stem.rpartition("-")[0]): record for record in records}
+
+
+def version_of(record: Path) -> str:
+    return record.stem.rpartition("-")[2]
 
 
 def _configured(name: str, root: Path) -> str:

@@ -114,8 +114,8 @@ class Observation:
                 self.seconds[fields[0]] = self.seconds.get(fields[0], 0) + fields[2]
             elif kind == "crash":
                 self.failures[""] = self.with_project_paths(msgspec.convert(fields[0], Failure))
-            elif kind == "warning" and (path := self._project_path(fields[2])):
-                self.warnings[RunWarning(fields[0], fields[1], path, fields[3])] = None
+            elif kind == "warning":
+                self.warnings[RunWarning(fields[0], fields[1], self._project_path(fields[2]) or "", fields[3])] = None
             elif kind == "reached":
                 reached.add(self._watch[fields[0]])
         self.narrowed = "narrowed" in kinds

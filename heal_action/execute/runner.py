@@ -160,7 +160,7 @@ class Runner:
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
             done = process.run(
-                self.resolved(command),
+                self.resolved(command, overlay),
                 session.project.root / command.cwd,
                 seen.environment(self.environment(command, overlay)),
                 replace(limits, stalled=deadline.is_over) if deadline else limits,
@@ -210,15 +210,13 @@ class Runner:
         return None
 
     def environment(self, command: Command, overlay: Sequence[Path] = ()) -> dict[str, str]:
-        variables = self._session.interpreter.environment | dict(command.env)
-        variables |= {"PYTHONUNBUFFERED": "1"} if command.streamed else {}
-        if overlay:
-            variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*map(str, overlay), variables.get("PYTHONPATH")]))
-        return variables
+        interpreter = self._session.interpreter.with_overlay(overlay)
+        variables = interpreter.overlaid(interpreter.environment | dict(command.env))
+        return variables | ({"PYTHONUNBUFFERED": "1"} if command.streamed else {})
 
-    def resolved(self, command: Command) -> list[str]:
+    def resolved(self, command: Command, overlay: Sequence[Path] = ()) -> list[str]:
         """The command's argument list, with its program found."""
-        interpreter, program = self._session.interpreter, command.argv[0]
+        interpreter, program = self._session.interpreter.with_overlay(overlay), command.argv[0]
         if program in ("python", "python3") and interpreter.named:
             program = interpreter.named
         elif not os.path.dirname(program):

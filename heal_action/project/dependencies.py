@@ -3,12 +3,13 @@
 import ast
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from heal_action.project.config_files import MalformedError, decode, lookup, parse_ini, parse_toml
 from heal_action.project.project import Project
+from heal_action.project.source import Source
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -17,6 +18,10 @@ PYPROJECT = "pyproject.toml"
 MAIN = ("project", "dependencies")
 POETRY_MAIN = ("tool", "poetry", "dependencies")
 _REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$", re.IGNORECASE)
+LISTS_VERSIONS = re.compile(
+    r"(^|/)([^/]*\.lock|pylock[^/]*\.toml|pyproject\.toml|setup\.(py|cfg)"
+    r"|([^/]*(requirements|constraints)[^/]*|requirements/[^/]*)\.(txt|in))$"
+)
 _OTHER_PROJECTS = re.compile(r"(^|/)(examples?|fixtures?|vendor|templates?|third_party)/")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[ \t=]*(.+)")
 _INDEX_OPTION = re.compile(r"(--no-index)$|(-i|-f|--index-url|--extra-index-url|--find-links)[ \t=]*(.+)")
@@ -41,16 +46,20 @@ class Declaration(NamedTuple):
         return self.keys in (MAIN, POETRY_MAIN) or (self.entry or self.path) in ("requirements.txt", "setup.cfg")
 
     def applies(self, python: tuple[int, int]) -> bool:
-        version = f"{python[0]}.{python[1]}"
-        marker = self.requirement.marker
-        return not marker or marker.evaluate({"python_version": version, "python_full_version": f"{version}.0"})
+        return applies(self.requirement, python)
+
+
+def applies(requirement: "Requirement", python: tuple[int, int]) -> bool:
+    version = f"{python[0]}.{python[1]}"
+    environment = {"python_version": version, "python_full_version": f"{version}.0", "extra": ""}
+    return not requirement.marker or requirement.marker.evaluate(environment)
 
 
 class Declarations:
-    def __init__(self, project: Project, *, with_suggestions: bool = False) -> None:
-        """Only what a person declared may be installed, so this run's own edits count only when asked for."""
+    def __init__(self, project: Project, version: Callable[[str], Source | None] | None = None) -> None:
+        """`version` gives each file. By default this run's own edits do not count, since a person must declare them."""
         self._project = project
-        self._source = project.source if with_suggestions else project.original
+        self._source = version or project.original
         self.pyproject: dict[str, Any] = {}
         with suppress(MalformedError):
             self.pyproject = parse_toml(self._text(PYPROJECT))
@@ -72,7 +81,7 @@ class Declarations:
         return next(filter(None, matches), [])
 
     def _text(self, path: str) -> str:
-        return decode(self._source(path).data) if self._project.readable(path) else ""
+        return decode(source.data) if self._project.readable(path) and (source := self._source(path)) else ""
 
     def _add(self, text: object, path: str, keys: tuple[str, ...] = (), entry: str = "") -> None:
         from packaging.requirements import InvalidRequirement, Requirement
@@ -119,7 +128,7 @@ class Declarations:
             listed = lookup(parse_ini(self._text("setup.cfg")), ("options", "install_requires"), str)
             for line in _logical_lines(listed):
                 self._add(line, "setup.cfg")
-        tree = self._source("setup.py").tree if self._project.readable("setup.py") else None
+        tree = source.tree if self._project.readable("setup.py") and (source := self._source("setup.py")) else None
         for node in ast.walk(tree) if tree else ():
             if isinstance(node, ast.keyword) and node.arg == "install_requires":
                 for element in getattr(node.value, "elts", ()):

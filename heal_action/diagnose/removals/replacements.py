@@ -74,22 +74,26 @@ def _from_ruff(session: Session, names: list[str]) -> Iterator[Rule]:
 
 
 def rule_from_hint(session: Session, name: str, hint: Hint) -> Rule | None:
-    """The hint's new name may be a module, a full name, a name in the same module, or a built-in."""
-    module, _, last = name.rpartition(".")
-    candidates = [
-        candidate
-        for new in hint.new_names
-        for candidate in (f"{new}.{last}", *([new] if "." in new else []), f"{module}.{new}", f"builtins.{new}")
-        if candidate != name and _may_look_up(session, candidate, name, hint)
-    ]
+    found = (full_name(session, name, written, hint, or_module=True) for written in hint.new_names)
+    if not (new := next(filter(None, found), "")):
+        return None
+    caveat = f"the replacement is read from the message “{hint.quote}”"
+    return Rule(name, new.removeprefix("builtins."), caveat=caveat, likely=True, basis=Basis.LIBRARY_MESSAGE)
+
+
+def full_name(session: Session, old: str, written: str, hint: Hint, *, or_module: bool = False) -> str:
+    """What a message about `old` means by a name: a full name, one in a module around `old`, or a built-in.
+
+    With `or_module` it may also be the module that `old` has moved to. Empty if none of these exists.
+    """
+    module, _, last = old.rpartition(".")
+    around = [f"{outer}.{written}" for outer in (prefixes(module) if module else ())]
+    forms = [*[f"{written}.{last}"] * or_module, *[written] * ("." in written), *around, f"builtins.{written}"]
+    forms += [f"{each}.{last}" for each in around if or_module]
+    candidates = [each for each in forms if each != old and _may_look_up(session, each, old, hint)]
     lookups.prefetch(session, candidates)
-    for candidate in candidates:
-        if lookups.exists(session, candidate) and (not module or lookups.module_of(session, candidate) != candidate):
-            caveat = f"the replacement is read from the message “{hint.quote}”"
-            return Rule(
-                name, candidate.removeprefix("builtins."), caveat=caveat, likely=True, basis=Basis.LIBRARY_MESSAGE
-            )
-    return None
+    existing = (each for each in candidates if lookups.exists(session, each))
+    return next((each for each in existing if not module or lookups.module_of(session, each) != each), "")
 
 
 def _may_look_up(session: Session, candidate: str, old: str, hint: Hint) -> bool:

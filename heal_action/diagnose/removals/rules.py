@@ -24,6 +24,10 @@ class Rule(NamedTuple):
     everywhere: bool = False
     """Any code that matches `old` is broken, so after one failure all of it is repaired."""
     basis: Basis = Basis.DOCUMENTED
+    reason: str = ""
+    """Where it comes from, as a sentence."""
+    needs: str = ""
+    """A package whose earlier release cannot run `new`."""
 
     @property
     def name(self) -> str:

@@ -20,7 +20,7 @@ def findings(session: Session, sources: Sequence[Source], names: Collection[str]
         return
     # A build gets an environment of its own, in which setuptools supplies `distutils`.
     checked = [source for source in sources if source.path.rpartition("/")[2] != "setup.py"]
-    uses = [(source, name, node) for source in checked for name, node in _uses(source, names)]
+    uses = [(source, name, node) for source in checked for name, node in unguarded_uses(source, names)]
     lookups.prefetch(session, [name for _, name, _ in uses])
     for source, name, node in uses:
         if lookups.is_missing(session, name) and not lookups.is_shadowed(session, name):
@@ -32,7 +32,7 @@ def findings(session: Session, sources: Sequence[Source], names: Collection[str]
             yield replace(finding, name=last, kind=Kind.REMOVED_NAME, facts=Facts(name=last))
 
 
-def _uses(source: Source, names: Collection[str]) -> Iterator[tuple[str, ast.expr | ast.stmt]]:
+def unguarded_uses(source: Source, names: Collection[str]) -> Iterator[tuple[str, ast.expr | ast.stmt]]:
     """Where an import fails, the uses of its name are not reported as well."""
     found: list[tuple[str, ast.expr | ast.stmt]] = [
         (imported.loaded, imported.statement)

@@ -72,7 +72,9 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
         commands=tuple(_command(run, final if kept and not final.stale else None) for run in steps.start.runs),
         metrics=tuple(session.metrics),
         model_usage=session.model_usage,
-        packages=session.interpreter.packages() if final.runs and not session.policy.in_hook else {},
+        packages=session.interpreter.packages()
+        if final.runs and not (session.policy.in_hook or session.interpreter.overlay)
+        else {},
     )
     return msgspec.convert(_redacted(msgspec.to_builtins(whole), session.redact), Report)
 

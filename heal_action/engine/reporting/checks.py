@@ -10,6 +10,7 @@ from heal_action.execute.runner import display
 from heal_action.execute.session import Session
 
 MAX_PLACES = 5
+_UNSURE = {"references": "Look at it, or annotate the object's type.", "upgrades": "Look at it, or run `heal`."}
 
 
 def records(
@@ -30,8 +31,7 @@ def records(
 
 def _unknown_uses(final: Diagnosis) -> list[CheckRecord]:
     """Code that looks left behind by the change, on objects whose class nothing shows."""
-    doubts = (finding for finding in final.static if finding.source == "references" and not finding.blocking)
+    doubts = (finding for finding in final.static if finding.source in _UNSURE and not finding.blocking)
     found = [finding for finding in doubts if finding.kind is not Kind.STALE_MENTION]
     places = ", ".join(dict.fromkeys(f"{finding.path}:{finding.line}" for finding in found[:MAX_PLACES]))
-    cure = "Look at it, or annotate the object's type."
-    return [CheckRecord("references", False, f"{places}: {found[0].message}.", cure)] if found else []
+    return [CheckRecord(each.source, False, f"{places}: {each.message}.", _UNSURE[each.source]) for each in found[:1]]

@@ -48,7 +48,10 @@ def _describe(error: BaseException, depth: int) -> dict[str, Any]:
     ]
     is_about_a_name = isinstance(error, (NameError, AttributeError, ImportError, TypeError))
     found = _NAME_IN_MESSAGE.search(message) if is_about_a_name else None
-    failure = {"exception": kind, "message": message, "frames": frames, "name": (found[1] or found[2]) if found else ""}
+    # A library's `__getattr__` words the error as it likes.
+    asked = getattr(error, "name", None) if isinstance(error, AttributeError) else None
+    name = (found[1] or found[2]) if found else asked if asked in re.findall(r"\w+", message) else ""
+    failure = {"exception": kind, "message": message, "frames": frames, "name": name}
     if isinstance(error, SyntaxError) and error.filename:
         failure["message"] = str(error.msg)
         frames.append({"path": _absolute(error.filename), "line": error.lineno or 1, "function": "<compile>"})

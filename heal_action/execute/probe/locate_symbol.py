@@ -18,12 +18,12 @@ _NOT_LIBRARY_CODE = re.compile(r"(^|\.)(tests?|testing_\w+|conftest|setup|__main
 def answer(question: dict[str, list[str]]) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     return {
-        "lookup": {name: _lookup(name)[:3] for name in question.get("lookup", ())},
+        "lookup": {name: look_up(name)[:3] for name in question.get("lookup", ())},
         "search": {name: _search(name) for name in question.get("search", ())},
     }
 
 
-def _lookup(name: str) -> tuple[str, str, str, object]:
+def look_up(name: str) -> tuple[str, str, str, object]:
     """The longest part that is a module, the first part that is missing, the error, and the object."""
     value: object = None
     module = dotted = ""
@@ -59,10 +59,10 @@ def _get_member(value: object, owner: str, part: str) -> object:
 def _search(name: str) -> list[str]:
     """The best public name of each distinct object in the package that has the same last name."""
     top, last = name.partition(".")[0], name.rpartition(".")[2]
-    package = _lookup(top)[3]
+    package = look_up(top)[3]
     values: list[object] = []
     for module in _defining_modules(top, list(getattr(package, "__path__", ())), last)[:MAX_MODULES_TRIED]:
-        value = _lookup(f"{module}.{last}")[3]
+        value = look_up(f"{module}.{last}")[3]
         if value is not None and not isinstance(value, ModuleType) and not any(value is other for other in values):
             values.append(value)
     return [public for public in (_public_name(value, top, last) for value in values) if public]

@@ -3,21 +3,19 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 from heal_action.analysis.references import qualified_names, qualified_uses
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import identifier
 from heal_action.core.memo import memoize
 from heal_action.diagnose.hints import read_hint
-from heal_action.diagnose.removals import calls, lookups, replacements
+from heal_action.diagnose.removals import calls
 from heal_action.diagnose.removals.rules import Rule
-from heal_action.edits import templates
-from heal_action.edits.name_imports import NameWriter
 from heal_action.project.source import Source
 from heal_action.repair import Context, Finding, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations
-from heal_action.repair.support.drift.use_edits import UseEdit, combine, with_version_caveat
+from heal_action.repair.support.drift.call_edits import rule_edit
+from heal_action.repair.support.drift.use_edits import UseEdit, combine
 
 
 @repairer("drift.changed-call", tier=Tier.KNOWN, mechanical=True)
@@ -81,14 +79,7 @@ def _apply(context: Context, source: Source, node: ast.expr, rule: Rule) -> UseE
         applies = isinstance(node, ast.Attribute) and f"self.{node.attr}" == rule.name and not _is_module(source, node)
     else:
         applies = qualified_names(source).get(node) == rule.name
-    matched = templates.match(source, rule.old, node) if applies else None
-    if not matched or not replacements.is_usable(context.session, rule):
-        return None
-    use = next((use for use in qualified_uses(source) if (rule.name, node) in use.links), None)
-    writer = NameWriter(source, node, partial(lookups.module_of, context.session), use.binding if use else None)
-    if not (edits := templates.rewrite(source, *matched, rule.new, writer.write)):
-        return None
-    return UseEdit(source, node, (with_version_caveat(context, rule),), edits, tuple(writer.imports), use)
+    return rule_edit(context, source, node, rule) if applies else None
 
 
 def _is_module(source: Source, method: ast.Attribute) -> bool:

@@ -10,7 +10,7 @@ from heal_action.diagnose.hints import Hint, read_hint
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.project.source import Source
 from heal_action.repair import Basis, Context, Edit, Finding, Repair, Tier, repairer
-from heal_action.repair.support.drift import locations
+from heal_action.repair.support.drift import locations, upgrade_evidence
 from heal_action.repair.support.drift.use_edits import UseEdit, combine
 
 _OPTION_STRING = re.compile(r"""['"]\d*([A-Za-z_]+)['"]""")
@@ -21,12 +21,12 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     # An error that the project raises itself does not come from an upgrade.
     if not finding.failure or not finding.failure.frames or finding.failure.frames[-1].in_project:
         return
-    hint = read_hint(finding.message)
-    if (source := locations.source_of(finding, context)) and (own := edits_at(finding, source, hint)):
-        evidence = f"The library says “{hint.quote}”."
-        if len(similar := _in_similar_calls(context, own[0])) > len(own):
-            yield combine(context, similar, evidence)
-        yield combine(context, own, evidence)
+    for hint in map(read_hint, (finding.message, *upgrade_evidence.warnings_at(finding, context))):
+        if (source := locations.source_of(finding, context)) and (own := edits_at(finding, source, hint)):
+            evidence = f"The library says “{hint.quote}”."
+            if len(similar := _in_similar_calls(context, own[0])) > len(own):
+                yield combine(context, similar, evidence)
+            yield combine(context, own, evidence)
 
 
 def edits_at(finding: Finding, source: Source, hint: Hint) -> list[UseEdit]:

@@ -10,9 +10,10 @@ from heal_action.core.kinds import NAME_KINDS
 from heal_action.core.memo import memoize
 from heal_action.diagnose.hints import read_hint
 from heal_action.diagnose.removals import lookups, replacements
+from heal_action.diagnose.removals.rules import Rule
 from heal_action.project.source import Source
 from heal_action.repair import Basis, Confidence, Context, Evidence, Explanation, Finding, Kind, Repair, Tier, repairer
-from heal_action.repair.support.drift import locations
+from heal_action.repair.support.drift import locations, upgrade_evidence
 from heal_action.repair.support.drift.locations import names_in
 from heal_action.repair.support.drift.renaming import Renamer, Rules
 from heal_action.repair.support.drift.use_edits import UseEdit, combine
@@ -124,7 +125,11 @@ def _known_edits(context: Context, failing_builtin: str, with_python_2: bool) ->
     ]
     lookups.prefetch(session, names)
     removed = [name for name in names if lookups.is_missing(session, name) and _is_removal(context, name)]
-    return _edits(context, dict.fromkeys(removed, ()) | replacements.known_rules(session, removed), words)
+    rules: dict[str, Sequence[Rule]] = dict.fromkeys(removed, ()) | upgrade_evidence.name_rules(context)
+    # What the old release did is exact. Its advice leaves out details that a table has.
+    exact = {name for name, found in rules.items() if found and found[0].basis is Basis.SAME_DEFINITION}
+    rules |= replacements.known_rules(session, set(removed) - exact)
+    return _edits(context, rules, [*words, *(name.partition(".")[0] for name in rules)])
 
 
 def _is_removal(context: Context, name: str) -> bool:

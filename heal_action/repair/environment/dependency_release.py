@@ -1,93 +1,56 @@
-"""Finds the release that broke a project since its last green run, and suggests the narrowest pin that it verified.
+"""Suggests the narrowest pin that it verified, for a release that broke the project.
 
 A repair of the code is better than a pin, and the `drift` family has already been tried.
 """
 
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
 from heal_action.core.records import CommandRun
-from heal_action.diagnose import environment_faults
+from heal_action.diagnose.upgrades.suspects import upgrades
 from heal_action.edits import dependencies
+from heal_action.execute.releases import installed
 from heal_action.execute.runner import display
-from heal_action.execute.session import Session
-from heal_action.project.config_files import lookup
-from heal_action.project.dependencies import Declarations, normalised
+from heal_action.project.dependencies import Declarations
 from heal_action.repair import Basis, Context, Edit, Evidence, Explanation, Finding, Repair, Stage, Tier, repairer
-from heal_action.repair.support.environment import release_search
-from heal_action.repair.support.environment.release_search import Culprit
+from heal_action.repair.support.environment import release_causes
+from heal_action.repair.support.environment.release_causes import ERROR_TYPE
+from heal_action.repair.support.environment.release_search import Culprit, Search
 
-ERROR_TYPE = "dependency_release"
-MAX_SEARCHES = 3
-MAX_LISTED = 10
-
-Changes = dict[str, tuple[str, str]]
+_ADAPT = "Adapt the code to this release, or go back to the earlier one."
 
 
 @repairer("environment.dependency-release", Stage.SEARCH, tier=Tier.CHANGE)
 def propose(finding: Finding, context: Context) -> Iterator[Repair | Explanation]:
-    failed, policy = context.diagnosis.run_of(finding.command), context.policy
-    if not failed or failed.killed or not environment_faults.is_failure(finding) or finding.family == "syntax":
+    if not (failed := context.diagnosis.run_of(finding.command)) or not upgrades(context.session):
         return
-    if not (changes := _changes(finding, failed, context)):
+    if not (search := release_causes.search_for(finding, context)):
+        yield from release_causes.unproved(context)
         return
-    searches = _searches(context.session)
-    for run, cause in searches:
-        if run and run.command == failed.command and release_search.passes(run, finding):
-            yield Explanation(cause, "Pin an earlier release, or adapt the code to this one.", True, ERROR_TYPE)
-    listed = [f"{name} {old} -> {new}" for name, (old, new) in changes.items()][:MAX_LISTED]
-    yield Explanation("", evidence="\n".join(["Changed since the last green run:", *listed]))
-    # The installers would look for a private package in the public index, where its name may be someone else's.
-    has_private_sources = "source" in (context.project.tool_table("poetry") or ())
-    if policy.may_install and policy.may_search and not has_private_sources and len(searches) < MAX_SEARCHES:
-        declared = Declarations(context.project, with_suggestions=True)
-        with tempfile.TemporaryDirectory(prefix="heal-releases-", ignore_cleanup_errors=True) as folder:
-            search = release_search.Search(context, finding, failed, Path(folder), declared.index_options)
-            culprits = search.culprits(changes)
-        cause = " ".join(
-            f"It fails with {culprit.name} {changes[culprit.name][1]} and works with {culprit.good}."
-            for culprit in culprits
-        )
-        searches.append((search.run if culprits else None, cause))
-        if culprits:
-            yield from _pin(culprits, cause, declared, failed, context)
+    declared = Declarations(context.project, context.project.source)
+    if search not in _offered(context.session) and not _chosen(search, declared, context):
+        _offered(context.session).append(search)
+        if culprits := search.pins(context, failed):
+            yield from _pin(culprits, search.cause, declared, failed, context)
+    yield Explanation(f"{search.cause} {_chosen(search, declared, context)}".rstrip(), _ADAPT, True, ERROR_TYPE)
 
 
 @memoize
-def _searches(session: Session) -> list[tuple[CommandRun | None, str]]:
-    """The passing run and the cause from each search so far, since one release often fails many tests in many ways."""
+def _offered(session: object) -> list[Search]:
     return []
 
 
-def _changes(finding: Finding, failed: CommandRun, context: Context) -> Changes:
-    """Old and new versions. Packages that the failure involves, or that the project declares, come first."""
-    command = context.session.redact(display(failed.command))
-    green = [report for report in context.history.reports if report.green and report.packages and not report.dry_run]
-    same = [report for report in green if any(record.command == command for record in report.commands)]
-    if not green:
-        return {}
-    then, now = (same or green)[-1].packages, context.session.interpreter.packages()
-    names = {name for name in then.keys() & now.keys() if then[name] != now[name]} - _from_source(context)
-    frames = environment_faults.frames(finding)
-    involved = [*(frame.path for frame in frames), "-".join((finding.failure or finding).facts.words)]
-    involved += [value.module + " " + value.text for frame in frames for value in frame.values.values()]
-    text = normalised(" ".join(involved))
-    direct = {declaration.name for declaration in Declarations(context.project).all} if names else set()
-    ranked = sorted(names, key=lambda name: (name not in text, name not in direct, name))
-    return {name: (then[name], now[name]) for name in ranked}
-
-
-def _from_source(context: Context) -> set[str]:
-    """Packages installed from a folder or a repository. An index may have another under such a name."""
-    folders = context.session.interpreter.import_path
-    records = [record for folder in folders for record in folder.glob("*.dist-info/direct_url.json")]
-    local = [record for record in records if b"archive_info" not in record.read_bytes()]
-    names = [record.parent.stem.rpartition("-")[0] for record in local]
-    names += lookup(context.project.pyproject, ("tool", "uv", "sources"), dict)
-    return set(map(normalised, names))
+def _chosen(search: Search, declared: Declarations, context: Context) -> str:
+    """Why there is no pin, if the new release is what the user asked for."""
+    python = context.session.interpreter
+    for release in search.good:
+        if upgrades(context.session)[release.name].is_wanted:
+            return "heal does not undo an upgrade that you asked for."
+        for each in (each for each in declared.of([release.name]) if each.applies(python.version)):
+            if each.requirement.url or not each.requirement.specifier.contains(release.version, prereleases=True):
+                return f"{each.path} asks for `{each.text}`, and heal does not undo that choice."
+    return ""
 
 
 def _pin(
@@ -115,9 +78,6 @@ def _edits(culprit: Culprit, declared: Declarations, context: Context) -> list[E
     if not own:
         return dependencies.add(project, declared, culprit.name, culprit.bound)
     edited = next((declaration for declaration in own if declaration.path.endswith(".in")), own[0])
-    allowed = edited.requirement.specifier
-    if edited.requirement.url or not allowed.contains(culprit.good, prereleases=True):
-        raise UnreadableError(f"{edited.path} asks for `{edited.text}`, and heal does not undo that choice.")
-    if not allowed.contains(interpreter.packages()[culprit.name], prereleases=True):
+    if not edited.requirement.specifier.contains(installed(context.session)[culprit.name].version, prereleases=True):
         raise UnreadableError(f"{edited.path} rules that release out already, so install from it again.")
     return dependencies.narrow(project, edited, culprit.bound)

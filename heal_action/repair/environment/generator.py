@@ -6,11 +6,11 @@ from functools import partial
 from heal_action.analysis.import_graph import module_names
 from heal_action.core.records import Fixer, Trait
 from heal_action.core.settings import Generator
+from heal_action.execute import tools
 from heal_action.execute.command_line import split
 from heal_action.project import globs
 from heal_action.project.generated import generator_of, header, is_generated
 from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair, Stage, Tier, repairer
-from heal_action.repair.support.environment import tools
 
 
 @repairer("environment.generator", Stage.ENVIRONMENT, tier=Tier.MESSAGE, mechanical=True, traits=(Trait.GENERATOR,))

@@ -6,8 +6,9 @@ from functools import partial
 
 from heal_action.core.records import Action
 from heal_action.diagnose import environment_faults
+from heal_action.execute import tools
 from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Repair, Stage, Tier, repairer
-from heal_action.repair.support.environment import retries, tools
+from heal_action.repair.support.environment import retries
 
 
 @repairer("environment.remedy", Stage.ENVIRONMENT, tier=Tier.KNOWN)

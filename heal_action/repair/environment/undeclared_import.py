@@ -58,7 +58,7 @@ def _declare(name: str, top: str, finding: Finding, context: Context) -> Iterato
     if source and version_guarded(source, finding.line):
         yield Explanation(cause, advice, error_type=ERROR_TYPE)
         return
-    declared = Declarations(project, with_suggestions=True)
+    declared = Declarations(project, project.source)
     if not declared.of([name]):
         users = [user.path for user in project.mentioning(top)]
         try:

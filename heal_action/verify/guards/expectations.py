@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from heal_action.analysis.syntax_tree import named_functions, own_nodes
-from heal_action.core.evidence import Confidence
+from heal_action.core.evidence import Basis, Confidence
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Trait
 from heal_action.project import diffs
@@ -17,6 +17,7 @@ from heal_action.verify.guards.facts import Fact
 from heal_action.verify.guards.revision import Revision
 
 _DEPENDENCY_LIST = re.compile(r"(^|/)([^/]*(requirements|constraints)[^/]*\.(txt|in)|pyproject\.toml)$")
+_EXACT = (Basis.DOCUMENTED, Basis.SAME_DEFINITION)
 _TEST_NAME = re.compile(r"\b(?:def +(test\w*)|class +(Test\w*))")
 _EXAMPLE = re.compile(
     r"^[ \t]*>>>(.*(?:\n[ \t]*\.\.\.(?: .*)?$)*)((?:\n(?![ \t]*(?:>>>|$|```|\"\"\"|''')).*)*)", re.MULTILINE
@@ -69,6 +70,8 @@ def _weakens(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
     old, new = ([fact for fact in version if fact.role not in ("name", "method")] for version in (old, new))
     if Trait.FOLLOW_UP in revision.candidate.traits:
         return _weakens_follow_up(revision, old, new)
+    if _follows_removal(revision) and not _weakens_follow_up(revision, old, new):
+        return False
     for hunk in diffs.hunks([fact.text for fact in old], [fact.text for fact in new]):
         lost, gained = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
         if len(lost) == len(gained) and all(map(partial(_is_removed_alias, revision), lost, gained)):
@@ -78,6 +81,12 @@ def _weakens(revision: Revision, before: ast.Module, after: ast.Module) -> bool:
         if (lost and gained) or changes_the_test:
             return True
     return False
+
+
+def _follows_removal(revision: Revision) -> bool:
+    """A call that Python or a library no longer has is said in the way that it documents, or that it did itself."""
+    candidate = revision.candidate
+    return Trait.MIGRATION in candidate.traits and candidate.repair.evidence.basis in _EXACT
 
 
 def _weakens_follow_up(revision: Revision, old: list[Fact], new: list[Fact]) -> bool:

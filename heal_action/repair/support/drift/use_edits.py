@@ -16,6 +16,7 @@ from heal_action.project.project import is_test
 from heal_action.project.requires_python import oldest_python
 from heal_action.project.source import Source
 from heal_action.repair import Basis, Context, Edit, Evidence, Repair
+from heal_action.repair.support.drift import lower_bounds
 
 _REMOVED = Evidence(Basis.DOCUMENTED)
 
@@ -65,7 +66,10 @@ def combine(context: Context, uses: Sequence[UseEdit], reason: str, at_best: Evi
     edits = [edit for source, group in by_file.items() for edit in _file_edits(source, group)]
     rules = list(dict.fromkeys(rule for group in by_file.values() for use in group for rule in use.rules))
     caveats = "; ".join(dict.fromkeys(rule.caveat for rule in rules if rule.caveat))
-    reason += (f" Note that {caveats}." if caveats else "") + _python_2_note(context, uses)
+    reason += "".join(f" {each}" for each in list(dict.fromkeys(rule.reason for rule in rules if rule.reason))[:3])
+    bounds, advice = lower_bounds.needed(context, rules)
+    edits += bounds
+    reason += advice + (f" Note that {caveats}." if caveats else "") + _python_2_note(context, uses)
     evidence = weakest([*(use.evidence for use in uses), at_best])
     return Repair(_summary(rules, len(by_file)), reason, evidence, tuple(dict.fromkeys(edits)))
 

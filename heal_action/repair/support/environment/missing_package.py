@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from heal_action.diagnose import environment_faults
+from heal_action.execute import installers
 from heal_action.project.dependencies import Declaration, Declarations
 from heal_action.repair import Basis, Context, Evidence, Explanation, Finding, Kind, Repair
-from heal_action.repair.support.environment import distributions, installers, retries
+from heal_action.repair.support.environment import distributions, retries
 
 ERROR_TYPE = "missing_dependency"
 

@@ -1,5 +1,6 @@
 """Runs an installer or a remedy, and turns its failure into a sentence."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,15 +12,24 @@ from heal_action.execute.session import Session
 
 
 def run(
-    session: Session, argv: Sequence[str], variables: Mapping[str, str] | None = None, folder: Path | None = None
+    session: Session,
+    argv: Sequence[str],
+    variables: Mapping[str, str] | None = None,
+    folder: Path | None = None,
+    *,
+    seconds: float = math.inf,
+    doing: str = "",
 ) -> None:
     """By default at the project's root. Raises `ToolError` unless it succeeds."""
     name = " ".join([Path(argv[0]).name, *argv[1:3]])
-    session.log.doing("repair", "run", f"Running {name}")
+    session.log.doing("repair", "run", doing or f"Running {name}")
     environment = {**session.interpreter.environment, **(variables or {})}
-    done = process.run(argv, folder or session.project.root, environment, process.Limits(session.budget.remaining))
+    limits = process.Limits(min(seconds, session.budget.remaining))
+    done = process.run(argv, folder or session.project.root, environment, limits)
     session.log.write("repair", "ran", f"{' '.join(argv)}\n{session.redact(done.output)[-5000:]}")
     session.budget.check()
+    if done.killed:
+        raise ToolError(f"`{name}` was stopped after {seconds:g} s.")
     if done.status:
         lines = [line.strip() for line in session.redact(done.output).splitlines() if line.strip()]
         errors = [line for line in lines if re.search(r"(?i)\berror\b|×|╰─▶|cause:", line)][:2] or lines[-1:]

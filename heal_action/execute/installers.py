@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from heal_action.core.records import Action
+from heal_action.execute import tools
 from heal_action.execute.session import Session
 from heal_action.project.config_files import lookup
 from heal_action.project.dependencies import Declaration, Declarations, has_uv_lock, normalised
-from heal_action.repair.support.environment import tools
 
 
 class Install(NamedTuple):

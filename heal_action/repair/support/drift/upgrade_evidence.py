@@ -1,0 +1,93 @@
+"""Gathers what the project and its runs show of each removal, and asks what replaces it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from heal_action.analysis.references import qualified_names
+from heal_action.core.memo import memoize
+from heal_action.core.records import RunWarning
+from heal_action.diagnose.removals.rules import Rule
+from heal_action.diagnose.upgrades import keywords, migrations, receivers, removals, removed_uses
+from heal_action.diagnose.upgrades.migrations import Migration, Seen
+from heal_action.diagnose.upgrades.removals import POSITIONAL, Removal, Use
+from heal_action.diagnose.upgrades.suspects import upgrades
+from heal_action.execute.session import Session
+from heal_action.repair import Context, Finding
+from heal_action.repair.support.drift import locations
+
+MAX_PLACES = 5
+
+
+@memoize
+def old_warnings(session: Session) -> list[RunWarning]:
+    """From runs with the releases from before an upgrade. The search for the cause adds them."""
+    return []
+
+
+def warnings_at(finding: Finding, context: Context) -> list[str]:
+    """What the old releases warned of in the finding's statement."""
+    source = locations.source_of(finding, context)
+    lines = {node.lineno for node in locations.nodes_at(finding, source)} if source else set()
+    texts = {source.line(line) for line in lines} if source else set()
+    # Repairs may have moved the lines since.
+    return [
+        warning.message
+        for warning in old_warnings(context.session)
+        if warning.path == finding.path and context.project.original(warning.path).line(warning.line) in texts
+    ]
+
+
+def removals_at(finding: Finding, context: Context) -> list[tuple[Removal, Use]]:
+    """In the finding's statement. What a failure shows comes first, since it knows the receiver's class."""
+    session, source = context.session, locations.source_of(finding, context)
+    if not (source and upgrades(session)):
+        return []
+    nodes = locations.nodes_at(finding, source)
+    found = list(removals.in_failure(session, finding.failure, source, nodes)) if finding.failure else []
+    known = ((removal, use) for removal, uses in removed_uses.removed(session).items() for use in uses)
+    found += [(removal, use) for removal, use in known if locations.is_at(finding, *use)]
+    return [(removal, use) for removal, use in found if finding.failure or removal.word == finding.name]
+
+
+def uses_like(context: Context, removal: Removal, use: Use) -> list[Use]:
+    """All that surely need the same change. Those that only may are reported as not checked."""
+
+    def is_affected(other: Use) -> bool:
+        if not (removal.keyword and use.call):
+            return True
+        if removal.keyword == POSITIONAL:
+            return bool(other.call and len(other.call.args) >= len(use.call.args))
+        return any(each.arg == removal.keyword for each in (other.call.keywords if other.call else ()))
+
+    if not removal.is_member:
+        return list(filter(is_affected, _uses_of_name(context, removal.name)))
+    sure, doubtful = receivers.divided(context.session, removal, use, is_affected)
+    mention(context, doubtful, f"{removal.upgrade.new} does not have {removal}")
+    return sure
+
+
+def mention(context: Context, doubtful: Sequence[Use], change: str) -> None:
+    if places := ", ".join(f"{source.path}:{node.lineno}" for source, node in doubtful[:MAX_PLACES]):
+        cause = f"{change}, and nothing shows whose object is used at {places}"
+        context.session.not_checked("the upgrade", cause, "Look at it, or annotate the object's type.")
+
+
+def _uses_of_name(context: Context, name: str) -> Iterator[Use]:
+    for source in receivers.sources(context.session):
+        yield from (Use(source, node) for node, other in qualified_names(source).items() if other == name)
+
+
+@memoize
+def migration(context: Context, removal: Removal, uses: tuple[Use, ...]) -> Migration:
+    word = re.compile(rf"\b{removal.word}\b")
+    errors = [finding.message for finding in context.diagnosis.failures]
+    warned = (*old_warnings(context.session), *(each for run in context.diagnosis.runs for each in run.warnings))
+    messages = [text for text in dict.fromkeys([*errors, *(each.message for each in warned)]) if word.search(text)]
+    seen = Seen([use.call for use in uses if use.call], messages, any(map(word.search, errors)))
+    return (keywords.of if removal.keyword else migrations.of)(context.session, removal, seen)
+
+
+def name_rules(context: Context) -> dict[str, Sequence[Rule]]:
+    """For every dotted name that the project uses and an upgrade removed."""
+    gone = removed_uses.gone_names(context.session) if upgrades(context.session) else []
+    return {each.name: migration(context, each, tuple(_uses_of_name(context, each.name))).rules for each in gone}
