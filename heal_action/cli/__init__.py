@@ -21,6 +21,7 @@ from heal_action.core.redaction import Redactor
 COMMANDS = {
     "fix": "check the changed files, run their tests, and repair what is broken (the default)",
     "run": "run a script or command; if it fails, repair it and run it again",
+    "upgrade": "try a new release of a package; repair the code and raise the requirement, or change nothing",
     "apply": "apply the last run's suggestions",
     "undo": "revert a run's edits",
     "history": "list past runs, or show one",

@@ -91,6 +91,9 @@ class Kind(StrEnum):
     FAILED_HOOK = "failed-hook"
     STALE_OUTPUT = "stale-output"
 
+    # Dependencies.
+    OLD_REQUIREMENT = "old-requirement"  # package, which the project must now ask for in the release that was tried
+
     # git.
     UNTRACKED_FILE = "untracked-file"  # path
 

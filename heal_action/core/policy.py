@@ -17,6 +17,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     may_improve: bool
     """Whether it may edit code that already passes."""
     keeps_guesses: bool
+    keeps_partial_repairs: bool
+    """Whether edits stay although a problem remains."""
     max_retries: int
     """Of a command that failed because of its environment."""
     time_limit: float | None
@@ -40,12 +42,13 @@ class Policy(Struct, frozen=True, kw_only=True):
             may_install=mode in (Mode.SCRIPT, Mode.CI) and not settings.no_run,
             may_download=not in_hook and not settings.no_run and settings.search_time > 0,
             may_search=not in_commit_hook and not settings.no_run and settings.search_time > 0,
-            may_improve=not runs_script,
+            may_improve=not runs_script and mode is not Mode.UPGRADE,
             keeps_guesses=settings.apply_suggestions,
+            keeps_partial_repairs=mode is not Mode.UPGRADE,
             max_retries=min(settings.max_attempts, 1) if in_hook or settings.dry_run else settings.max_attempts,
             time_limit=settings.hook_time if in_commit_hook else None,
-            tests_everything=mode is Mode.PUSH_HOOK,
-            advice="none" if runs_script else "quick" if in_commit_hook else "all",
+            tests_everything=mode in (Mode.PUSH_HOOK, Mode.UPGRADE),
+            advice="none" if runs_script or mode is Mode.UPGRADE else "quick" if in_commit_hook else "all",
             runs_script=runs_script,
             in_hook=in_hook,
             judges_commit=in_commit_hook,

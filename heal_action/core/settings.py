@@ -20,6 +20,7 @@ class Mode(StrEnum):
     PUSH_HOOK = "push"
     SCRIPT = "run"
     CI = "ci"
+    UPGRADE = "upgrade"
 
 
 class Table(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):

@@ -79,6 +79,8 @@ def heal(
                 _log_scope(session)
                 runner = Runner(session, plan(session) if plan else _commands(session, part))
                 results.append(_repair(session, runner, journals[-1], repairers))
+            if not (session.policy.keeps_partial_repairs or results[0].report.green):
+                is_dry_run, results[0] = True, results[0]._replace(report=replace(results[0].report, dry_run=True))
             for journal in () if is_dry_run else journals:
                 journal.keep()
         except BaseException as error:

@@ -48,7 +48,8 @@ class Interpreter:
         if not folders:
             return self
         other = copy(self)
-        vars(other).pop("_facts", None)
+        for cache in ("_facts", "_memo"):
+            vars(other).pop(cache, None)
         other.overlay = (*folders, *self.overlay)
         other.environment = other.overlaid(self.environment)
         return other

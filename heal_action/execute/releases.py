@@ -16,7 +16,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from heal_action.core.errors import ToolError
 from heal_action.core.memo import memoize
 from heal_action.execute import installers, tools
-from heal_action.execute.interpreter import records_in, version_of
+from heal_action.execute.interpreter import Interpreter, records_in, version_of
 from heal_action.execute.session import Session
 from heal_action.project.config_files import lookup
 from heal_action.project.dependencies import Declarations, applies, normalised
@@ -70,9 +70,13 @@ def releases_in(folders: Sequence[Path]) -> dict[str, Release]:
     return {name: Release(name, record) for name, record in records_in(folders).items()}
 
 
-@memoize
 def installed(session: Session) -> dict[str, Release]:
-    return releases_in(session.interpreter.import_path)
+    return _installed(session.interpreter)
+
+
+@memoize
+def _installed(python: Interpreter) -> dict[str, Release]:
+    return releases_in(python.import_path)
 
 
 def providing(session: Session, module: str) -> list[Release]:

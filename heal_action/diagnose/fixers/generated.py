@@ -123,7 +123,7 @@ def _check(session: Session, check: DeclaredCheck, paths: Sequence[str]) -> list
         status, cure_output = run(recipe.cure, *["--no-update"] * keeps_pins)
         if status and not recipe.check:
             raise _could_not_run(recipe, cure_output)
-        writes = {} if status else _lock_writes(session, copy) if recipe.is_lock else copy.writes()
+        writes = {} if status else lock_writes(session, copy) if recipe.is_lock else copy.writes()
         if not recipe.check and not writes:
             return []
         cure = recipe.review(writes) if writes else Cure(doubt=f"heal could not do it: {_cause(cure_output)}")
@@ -145,7 +145,7 @@ def _pairs(options: Sequence[str]) -> list[str]:
     return shlex.split(re.sub(r"(--\w+) (?!-)", r"\1=", shlex.join(options)))
 
 
-def _lock_writes(session: Session, copy: Scratch) -> Writes:
+def lock_writes(session: Session, copy: Scratch) -> Writes:
     """Not what a build leaves behind, nor a file in which only comments change."""
     project, writes = session.project, Writes()
     for path, content in copy.writes().items():

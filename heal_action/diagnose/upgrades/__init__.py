@@ -23,7 +23,7 @@ def identify(session: Session, runs: Sequence[CommandRun]) -> bool:
 
 
 def findings(session: Session) -> list[Finding]:
-    """The uses, in the whole project, of what the upgrades removed."""
-    from heal_action.diagnose.upgrades import removed_uses
+    """The uses, in the whole project, of what the upgrades removed, and the requirements that lag behind."""
+    from heal_action.diagnose.upgrades import removed_uses, requested
 
-    return removed_uses.findings(session) if session.settings.wants("drift") else []
+    return [*(removed_uses.findings(session) if session.settings.wants("drift") else ()), *requested.findings(session)]

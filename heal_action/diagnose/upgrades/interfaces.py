@@ -155,10 +155,8 @@ def older_releases(session: Session, upgrade: Upgrade) -> Iterator[Release]:
     yield old
     with suppress(InvalidVersion):
         floor, new = Version(old.version), Version(upgrade.new.version)
-        ceilings: list[tuple[int, ...]] = [(major,) for major in range(new.major, floor.major, -1)][
-            -MAX_RELEASES_BETWEEN:
-        ]
-        ceilings += [(new.major, minor) for minor in range(new.minor, 0, -1)][:MAX_RELEASES_BETWEEN]
-        for ceiling in (".".join(map(str, parts)) for parts in ceilings if parts > (floor.major, floor.minor + 1)):
-            if between := downloads(session).get(old.name, f">={old.version},<{ceiling}"):
-                yield from [between] if between.version != old.version else ()
+        majors = [(major, 0) for major in range(new.major, floor.major, -1)][-MAX_RELEASES_BETWEEN:]
+        minors = [(new.major, minor) for minor in range(new.minor, 0, -1)][:MAX_RELEASES_BETWEEN]
+        for major, minor in (each for each in (*majors, *minors) if each > (floor.major, floor.minor + 1)):
+            between = downloads(session).get(old.name, f">={old.version},<{major}.{minor}")
+            yield from [between] if between and between.version != old.version else ()

@@ -3,12 +3,12 @@
 import ast
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
 from heal_action.analysis.inference import assigned
-from heal_action.analysis.references import qualified_names
+from heal_action.analysis.references import qualified_names, qualified_uses
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import identifier
 from heal_action.core.memo import memoize
@@ -27,32 +27,27 @@ def sources(session: Session) -> list[Source]:
 
 @memoize
 def member_uses(source: Source) -> dict[str, list[ast.Attribute]]:
-    """By name. A module's attribute is no member."""
+    """By name. What is taken from a name that `import` binds is a module's, and no member."""
+    of_modules = {
+        node for use in qualified_uses(source) if use.binding and not use.binding.is_from for _, node in use.links
+    }
     found: dict[str, list[ast.Attribute]] = {}
     for node in scopes_of(source).all(ast.Attribute):
-        if isinstance(node.ctx, ast.Load) and node not in qualified_names(source):
+        if isinstance(node.ctx, ast.Load) and node not in of_modules:
             found.setdefault(node.attr, []).append(node)
     return found
 
 
 def uses_of(session: Session, member: str) -> list[Use]:
     found = (source for source in sources(session) if member in source.text)
-    return [Use(source, node) for source in found for node in _loads(source, member)]
-
-
-def _loads(source: Source, member: str) -> Iterator[ast.Attribute]:
-    """Also `Model.objects.member`, whose root is imported but is the project's own."""
-    yield from member_uses(source).get(member, ())
-    for node, name in qualified_names(source).items():
-        if isinstance(node, ast.Attribute) and node.attr == member and re.search(r"\.[A-Z]\w*\.\w+\.", name):
-            yield node
+    return [Use(source, node) for source in found for node in member_uses(source).get(member, ())]
 
 
 def divided(
     session: Session, removal: Removal, failing: Use, is_affected: Callable[[Use], bool]
 ) -> tuple[list[Use], list[Use]]:
     """The affected uses that surely mean the same as the `failing` one, and those that only may."""
-    uses = [use for use in uses_of(session, removal.last_name) if is_affected(use)]
+    uses = [use for use in dict.fromkeys([failing, *uses_of(session, removal.last_name)]) if is_affected(use)]
     if is_only_the_librarys(session, removal):
         return uses, []
     makers = {_maker(failing), removal.owner.rpartition(".")[2]} - {""}

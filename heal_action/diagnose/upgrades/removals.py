@@ -81,14 +81,8 @@ def in_failure(
 ) -> Iterator[tuple[Removal, Use]]:
     """`nodes` are those of the failing statement. It may show what no reading of the code can: a receiver's class."""
     for node in nodes:
-        use, name = Use(source, node), qualified_names(source).get(node, "")
-        if name and (upgrade := upgrade_of(session, name)):
-            subjects = [Removal(upgrade, name)]
-        elif isinstance(node, ast.Attribute) and not name:
-            subjects = _as_member(session, failure, node)
-        else:
-            continue
-        for subject in subjects:
+        use = Use(source, node)
+        for subject in _subjects(session, failure, use):
             if subject.is_member and failure.kind is Kind.MISSING_ATTRIBUTE and failure.name == subject.last_name:
                 yield subject, use
             elif use.call and failure.kind is Kind.TOO_MANY_ARGUMENTS and subject.last_name in failure.facts.words:
@@ -105,6 +99,17 @@ def owner_at(failure: Failure, member: ast.Attribute) -> str:
     if not value or value.type == "module":
         return ""
     return value.text if value.type == "type" else f"{value.module}.{value.type}"
+
+
+def _subjects(session: Session, failure: Failure, use: Use) -> list[Removal]:
+    """An imported name may be an object, such as `Model.objects`, whose members are like any other's."""
+    upgrade = upgrade_of(session, use.name)
+    if upgrade and interfaces.describe(session, None, [use.name])[use.name].kind:
+        return [Removal(upgrade, use.name)]
+    is_of_an_object = isinstance(use.node, ast.Attribute) and not (upgrade and not owner_at(failure, use.node))
+    if isinstance(use.node, ast.Attribute) and is_of_an_object:
+        return _as_member(session, failure, use.node)
+    return [Removal(upgrade, use.name)] if upgrade else []
 
 
 def _as_member(session: Session, failure: Failure, node: ast.Attribute) -> list[Removal]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from heal_action.analysis.syntax_tree import dotted_name
+from heal_action.analysis.syntax_tree import dotted_name, identifier
 from heal_action.diagnose.hints import Hint, read_hint, spelled_out
 from heal_action.diagnose.removals import lookups
 from heal_action.diagnose.removals.rules import Rule
@@ -14,6 +14,7 @@ from heal_action.diagnose.upgrades.removals import Removal, Use, owner_at
 from heal_action.diagnose.upgrades.suspects import Upgrade, involved, upgrades
 from heal_action.edits import templates
 from heal_action.edits.name_imports import NameWriter
+from heal_action.execute.releases import providing
 from heal_action.project.source import parse
 from heal_action.repair import Basis, Context, Edit, Finding, Repair, Tier, repairer
 from heal_action.repair.support.drift import locations, upgrade_evidence
@@ -38,7 +39,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     for message in (finding.message, *upgrade_evidence.warnings_at(finding, context)):
         hint = read_hint(message)
         for use in calls:
-            name = use.name
+            is_of_a_library = providing(context.session, use.name) or not isinstance(use.node, ast.Attribute)
+            name = use.name if is_of_a_library else f"self.{identifier(use.node)}"
             owner = owner_at(failure, use.node) if isinstance(use.node, ast.Attribute) else ""
             subject = Removal(library, name, owner=owner if name.startswith("self.") else "")
             for form in (_rewritten, _wrapped, _unpacked):

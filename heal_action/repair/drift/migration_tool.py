@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from heal_action.core.errors import ToolError
@@ -33,14 +35,14 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     for upgrade in (known[name] for name in TOOLS if name in known):
         if not (lost := _lost_words(context, upgrade, source, ()) & words):
             continue
-        fixers = _run(context, upgrade, ("--list-fixers",), None).split()
+        fixers = _run(context, upgrade, ["--list-fixers"]).split()
         while len(fixers) > 1:
             half = fixers[: len(fixers) // 2]
-            fixers = half if _lost_words(context, upgrade, source, tuple(half)) & lost else fixers[len(half) :]
-        others = list(locations.editable_sources(context, lost))
+            fixers = half if _lost_words(context, upgrade, source, half) & lost else fixers[len(half) :]
+        others = tuple(locations.editable_sources(context, lost))
         name = TOOLS[upgrade.new.name].distribution
-        for sources in (others, [source]) if len(others) > 1 else ([source],):
-            rewritten = {each: _rewritten(context, upgrade, each, tuple(fixers)) for each in sources}
+        for sources in dict.fromkeys([others, (source,)]):
+            rewritten = _rewritten(context, upgrade, sources, tuple(fixers))
             edits = tuple(edit for each, text in rewritten.items() for edit in diffs.edits_between(each, text))
             reason = f"{name} rewrites it for {upgrade.new}, with its fixer `{fixers[0]}`."
             yield Repair(f"Replace `{min(lost)}` as {name} does", reason, Evidence(Basis.DOCUMENTED), edits)
@@ -48,7 +50,8 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
 
 def _lost_words(context: Context, upgrade: Upgrade, source: Source, fixers: Sequence[str]) -> set[str]:
     """Those on the lines that the tool takes away, and not on those that it writes in their place."""
-    before, after = source.text.splitlines(), _rewritten(context, upgrade, source, fixers).splitlines()
+    before = source.text.splitlines()
+    after = _rewritten(context, upgrade, (source,), tuple(fixers))[source].splitlines()
     lost = set()
     for hunk in diffs.hunks(before, after):
         old, new = before[hunk.old_start : hunk.old_end], after[hunk.new_start : hunk.new_end]
@@ -56,19 +59,26 @@ def _lost_words(context: Context, upgrade: Upgrade, source: Source, fixers: Sequ
     return lost
 
 
-def _rewritten(context: Context, upgrade: Upgrade, source: Source, fixers: Sequence[str]) -> str:
-    target = ".".join(upgrade.new.version.split(".")[:2])
-    arguments = ("--target-version", target, *(f"--only={fixer}" for fixer in fixers), "-")
-    return _run(context, upgrade, arguments, source) or source.text
-
-
 @memoize
-def _run(context: Context, upgrade: Upgrade, arguments: tuple[str, ...], source: Source | None) -> str:
+def _rewritten(
+    context: Context, upgrade: Upgrade, sources: tuple[Source, ...], fixers: tuple[str, ...]
+) -> dict[Source, str]:
+    """The tool works on copies, which keep their paths because those tell it what a file is for."""
+    options = ["--target-version", ".".join(upgrade.new.version.split(".")[:2]), *(f"--only={each}" for each in fixers)]
+    with TemporaryDirectory(prefix="heal-migration-") as folder:
+        copies = {source: Path(folder, source.path) for source in sources}
+        for source, copy in copies.items():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(source.text.encode())
+        _run(context, upgrade, [*options, *map(str, copies.values())])
+        return {source: copy.read_bytes().decode() for source, copy in copies.items()}
+
+
+def _run(context: Context, upgrade: Upgrade, arguments: Sequence[str]) -> str:
     """The project's own copy of the tool, or else one in a temporary folder."""
     session, tool = context.session, TOOLS[upgrade.new.name]
     release = installed(session).get(tool.distribution) or downloads(session).get(tool.distribution, tool.versions)
     if not release:
-        raise ToolError(f"{tool.distribution} was not tried: {downloads(session).problems.get(tool.distribution)}")
+        raise ToolError(f"{tool.distribution} was not tried. {downloads(session).problems.get(tool.distribution, '')}")
     start = f"import sys, runpy; sys.path[0] = sys.argv.pop(1); runpy.run_module({tool.module!r}, run_name='__main__')"
-    argv = [session.interpreter.executable, "-X", "utf8", "-c", start, str(release.folder), *arguments]
-    return session.run_tool(argv, stdin=source.text.encode() if source else b"").stdout.decode()
+    return session.run_tool([session.interpreter.executable, "-c", start, str(release.folder), *arguments]).output

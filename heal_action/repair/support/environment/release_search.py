@@ -129,7 +129,7 @@ def passes(run: CommandRun, finding: Finding) -> bool:
     if not run.partial and run.ok:
         return True
     # One of its tests is enough, since the others may have a second fault.
-    passed = {part for test in run.tests("passed") for part in (test, test.partition("::")[0])}
+    passed = {part for test in run.outcomes.keys() - run.failures.keys() for part in (test, test.partition("::")[0])}
     return not passed.isdisjoint(finding.tests) or (bool(passed) and _could_not_load(finding, run))
 
 
