@@ -118,7 +118,7 @@ class Benchmark:
 
         Outside the hook, whose time limit would flatter the figure.
         """
-        for commit in reversed(self.clone.commits(self.project.revisions, self.options.commits)):
+        for commit in reversed(self.clone.commits(self.project.revisions, self.options.commits, "*")):
             self.clone.check_out(f"{commit}^")
             self.heal(self.project.source)
             self.clone.stage(commit)

@@ -24,8 +24,7 @@ def execute(arguments: argparse.Namespace) -> int:
     finish.store(result, settings)
     finish.show(report := result.report, settings)
     if not report.green:
-        advice = " With --apply-suggestions it would be." * report.suggestions_heal
-        _print(f"The upgrade was not made, and no file was changed.{advice}")
+        _print("The upgrade was not made, and no file was changed.")
     elif result.patch and not report.dry_run:
         _print("Your environment is as it was. Install the new requirements.")
     return report.exit_status

@@ -77,7 +77,8 @@ def _next_steps(report: Report) -> Iterator[str]:
         again = {"commit": "Stage the repairs and commit again. ", "push": "Commit the repairs and push again. "}
         yield f"{again.get(report.use, '')}`heal undo` reverts heal's edits."
     if report.suggestions and not report.dry_run:
-        yield f"Suggestions are guesses: review them, then run `heal apply`.{messages.suggestions_outcome(report)}"
+        take = "add --apply-suggestions" if report.use == "upgrade" else "run `heal apply`"
+        yield f"Suggestions are guesses: review them, then {take}.{messages.suggestions_outcome(report)}"
     if report.use == "fix" and report.verdict == "healthy" and not (report.files_checked or report.commands):
         yield "By default heal checks only what has changed. `heal --all` checks the whole project."
 

@@ -55,10 +55,10 @@ class Clone:
             self._reset(marker.read_text())
             marker.unlink()
 
-    def commits(self, revisions: str, limit: int) -> list[str]:
-        """Those that touch Python files, newest first, without merges."""
+    def commits(self, revisions: str, limit: int, touching: str = "*.py") -> list[str]:
+        """Newest first, without merges."""
         walk = ["--no-merges", "--min-parents=1", f"--max-count={limit}"]
-        return self.git("rev-list", *walk, revisions, "--", "*.py").split()
+        return self.git("rev-list", *walk, revisions, "--", touching).split()
 
     def check_out(self, commit: str) -> None:
         self._reset(commit)

@@ -1,0 +1,1 @@
+"""Breaks small programs, and real projects, with real releases of libraries."""
