@@ -15,8 +15,9 @@ def summary(title: str, results: Sequence[Result]) -> str:
     counts, total = Counter(result.outcome for result in results), len(results)
     migrated = sum(counts[outcome] for outcome in MIGRATED)
     libraries = len({result.library for result in results})
+    named = sum(result.is_named for result in results)
     return (
-        f"{title}: {total} breakages of {libraries} libraries; release named in {sum(each.is_named for each in results)}; "
+        f"{title}: {total} breakages of {libraries} libraries; release named in {named}; "
         f"migrated {migrated} ({migrated / total:.0%}); {dict(counts.most_common())}"
     )
 

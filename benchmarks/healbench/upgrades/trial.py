@@ -35,7 +35,18 @@ def environment(python: str, *installs: Sequence[str]) -> Path:
             subprocess.run(["uv", "venv", "--quiet", "--clear", "--no-project", "--python", python, venv], check=True)
             for arguments in installs:
                 subprocess.run(
-                    ["uv", "pip", "install", "--quiet", "--no-config", "--python", venv, *arguments], check=True
+                    [
+                        "uv",
+                        "pip",
+                        "install",
+                        "--quiet",
+                        "--no-config",
+                        "--compile-bytecode",
+                        "--python",
+                        venv,
+                        *arguments,
+                    ],
+                    check=True,
                 )
             (venv / "ready").touch()
     return venv / "bin" / "python"

@@ -97,11 +97,13 @@ def describe(session: Session, release: Release | None, names: Iterable[str]) ->
     known, names = _symbols(session, folder), list(names)
     if fresh := sorted(set(names) - known.keys()):
         known |= dict.fromkeys(fresh, Symbol())
-        with suppress(ToolError):
+        try:
             answer = session.interpreter.with_overlay(_overlay(session, release) if folder else ()).ask(
                 "describe_symbol", fresh
             )
             known |= msgspec.convert(answer, dict[str, Symbol])
+        except ToolError as error:
+            session.not_checked("the upgrade", f"what the project uses could not be looked up: {error}")
     return {name: known[name] for name in names}
 
 

@@ -37,7 +37,8 @@ def look_up(name: str) -> tuple[str, str, str, object]:
             return module, "" if is_broken else dotted, str(error)[:2000], None
         except BaseException:  # Importing runs other people's code; nothing is known then.
             return module, "", "", None
-        if module == owner and isinstance(value, ModuleType) and dotted in sys.modules:
+        # `isinstance` would wake a lazy object.
+        if module == owner and issubclass(type(value), ModuleType) and dotted in sys.modules:
             module = dotted
     return module, "", "", value
 

@@ -41,11 +41,12 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
             fixers = half if _lost_words(context, upgrade, source, half) & lost else fixers[len(half) :]
         others = tuple(locations.editable_sources(context, lost))
         name = TOOLS[upgrade.new.name].distribution
+        evidence = Evidence(Basis.DOCUMENTED, caveat="the tool may change more than it must")
         for sources in dict.fromkeys([others, (source,)]):
             rewritten = _rewritten(context, upgrade, sources, tuple(fixers))
             edits = tuple(edit for each, text in rewritten.items() for edit in diffs.edits_between(each, text))
             reason = f"{name} rewrites it for {upgrade.new}, with its fixer `{fixers[0]}`."
-            yield Repair(f"Replace `{min(lost)}` as {name} does", reason, Evidence(Basis.DOCUMENTED), edits)
+            yield Repair(f"Replace `{min(lost)}` as {name} does", reason, evidence, edits)
 
 
 def _lost_words(context: Context, upgrade: Upgrade, source: Source, fixers: Sequence[str]) -> set[str]:
