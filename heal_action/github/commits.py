@@ -38,12 +38,20 @@ def subject(report: Report) -> str:
 
 
 def create(
-    checkout: Checkout, parent: str, patch: bytes, report: Report, identity: dict[str, str], fix_branch: str = ""
+    checkout: Checkout,
+    parent: str,
+    patch: bytes,
+    report: Report,
+    identity: dict[str, str],
+    fix_branch: str = "",
+    *,
+    is_replaceable: bool = False,
 ) -> str:
-    """A commit that is `parent` and the patch, and nothing else."""
+    """A commit that is `parent` and the patch, and nothing else. Dependabot rebases over one that is replaceable."""
     tree = _tree(checkout, parent, patch)
     repairs = [repair for repair in report.fixes_applied if repair.diff][:MAX_LISTED]
     body = [_plain_line(f"- {repair.summary}. {repair.reason} {repair.proof.detail}") for repair in repairs]
+    body += ["", "[dependabot skip]"] * is_replaceable
     trailers = [TRAILER, _checksum_trailer(fix_branch, tree, parent)] if fix_branch else [TRAILER]
     message = "\n".join([subject(report), "", *body, "", *trailers, ""]).encode(errors="replace")
     try:

@@ -73,9 +73,13 @@ class Event(Struct, frozen=True):
         return pull is not None and not pull.is_from(self.repository)
 
     @property
-    def usually_read_only(self) -> bool:
+    def from_dependabot(self) -> bool:
         users = self.payload.sender, self.payload.pull_request and self.payload.pull_request.user
-        return self.from_fork or any(user and user.login == "dependabot[bot]" for user in users)
+        return any(user and user.login == "dependabot[bot]" for user in users)
+
+    @property
+    def usually_read_only(self) -> bool:
+        return self.from_fork or self.from_dependabot
 
     def connect(self, token: str) -> Repository:
         return Repository(self.api_url, token, self.repository)

@@ -83,7 +83,8 @@ def _push(job: Job, pull: Pull, artifact: Artifact, mode: str) -> None:
         job.notice("The last commit is heal's own, and heal never pushes on top of that.")
     elif mode == "commit" and pull.head.ref != job.event.payload.repository.default_branch:
         with job.delivering("push the commit", required=True):
-            commit = commits.create(job.checkout, pull.head.sha, artifact.patch, artifact.report, commits.BOT)
+            patch, report, is_bots = artifact.patch, artifact.report, job.event.from_dependabot
+            commit = commits.create(job.checkout, pull.head.sha, patch, report, commits.BOT, is_replaceable=is_bots)
             commit = signing.signed(job.checkout, job.repository, commit)
             commits.push(job.checkout, commit, pull.head.ref, expected=pull.head.sha)
             job.commit = commit

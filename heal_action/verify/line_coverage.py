@@ -13,6 +13,8 @@ class LineCoverage:
     def __init__(self) -> None:
         self._seen: dict[Candidate, bool] = {}
         self._watched: dict[Candidate, list[Span]] = {}
+        self.unreached: dict[Candidate, list[Span]] = {}
+        """For a migration, which also edits uses that nothing runs."""
 
     def reached(self, candidate: Candidate) -> bool | None:
         return self._seen.get(candidate)
@@ -24,8 +26,9 @@ class LineCoverage:
             for candidate, spans in trial.spans.items():
                 if _failed_there(candidate):
                     self._seen[candidate] = True
+                is_wanted = not self._seen.get(candidate) or (Trait.MIGRATION in candidate.traits and len(spans) > 1)
                 # Line numbers hold only while no later step has edited the file.
-                elif not self._seen.get(candidate) and all(tree[span.path] is trial.tree[span.path] for span in spans):
+                if is_wanted and all(tree[span.path] is trial.tree[span.path] for span in spans):
                     self._watched[candidate] = list(_written_statements(candidate, spans, tree))
         spans = sorted({span for spans in self._watched.values() for span in spans})
         if len(spans) > MAX_SPANS:
@@ -41,7 +44,9 @@ class LineCoverage:
             if reached.intersection(spans):
                 self._seen[candidate] = True
             elif conclusive and spans:
-                self._seen[candidate] = False
+                self._seen.setdefault(candidate, False)
+            if conclusive and Trait.MIGRATION in candidate.traits:
+                self.unreached[candidate] = sorted(set(spans) - reached)
 
 
 def _failed_there(candidate: Candidate) -> bool:

@@ -14,6 +14,7 @@ from heal_action.diagnose.removals.rules import Rule
 from heal_action.diagnose.upgrades import interfaces, notices, recommended
 from heal_action.diagnose.upgrades.interfaces import Api
 from heal_action.diagnose.upgrades.migrations import Migration, Seen
+from heal_action.diagnose.upgrades.release_source import source_of
 from heal_action.diagnose.upgrades.removals import POSITIONAL, Removal
 from heal_action.execute.session import Session
 
@@ -40,7 +41,13 @@ def of(session: Session, removal: Removal, seen: Seen) -> Migration:
         if own:
             break
     said += [text for api in now for text in notices.about_keyword(api, removal.keyword) if text not in said]
-    return Migration(_rules(session, removal, next(iter(apis), None), now, said, seen), said)
+    old = next(iter(apis), None)
+    if said or not old:
+        return Migration(_rules(session, removal, old, now, said, seen), said)
+    elsewhere = source_of(removal.upgrade.new).strings_about(removal.keyword)
+    rules = _rules(session, removal, old, now, list(filter(notices.IS_NOTICE.search, elsewhere)), seen)
+    doubt = "the library says this of another function"
+    return Migration([rule._replace(caveat=doubt, likely=False) for rule in rules if rule.needs])
 
 
 def _rules(

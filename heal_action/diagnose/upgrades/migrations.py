@@ -67,6 +67,7 @@ def _rules(session: Session, removal: Removal, old: Api, said: Sequence[str], se
 def _aliases(session: Session, removal: Removal, old: Api, said: Sequence[str]) -> Iterator[Rule]:
     """Another name that the old release had for the same object, and that the new one kept."""
     names = [name for name in old.symbol.aliases if name.startswith(f"{removal.owner}.") or not removal.is_member]
+    names = [name for name in names if name != f"{removal.owner}.{removal.last_name}"]
     now, words = interfaces.describe(session, None, names), set(re.findall(r"\w+", " ".join(said)))
     for name in sorted(names, key=lambda name: name.rpartition(".")[2] not in words | {removal.last_name}):
         if now[name].kind and not now[name].warnings:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
+from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, identifier, is_docstring, last_name
 from heal_action.diagnose.upgrades.interfaces import Api
 
@@ -30,8 +31,14 @@ def about(api: Api) -> list[str]:
 
 
 def about_keyword(api: Api, keyword: str) -> list[str]:
-    node = api.definition.node if api.definition else None
-    texts = _notices([*node.decorator_list, *node.body]) if node else ()
+    """Also from the functions of its file that it passes the keyword on to."""
+    if not api.definition:
+        return []
+    source, node = api.definition
+    calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
+    helpers = {identifier(call.func) for call in calls if any(each.arg == keyword for each in call.keywords)}
+    others = [each for each in scopes_of(source).functions if each.name in helpers - set(_CONSTRUCTORS)]
+    texts = _notices(part for each in (node, *others) for part in (*each.decorator_list, *each.body))
     return list(dict.fromkeys(" ".join(text.split()) for text in texts if re.search(rf"\b{keyword}\b", text)))
 
 

@@ -64,6 +64,13 @@ class ReleaseSource:
         given = re.compile(rb"""(?m)(?:^[ \t]+|self\.|cls\.)%b *[:=](?!=)|(?<!== )["']%b["']""" % (word, word))
         return name in self.defined or any(word in data and given.search(data) for data in self._files.values())
 
+    def strings_about(self, word: str) -> list[str]:
+        """The strings on one line that quote a word."""
+        quoting = re.compile(rb"""(["'])((?:(?!\1).)*[`'"]%b[`'"](?:(?!\1).)*)\1""" % word.encode())
+        lines = (line for data in self._files.values() if word.encode() in data for line in data.splitlines())
+        found = (quoting.search(line) for line in lines if word.encode() in line and len(line) < 300)
+        return [each[2].decode(errors="replace") for each in found if each]
+
     @memoize
     def definitions(self, name: str, path: str = "") -> list[Definition]:
         """Those in one file, or else in all. Overloads and nested functions are left out."""

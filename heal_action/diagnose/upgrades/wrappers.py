@@ -13,7 +13,7 @@ from heal_action.core.evidence import Basis
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.diagnose.upgrades import interfaces, notices
 from heal_action.diagnose.upgrades.interfaces import Api
-from heal_action.diagnose.upgrades.release_source import Definition
+from heal_action.diagnose.upgrades.release_source import Definition, source_of
 from heal_action.execute.releases import Release
 from heal_action.execute.session import Session
 
@@ -109,13 +109,20 @@ class _Inliner(ast.NodeTransformer):
         )
 
     def _target(self, callee: ast.expr) -> Api | None:
-        name = self._template(callee, set())
+        """As the old release has it."""
+        name, release = self._template(callee, set()), self._old.release
         if name.count(".") == 1 and name.startswith("self."):
-            return next(iter(self._members(name.removeprefix("self."))), None)
-        return None if name.startswith("self.") else interfaces.named(self._session, self._new, name)
+            return next(iter(self._members(release, name.removeprefix("self."))), None)
+        return None if name.startswith("self.") else interfaces.named(self._session, release, name)
 
-    def _members(self, name: str) -> list[Api]:
-        return interfaces.members(self._session, self._new, name, f"{self._definition.module}.{self._definition.owner}")
+    def _members(self, release: Release, name: str) -> list[Api]:
+        return interfaces.members(self._session, release, name, f"{self._definition.module}.{self._definition.owner}")
+
+    def _is_kept(self, member: str) -> bool:
+        """A plain attribute has no definition to look for."""
+        if member in source_of(self._old.release).defined:
+            return bool(self._members(self._new, member))
+        return source_of(self._new).has_member(member)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         passes_on = [each for each in (*node.args, *node.keywords) if ast.unparse(each).lstrip("*") in self._variadic]
@@ -132,7 +139,7 @@ class _Inliner(ast.NodeTransformer):
         if root and root not in self._own_names:
             return ast.Name(self._public(root, f".{members}"))
         is_own = isinstance(node.value, ast.Name) and node.value.id == "self"
-        if node.attr.startswith("_") or (is_own and not self._members(node.attr)):
+        if node.attr.startswith("_") or (is_own and not self._is_kept(node.attr)):
             raise _CannotInlineError
         return ast.Attribute(self.visit(node.value), node.attr)
 

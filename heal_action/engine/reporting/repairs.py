@@ -17,6 +17,7 @@ from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Candidate, Trial
 
 MAX_TESTS_NAMED = 10
+MAX_PLACES_NAMED = 5
 MAX_DIFF_LENGTH = 20_000
 _TEST_RUNNER = re.compile(r"\b(tox|nox|(make|just|npm|npm run|cargo|go|hatch|hatch run) test)\b")
 """Those that hide their tests' results from heal."""
@@ -89,6 +90,10 @@ def _proof(judge: Judge, candidate: Candidate, step: Trial, final: Diagnosis) ->
         detail = f"The finding is gone, and {effect}"
     reached = judge.coverage.reached(candidate)
     ending = {True: "; the repaired line ran.", False: "; but no test reaches the repaired line.", None: "."}[reached]
+    if reached and (unreached := judge.coverage.unreached.get(candidate)):
+        places = ", ".join(f"{span.path}:{span.first}" for span in unreached[:MAX_PLACES_NAMED])
+        more = f" and {len(unreached) - MAX_PLACES_NAMED} more" * (len(unreached) > MAX_PLACES_NAMED)
+        ending = f"; no test reaches {places}{more}."
     return Proof("tests", detail + ending, tuple((tests or commands)[:MAX_TESTS_NAMED]), reached)
 
 

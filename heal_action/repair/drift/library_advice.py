@@ -12,14 +12,16 @@ MAX_QUOTES = 3
 MAX_LENGTH = 600
 
 
-@repairer("drift.library-advice", tier=Tier.FALLBACK)
+@repairer("drift.library-advice", tier=Tier.KNOWN)
 def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if not upgrades(context.session):
         return
     quotes = upgrade_evidence.warnings_at(finding, context)
     for removal, use in upgrade_evidence.removals_at(finding, context):
         quotes += upgrade_evidence.migration(context, removal, (use,)).quotes
-    lines = dict.fromkeys(textwrap.shorten(quote, MAX_LENGTH) for quote in quotes if quote != finding.message)
+    # A docstring may be a template, or say no more than that it is deprecated.
+    telling = (quote for quote in quotes if quote != finding.message and " " in quote.strip() and "{" not in quote)
+    lines = dict.fromkeys(textwrap.shorten(quote, MAX_LENGTH) for quote in telling)
     if lines:
         yield Explanation("", evidence="\n".join(f"The library says: “{line}”" for line in list(lines)[:MAX_QUOTES]))
     if finding.source == removed_uses.SOURCE and not finding.failure:

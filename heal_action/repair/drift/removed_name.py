@@ -150,7 +150,10 @@ def _rules_from_library(finding: Finding, context: Context, source: Source, miss
     names = [missing]
     if finding.kind is Kind.MISSING_MODULE:
         names = sorted(name for name in names_in(source) if name.rpartition(".")[0] == missing)[:MAX_NAMES_SEARCHED]
-    return {name: [found] for name in names if (found := replacements.rule_from_search(session, name))}
+    rules = (rule for name in names if (rule := replacements.rule_from_search(session, name)))
+    # Where the library says what to do instead, a namesake is hardly it.
+    has_advice = bool(hint.choices) or upgrade_evidence.has_advice(finding, context)
+    return {rule.name: [rule._replace(likely=not has_advice)] for rule in rules}
 
 
 def _edits(context: Context, rules: Rules, words: Sequence[str]) -> list[UseEdit]:

@@ -87,6 +87,10 @@ def migration(context: Context, removal: Removal, uses: tuple[Use, ...]) -> Migr
     return (keywords.of if removal.keyword else migrations.of)(context.session, removal, seen)
 
 
+def has_advice(finding: Finding, context: Context) -> bool:
+    return any(migration(context, removal, (use,)).quotes for removal, use in removals_at(finding, context))
+
+
 def name_rules(context: Context) -> dict[str, Sequence[Rule]]:
     """For every dotted name that the project uses and an upgrade removed."""
     gone = removed_uses.gone_names(context.session) if upgrades(context.session) else []
