@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from packages import CACHE, Packages
 
 from heal_action.cli import main
 
@@ -127,3 +128,16 @@ def dedent(text):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "project")
+
+
+@pytest.fixture
+def packages(repo, tmp_path, monkeypatch):
+    packages = Packages(tmp_path / "wheels", repo.root)
+    packages.use_only(monkeypatch)
+    return packages
+
+
+@pytest.fixture
+def real_packages(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("UV_CACHE_DIR", str(CACHE))
+    return Packages(tmp_path / "wheels", repo.root)

@@ -24,6 +24,7 @@ EXAMPLES = [
 ]
 RUN_KEYS = {"command", "flags", "change", "ignored"}
 SETUP_KEYS = {"name", "shown", "python", "no_python", "base", "env", "programs", "replies", "earlier", "theirs"}
+SETUP_KEYS |= {"releases", "installed"}
 RESULT_KEYS = {"fixed", "suggested", "action", "explained", "says", "omits", "error_type", "status"}
 
 
@@ -57,6 +58,15 @@ def environment(example, isolated_environment, monkeypatch, tmp_path, programs):
         monkeypatch.setenv("HEAL_MODEL", "openai:scripted")
         monkeypatch.setenv("HEAL_MODEL_URL", server.url)
         yield
+
+
+@pytest.fixture
+def releases(example, environment, request):
+    if "installed" in example:
+        packages = request.getfixturevalue("packages" if "releases" in example else "real_packages")
+        for release, code in example.get("releases", {}).items():
+            packages.publish(*release.split("=="), code)
+        packages.uv("pip", "install", *example["installed"])
 
 
 @pytest.fixture
@@ -103,7 +113,7 @@ def heal(repo, run):
 
 
 @pytest.mark.parametrize(("table", "example"), EXAMPLES)
-def test_example(repo, example, environment, module, explanations):
+def test_example(repo, example, releases, module, explanations):
     assert example.keys() <= RUN_KEYS | SETUP_KEYS | RESULT_KEYS
     repo.commit(encoded(example.get("base", {})))
     for run in example.get("earlier", ()):

@@ -22,7 +22,7 @@ _CODE = re.compile(
     re.IGNORECASE,
 )
 _OR = re.compile(r",? or |, (?=[`'\"])")
-_END = re.compile(r",? instead| by itself| directly| in | \(|\s*[.,;)]?\s*$|[.,;)]\s")
+_END = re.compile(r",? instead| by itself| directly| in | and will | since | \(|\s*[.,;)]?\s*$|[.,;)]\s")
 _OUTDATED = re.compile(
     r"""\b(\w+)(?=(?:\(\))?[`'"]* (?:\w+ )?"""
     r"(?:is|was|has been|will be) (?:now )?(?:deprecated|removed|renamed|replaced|no longer))"
@@ -56,7 +56,7 @@ class Hint(Struct, frozen=True, kw_only=True):
 
 def read_hint(message: str) -> Hint:
     text = " ".join(re.sub(r"(?<![.:,\w])[ \t]*\n", ". ", message).split())
-    found = [(phrase.end(), codes) for phrase in _PHRASE.finditer(text) if (codes := _alternatives(text, phrase.end()))]
+    found = [(phrase.end(), codes) for phrase in _PHRASE.finditer(text) if (codes := _alternatives(text, phrase))]
     subjects = frozenset(re.findall(r"\w+", text[: found[0][0] if found else None]))
     choices = [codes for _, codes in found]
     old_names = subjects.intersection(_OUTDATED.findall(text)) - {"deprecated", "and"}
@@ -81,8 +81,8 @@ def spelled_out(code: str) -> str:
     return re.sub(r"(?<![\w.])(\w+)(?=\.)", lambda word: _MODULE_ALIASES.get(word[1], word[1]), code)
 
 
-def _alternatives(text: str, at: int) -> tuple[str, ...]:
-    codes = []
+def _alternatives(text: str, phrase: re.Match[str]) -> tuple[str, ...]:
+    codes, at = [], phrase.end()
     while found := _CODE.match(text, at):
         # Sphinx has `~a.b` and `.b`.
         code = re.sub(r"\((?:\.\.\.)?\)$", "", (found["quoted"] or found["bare"]).strip("`'\" ").lstrip("~."))
@@ -90,6 +90,8 @@ def _alternatives(text: str, at: int) -> tuple[str, ...]:
             break
         codes.append(spelled_out(code))
         if not (another := _OR.match(text, found.end())):
-            return tuple(codes) if found["noun"] or _END.match(text, found.end()) else ()
+            # "Use `x` to…" may be about something else, but "replace it with `x` to…" is not.
+            has_purpose = phrase[0].lower().startswith("replace") and text.startswith(" to ", found.end())
+            return tuple(codes) if found["noun"] or has_purpose or _END.match(text, found.end()) else ()
         at = another.end()
     return ()

@@ -1,20 +1,8 @@
-"""Changes in installed libraries, with small stand-ins on the import path."""
+"""Changes in installed libraries, where nothing shows an upgrade. The small libraries are made up."""
 
 import pytest
 
 RUN = ("fix", "--all", "--run", "python app.py")
-NUMPY = """
-    nan, inf = float("nan"), float("inf")
-    prod = sum
-"""
-PANDAS = """
-    class DataFrame:
-        def ffill(self, limit=None):
-            return self
-
-        def fillna(self, value=None, limit=None):
-            return self
-"""
 
 
 @pytest.fixture
@@ -28,18 +16,6 @@ def install(repo, tmp_path, monkeypatch):
     ("library", "broken", "repaired"),
     [
         pytest.param(
-            {"numpy.py": NUMPY},
-            "import numpy as np\nfrom numpy import NaN\nprint(np.float(1), np.NINF ** 2, np.product([]), NaN)\n",
-            "import numpy as np\nprint(float(1), (-np.inf) ** 2, np.prod([]), np.nan)\n",
-            id="ruff knows NumPy",
-        ),
-        pytest.param(
-            {"pandas.py": PANDAS},
-            "import pandas\npandas.DataFrame().fillna(method='pad', limit=1)\n",
-            "import pandas\npandas.DataFrame().ffill(limit=1)\n",
-            id="a keyword became a method",
-        ),
-        pytest.param(
             {"oven.py": "bake = id\ndef __getattr__(n):\n    raise AttributeError(f'{n} is gone. Use bake.')\n"},
             "import oven\noven.cook(1)\n",
             "import oven\noven.bake(1)\n",
@@ -50,12 +26,6 @@ def install(repo, tmp_path, monkeypatch):
             "import oven\noven.bake(temp=1)\nlater = lambda: oven.bake(temp=2), dict(temp=3)\n",
             "import oven\noven.bake(heat=1)\nlater = lambda: oven.bake(heat=2), dict(temp=3)\n",
             id="the message names a keyword",
-        ),
-        pytest.param(
-            {"pandas/__init__.py": "", "pandas/testing.py": "assert_frame_equal = max\n"},
-            "import pandas.util.testing as tm\ntm.assert_frame_equal(1, 1)\n",
-            "from pandas import testing as tm\ntm.assert_frame_equal(1, 1)\n",
-            id="a module under an alias moved",
         ),
         pytest.param(
             {"oven/__init__.py": "", "oven/tools.py": "def whisk():\n    pass\n"},
@@ -69,12 +39,6 @@ def install(repo, tmp_path, monkeypatch):
             None,
             id="two things have the name",
         ),
-        pytest.param(
-            {"pandas.py": PANDAS},
-            "import pandas\na = pandas.DataFrame()\na.append(a)\n",
-            None,
-            id="a removed method with no rule",
-        ),
     ],
 )
 def test_library(repo, install, library, broken, repaired):
@@ -85,6 +49,34 @@ def test_library(repo, install, library, broken, repaired):
 
     assert repo.read("app.py") == (repaired or broken), outcome.output
     assert outcome.status == (0 if repaired else 1)
+
+
+def test_numpy_and_pandas(repo, real_packages):
+    real_packages.uv("pip", "install", "numpy==2.1.3", "pandas==3.0.0")
+    code = """
+        import numpy as np
+        import pandas
+        import pandas.util.testing as tm
+        from numpy import NaN
+
+        print(np.float(1), np.NINF ** 2, np.product([]), NaN, np.array([1], dtype=float, copy=False))
+        table = pandas.DataFrame().fillna(method='pad', limit=1)
+        tm.assert_frame_equal(table, table)
+        table.append(table)
+        """
+    repo.commit({"app.py": code})
+
+    outcome = repo.heal(*RUN, "--apply-suggestions", "--skip", "logic")
+
+    assert repo.read("app.py").splitlines()[2:] == [
+        "from pandas import testing as tm",
+        "",
+        "print(float(1), (-np.inf) ** 2, np.prod([]), np.nan, np.asarray([1], dtype=float))",
+        "table = pandas.DataFrame().ffill(limit=1)",
+        "tm.assert_frame_equal(table, table)",
+        "table.append(table)",
+    ], outcome.output
+    assert "pandas.concat" in outcome.remaining[0]["advice"]
 
 
 def test_a_replacement_that_may_behave_differently_is_only_suggested(repo):

@@ -258,3 +258,13 @@ def test_a_missing_or_damaged_event_is_explained(actions, variables, advice):
 
     assert step.status == 2
     assert advice in step.log
+
+
+def test_dependabot_may_rebase_over_heals_commit(actions, author, github, open_pull):
+    pull = open_pull({"shop.py": TYPO})
+    event = author.pull_request_event(pull)
+    event["sender"]["login"] = "dependabot[bot]"
+
+    actions.pull_request(pull, "--deliver=commit", event=event)
+
+    assert "[dependabot skip]" in github.git("log", "-1", "--format=%B", "feature")

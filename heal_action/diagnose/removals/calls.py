@@ -102,10 +102,6 @@ _PYTHON = (
 
 _FILL_METHODS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
 _LIBRARIES = (
-    _method("ndarray", "ptp(*rest)", "numpy.ptp(self, *rest)", everywhere=False),
-    Rule(
-        "numpy.array(object, *rest, copy=False)", "numpy.asarray(object, *rest)", message="avoid copy", everywhere=True
-    ),
     _keyword("normed", "numpy.histogram(*rest, normed=flag)", "numpy.histogram(*rest, density=flag)"),
     *(
         _keyword("interpolation", f"numpy.{name}(*rest, interpolation=how)", f"numpy.{name}(*rest, method=how)")
@@ -118,7 +114,6 @@ _LIBRARIES = (
         _keyword("method", f"self.fillna(*rest, method='{method}')", f"self.{name}(*rest)", everywhere=True)
         for method, name in _FILL_METHODS.items()
     ),
-    Rule("self.pivot(a, b, c)", "self.pivot(index=a, columns=b, values=c)", message=r"pivot\(\) takes 1 positional"),
     *(
         _keyword(
             "delim_whitespace", f"{read}(*rest, delim_whitespace=True)", rf"{read}(*rest, sep=r'\s+')", everywhere=True

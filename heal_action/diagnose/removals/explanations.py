@@ -53,9 +53,6 @@ _CHANGES = {
         "Use the result of `pandas.concat([a, b])`. To add a row, pass `pandas.DataFrame([row])`.",
         final=True,
     ),
-    r"^(DataFrame\.(drop|any|all)|concat)\(\) takes .* positional argument": Explanation(
-        "pandas 2 takes most arguments only by keyword.", "Name the argument, as in `axis=1`."
-    ),
     r"Python integer -?\d+ out of bounds for": Explanation(
         "NumPy 2 no longer wraps or widens a Python integer that does not fit an array's type.",
         "Convert the array to a wider type first, or wrap the value on purpose.",

@@ -36,7 +36,8 @@ def about_keyword(api: Api, keyword: str) -> list[str]:
         return []
     source, node = api.definition
     calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
-    helpers = {identifier(call.func) for call in calls if any(each.arg == keyword for each in call.keywords)}
+    given = {call: [*map(identifier, call.args), *(each.arg for each in call.keywords)] for call in calls}
+    helpers = {identifier(call.func) for call, names in given.items() if keyword in names}
     others = [each for each in scopes_of(source).functions if each.name in helpers - set(_CONSTRUCTORS)]
     texts = _notices(part for each in (node, *others) for part in (*each.decorator_list, *each.body))
     return list(dict.fromkeys(" ".join(text.split()) for text in texts if re.search(rf"\b{keyword}\b", text)))

@@ -67,7 +67,7 @@ def is_only_the_librarys(session: Session, removal: Removal) -> bool:
         if not own or any(api.takes(removal.keyword) for api in own):
             return False
     is_standard = re.search(rf"(?m)^ +(?:def )?{member}[(:]".encode(), _standard_library(session))
-    return not (is_standard or any(source_of(each).has_member(member) for each in others))
+    return not (is_standard or any(source_of(each).has_member(member, or_string=each != library) for each in others))
 
 
 @memoize

@@ -58,10 +58,11 @@ class ReleaseSource:
         return dict(found)
 
     @memoize
-    def has_member(self, name: str) -> bool:
-        """Whether any of its objects may: it defines the name, assigns it, or has it in a string."""
+    def has_member(self, name: str, *, or_string: bool = True) -> bool:
+        """Whether any of its objects may: it defines the name, assigns it, or has a string to make it from."""
         word = name.encode()
-        given = re.compile(rb"""(?m)(?:^[ \t]+|self\.|cls\.)%b *[:=](?!=)|(?<!== )["']%b["']""" % (word, word))
+        assigned, quoted = rb"(?m)(?:^[ \t]+|self\.|cls\.)%b *[:=](?!=)" % word, rb"""|["']%b["']""" % word
+        given = re.compile(assigned + quoted * or_string)
         return name in self.defined or any(word in data and given.search(data) for data in self._files.values())
 
     def strings_about(self, word: str) -> list[str]:

@@ -25,5 +25,5 @@ def propose(finding: Finding, context: Context) -> Iterator[Explanation]:
     if lines:
         yield Explanation("", evidence="\n".join(f"The library says: “{line}”" for line in list(lines)[:MAX_QUOTES]))
     if finding.source == removed_uses.SOURCE and not finding.failure:
-        cause = "No test reaches this use, but it fails when it runs."
+        cause = "No test has failed here, but this use fails whenever it runs."
         yield Explanation(cause, "Adapt it to the new release.", error_type="dependency_release")

@@ -82,12 +82,20 @@ def repairs(
     if not (own := at_finding(uses)):
         return
     confidence = own[0].evidence.confidence
+    is_from_upgrade = any(rule.reason for rule in own[0].rules)
+    # While the tests fail for another reason, they say nothing about a guess.
+    if confidence is Confidence.GUESS and is_from_upgrade and context.diagnosis.failures and not finding.failure:
+        return
     as_confident = [
         use
         for use in uses
         if use.evidence.confidence in (confidence, Confidence.SURE) or confidence is Confidence.GUESS
     ]
     same_name = [use for use in as_confident if use.old_names & own[0].old_names]
+    if (
+        confidence is Confidence.GUESS and is_from_upgrade
+    ):  # One import may hide the next, and a guess must cure a test.
+        yield combine(context, as_confident, "The installed packages do not have the old names.")
     widest = as_confident if confidence is Confidence.SURE else same_name
     statement = [use for use in widest if locations.is_at(finding, use.source, use.node)]
     groups = [[use for use in widest if use.source is source], statement, own]
