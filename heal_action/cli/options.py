@@ -1,4 +1,4 @@
-"""The flags that `fix`, `run` and `ci` share, and how they override the settings file."""
+"""The flags that `fix`, `run`, `upgrade` and `ci` share, and how they override the settings file."""
 
 import argparse
 import os

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from heal_action.core.records import Command
+from heal_action.diagnose import upgrades
 from heal_action.execute.command_line import split
 from heal_action.execute.session import Session
 from heal_action.execute.suitability import set_aside_unfit_python
@@ -24,7 +25,7 @@ def plan(session: Session, paths: Collection[str]) -> tuple[Command, ...]:
         return scripts
     from heal_action.diagnose.suites import suites
 
-    return (*suites(session), *scripts)
+    return (*suites(session), *scripts, *upgrades.commands(session))
 
 
 def _scripts(session: Session, paths: Collection[str]) -> tuple[Command, ...]:

@@ -177,3 +177,16 @@ def test_an_upgrade_that_fails_changes_nothing(repo, oven, package, status, text
 
     assert (outcome.status, repo.git("status", "--porcelain")) == (status, "")
     assert text in outcome.output
+
+
+def test_an_upgraded_checker_reads_every_file_and_is_named(repo, real_packages):
+    """ruff 0.5.0 was the first to have RUF024 outside its preview."""
+    real_packages.uv("pip", "install", "ruff==0.5.0")
+    files = {"app.py": "shelves = dict.fromkeys('ab', [])\n", "ruff.toml": "lint.select = ['RUF']\n"}
+    repo.commit({**files, "Makefile": "lint:\n\truff check --fix .\n", "requirements.txt": "ruff==0.4.10\n"})
+    repo.write({"requirements.txt": "ruff==0.5.0\n"})
+
+    outcome = repo.heal()
+
+    assert (outcome.status, outcome.remaining[0]["path"]) == (1, "app.py"), outcome.output
+    assert "It fails with ruff 0.5.0 and works with 0.4.10." in outcome.output

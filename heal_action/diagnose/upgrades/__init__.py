@@ -5,16 +5,28 @@ This module is on every run's path. The others are imported once a command fails
 
 from collections.abc import Sequence
 
-from heal_action.core.records import CommandRun, Finding
+from heal_action.core.records import Command, CommandRun, Finding
 from heal_action.execute.session import Session
 from heal_action.project.dependencies import LISTS_VERSIONS
 
 
+def _may_be_wanted(session: Session) -> bool:
+    listed = [each.new for each in session.project.changes if each.new and LISTS_VERSIONS.search(each.new)]
+    return bool(session.interpreter.overlay or (listed and not set(listed).isdisjoint(session.project.touched)))
+
+
+def commands(session: Session) -> Sequence[Command]:
+    """Those that must also pass, because the change upgrades their tool."""
+    if session.policy.in_hook or not session.interpreter.found or not _may_be_wanted(session):
+        return ()
+    from heal_action.diagnose.upgrades import checkers
+
+    return tuple(checkers.commands(session))
+
+
 def identify(session: Session, runs: Sequence[CommandRun]) -> bool:
     """Whether any package is known to have been upgraded. `suspects.upgrades` then lists them."""
-    touched = set(session.project.touched)
-    is_listed = any(change.new in touched and LISTS_VERSIONS.search(change.new) for change in session.project.changes)
-    has_sign = is_listed or session.interpreter.overlay or not all(run.ok for run in runs)
+    has_sign = not all(run.ok for run in runs) or _may_be_wanted(session)
     if not has_sign or session.settings.no_run or not session.interpreter.found:
         return False
     from heal_action.diagnose.upgrades import suspects

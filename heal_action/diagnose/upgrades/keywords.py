@@ -44,10 +44,11 @@ def of(session: Session, removal: Removal, seen: Seen) -> Migration:
     old = next(iter(apis), None)
     if said or not old:
         return Migration(_rules(session, removal, old, now, said, seen), said)
-    elsewhere = source_of(removal.upgrade.new).strings_about(removal.keyword)
+    releases = (removal.upgrade.new, old.release)
+    elsewhere = [text for each in releases for text in source_of(each).strings_about(removal.keyword)]
     rules = _rules(session, removal, old, now, list(filter(notices.IS_NOTICE.search, elsewhere)), seen)
     doubt = "the library says this of another function"
-    return Migration([rule._replace(caveat=doubt, likely=False) for rule in rules if rule.needs])
+    return Migration([rule._replace(caveat=doubt, likely=False) for rule in rules if "=" in rule.new])
 
 
 def _rules(

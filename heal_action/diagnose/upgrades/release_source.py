@@ -20,6 +20,7 @@ MAX_DEFINITIONS = 12
 """Of one name. With more, the name says nothing."""
 _NOT_THE_LIBRARY = re.compile(r"(^|/)(tests|_?vendor\w*|examples?|locale|conftest\.py)(/|$)")
 _DEFINITION = re.compile(rb"(?m)^[ \t]*(?:async )?(?:def|class) (\w+)")
+_METHOD = re.compile(rb"(?m)^[ \t]+(?:async )?def (\w+)")
 
 
 class Definition(NamedTuple):
@@ -57,13 +58,17 @@ class ReleaseSource:
                 found[name.decode()].append(path)
         return dict(found)
 
+    @cached_property
+    def methods(self) -> frozenset[str]:
+        return frozenset(name.decode() for data in self._files.values() for name in _METHOD.findall(data))
+
     @memoize
     def has_member(self, name: str, *, or_string: bool = True) -> bool:
         """Whether any of its objects may: it defines the name, assigns it, or has a string to make it from."""
         word = name.encode()
-        assigned, quoted = rb"(?m)(?:^[ \t]+|self\.|cls\.)%b *[:=](?!=)" % word, rb"""|["']%b["']""" % word
+        assigned, quoted = rb"(?m)(?:^[ \t]+|self\.|cls\.)%b(?::| *=(?!=))" % word, rb"""|["']%b["']""" % word
         given = re.compile(assigned + quoted * or_string)
-        return name in self.defined or any(word in data and given.search(data) for data in self._files.values())
+        return name in self.methods or any(word in data and given.search(data) for data in self._files.values())
 
     def strings_about(self, word: str) -> list[str]:
         """The strings on one line that quote a word."""

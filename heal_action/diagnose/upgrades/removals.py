@@ -122,7 +122,7 @@ def _as_member(session: Session, failure: Failure, node: ast.Attribute) -> list[
     near = [each for each in upgrades(session).values() if each.new in involved(session, failure)]
     if failure.name == node.attr:
         older = {each: interfaces.old_release(session, each) for each in near or upgrades(session).values()}
-        return [Removal(each, name) for each, old in older.items() if old and node.attr in source_of(old).defined]
+        return [Removal(each, name) for each, old in older.items() if old and node.attr in source_of(old).methods]
     return [
-        Removal(each, name) for each in near or upgrades(session).values() if node.attr in source_of(each.new).defined
+        Removal(each, name) for each in near or upgrades(session).values() if node.attr in source_of(each.new).methods
     ]

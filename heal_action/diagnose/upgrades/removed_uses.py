@@ -111,9 +111,9 @@ def _of_members(session: Session, upgrade: Upgrade, sources: Sequence[Source]) -
             uses[member] += (Use(source, node) for node in nodes if not member.startswith("_"))
     if not uses or not (old := interfaces.old_release(session, upgrade)):
         return
-    for member in sorted(uses.keys() & source_of(old).defined.keys()):
+    for member in sorted(uses.keys() & source_of(old).methods):
         removal = Removal(upgrade, f"self.{member}")
-        if member not in source_of(upgrade.new).defined:
+        if member not in source_of(upgrade.new).methods:
             # Without a deprecation, the name may as well be a key of some data.
             apis = [api for api in removal.apis(session, old) if notices.about(api)]
             if apis and receivers.is_only_the_librarys(session, removal):

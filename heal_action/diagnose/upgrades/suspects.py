@@ -44,9 +44,15 @@ def upgrades(session: Session) -> dict[str, Upgrade]:
     return {}
 
 
+@memoize
+def wanted(session: Session) -> tuple[Upgrade, ...]:
+    """Those that the user made, or asks for."""
+    return *_in_overlay(session), *_in_the_change(session)
+
+
 def identify(session: Session, runs: Sequence[CommandRun]) -> bool:
     known, failed = upgrades(session), [run for run in runs if not run.ok]
-    found = [*_in_overlay(session), *_in_the_change(session)]
+    found = list(wanted(session))
     green = [_last_green(session, run) for run in failed]
     found += [upgrade for packages in green for upgrade in _since(session, packages)]
     if failed and not found and not any(green) and session.policy.may_download:

@@ -120,7 +120,7 @@ class _Inliner(ast.NodeTransformer):
 
     def _is_kept(self, member: str) -> bool:
         """A plain attribute has no definition to look for."""
-        if member in source_of(self._old.release).defined:
+        if member in source_of(self._old.release).methods:
             return bool(self._members(self._new, member))
         return source_of(self._new).has_member(member)
 

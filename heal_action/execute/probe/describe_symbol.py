@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -43,8 +44,30 @@ def _describe(name: str, value: Any, found: dict[str, Any]) -> None:
     with suppress(TypeError, OSError):
         found["file"] = inspect.getfile(defined)
     if callable(value):
-        parameters = inspect.signature(value).parameters.values()
+        parameters = list(inspect.signature(value).parameters.values())
+        with suppress(TypeError, OSError, ValueError):
+            parameters = _with_inherited(value, parameters) if isinstance(value, type) else parameters
         found["parameters"] = [(each.name, each.kind.name, _default(each)) for each in parameters]
+
+
+def _with_inherited(kind: type, parameters: list[inspect.Parameter]) -> list[inspect.Parameter]:
+    """Where a constructor only passes `**kwargs` on to its base's, that one's keywords take their place."""
+    constructors = [vars(base)["__init__"] for base in kind.__mro__[:-1] if "__init__" in vars(base)]
+    for own, inherited in zip(constructors, constructors[1:]):
+        if not parameters or parameters[-1].kind is not inspect.Parameter.VAR_KEYWORD:
+            break
+        code, name = inspect.getsource(own), parameters[-1].name
+        passes_on = re.search(rf"super\([^)]*\)\.__init__\([^)]*\*\*{name}\b", code)
+        if not passes_on or re.search(rf"\b{name}[.\[]|\bin {name}\b|[(,] ?{name}[,)]", code):
+            break
+        known = {each.name for each in parameters[:-1]}
+        others = [each for each in list(inspect.signature(inherited).parameters.values())[1:] if each.name not in known]
+        named = (each for each in others if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY))
+        parameters[-1:] = [
+            *(each.replace(kind=each.KEYWORD_ONLY, default=...) for each in named),
+            *(each for each in others if each.kind is each.VAR_KEYWORD),
+        ]
+    return parameters
 
 
 def _default(parameter: inspect.Parameter) -> str:

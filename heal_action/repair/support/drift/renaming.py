@@ -83,13 +83,15 @@ class Renamer:
         return is_only_meaning(self._source, imported) and not self._is_exported(imported)
 
     def _is_exported(self, imported: ImportedName) -> bool:
-        source, name = self._source, imported.local
+        source, name, origin = self._source, imported.local, imported.loaded.rpartition(".")[0]
         if scopes_of(source).home(imported.statement) is not source.tree:
             return False
         stem = re.escape(source.path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2])
         use = re.compile(rf"\b{stem}\.{name}\b|from\s+(?:\S*\b{stem}|\.+)\s+import\s*(?:\*|(?:\([^)]*|.*)\b{name}\b)")
         is_listed = "__all__" in source.text and re.search(rf"""['"]{name}['"]""", source.text)
-        return bool(is_listed) or any(use.search(other.text) for other in self._context.project.mentioning(name))
+        # A library's module may be named like this file.
+        texts = (other.text.replace(f"from {origin} ", "") for other in self._context.project.mentioning(name))
+        return bool(is_listed) or any(map(use.search, texts))
 
     def _import_under_old_name(self, imported: ImportedName, rule: Rule, new: str) -> UseEdit | None:
         source = self._source
