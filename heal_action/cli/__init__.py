@@ -28,6 +28,7 @@ COMMANDS = {
     "init": "write a configuration; add the pre-commit hook or a GitHub workflow",
     "validate": "check a configuration file",
     "check": "check that heal and the project's tools work",
+    "agent": "as a coding agent's hook: check its work when it edits a file or is about to stop",
     "ci": "in GitHub Actions: repair the pull request or branch, and post the result",
     "publish": "in GitHub Actions: post the result of `heal ci`, without running project code",
 }

@@ -20,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     scope.add_argument("--since", default="", metavar="REF", help="check what changed since the merge base with REF")
     scope.add_argument("--all", action="store_true", help="check the whole project")
     parser.add_argument("--hook", choices=("commit", "push"), help="run as this git hook: exit 1 after a repair")
+    parser.add_argument("--resume", action="store_true", help="go on from a run that was killed or ran out of time")
     options.configure(parser)
 
 

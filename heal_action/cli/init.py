@@ -8,7 +8,7 @@ from heal_action.core.errors import HealError
 from heal_action.core.settings import Scope
 from heal_action.project import settings_file
 from heal_action.project.project import Project
-from heal_action.setup import configuration, detection, hook, jobs, step, workflows
+from heal_action.setup import agents, configuration, detection, hook, jobs, step, workflows
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hook", action="store_true", help="add the pre-commit hook")
     parser.add_argument("--workflow", action="append", default=[], choices=workflows.WORKFLOWS, help="add a workflow")
     parser.add_argument("--step", action="store_true", help="add a step to the job that already runs the tests")
+    parser.add_argument(
+        "--agent", action="append", default=[], choices=agents.AGENTS, help="add a coding agent's hooks"
+    )
     parser.add_argument("--source", metavar="OWNER/REPO@REF", help="heal's repository, for the hook and the Action")
 
 
@@ -26,7 +29,7 @@ def execute(arguments: argparse.Namespace) -> int:
     project = Project(root, Scope())
     top = project.git.top if project.git else root
     origin = detection.origin(arguments.source)
-    asked = arguments.hook or arguments.workflow or arguments.step
+    asked = arguments.hook or arguments.workflow or arguments.step or arguments.agent
     try:
         _write_configuration(project, arguments)
     except HealError as error:
@@ -36,6 +39,8 @@ def execute(arguments: argparse.Namespace) -> int:
     offers = not asked and project.git is not None
     if arguments.hook or (offers and _confirm("Add the pre-commit hook?")):
         print(hook.add(top, origin))
+    for name in arguments.agent:
+        print(agents.add(top, name))
     job = step.host(jobs.test_jobs(project, top)) if offers else None
     adds_step = arguments.step or (job and _confirm(f"Add a step to the job `{job.name}` of {job.file}?"))
     if adds_step:

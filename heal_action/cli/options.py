@@ -59,7 +59,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("dry-run", "verify and show the repairs, then restore the files")
     flag("no-healing", "report problems without trying to repair them")
     flag("min-changes", "do nothing until this many lines have changed (`heal fix` only)", type=_count, metavar="N")
-    flag("max-attempts", "model calls per failure; for `heal run`, reruns (default: 3)", type=_count, metavar="N")
+    flag(
+        "max-attempts", "a model's proposals per failure; for `heal run`, reruns (default: 3)", type=_count, metavar="N"
+    )
     flag("max-rounds", "rounds of checking and repairing (default: 10)", type=_count, metavar="N")
     flag("search-time", "seconds for trying small edits against the tests (default: 120)", type=_seconds, metavar="S")
     flag("max-time", "seconds for the whole run (default: 1800)", type=_limit, metavar="S")

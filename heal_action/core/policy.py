@@ -16,6 +16,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     may_search: bool
     may_improve: bool
     """Whether it may edit code that already passes."""
+    is_resumable: bool
     keeps_guesses: bool
     keeps_partial_repairs: bool
     """Whether edits stay although a problem remains."""
@@ -30,26 +31,35 @@ class Policy(Struct, frozen=True, kw_only=True):
     in_hook: bool
     """Other hooks run beside heal, with tools of their own, and someone is waiting."""
     judges_commit: bool
-    """Only what the commit itself breaks counts: not an old or flaky failure, but a file that it leaves out."""
+    """Only what the change itself breaks counts, and not an old or flaky failure."""
+    needs_tracked_files: bool
+    """A file that the change needs, and that git does not track, is a fault."""
+    reviews_change: bool
+    """Whether it looks for tests and checks that the change weakens."""
 
     @classmethod
     def of(cls, settings: Settings) -> "Policy":
         mode = settings.mode
         runs_script, in_commit_hook = mode is Mode.SCRIPT, mode is Mode.COMMIT_HOOK
+        for_agent = mode is Mode.AGENT
+        only_repairs = runs_script or for_agent or mode is Mode.UPGRADE
         in_hook = in_commit_hook or mode is Mode.PUSH_HOOK
         return cls(
             may_act=not settings.dry_run,
             may_install=mode in (Mode.SCRIPT, Mode.CI) and not settings.no_run,
-            may_download=not in_hook and not settings.no_run and settings.search_time > 0,
+            may_download=not (in_hook or for_agent) and not settings.no_run and settings.search_time > 0,
             may_search=not in_commit_hook and not settings.no_run and settings.search_time > 0,
-            may_improve=not runs_script and mode is not Mode.UPGRADE,
+            may_improve=not only_repairs,
+            is_resumable=mode is Mode.FIX,
             keeps_guesses=settings.apply_suggestions,
             keeps_partial_repairs=mode is not Mode.UPGRADE,
             max_retries=min(settings.max_attempts, 1) if in_hook or settings.dry_run else settings.max_attempts,
-            time_limit=settings.hook_time if in_commit_hook else None,
+            time_limit=settings.hook_time if in_commit_hook or for_agent else None,
             tests_everything=mode in (Mode.PUSH_HOOK, Mode.UPGRADE),
-            advice="none" if runs_script or mode is Mode.UPGRADE else "quick" if in_commit_hook else "all",
+            advice="none" if only_repairs else "quick" if in_commit_hook else "all",
             runs_script=runs_script,
             in_hook=in_hook,
-            judges_commit=in_commit_hook,
+            judges_commit=in_commit_hook or for_agent,
+            needs_tracked_files=in_commit_hook,
+            reviews_change=for_agent or mode is Mode.CI,
         )

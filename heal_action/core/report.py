@@ -127,6 +127,8 @@ class ModelUsage(Struct, frozen=True):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
+    tool_calls: int = 0
+    seconds: float = 0.0
 
 
 class Report(Struct, frozen=True, kw_only=True):

@@ -21,6 +21,7 @@ class Mode(StrEnum):
     SCRIPT = "run"
     CI = "ci"
     UPGRADE = "upgrade"
+    AGENT = "agent"
 
 
 class Table(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
@@ -80,6 +81,8 @@ class Scope(Struct, frozen=True):
     tracked_only: bool = False
     merged: str = ""
     """The other side of the merge that is being checked. What its files already had wrong is not new."""
+    base: str = ""
+    """A commit to compare with in place of HEAD. It may hold files that git does not track."""
 
 
 class Settings(Table, frozen=True):
@@ -131,6 +134,7 @@ class Settings(Table, frozen=True):
     model: str = ""
     correlation_id: str = ""
     pr: bool = False
+    resume: bool = False
     mode: Mode = Mode.FIX
 
     def wants(self, family: Family) -> bool:
@@ -153,5 +157,6 @@ NOT_FROM_FILE = {
     "model": "pass --model or set HEAL_MODEL, so that a repository cannot choose where its code is sent",
     "correlation-id": "pass --correlation-id",
     "pr": "pass --pr",
+    "resume": "pass --resume",
     "mode": "remove it",
 }

@@ -27,6 +27,8 @@ class Context:
     """The candidates rejected so far. A repairer that is resumed after a `yield` finds its verdict last."""
     side: Codebase | None = None
     """For a merge: the project as one parent sees it, in place of the base commit."""
+    fingerprint: str = ""
+    """Of this state of the tree, in a run that keeps a checkpoint."""
 
     @property
     def project(self) -> Project:

@@ -42,7 +42,7 @@ class Diagnoser:
             return self.diagnosis([] if all(run.ok for run in runs) else self.static(), runs)
         static = Background(self._checked)
         runs = self._first_runs()
-        if session.policy.judges_commit and session.settings.wants("environment"):
+        if session.policy.needs_tracked_files and session.settings.wants("environment"):
             self._forgotten = forgotten_files.findings(session, self.runner, runs)
         self._has_upgrades = upgrades.identify(session, runs)
         return self.diagnosis([*static.result(), *self._project_wide()], runs)

@@ -21,7 +21,7 @@ _VENDORED_OR_GENERATED = re.compile(
 )
 _NOT_CHECKERS = {
     *("security", "complexity", "performance", "patterns", "duplicates", "imports", "coverage"),
-    *("warnings", "drift"),
+    *("warnings", "drift", "weakening"),
 }
 
 

@@ -13,7 +13,9 @@ from heal_action.core.records import Edit, Explanation, Finding, Fixer, Repair
 from heal_action.core.report import Attempt
 from heal_action.diagnose.context import Context
 from heal_action.execute.runner import CannotRunError
+from heal_action.project import snapshots
 from heal_action.repair import Confidence, Repairer, Stage, discover
+from heal_action.state.fingerprints import error_id
 from heal_action.state.repair_history import RepairHistory
 from heal_action.verify.judge import Judge
 from heal_action.verify.trial import Candidate
@@ -23,8 +25,10 @@ MAX_PROPOSALS = 50
 
 
 class ProposalQueue:
-    def __init__(self, judge: Judge, repairers: Sequence[Repairer] | None = None) -> None:
-        self._judge, self._session, self._given = judge, judge.session, repairers
+    def __init__(
+        self, judge: Judge, repairers: Sequence[Repairer] | None = None, additional: Sequence[Repairer] = ()
+    ) -> None:
+        self._judge, self._session, self._given, self._additional = judge, judge.session, repairers, additional
         self._history = RepairHistory(judge.session.state, judge.session.project.prefix)
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
         self.explanations: dict[str, list[Explanation]] = defaultdict(list)
@@ -40,12 +44,17 @@ class ProposalQueue:
     @cached_property
     def _repairers(self) -> dict[Stage, list[Repairer]]:
         found = discover(self._session.settings.wants) if self._given is None else self._given
-        ranked = sorted(found, key=lambda repairer: (repairer.tier, -self._history.successes[repairer.name]))
+        ranked = sorted(
+            [*self._additional, *found], key=lambda repairer: (repairer.tier, -self._history.successes[repairer.name])
+        )
         return {stage: [repairer for repairer in ranked if repairer.stage is stage] for stage in Stage}
 
     def _new_context(self) -> Context:
         runner, diagnosis = self._judge.diagnoser.runner, self._judge.steps.diagnosis
-        return Context(self._session, runner, diagnosis, self._history, lambda finding: self.attempts[finding.key])
+        state = snapshots.fingerprint(self._session.project) if self._session.checkpoint else ""
+        return Context(
+            self._session, runner, diagnosis, self._history, lambda each: self.attempts[each.key], None, state
+        )
 
     def start_round(self) -> None:
         """Edits hold only for the text that they were made for, so a new diagnosis starts all proposals afresh."""
@@ -76,6 +85,19 @@ class ProposalQueue:
         self._rejected.add(self._verdict_key(candidate))
         self.attempts[candidate.finding.key].append(Attempt(candidate.repairer, candidate.repair.summary, objection))
         self._session.log.write("verify", "rejected", f"{candidate.repair.summary}: {objection}")
+        if (checkpoint := self._session.checkpoint) and candidate.repair.edits:
+            checkpoint.store(self._checkpoint_key(candidate), self._session.redact(objection))
+
+    def _checkpoint_key(self, candidate: Candidate) -> str:
+        return (
+            f"rejected {self._context.fingerprint} {error_id(candidate.finding)} {candidate.id} {candidate.confidence}"
+        )
+
+    def _earlier_objection(self, candidate: Candidate) -> str:
+        if self._given is None and self._history.was_undone(candidate.id, candidate.sources, candidate.repair.edits):
+            return "you undid this repair before"
+        earlier = self._session.checkpoint.earlier if self._session.checkpoint else {}
+        return str(earlier.get(self._checkpoint_key(candidate), "")) if earlier else ""
 
     @staticmethod
     def _verdict_key(candidate: Candidate) -> tuple[str, str, Confidence]:
@@ -94,9 +116,9 @@ class ProposalQueue:
                 self.attempts[finding.key].append(Attempt(repairer.name, repair.summary, str(error)))
                 continue
             candidate = Candidate(finding, repair, repairer.name, repairer.family, repairer.traits, sources)
-            if self._given is None and self._history.was_undone(candidate.id, sources, repair.edits):
+            if objection := self._earlier_objection(candidate):
                 if self._verdict_key(candidate) not in self._rejected:
-                    self.reject(candidate, "you undid this repair before")
+                    self.reject(candidate, objection)
             elif doubt := self._judge.constraints.doubts.get(candidate.id):
                 demoted.append(replace(candidate, repair=structs.replace(repair, doubt=doubt)))
             else:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -171,7 +172,13 @@ def _repair(session: Session, runner: Runner, journal: Journal, repairers: Seque
     diagnoser, working_tree = Diagnoser(session, runner), WorkingTree(session, journal)
     steps = Steps(working_tree, diagnoser.first())
     judge = Judge(session, diagnoser, steps)
-    queue = ProposalQueue(judge, repairers)
+    is_resumable = session.policy.is_resumable and (session.settings.resume or not steps.diagnosis.green)
+    if is_resumable:
+        from heal_action.engine import resume
+
+        resume.begin(session, runner.commands)
+        steps.on_add = partial(resume.store, session)
+    queue = ProposalQueue(judge, repairers, resume.repairers(session) if is_resumable else ())
     loop = Loop(judge, queue)
     stop_reason = "diagnosis only" if session.settings.no_healing else loop.run()
 
@@ -187,6 +194,8 @@ def _repair(session: Session, runner: Runner, journal: Journal, repairers: Seque
 
         metrics.measure(session, runner, tree, sum(run.seconds for run in steps.diagnosis.runs))
     working_tree.confirm()
+    if is_resumable:
+        resume.finish(session, stop_reason)
     report = assemble.report(judge, queue, kept, stop_reason, loop.rounds)
     patches = assemble.patch(project, {}, tree), assemble.patch(project, tree, steps.tree)
     return Result(report, project.root, session.folder, *patches)

@@ -55,7 +55,7 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True):
     suggestions: tuple[Suggestion, ...]
 
 
-def _suggestion(candidate: Candidate) -> Suggestion:
+def record_of(candidate: Candidate) -> Suggestion:
     finding, repair = candidate.finding, candidate.repair
     return Suggestion(
         candidate.repairer,
@@ -76,12 +76,12 @@ def _suggestion(candidate: Candidate) -> Suggestion:
 
 
 def save(session: Session, commands: tuple[Command, ...], candidates: Sequence[Candidate]) -> None:
-    _write(Part(session.project, session.settings), session.folder, commands, tuple(map(_suggestion, candidates)))
+    _write(Part(session.project, session.settings), session.folder, commands, tuple(map(record_of, candidates)))
 
 
 def join(whole: Part, folder: Path, part_folders: Sequence[Path]) -> None:
     """The digests tie each suggestion to its own project's files."""
-    if found := tuple(each for stored in filter(None, map(load, part_folders)) for each in stored.suggestions):
+    if found := tuple(each for part in filter(None, map(load, part_folders)) for each in part.suggestions):
         _write(whole, folder, (), found)
 
 

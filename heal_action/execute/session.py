@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from heal_action.core.errors import StopError, ToolError
 from heal_action.core.policy import Policy
@@ -18,6 +19,9 @@ from heal_action.execute.log import RunLog
 from heal_action.project.dotenv import dotenv_texts
 from heal_action.project.project import Project
 from heal_action.state.folder import State
+
+if TYPE_CHECKING:
+    from heal_action.state.checkpoint import Checkpoint
 
 DEFAULT_MAX_MEMORY = 2048
 TOOL_OUTPUT_LIMIT = 256 * process.MEGABYTE
@@ -65,6 +69,8 @@ class Session:
         self.interpreter = Interpreter(project.root, settings)
         self.metrics: list[Metric] = []
         self.model_usage: ModelUsage | None = None
+        self.checkpoint: Checkpoint | None = None
+        """Set once there is something to repair, in a run that can be resumed."""
         self.checks: dict[tuple[str, str], CheckRecord] = {}
 
     def ran(self, check: str, detail: str = "") -> None:

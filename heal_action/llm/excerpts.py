@@ -29,6 +29,10 @@ class Excerpt(NamedTuple):
         return list(zip(firsts, (line for line in ordered if line + 1 not in self.lines), strict=True))
 
 
+def holds_secrets(path: str) -> bool:
+    return bool(_HOLDS_SECRETS.search(path))
+
+
 def sendable(session: Session, path: str) -> Source | None:
     """The file, unless it must not leave the machine."""
     project, forbidden = session.project, session.settings.forbidden_paths
@@ -36,7 +40,7 @@ def sendable(session: Session, path: str) -> Source | None:
     if real is None or real not in project.files:  # What git ignores is often private.
         return None
     for name in {path, real}:
-        if _HOLDS_SECRETS.search(name) or project.excludes(name) or globs.matches(name, forbidden):
+        if holds_secrets(name) or project.excludes(name) or globs.matches(name, forbidden):
             return None
     source = project.readable(path)
     # An excerpt from the middle of a private key would not be recognised as one.

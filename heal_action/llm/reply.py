@@ -2,8 +2,10 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function
@@ -12,7 +14,7 @@ from heal_action.core.records import Edit
 from heal_action.core.redaction import MASK
 from heal_action.llm.excerpts import Excerpt
 from heal_action.project import diffs
-from heal_action.project.source import parse
+from heal_action.project.source import Source, parse
 
 FORMAT = f"""Begin with one line that says what your edit does, as an imperative. Then give each edit like this:
 
@@ -43,6 +45,35 @@ class Answer(NamedTuple):
     edits: tuple[Edit, ...]
 
 
+class Replacement(Struct):
+    path: str
+    old: str
+    new: str
+
+
+class Proposal(Struct):
+    """Propose a repair, which is then tested. In each edit, `old` is whole lines that occur once in what you have read
+    of the file, and `new` takes their place. To create a file, leave `old` empty."""
+
+    summary: str
+    edits: list[Replacement]
+
+
+def read_proposal(proposal: Proposal, shown: Shown, new_file: Callable[[str], Source]) -> Answer:
+    """Raises `UnusableReplyError`."""
+    edits, created = [], []
+    for each in proposal.edits:
+        path, (old, new) = each.path.removeprefix("./"), (text.replace("\r\n", "\n") for text in (each.old, each.new))
+        old, new = (text + "\n" * bool(text and not text.endswith("\n")) for text in (old, new))
+        if not old:
+            created.append(new_file(path).overwrite(new.encode(errors="replace")))
+        elif path in shown:
+            edits.append(_anchored(old, new, [shown[path]]))
+        else:
+            raise UnusableReplyError(f"it edits {path[:200]}, which is not among the files that it was shown")
+    return _answer(proposal.summary, edits, shown, created)
+
+
 def read(reply: str, shown: Shown) -> Answer:
     """Raises `UnusableReplyError`."""
     text = reply.replace("\r\n", "\n")
@@ -52,7 +83,11 @@ def read(reply: str, shown: Shown) -> Answer:
     edits = list(_blocks(text, shown) if _OPENING.search(text) else _functions(text, shown))
     if not edits:
         raise UnusableReplyError(f"it holds no edit, and says: {' '.join(text.split())[:200]}")
-    if any(MASK in edit.text for edit in edits):
+    return _answer(text, edits, shown)
+
+
+def _answer(text: str, edits: Sequence[Edit], shown: Shown, created: Sequence[Edit] = ()) -> Answer:
+    if any(MASK in edit.text or MASK.encode() in edit.data for edit in (*edits, *created)):
         raise UnusableReplyError(f"it would write {MASK} over a secret")
     try:
         results = [(excerpt.source, excerpt.source.edited(edits)) for excerpt in shown.values()]
@@ -60,9 +95,9 @@ def read(reply: str, shown: Shown) -> Answer:
         raise UnusableReplyError(str(error)) from None
     # Lines that were quoted only as an anchor are no part of the edit.
     smallest = tuple(edit for old, new in results for edit in diffs.edits_between(old, new.text))
-    if not smallest:
+    if not (smallest or created):
         raise UnusableReplyError("it changes nothing")
-    return Answer(_summary(text, shown), smallest)
+    return Answer(_summary(text, shown), (*smallest, *created))
 
 
 def _summary(text: str, shown: Shown) -> str:

@@ -66,7 +66,11 @@ def _lines(report: Report, verbose: bool) -> Iterator[Line]:
     yield from ((f"Not checked  {check.explanation}", "bold yellow") for check in report.not_checked[:limit])
     if usage := report.model_usage:
         tokens = f"{usage.input_tokens} tokens in, {usage.output_tokens} out"
-        yield f"Model  {usage.model}: {messages.count(usage.calls, 'call')}, {tokens}", "dim"
+        tools = f", {messages.count(usage.tool_calls, 'tool call')}" * bool(usage.tool_calls)
+        yield (
+            f"Model  {usage.model}: {messages.count(usage.calls, 'call')}, {tokens}{tools}, {usage.seconds:.0f} s",
+            "dim",
+        )
     yield from ((text, "") for text in _next_steps(report))
     last = ["heal:", messages.headline(report), messages.what_ran(report), *(notes if is_quiet else ()), *more]
     yield " ".join(last), "bold red" if not report.green else "bold yellow" if report.not_checked else "bold green"

@@ -47,13 +47,14 @@ class FileChange(Struct, frozen=True):
 class Changes:
     """Paths are relative to the project's root, which is `prefix` within the repository."""
 
-    def __init__(self, git: Git, root: Path, since: str = "") -> None:
+    def __init__(self, git: Git, root: Path, since: str = "", base: str = "") -> None:
         self._git = git
         self._root = root
         self.prefix = "" if root == git.top else f"{root.relative_to(git.top).as_posix()}/"
         self.head = git.commit_id("HEAD")
-        self.base = self._merge_base(since) if since else self.head
+        self.base = base or (self._merge_base(since) if since else self.head)
         """Empty before the first commit."""
+        self._is_snapshot = bool(base)
         self.lacks_contents = False
         """Whether git could not download the base's files, as in a partial clone without credentials."""
 
@@ -70,7 +71,8 @@ class Changes:
         """Of the merge that is being committed, or with which the change ends. Empty if there is none."""
         if (self._git.folder / "MERGE_HEAD").exists():
             return self.head, self._git.commit_id("MERGE_HEAD")
-        parents = self._git.query("rev-parse", "HEAD^@").split() if self.base != self.head else []
+        has_commits = self.base != self.head and not self._is_snapshot
+        parents = self._git.query("rev-parse", "HEAD^@").split() if has_commits else []
         return tuple(parents) if len(parents) == 2 else ()
 
     def against(self, commit: str) -> "Changes":
@@ -157,7 +159,16 @@ class Changes:
     def files(self) -> tuple[FileChange, ...]:
         if not self.base:
             return tuple(FileChange(None, path, tracked=False) for path in (*self.tracked, *self.untracked))
-        return self._with_untracked(self._tracked_changes())
+        changes = self._tracked_changes()
+        # git lists a file of the base that is not in the index as deleted.
+        present = {each.old for each in changes if not each.new}.intersection(
+            self.untracked if self._is_snapshot else ()
+        )
+        others = self._with_untracked([each for each in changes if each.old not in present], present)
+        edited = (
+            path for path in self.untracked if path in present and self._one_blob(path) != read_start(self._root / path)
+        )
+        return (*others, *(FileChange(path, path, tracked=False) for path in edited))
 
     def _tracked_changes(self) -> list[FileChange]:
         scope = ("-z", self.base, "--", self.prefix or ".")
@@ -182,10 +193,11 @@ class Changes:
             return listed
         return [change for change in listed if change.old != change.new or change.new in differing]
 
-    def _with_untracked(self, changes: list[FileChange]) -> tuple[FileChange, ...]:
+    def _with_untracked(self, changes: list[FileChange], known: Collection[str | None]) -> tuple[FileChange, ...]:
         """git sees a file that was moved without `git mv` as one deleted and one untracked."""
         deleted = [change.old for change in changes if change.old and not change.new and change.old.endswith(".py")]
-        arrived = [path for path in self.untracked if path.endswith(PYTHON_SUFFIXES)]
+        untracked = [path for path in self.untracked if path not in known]
+        arrived = [path for path in untracked if path.endswith(PYTHON_SUFFIXES)]
         origins: dict[str, str] = {}
         if len(deleted) * len(arrived) <= MAX_PAIRS_COMPARED:
             pairs = [(self._similarity(old, new), old, new) for old in deleted for new in arrived]
@@ -193,7 +205,7 @@ class Changes:
                 if similarity >= 0.5 and new not in origins and old not in origins.values():
                     origins[new] = old
         kept = [change for change in changes if change.new or change.old not in origins.values()]
-        return (*kept, *(FileChange(origins.get(path), path, tracked=False) for path in self.untracked))
+        return (*kept, *(FileChange(origins.get(path), path, tracked=False) for path in untracked))
 
     def _similarity(self, old: str, new: str) -> float:
         after = set(read_start(self._root / new).splitlines()) - {b""}

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ class Project:
         self.git = Git.discover(root)
         if not self.git and (scope.staged or scope.since):
             raise HealError("--staged and --since need a git repository. Name the paths instead, or pass --all.")
-        self.git_changes = Changes(self.git, root, scope.since) if self.git else None
+        self.git_changes = Changes(self.git, root, scope.since, scope.base) if self.git else None
         self.prefix = self.git_changes.prefix if self.git_changes else ""
         """The root's path within its repository, with a final slash."""
         self.other_projects: tuple[str, ...] = ()
@@ -212,6 +212,11 @@ class Project:
             return self.source(path)
         except UnreadableError:
             return None
+
+    @property
+    def edited(self) -> Collection[str]:
+        """The paths that repairs have written, also if they were taken back."""
+        return self._edited.keys()
 
     def was_written(self, source: Source) -> None:
         """For the judge alone: the file on disk now holds `source`."""

@@ -48,7 +48,8 @@ class FaultSearch:
                 with self._runner.clock.running():
                     self._next = next(self._patches, None)
             except OutOfTimeError:
-                self.notes.append("The search ran out of time. Raise --search-time to let it go on.")
+                resume = ", or run `heal fix --resume`," * bool(self._session.checkpoint)
+                self.notes.append(f"The search ran out of time. Raise --search-time{resume} to let it go on.")
             except FlakyTestError:
                 self.notes.append("The tests do not fail in the same way each time, so no edit is suggested.")
             finally:

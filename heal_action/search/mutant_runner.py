@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
 
+import msgspec
+
 from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
 from heal_action.core.records import CommandRun, Edit
 from heal_action.diagnose.context import Context
 from heal_action.execute.fork_server import STARTS, ForkServer, Job, JobResult, Launch, Start
 from heal_action.execute.session import Session
+from heal_action.project.files import digest
 from heal_action.search.function_swap import compiles, edited_functions
 from heal_action.search.mutant import edited_sources
 
@@ -52,6 +55,8 @@ class SearchClock:
         spent = sum(_past_durations(session)) + time.monotonic() - self._since
         seconds = min(session.settings.search_time - spent, session.budget.remaining - self._reserve)
         if seconds <= 0:
+            if session.checkpoint:
+                session.checkpoint.is_unfinished = True
             raise OutOfTimeError
         return seconds
 
@@ -60,7 +65,7 @@ class MutantRunner:
     def __init__(self, context: Context, run: CommandRun) -> None:
         self.session, self.failed_run = context.session, run
         self.clock = SearchClock(self.session, reserve=0 if run.killed else 2 * run.seconds)
-        self._commands, self._failures = context.runner, run.failures
+        self._commands, self._failures, self._fingerprint = context.runner, run.failures, context.fingerprint
         self._servers: dict[Start, ForkServer] = {}
         self._starts = STARTS
         self._durations: dict[str, float] = {}
@@ -166,6 +171,20 @@ class MutantRunner:
         trace: bool = False,
     ) -> JobResult | None:
         """None if the edited code does not compile. With `on_import` the project is imported anew."""
+        checkpoint = self.session.checkpoint
+        # The order of the tests changes as the search learns, and does not change whether all pass.
+        trial = (self._fingerprint, edits, tests and sorted(tests), on_import, long_timeout, trace)
+        key = f"trial {digest(repr(trial).encode(errors='replace'))[:24]}"
+        if checkpoint and key in checkpoint.earlier:
+            return msgspec.convert(checkpoint.earlier[key], JobResult)
+        result = self._run(edits, tests, on_import=on_import, long_timeout=long_timeout, trace=trace)
+        if checkpoint and result and self.session.redact(ids := "\n".join(result.tests)) == ids:
+            checkpoint.store(key, result)
+        return result
+
+    def _run(
+        self, edits: Sequence[Edit], tests: list[str] | None, *, on_import: bool, long_timeout: bool, trace: bool
+    ) -> JobResult | None:
         project = self.session.project
         try:
             edited = edited_sources(project, edits)

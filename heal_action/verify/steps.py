@@ -1,6 +1,6 @@
 """The trials that the judge has accepted, in order. The working tree always holds the last of them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from heal_action.core.evidence import Confidence
 from heal_action.diagnose.diagnosis import Diagnosis
@@ -15,6 +15,7 @@ class Steps:
         self._trials: list[Trial] = []
         self.confirmed = 0
         """How many have passed review. The others are provisional."""
+        self.on_add: Callable[[Sequence[Candidate]], None] = lambda candidates: None
 
     def __len__(self) -> int:
         return len(self._trials)
@@ -50,6 +51,7 @@ class Steps:
 
     def add(self, trial: Trial) -> None:
         self._trials.append(trial)
+        self.on_add(trial.candidates)
 
     def rediagnose(self, diagnosis: Diagnosis) -> None:
         """Replaces the present diagnosis with a fuller one of the same tree."""

@@ -268,3 +268,11 @@ def test_dependabot_may_rebase_over_heals_commit(actions, author, github, open_p
     actions.pull_request(pull, "--deliver=commit", event=event)
 
     assert "[dependabot skip]" in github.git("log", "-1", "--format=%B", "feature")
+
+
+def test_a_weakened_check_is_advice(actions, open_pull):
+    step = actions.pull_request(open_pull({"extra.py": "import os  # noqa\n"}))
+
+    assert step.status == 0
+    assert "a `noqa` was added" in step.summary
+    assert any(line.startswith("::notice file=extra.py,line=1") for line in step.commands)

@@ -34,6 +34,16 @@ def completion(text, finish_reason="stop"):
     return Raw(200, {"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 50}})
 
 
+def calls(*made):
+    """Each is a tool's name and its arguments."""
+    functions = (
+        {"name": name, "arguments": each if isinstance(each, str) else json.dumps(each)} for name, each in made
+    )
+    listed = [{"id": f"c{at}", "type": "function", "function": function} for at, function in enumerate(functions)]
+    choice = {"message": {"role": "assistant", "content": None, "tool_calls": listed}, "finish_reason": "tool_calls"}
+    return Raw(200, {"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 50}})
+
+
 class ScriptedServer(HTTPServer):
     """`answers` are texts or `Raw` responses. The last one is repeated."""
 

@@ -1,19 +1,22 @@
 """Puts the report together, and takes the secrets out of it."""
 
 import time
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from heal_action import __version__
-from heal_action.core.records import CommandRun
+from heal_action.core.records import CommandRun, Finding
 from heal_action.core.redaction import Redactor
 from heal_action.core.report import CommandRecord, FinalStatus, Report, RunRecord
 from heal_action.diagnose import advice as analysis
+from heal_action.diagnose import engines
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.engine.queue import ProposalQueue
 from heal_action.engine.reporting import causes, checks, errors, prevention, repairs
 from heal_action.execute.runner import display
+from heal_action.execute.session import Session
 from heal_action.project import diffs
 from heal_action.project.project import Project
 from heal_action.verify.judge import Judge
@@ -35,7 +38,7 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
     fixes = repairs.records(judge, 0, kept)
     problems = [(finding, errors.remaining(project, finding, final, queue)) for finding in final.blocking]
     classified = [*causes.by_cause(judge, kept, problems), *errors.repaired(steps.between(0, kept), final, queue)]
-    hints = analysis.findings(session, steps.start, final)
+    hints = [*_weakenings(session), *analysis.findings(session, steps.start, final)]
     advice = [errors.remaining(project, finding, final, queue) for finding in hints]
     if len(advice) > MAX_ADVICE:
         session.log.note("diagnose", f"Only the first {MAX_ADVICE} of {len(advice)} pieces of advice are listed.")
@@ -77,6 +80,14 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
         else {},
     )
     return msgspec.convert(_redacted(msgspec.to_builtins(whole), session.redact), Report)
+
+
+def _weakenings(session: Session) -> list[Finding]:
+    if not (session.policy.reviews_change and session.settings.uses("weakening")):
+        return []
+    from heal_action.verify import weakening
+
+    return engines.contained(session, weakening.SOURCE, partial(weakening.findings, session))
 
 
 def _command(before: CommandRun, final: Diagnosis | None) -> CommandRecord:

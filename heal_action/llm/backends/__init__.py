@@ -3,8 +3,11 @@
 They read their endpoints and keys from the environment alone, so that a repository cannot redirect them.
 """
 
+from collections.abc import Sequence
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
 
 from heal_action.core.errors import ToolError
 
@@ -19,12 +22,53 @@ class ModelError(ToolError):
     """The model cannot be asked, and asking again in this run would not help."""
 
 
+class NoToolsError(ModelError):
+    """The model or its server does not take tools."""
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+    @classmethod
+    def of(cls, name: str, arguments: type) -> "Tool":
+        """From a `Struct`, whose docstring says what the tool does."""
+        (_,), parts = msgspec.json.schema_components([arguments], ref_template="{name}")
+        schema = _inlined(parts[arguments.__name__], parts)
+        return cls(name, " ".join(schema.pop("description").split()), schema)
+
+
+def _inlined(schema: Any, parts: dict[str, Any]) -> Any:
+    """Small servers do not follow references."""
+    if not isinstance(schema, dict):
+        return schema
+    inner = parts[schema["$ref"]] if "$ref" in schema else schema
+    return {key: _inlined(value, parts) for key, value in inner.items() if key != "title"}
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+    """As JSON."""
+
+
+class Turn(NamedTuple):
+    reply: "Reply"
+    results: tuple[str, ...]
+    """One for each of its calls, or else one answer to its text."""
+
+
 class Request(NamedTuple):
     rules: str
     text: str
     seconds: float
     dollars: float
     """What is left to spend, for a back end that knows its prices."""
+    tools: Sequence[Tool] = ()
+    turns: Sequence[Turn] = ()
+    """What has followed `text`."""
 
 
 class Reply(NamedTuple):
@@ -34,6 +78,9 @@ class Reply(NamedTuple):
     output_tokens: int = 0
     cost_usd: float | None = None
     refused: bool = False
+    calls: tuple[ToolCall, ...] = ()
+    blocks: object = None
+    """With calls: the reply as it came, for a server that wants it back unchanged."""
 
 
 def complete(spec: str, request: Request) -> Reply:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from heal_action.execute import process
-from heal_action.llm.backends import ModelError, Reply, Request, tokens
+from heal_action.llm.backends import ModelError, NoToolsError, Reply, Request, tokens
 from heal_action.llm.backends.anthropic import INPUT_COUNTS
 from heal_action.project.git import REPOSITORY_VARIABLES
 
@@ -21,6 +21,8 @@ _HIDDEN_VARIABLES = REPOSITORY_VARIABLES | {"GITHUB_TOKEN", "GH_TOKEN", "CLAUDEC
 
 
 def complete(name: str, request: Request) -> Reply:
+    if request.tools:
+        raise NoToolsError
     program = shutil.which("claude")
     if not program:
         raise ModelError("The model is claude-code, but no `claude` is on PATH. Install Claude Code, and log in.")
@@ -29,7 +31,7 @@ def complete(name: str, request: Request) -> Reply:
     variables = {key: value for key, value in os.environ.items() if key not in _HIDDEN_VARIABLES and key[:5] != "HEAL_"}
     # Headless, it would obey the hooks and servers that its folder configures, without asking.
     with tempfile.TemporaryDirectory(prefix="heal-model-", ignore_cleanup_errors=True) as empty:
-        prompt = f"{request.rules}\n\n{request.text}".encode()
+        prompt = "\n\n".join([request.rules, request.text, *(turn.results[0] for turn in request.turns)]).encode()
         done = process.run(argv, Path(empty), variables, process.Limits(request.seconds), stdin=prompt)
     if done.killed:
         raise ModelError("Claude Code did not answer in time. Try again, or choose a quicker model.")

@@ -10,12 +10,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from heal_action.execute import http
-from heal_action.llm.backends import MAX_REPLY_TOKENS, SMALL_REPLY_TOKENS, ModelError
+from heal_action.llm.backends import MAX_REPLY_TOKENS, SMALL_REPLY_TOKENS, ModelError, NoToolsError
 
 MAX_BYTES = 4 * 2**20
 BACKOFF = (1, 4)
 MAX_WAIT = 30
 _ABOUT_THE_LIMIT = rf"max_\w*tokens|{MAX_REPLY_TOKENS}"
+_REFUSALS = (400, 404, 422, 500, 501)
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 
 
@@ -58,6 +59,8 @@ def post(url: str, headers: Mapping[str, str], body: Mapping[str, Any], seconds:
         if status == 200 and answer is not None and not answer.get("error"):
             return answer
         error = StatusError(status, _error_text(answer, data))
+        if "tools" in body and status in _REFUSALS and re.search(r"(?i)\btool|function.call", error.detail):
+            raise NoToolsError
         is_transient = status in _TRANSIENT_STATUSES and not _out_of_credit(status, error.detail)
         raise http.TransientError(error, wait) if is_transient else error
 

@@ -1,56 +1,48 @@
-"""Asks the model for a repair, and again with the judge's objection, up to `max-attempts` times for a failure."""
+"""Lets the model look into a failure and propose repairs. The judge's objection to each goes back to it."""
 
 from collections.abc import Iterator
 
 from heal_action.core.memo import memoize
 from heal_action.execute.session import Session
 from heal_action.llm import excerpts, request
-from heal_action.llm.reply import Answer, UnusableReplyError
+from heal_action.llm.conversation import Conversation
+from heal_action.llm.reply import Answer
 from heal_action.project import diffs
 from heal_action.project.project import is_test
 from heal_action.repair import Basis, Context, Evidence, Finding, Repair, Stage, repairer
 from heal_action.repair.support import prompt
 from heal_action.repair.support.environment import retries
+from heal_action.repair.support.model_tools import Workspace
 
 MAX_QUOTE_LENGTH = 1500
 
 
 @memoize
-def _feedback(session: Session, finding_key: str) -> list[str]:
-    """What became of each call about a finding. It lasts the whole run, as the limit on attempts does."""
-    return []
+def _conversations(session: Session) -> dict[str, Conversation]:
+    """The last one about each finding. The limit on attempts lasts the whole run."""
+    return {}
 
 
 @repairer("model.ask", Stage.MODEL)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     session = context.session
-    earlier = _feedback(session, finding.key)
-    if not _may_ask(earlier, context) or not _provable(finding, context):
+    earlier = _conversations(session).get(finding.key)
+    attempts = earlier.attempts_left if earlier else context.settings.max_attempts
+    if not (attempts and request.available(session) and _provable(finding, context)):
         return
-    shown = excerpts.select(session, prompt.spans(finding, context))
-    if not (editable := [path for path in shown if not is_test(path)]):
+    if not (shown := excerpts.select(session, prompt.spans(finding, context))):
         return
-    task = f"Correct the code in {' or '.join(editable)}, and answer with the edit."
-    description = prompt.describe(finding, context)
-    while _may_ask(earlier, context):
-        instruction = "\n\n".join([description, *filter(None, earlier), task])
-        earlier.append("")
-        try:
-            answer = request.ask(session, instruction, shown)
-        except UnusableReplyError as problem:
-            earlier[-1] = f"An earlier answer of yours was unusable: {problem}."
-            session.log.note("repair", f"The model's answer to {finding.code} was unusable: {problem}.")
-            continue
-        if answer:
-            rejected = len(context.tried(finding))
-            yield _repair(answer, finding, context)
-            # An edit that was tried before is not verified again, so it has no new verdict.
-            verdicts = [attempt.objection for attempt in context.tried(finding)[rejected:]] or ["it was tried before"]
-            earlier[-1] = f"This earlier edit was rejected, because {verdicts[0]}:\n{_quoted(answer, context)}"
-
-
-def _may_ask(earlier: list[str], context: Context) -> bool:
-    return len(earlier) < context.settings.max_attempts and request.available(context.session)
+    editable = " or ".join(path for path in shown if not is_test(path))
+    task = f"Find the cause, which may be in {editable or 'another file'}. Correct it, and answer with the edit."
+    opening = request.opening(session, shown, f"{prompt.describe(finding, context)}\n\n{task}")
+    conversation = Conversation(session, Workspace(finding, context, shown), opening, attempts)
+    _conversations(session)[finding.key] = conversation
+    for answer in conversation.proposals():
+        rejected = len(context.tried(finding))
+        yield _repair(answer, finding, context)
+        # An edit that was tried before is not verified again, so it has no new verdict.
+        verdicts = [attempt.objection for attempt in context.tried(finding)[rejected:]] or ["it was tried before"]
+        conversation.verdict = f"This earlier edit was rejected, because {verdicts[0]}:\n{_quoted(answer, context)}"
 
 
 def _provable(finding: Finding, context: Context) -> bool:
@@ -65,6 +57,6 @@ def _repair(answer: Answer, finding: Finding, context: Context) -> Repair:
 
 
 def _quoted(answer: Answer, context: Context) -> str:
-    sources = map(context.project.source, dict.fromkeys(edit.path for edit in answer.edits))
-    patch = b"".join(diffs.patch(old.path, old.data, old.edited(answer.edits).data, context=0) for old in sources)
+    sources = map(context.project.version, dict.fromkeys(edit.path for edit in answer.edits))
+    patch = b"".join(diffs.patch(old.path, old.content, old.edited(answer.edits).content, context=0) for old in sources)
     return excerpts.fenced(context.session.redact(patch.decode(errors="replace"))[:MAX_QUOTE_LENGTH].rstrip(), "diff")

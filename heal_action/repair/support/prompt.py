@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from heal_action.analysis import syntax_tree
-from heal_action.core.records import Failure, Span
+from heal_action.core.records import Failure, Frame, Span
 from heal_action.llm import excerpts
 from heal_action.project import diffs
 from heal_action.project.project import Project, is_test
@@ -53,7 +53,7 @@ def _places(finding: Finding, context: Context) -> Iterator[tuple[str, int]]:
             changed = project.changed_lines(path)
             starts = sorted(line for line in changed if line - 1 not in changed)
             yield from ((path, line) for line in starts[:MAX_PLACES])
-    yield from ((path, 1) for path in _changed_files(project) if not is_test(path) and _may_be_shown(project, path))
+    yield from ((path, 1) for path in _changed_files(project) if not is_test(path) and may_be_shown(project, path))
 
 
 def _changed_files(project: Project) -> list[str]:
@@ -61,9 +61,9 @@ def _changed_files(project: Project) -> list[str]:
     return sorted(paths, key=lambda path: not path.endswith(".py"))[:MAX_FILES]
 
 
-def _may_be_shown(project: Project, path: str) -> bool:
+def may_be_shown(project: Project, path: str) -> bool:
     """An untracked file that is not code may be anything, such as private notes."""
-    return path.endswith(".py") or any(change.new == path and change.tracked for change in project.changes)
+    return path.endswith(".py") or not project.git_changes or path not in project.git_changes.untracked
 
 
 def _named_in_output(finding: Finding, context: Context) -> list[tuple[str, int]]:
@@ -108,7 +108,7 @@ def describe(finding: Finding, context: Context) -> str:
     failure = [f"{finding.code}: {redact(finding.message)[:MAX_OUTPUT_LENGTH]}", *_trace(finding.failure)]
     sections = {
         "Faults that this project has had before": _past(context),
-        "The author's latest change, whose intent must be kept": _diff(context),
+        "The author's latest change, whose intent must be kept": diff(context),
         f"{what}{place}": "\n".join(failure)[: 2 * MAX_OUTPUT_LENGTH],
         "The end of its output": _output(finding, context),
     }
@@ -125,9 +125,12 @@ def _past(context: Context) -> str:
 def _trace(failure: Failure | None) -> Iterator[str]:
     frames = [frame for frame in failure.frames if frame.in_project][-MAX_FRAMES:] if failure else []
     yield from (f"  in {frame.function}, {frame.path}:{frame.line}" for frame in frames)
-    values = frames[-1].values.items() if frames else ()
-    data = [f"  where {name} = {value.text}" for name, value in values if value.text and value.type not in _CODE]
-    yield from data[:MAX_VALUES]
+    yield from values(frames[-1]) if frames else ()
+
+
+def values(frame: Frame) -> list[str]:
+    data = ((name, value) for name, value in frame.values.items() if value.text and value.type not in _CODE)
+    return [f"  where {name} = {value.text}" for name, value in data][:MAX_VALUES]
 
 
 def _output(finding: Finding, context: Context) -> str:
@@ -137,7 +140,7 @@ def _output(finding: Finding, context: Context) -> str:
     return context.session.redact(run.output.strip())[-MAX_OUTPUT_LENGTH:]
 
 
-def _diff(context: Context) -> str:
+def diff(context: Context) -> str:
     """New files are left out: they are shown as files."""
     project, redact, patches = context.project, context.session.redact, []
     for path in _changed_files(project):

@@ -16,6 +16,7 @@ from heal_action.verify.guards import (
     import_order,
     losses,
     paths,
+    side_effects,
     suppressions,
 )
 from heal_action.verify.guards.revision import Revision
@@ -44,7 +45,7 @@ def _objections(session: Session, candidate: Candidate) -> Iterator[str]:
     for guard in (paths, configuration, expectations):
         for revision in revisions:
             yield from guard.objections(revision)
-    for guard in (suppressions, handlers, hard_coding, import_order, losses):
+    for guard in (suppressions, handlers, hard_coding, import_order, losses, side_effects):
         # What generated code looks like is its generator's business.
         for revision in (revision for revision in revisions if not revision.is_regenerated):
             yield from guard.objections(revision)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from heal_action.project.config_files import MalformedError, parse_ini, parse_toml
+from heal_action.project.source import Source
 from heal_action.verify.guards.revision import Revision
 
 _SETTINGS_FILE = re.compile(
@@ -17,6 +18,7 @@ _CHECKERS = re.compile(
     r"(tool:)?(ruff|mypy|pytest|(based)?pyright|ty|pyrefly|pylint|flake8|pycodestyle|pydocstyle|bandit|black|isort"
     r"|coverage|heal|tox|testenv|nosetests|poe|taskipy|aliases)\b"
 )
+_LEAVES_OUT = re.compile(r"ignore|exclude|disable|deselect|skip|known-failing|omit")
 _PYTEST_HOOKS = re.compile(r"\bdef pytest_\w+|\bcollect_ignore\w*|\bpytest_plugins\b|\bautouse *= *True")
 
 
@@ -25,7 +27,7 @@ def objections(revision: Revision) -> Iterator[str]:
         name = path.rpartition("/")[2]
         if _SETTINGS_FILE.search(path) or (_RECIPE_FILE.search(path) and not revision.candidate.mechanical):
             yield f"{path} configures a checker"
-        elif name in _READERS and _alters_checks(revision, _READERS[name]):
+        elif name in _READERS and _alters_checks(revision.before, revision.after, _READERS[name]):
             yield f"it changes the settings of a checker or test runner in {path}"
         elif name == "conftest.py" and revision.before.tree:
             old, new = (_PYTEST_HOOKS.findall(text) for text in (revision.removed, revision.added))
@@ -33,12 +35,21 @@ def objections(revision: Revision) -> Iterator[str]:
                 yield f"it changes how pytest collects or judges tests in {path}"
 
 
-def _alters_checks(revision: Revision, read: Callable[[str], object]) -> bool:
+def changes_checks(before: Source, after: Source) -> bool:
+    """For an author's change. A new file counts only if it leaves something out, and a comment never does."""
+    name = after.path.rpartition("/")[2]
+    is_about_checks = _SETTINGS_FILE.search(after.path) and not name.endswith((".yml", ".yaml"))
+    if not (is_about_checks or name in _READERS) or not (before.exists or _LEAVES_OUT.search(after.text)):
+        return False
+    return _alters_checks(before, after, _READERS.get(name, lambda text: re.sub(r"(?m)^\s*#.*", "", text).split()))
+
+
+def _alters_checks(before: Source, after: Source, read: Callable[[str], object]) -> bool:
     try:
-        return read(revision.before.text) != read(revision.after.text)
+        return read(before.text) != read(after.text)
     except (ValueError, AttributeError, MalformedError):
         # A file that cannot be read may have its punctuation repaired, and no more.
-        return re.findall(r"\w+", revision.removed) != re.findall(r"\w+", revision.added)
+        return re.findall(r"\w+", before.text) != re.findall(r"\w+", after.text)
 
 
 def _pyproject(text: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from heal_action.analysis.syntax_tree import identifier, own_nodes
+from heal_action.analysis.syntax_tree import identifier, is_docstring, own_nodes
 from heal_action.core.records import Trait
 from heal_action.project.source import Source
 from heal_action.verify.guards.revision import Revision
@@ -19,11 +19,18 @@ _HANDLER = re.compile(r"^[ \t]*except\b|\bsuppress\(|\bcatch *[({]", re.MULTILIN
 class SilentHandler(NamedTuple):
     caught: list[str]
     body: Sequence[ast.stmt]
+    line: int
+    is_empty: bool = True
 
 
 def objections(revision: Revision) -> Iterator[str]:
     if not revision.keeps_meaning and _swallows_more(revision) and not revision.restores:
         yield "it adds a handler that swallows errors"
+
+
+def blind_lines(tree: ast.Module) -> list[int]:
+    """Of the handlers that catch everything or do nothing. An author has good reasons for the others."""
+    return [each.line for each in _silent_handlers(tree) if each.is_empty or _CATCH_ALL.intersection(each.caught)]
 
 
 def _swallows_more(revision: Revision) -> bool:
@@ -49,13 +56,17 @@ def _silent_handlers(tree: ast.Module) -> Iterator[SilentHandler]:
         if isinstance(node, ast.Try | ast.TryStar):
             for handler in node.handlers:
                 if not _fails(handler.body) and not _imports_instead(node, handler):
-                    yield SilentHandler(_caught(handler.type) if handler.type else ["BaseException"], node.body)
+                    caught = _caught(handler.type) if handler.type else ["BaseException"]
+                    is_empty = all(isinstance(each, ast.Pass) or is_docstring(each) for each in handler.body)
+                    yield SilentHandler(caught, node.body, handler.lineno, is_empty)
             if any(isinstance(child, ast.Return) for child in own_nodes(ast.Module(node.finalbody, []))):
-                yield SilentHandler(["BaseException"], node.body)
+                yield SilentHandler(["BaseException"], node.body, node.finalbody[0].lineno)
         elif isinstance(node, ast.With):
             for call in (item.context_expr for item in node.items):
                 if isinstance(call, ast.Call) and identifier(call.func) == "suppress":
-                    yield SilentHandler([name for argument in call.args for name in _caught(argument)], node.body)
+                    yield SilentHandler(
+                        [name for argument in call.args for name in _caught(argument)], node.body, node.lineno
+                    )
 
 
 def _caught(node: ast.expr) -> list[str]:

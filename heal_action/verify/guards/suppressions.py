@@ -14,9 +14,8 @@ _SUPPRESSIONS = {
     "a `type: ignore`": r"#.*(?:type: *ignore|mypy: *[a-z]|(?:pyright|ty|pyrefly): *ignore)|\bno_type_check\b"
     r"|@ts-(?:ignore|nocheck|expect-error)",
     "a filter that hides warnings": r"\b(?:filterwarnings|simplefilter|catch_warnings)\(\s*(?:action *= *)?['\"]ignore",
-    "an exit that reports success": r"(?<![\w])_?exit(?:\((?:0|None)?\)| 0\b)|\bSystemExit(?:\(0?\)|[ \t]*$)"
-    r"|\|\| *true\b|\bset \+e\b",
 }
+_EXITS = r"(?<![\w])_?exit(?:\((?:0|None)?\)| 0\b)|\bSystemExit(?:\(0?\)|[ \t]*$)|\|\| *true\b|\bset \+e\b"
 _SILENCED = re.compile(r"#\s*(?i:noqa)\b(?::\s*([A-Z]+\d+(?:[, ]+[A-Z]+\d+)*))?|#\s*type: *ignore(?:\[([^\]]*)\])?")
 _BARE_SKIP = re.compile(r"^[ \t]*(?:skip|xfail)\(", re.MULTILINE)
 _DETECTS_TESTS = re.compile(
@@ -32,17 +31,22 @@ EVERY_RULE = 1000
 def objections(revision: Revision) -> Iterator[str]:
     if revision.keeps_meaning:
         return
-    # Importing a name that the author already uses silences nothing.
-    old, new = (_IMPORT_LINE.sub("", text) for text in (revision.removed, revision.added))
-    found = [f"it adds {name}" for name, regex in _SUPPRESSIONS.items() if _count(regex, new) > _count(regex, old)]
-    if _rules_silenced(new) > _rules_silenced(old):
-        found.append("it silences more of a checker's rules")
-    if revision.in_tests and len(_BARE_SKIP.findall(new)) > len(_BARE_SKIP.findall(old)):
-        found.append("it adds a skip")
+    found = [f"it adds {name}" for name in silencers(revision.removed, revision.added, in_tests=revision.in_tests)]
+    if _count(_EXITS, revision.added) > _count(_EXITS, revision.removed):
+        found.append("it adds an exit that reports success")
     if _detects_tests(revision):
         found.append("it makes the code behave differently under a test runner")
     if found and not (_changes_code(revision) and revision.restores):
         yield from found
+
+
+def silencers(old: str, new: str, *, in_tests: bool) -> list[str]:
+    """Those of which the `new` text has more."""
+    # Importing a name that the author already uses silences nothing.
+    old, new = (_IMPORT_LINE.sub("", text) for text in (old, new))
+    found = [name for name, regex in _SUPPRESSIONS.items() if _count(regex, new) > _count(regex, old)]
+    found += ["a rule that a checker must ignore"] * (_rules_silenced(new) > _rules_silenced(old))
+    return found + ["a skip"] * (in_tests and len(_BARE_SKIP.findall(new)) > len(_BARE_SKIP.findall(old)))
 
 
 def _count(pattern: str, text: str) -> int:
