@@ -99,7 +99,7 @@ def repairs(
     widest = as_confident if confidence is Confidence.SURE else same_name
     statement = [use for use in widest if locations.is_at(finding, use.source, use.node)]
     groups = [[use for use in widest if use.source is source], statement, own]
-    if finding.failure or context.project.scope.everything:
+    if finding.failure or is_from_upgrade or context.project.scope.everything:
         # The judge may refuse a rewritten call in a test, which must not hold up the rest.
         groups[:0] = [widest, [use for use in widest if use in statement or not use.rewrites_test_call], same_name]
     caveat = "an import may be what is missing" if _is_imported_elsewhere(context, missing) else ""
