@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from heal_action.analysis.call_binding import bind
@@ -31,6 +31,8 @@ class Seen(NamedTuple):
     messages: Sequence[str]
     """Errors and warnings that name it, from runs with either release."""
     has_failed: bool
+    attributes: Collection[str] = ()
+    """Those of the object that lacked it."""
 
 
 def of(session: Session, removal: Removal, seen: Seen) -> Migration:
@@ -90,6 +92,8 @@ def _recommended(session: Session, removal: Removal, old: Api, hint: Hint, code:
     if not is_dotted(code):
         return recommended.as_rule(session, removal, old, hint, code)
     name, new = recommended.successor(session, removal, old, hint, code)
+    if not new and name.removeprefix("self.") in seen.attributes:  # Only the instances have it.
+        new = Api(removal.upgrade.new)
     is_known = old.symbol.kind or old.definition
     if not new or (is_known and old.is_callable != new.is_callable):
         return None

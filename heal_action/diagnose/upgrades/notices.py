@@ -8,7 +8,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, identifier, is_docstring, last_name
 from heal_action.diagnose.upgrades.interfaces import Api
 
-IS_NOTICE = re.compile(r"deprecat|removed|renamed|no longer|instead|\bmoved\b|superseded", re.IGNORECASE)
+IS_NOTICE = re.compile(r"deprecat|removed|renamed|no longer|instead|\bmoved\b|superseded|going away", re.IGNORECASE)
 _WARNS = re.compile(r"warn|deprecat|renam|legacy|moved", re.IGNORECASE)
 _NAMES_THE_SUCCESSOR = re.compile(r"alternative|replacement|new_name|(use_)?instead|successor")
 _CONSTRUCTORS = ("__init__", "__new__", "__init_subclass__")

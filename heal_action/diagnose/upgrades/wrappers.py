@@ -1,4 +1,4 @@
-"""Turns a deprecated function that only calls something else into a rule: its body, with its defaults filled in."""
+"""Turns a deprecated wrapper into a rule: a function's body with its defaults filled in, or a class's base."""
 
 import ast
 import builtins
@@ -27,6 +27,10 @@ class _CannotInlineError(Exception):
 
 def rules(session: Session, name: str, old: Api, new: Release, calls: Sequence[ast.Call]) -> list[Rule]:
     """`name` is dotted, or `self.member`. There is a rule for each way in which `calls` give their arguments."""
+    if old.definition and (base := _only_base(old.definition.node)):
+        public = _public(session, old.release, old.definition, old.definition.node, dotted_name(base))
+        reason = f"In {old.release} `{name}` only adds a warning to `{dotted_name(base)}`."
+        return [Rule(name, public, basis=Basis.SAME_DEFINITION, reason=reason)] if public and notices.about(old) else []
     if not (old.definition and isinstance(old.definition.node, Function) and (body := _body(old.definition.node))):
         return []
     try:
@@ -46,6 +50,19 @@ def pattern_of(name: str, signature: Signature, call: ast.Call) -> tuple[str, se
     at = sum("=" not in each for each in arguments)
     arguments[at:at] = ["*rest"] if bound.extra else []
     return f"{name}({', '.join(arguments)})", {*bound.arguments, *["rest"] * bool(bound.extra)}
+
+
+def _only_base(node: ast.AST) -> ast.expr | None:
+    """Of a class that does nothing but warn, and pass all its arguments on."""
+    if not isinstance(node, ast.ClassDef) or len(node.bases) != 1 or not dotted_name(node.bases[0]) or node.keywords:
+        return None
+    for member in (each for each in node.body if not (is_docstring(each) or isinstance(each, ast.Pass))):
+        if not (isinstance(member, Function) and member.name == "__init__" and (call := _body(member))):
+            return None
+        passed = re.fullmatch(r"super\(.*?\)\.__init__\((.*)\)", ast.unparse(call))
+        if not passed or passed[1] != ast.unparse(member.args).removeprefix("self").lstrip(", "):
+            return None
+    return node.bases[0] if all(_HARMLESS_DECORATOR.search(last_name(each)) for each in node.decorator_list) else None
 
 
 def _body(function: Function) -> ast.expr | None:
@@ -137,7 +154,7 @@ class _Inliner(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         root, _, members = dotted_name(node).partition(".")
         if root and root not in self._own_names:
-            return ast.Name(self._public(root, f".{members}"))
+            return ast.Name(self._public(f"{root}.{members}"))
         is_own = isinstance(node.value, ast.Name) and node.value.id == "self"
         if node.attr.startswith("_") or (is_own and not self._is_kept(node.attr)):
             raise _CannotInlineError
@@ -147,7 +164,7 @@ class _Inliner(ast.NodeTransformer):
         if node.id in self._given or (node.id == "self" and self._old.is_member):
             return node
         if node.id not in self._own_names:
-            return ast.Name(self._public(node.id, ""))
+            return ast.Name(self._public(node.id))
         if node.id not in self._old.defaults:
             raise _CannotInlineError
         default: ast.expr = self.visit(ast.parse(self._old.defaults[node.id], mode="eval").body)
@@ -157,20 +174,21 @@ class _Inliner(ast.NodeTransformer):
     def _own_names(self) -> set[str]:
         return {each.arg for each in ast.walk(self._function.args) if isinstance(each, ast.arg)}
 
-    def _public(self, root: str, members: str) -> str:
-        """The name by which a project can get, from the new release, what the old function calls `root`."""
-        scopes, module = scopes_of(self._definition.source), self._definition.module
-        imported = scopes.lookup_imports(self._function.body[-1], root)
-        if not imported and root in vars(builtins) and root != "super" and not members:
-            return root
-        origins = [each.target for each in imported if each and not each.target.startswith(".")]
-        names = [f"{origin}{members}" for origin in (*origins, f"{module}.{root}")]
-        old = interfaces.describe(self._session, self._old.release, names)
-        options = [
-            each for name in names for each in (*old[name].aliases, *[name] * (name != names[-1] or not origins))
-        ]
-        options = [each for each in options if "._" not in f".{each}"]
-        now = interfaces.describe(self._session, None, options)
-        if not (found := next((each for each in options if now[each].kind and not now[each].warnings), "")):
+    def _public(self, written: str) -> str:
+        if not (name := _public(self._session, self._old.release, self._definition, self._function.body[-1], written)):
             raise _CannotInlineError
-        return found
+        return name
+
+
+def _public(session: Session, old: Release, definition: Definition, place: ast.AST, written: str) -> str:
+    """The name by which a project can get, from the new release, what the old code has `written`. Empty if none."""
+    root = written.partition(".")[0]
+    imported = scopes_of(definition.source).lookup_imports(place, root)
+    if not imported and written in vars(builtins) and written != "super":
+        return written
+    origins = [each.target for each in imported if each and not each.target.startswith(".")]
+    names = [origin + written.removeprefix(root) for origin in origins or [f"{definition.module}.{root}"]]
+    before = interfaces.describe(session, old, names)
+    options = [each for name in names for each in (*before[name].aliases, name) if "._" not in f".{each}"]
+    now = interfaces.describe(session, None, options)
+    return next((each for each in options if now[each].kind and not now[each].warnings), "")

@@ -1,16 +1,19 @@
 """Gathers what the project and its runs show of each removal, and asks what replaces it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from heal_action.analysis.references import qualified_names
 from heal_action.core.memo import memoize
-from heal_action.core.records import RunWarning
+from heal_action.core.records import Command, RunWarning, Value
 from heal_action.diagnose.removals.rules import Rule
 from heal_action.diagnose.upgrades import keywords, migrations, receivers, removals, removed_uses
+from heal_action.diagnose.upgrades.interfaces import older_releases
 from heal_action.diagnose.upgrades.migrations import Migration, Seen
 from heal_action.diagnose.upgrades.removals import POSITIONAL, Removal, Use
 from heal_action.diagnose.upgrades.suspects import upgrades
+from heal_action.execute.releases import Release
 from heal_action.execute.session import Session
 from heal_action.repair import Context, Finding
 from heal_action.repair.support.drift import locations
@@ -79,12 +82,32 @@ def _uses_of_name(context: Context, name: str) -> Iterator[Use]:
 
 @memoize
 def migration(context: Context, removal: Removal, uses: tuple[Use, ...]) -> Migration:
-    word = re.compile(rf"\b{removal.word}\b")
-    errors = [finding.message for finding in context.diagnosis.failures]
-    warned = (*old_warnings(context.session), *(each for run in context.diagnosis.runs for each in run.warnings))
-    messages = [text for text in dict.fromkeys([*errors, *(each.message for each in warned)]) if word.search(text)]
-    seen = Seen([use.call for use in uses if use.call], messages, any(map(word.search, errors)))
-    return (keywords.of if removal.keyword else migrations.of)(context.session, removal, seen)
+    session, failures = context.session, context.diagnosis.failures
+    word, work_out = re.compile(rf"\b{removal.word}\b"), keywords.of if removal.keyword else migrations.of
+    failing = [finding for finding in failures if word.search(finding.message)]
+    owners = (each.failure.owner for each in failing if each.failure and each.failure.owner)
+    seen = Seen([use.call for use in uses if use.call], (), bool(failing), next(owners, Value("")).attributes)
+
+    def by(warnings: Iterable[RunWarning]) -> Migration:
+        texts = dict.fromkeys([*(each.message for each in failing), *(each.message for each in warnings)])
+        return work_out(session, removal, seen._replace(messages=list(filter(word.search, texts))))
+
+    found = by([*old_warnings(session), *(each for run in context.diagnosis.runs for each in run.warnings)])
+    if found.rules or found.quotes or not (failing and (command := failing[0].command) and command.repeatable):
+        return found
+    # A warning may be put together as it is given, so that only a run shows it.
+    for release in islice(older_releases(session, removal.upgrade), 1, None):
+        found = by(_warnings_with(context, command, failing[0].tests, release))
+        if found.rules or found.quotes:
+            break
+    return found
+
+
+@memoize
+def _warnings_with(
+    context: Context, command: Command, tests: tuple[str, ...], release: Release
+) -> Sequence[RunWarning]:
+    return context.runner.run(command, tests or None, overlay=[release.folder]).warnings
 
 
 def has_advice(finding: Finding, context: Context) -> bool:
