@@ -35,7 +35,7 @@ def fix(paths: Sequence[str | os.PathLike[str]], dry_run: bool) -> dict[str, Any
     with _built_in_errors():
         root = settings_file.find_root(Path.cwd())
         settings = _settings(root)
-        settings = replace(settings, dry_run=dry_run or settings.dry_run)
+        settings = replace(settings, dry_run=dry_run or settings.dry_run, format="json")
         result = run.heal(scope, settings, root)
         finish.store(result, settings)
     return msgspec.json.decode(files.as_json(result.report), type=dict[str, Any])

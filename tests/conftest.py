@@ -19,6 +19,11 @@ TOOLS = Path(sys.executable).parent
 NETWORK = ("PIP_", "UV_", "SSL_", "REQUESTS_CA", "CURL_CA", "NODE_EXTRA_CA", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """The tests often wait for a process, so one more worker than cores keeps those busy."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
     """A `PATH` of only what the tests name, so that nothing else on the machine can be run by accident."""

@@ -26,6 +26,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     """Seconds for which someone will wait for the tests, or for a model."""
     tests_everything: bool
     advice: Literal["none", "quick", "all"]
+    shows_all_advice: bool
+    """The terminal leaves some out, and that is not worth working out for it alone."""
     runs_script: bool
     """The job is to make one command work: it is not run without need, and once it passes nothing else counts."""
     in_hook: bool
@@ -57,6 +59,9 @@ class Policy(Struct, frozen=True, kw_only=True):
             time_limit=settings.hook_time if in_commit_hook or for_agent else None,
             tests_everything=mode in (Mode.PUSH_HOOK, Mode.UPGRADE),
             advice="none" if only_repairs else "quick" if in_commit_hook else "all",
+            shows_all_advice=bool(
+                mode is Mode.CI or settings.verbose or settings.format != "text" or settings.report or settings.summary
+            ),
             runs_script=runs_script,
             in_hook=in_hook,
             judges_commit=in_commit_hook or for_agent,

@@ -23,8 +23,7 @@ DEFAULT_INDEX = "https://pypi.org/simple"
 
 def superseded(session: Session, installed: Release, when: datetime) -> str:
     """The version that was the newest then, if the installed one came out later. Empty if that is not known."""
-    # What was installed by then had come out by then.
-    if installed.record.stat().st_mtime <= when.timestamp() or downloads(session).obstacle(installed.name):
+    if downloads(session).obstacle(installed.name):
         return ""
     earlier = {version for version, uploaded in _uploads(session, installed.name) if uploaded <= when}
     with suppress(ValueError):

@@ -3,15 +3,16 @@
 A folder goes first on the import path of a run. The project's environment is never changed.
 """
 
+import math
+import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import PathDistribution
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from packaging.requirements import InvalidRequirement, Requirement
+from typing import TYPE_CHECKING
 
 from heal_action.core.errors import ToolError
 from heal_action.core.memo import memoize
@@ -20,8 +21,14 @@ from heal_action.execute.interpreter import Interpreter, records_in, version_of
 from heal_action.execute.session import Session
 from heal_action.project.config_files import lookup
 from heal_action.project.dependencies import Declarations, applies, normalised
+from heal_action.project.source import read_start
 
-DOWNLOAD_SECONDS = 180
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
+
+DOWNLOAD_SECONDS = 300
+"""For all of a run's downloads, unless `search-time` is more."""
+_MODULE = re.compile(rb"(?m)^(\w+)(?:/[^,\n]*|(?:\.[^/,\n]*)?)\.(?:py|so|pyd),")
 MAX_DEPTH = 6
 """Of dependencies that a download brings along."""
 
@@ -50,13 +57,15 @@ class Release:
     @cached_property
     def modules(self) -> frozenset[str]:
         """The top-level ones."""
-        tops = (
-            path.partition("/")[0].partition(".")[0] for path in self.files if path.endswith((".py", ".so", ".pyd"))
-        )
-        return frozenset(top for top in tops if top.isidentifier() and top not in ("test", "tests", "docs", "bin"))
+        tops = {top.decode() for top in _MODULE.findall(read_start(self.record / "RECORD"))}
+        return frozenset(tops - {"test", "tests", "docs", "bin"})
 
-    def requirements(self, python: tuple[int, int]) -> Iterator[Requirement]:
+    def requirements(self, python: tuple[int, int]) -> Iterator["Requirement"]:
         """Without those of extras."""
+        from importlib.metadata import PathDistribution
+
+        from packaging.requirements import InvalidRequirement, Requirement
+
         for text in PathDistribution(self.record).requires or ():
             with suppress(InvalidRequirement):
                 if applies(requirement := Requirement(text), python):
@@ -88,6 +97,7 @@ class Downloads:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._results: dict[str, Release | None] = {}
+        self._seconds_left = max(DOWNLOAD_SECONDS, session.settings.search_time)
         self.problems: dict[str, str] = {}
         """By distribution: why a release of it could not be had."""
 
@@ -120,8 +130,8 @@ class Downloads:
         if has_own_index or (uv.keys() & {"index", "index-url", "extra-index-url"} and not session.find_tool("uv")):
             return "The project has an index of its own, which pip does not know of."
         release = installed(session).get(name)
-        origin = PathDistribution(release.record).read_text("direct_url.json") if release else None
-        is_local = bool(release and not release.files) or (origin is not None and "archive_info" not in origin)
+        origin = read_start(release.record / "direct_url.json") if release else b""
+        is_local = (release and not release.files) or (origin and b"archive_info" not in origin)
         if is_local or name in map(normalised, lookup(uv, ("sources",), dict)):
             return f"{name} was not installed from an index."
         return ""
@@ -140,9 +150,17 @@ class Downloads:
         arguments = [*requirements, "--no-deps", "--target", str(folder), *self.index_options]
         if not (argv := installers.pip(self._session, arguments).argv):
             raise ToolError("Neither pip nor uv is installed.")
-        quick = {"PIP_NO_COMPILE": "0", "PIP_PREFER_BINARY": "1", "PIP_RETRIES": "1", "UV_COMPILE_BYTECODE": "0"}
+        # pip reads PIP_NO_COMPILE as the value of `--compile`.
+        variables = {"PIP_NO_COMPILE": "0", "PIP_PREFER_BINARY": "1", "PIP_RETRIES": "1", "PIP_USER": "0"}
+        variables["UV_COMPILE_BYTECODE"] = "0"
         doing = f"Downloading {', '.join(requirements)}"
-        tools.run(self._session, argv, quick | {"PIP_USER": "0"}, seconds=DOWNLOAD_SECONDS, doing=doing)
+        if self._seconds_left <= 0:
+            raise ToolError("The time for downloads was used up. Raise --search-time.")
+        started = time.monotonic()
+        try:
+            tools.run(self._session, argv, variables, seconds=math.ceil(self._seconds_left), doing=doing)
+        finally:
+            self._seconds_left -= time.monotonic() - started
 
     def _unmet(self, folder: Path) -> list[str]:
         here = releases_in([folder])

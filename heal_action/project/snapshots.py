@@ -17,7 +17,9 @@ def fingerprint(project: Project) -> str:
     """The same for the same files on the same base, whether repairs or a person made them so."""
     changes = project.git_changes
     paths = (
-        {*(path for change in project.changes for path in change.paths), *project.edited} if changes else project.files
+        {*(path for change in project.changes for path in change.paths), *project.edited}
+        if changes
+        else project.python_files
     )
     parts = [changes.base if changes else ""]
     for path in sorted(paths):

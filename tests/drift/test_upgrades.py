@@ -190,3 +190,14 @@ def test_an_upgraded_checker_reads_every_file_and_is_named(repo, real_packages):
 
     assert (outcome.status, outcome.remaining[0]["path"]) == (1, "app.py"), outcome.output
     assert "It fails with ruff 0.5.0 and works with 0.4.10." in outcome.output
+
+
+def test_a_test_that_depends_on_the_order_is_not_blamed_on_an_upgrade(repo, oven):
+    oven.borrow("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+    repo.write({"test_a.py": "used = []\ndef test_one():\n    used.append(1)\ndef test_two():\n    assert not used\n"})
+    upgraded(repo, oven, code="")
+
+    outcome = repo.heal()
+
+    assert [error["error_type"] for error in outcome.remaining] == ["order_dependent"]
+    assert "works with" not in outcome.output

@@ -29,7 +29,7 @@ def _watched(session: Session) -> dict[Source, list[coverage.Statement]]:
 
 def _changed_statements(session: Session) -> dict[Source, list[coverage.Statement]]:
     project, is_asked_for = session.project, "coverage" in session.settings.engines
-    if project.scope.everything and not is_asked_for:
+    if not is_asked_for and (project.scope.everything or not session.policy.shows_all_advice):
         return {}
     watched = {}
     room = MAX_STATEMENTS

@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
-from packaging.version import InvalidVersion, Version
 
 from heal_action.analysis.call_binding import Signature
 from heal_action.analysis.syntax_tree import Function, default_of, is_property, parameters
@@ -152,6 +151,8 @@ def old_release(session: Session, upgrade: Upgrade) -> Release | None:
 
 def older_releases(session: Session, upgrade: Upgrade) -> Iterator[Release]:
     """The one from before, and then some that lie between the two. They may say more, and each costs a download."""
+    from packaging.version import InvalidVersion, Version
+
     if not (old := old_release(session, upgrade)):
         return
     yield old

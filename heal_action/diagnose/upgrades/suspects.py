@@ -5,9 +5,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
-
 from heal_action.core.memo import memoize
 from heal_action.core.records import CommandRun, Failure
 from heal_action.execute.interpreter import records_in, version_of
@@ -109,21 +106,26 @@ def _in_the_change(session: Session) -> Iterator[Upgrade]:
 
 
 def _declared(session: Session, declared: Declarations | None) -> dict[str, str]:
-    found: dict[str, SpecifierSet] = {}
+    found: dict[str, list[str]] = {}
     for each in (declared or Declarations(session.project)).all:
         if each.applies(session.interpreter.version):
-            found[each.name] = found.get(each.name, SpecifierSet()) & each.requirement.specifier
-    return {name: str(versions) for name, versions in found.items()}
+            found.setdefault(each.name, []).extend(map(str, each.requirement.specifier))
+    return {name: ",".join(sorted(set(clauses))) for name, clauses in found.items()}
 
 
 def _pins(versions: set[str]) -> list[str]:
+    from packaging.version import InvalidVersion, Version
+
     with suppress(InvalidVersion):
         return [f"=={version}" for version in sorted(versions, key=Version)]
     return [""]
 
 
 def _allows(alternatives: Sequence[str], release: Release) -> bool:
-    with suppress(InvalidVersion):
+    from packaging.specifiers import SpecifierSet
+    from packaging.version import Version
+
+    with suppress(ValueError):
         return any(SpecifierSet(each).contains(Version(release.version), prereleases=True) for each in alternatives)
     return True
 
@@ -152,17 +154,23 @@ def _by_date(session: Session, failures: Sequence[Failure]) -> list[Upgrade]:
     others = [each for each in failures if changed.isdisjoint(frame.path for frame in each.frames)]
     if not (project.git and project.git_changes and project.git_changes.base) or (changed and not others):
         return []
-    from heal_action.execute import release_dates
-
-    near = list(dict.fromkeys(release for each in others for release in involved(session, each)))
-    declared = [] if changed else [installed(session).get(each.name) for each in Declarations(project).all]
     places = sorted({project.prefix + each.place.path for each in others if each.place})
     # The last commit may have been red already, but hardly the one that wrote the failing code.
-    for releases, paths in (([*near, *filter(None, declared)], []), (near if places else [], places)):
-        stamp = project.git.query("log", "-1", "--format=%ct", project.git_changes.base, "--", *paths)
-        when = datetime.fromtimestamp(int(stamp or 0), UTC)
-        asked = list(dict.fromkeys(releases))[:MAX_DATES_ASKED] if stamp else []
-        earlier = {release: release_dates.superseded(session, release, when) for release in asked}
-        if any(earlier.values()):
-            return [Upgrade(release, f"=={old}", f"since {when:%Y-%m-%d}") for release, old in earlier.items() if old]
+    for paths in ([], places) if places else ([],):
+        stamp = int(project.git.query("log", "-1", "--format=%ct", project.git_changes.base, "--", *paths) or 0)
+        # What was installed by then had come out by then.
+        later = {name for name, each in installed(session).items() if stamp and each.record.stat().st_mtime > stamp}
+        near = [release.name for each in others for release in involved(session, each)] if later else []
+        declared = [each.name for each in Declarations(project).all] if later and not (changed or paths) else []
+        asked = [installed(session)[name] for name in dict.fromkeys([*near, *declared]) if name in later]
+        if found := list(_released_since(session, asked[:MAX_DATES_ASKED], datetime.fromtimestamp(stamp, UTC))):
+            return found
     return []
+
+
+def _released_since(session: Session, releases: Sequence[Release], when: datetime) -> Iterator[Upgrade]:
+    for release in releases:
+        from heal_action.execute.release_dates import superseded
+
+        if old := superseded(session, release, when):
+            yield Upgrade(release, f"=={old}", f"since {when:%Y-%m-%d}")

@@ -83,7 +83,9 @@ def report(judge: Judge, queue: ProposalQueue, kept: int, stop_reason: str, roun
 
 
 def _weakenings(session: Session) -> list[Finding]:
-    if not (session.policy.reviews_change and session.settings.uses("weakening")):
+    # The change under review does not get to turn its review off.
+    edits_settings = any(change.new in ("heal.toml", "pyproject.toml") for change in session.project.changes)
+    if not session.policy.reviews_change or not (edits_settings or session.settings.uses("weakening")):
         return []
     from heal_action.verify import weakening
 

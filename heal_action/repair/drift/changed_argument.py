@@ -31,12 +31,16 @@ Editor = Callable[[Use], UseEdit | None]
 @repairer("drift.changed-argument", tier=Tier.MESSAGE, mechanical=True)
 def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     failure, source = finding.failure, locations.source_of(finding, context)
-    if not (failure and source and failure.frames) or not (libraries := involved(context.session, failure)):
+    messages = (finding.message, *upgrade_evidence.warnings_at(finding, context))
+    # Each form needs a message that shows a call.
+    if not (failure and source and any(re.search(r"\w\([^)]", each) for each in messages)):
+        return
+    if not (libraries := involved(context.session, failure)):
         return
     upgraded = upgrades(context.session)
     library = next((upgraded[each.name] for each in libraries if each.name in upgraded), Upgrade(libraries[0], "", ""))
     calls = [use for node in locations.nodes_at(finding, source) if (use := Use(source, node)).call]
-    for message in (finding.message, *upgrade_evidence.warnings_at(finding, context)):
+    for message in messages:
         hint = read_hint(message)
         for use in calls:
             is_of_a_library = providing(context.session, use.name) or not isinstance(use.node, ast.Attribute)

@@ -45,7 +45,7 @@ def silencers(old: str, new: str, *, in_tests: bool) -> list[str]:
     # Importing a name that the author already uses silences nothing.
     old, new = (_IMPORT_LINE.sub("", text) for text in (old, new))
     found = [name for name, regex in _SUPPRESSIONS.items() if _count(regex, new) > _count(regex, old)]
-    found += ["a rule that a checker must ignore"] * (_rules_silenced(new) > _rules_silenced(old))
+    found += ["a comment that silences more of a checker's rules"] * (_rules_silenced(new) > _rules_silenced(old))
     return found + ["a skip"] * (in_tests and len(_BARE_SKIP.findall(new)) > len(_BARE_SKIP.findall(old)))
 
 

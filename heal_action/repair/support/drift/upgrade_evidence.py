@@ -29,7 +29,7 @@ def old_warnings(session: Session) -> list[RunWarning]:
 
 def warnings_at(finding: Finding, context: Context) -> list[str]:
     """What the old releases warned of in the finding's statement."""
-    source = locations.source_of(finding, context)
+    source = locations.source_of(finding, context) if old_warnings(context.session) else None
     lines = {node.lineno for node in locations.nodes_at(finding, source)} if source else set()
     texts = {source.line(line) for line in lines} if source else set()
     # Repairs may have moved the lines since.

@@ -1,9 +1,8 @@
 """Finds the fewest packages to take back to their earlier versions, and the first release that breaks."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
-
-from packaging.version import Version
 
 from heal_action.core.records import CommandRun
 from heal_action.diagnose.upgrades.suspects import Upgrade
@@ -84,6 +83,8 @@ class Search:
 
     def _latest_good(self, old: Release, others: list[Release]) -> tuple[Release, str]:
         """Steps down by major versions, then minor ones, then releases. The installer knows the last of each."""
+        from packaging.version import Version
+
         good, bound, bad = old, f"<={old.version}", installed(self._context.session)[old.name].version
         if Version(bad) < Version(old.version):
             return old, f">={old.version}"
@@ -109,13 +110,22 @@ class Search:
         has_succeeded_once = self.run is not None and not self._is_safe_to_repeat
         return self._has_time() and not has_succeeded_once and retries.may_rerun(self._finding, self._context)
 
+    @cached_property
+    def _tests(self) -> set[str] | None:
+        failing = set(self.failed.failures)
+        return failing if self.failed.command.repeatable and failing and "" not in failing else None
+
+    @cached_property
+    def _fails_as_installed(self) -> bool:
+        """A test that is flaky, or that needs the others to fail, would pass with any release."""
+        return not self._tests or not passes(self._context.runner.run(self.failed.command, self._tests), self._finding)
+
     def _works(self, releases: Sequence[Release]) -> bool:
         if not self._may_continue():
             return False
-        command, failing = self.failed.command, set(self.failed.failures)
-        only = failing if command.repeatable and failing and "" not in failing else None
-        run = self._context.runner.run(command, only, overlay=[release.folder for release in releases])
-        if works := passes(run, self._finding):
+        overlay = [release.folder for release in releases]
+        run = self._context.runner.run(self.failed.command, self._tests, overlay=overlay)
+        if works := passes(run, self._finding) and self._fails_as_installed:
             self.run = run
             if not self._is_safe_to_repeat:
                 self._context.session.log.note("repair", "The script ran to its end once, with the earlier release.")
@@ -125,7 +135,7 @@ class Search:
 def passes(run: CommandRun, finding: Finding) -> bool:
     """A file that could not be collected stands for the tests in it."""
     if not finding.tests:
-        return run.ok or (bool(run.tests("passed")) and "" not in run.failures)
+        return run.ok or bool(finding.failure and run.tests("passed") and "" not in run.failures)
     if not run.partial and run.ok:
         return True
     # One of its tests is enough, since the others may have a second fault.
