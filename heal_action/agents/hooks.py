@@ -79,34 +79,19 @@ def stop(event: Event) -> Reply:
 
 def _verdict(event: Event, memory: Memory, report: Report, since: str) -> Reply:
     from heal_action.agents import messages
-    from heal_action.output.messages import headline
     from heal_action.verify.weakening import SOURCE
 
-    def is_new(error: ErrorRecord) -> bool:
-        return _key(error) not in memory.told and memory.returns < MAX_RETURNS
-
     weakened = [each for each in report.advice if each.source == SOURCE and _key(each) not in memory.told]
+    has_news = any(_key(error) not in memory.told for error in report.remaining)
     # A problem that was cured, and comes back later, is news again.
-    has_news = any(map(is_new, report.remaining))
-    memory.told = {key for key in memory.told if key.startswith(SOURCE)} | set(
-        map(_key, [*weakened, *report.remaining])
-    )
-    listing = messages.weakenings(weakened)
-    for_agent = [
-        messages.repairs(report),
-        messages.problems(report, report.remaining if has_news else (), since),
-        f"Your changes weaken the project's checks:\n{listing}\nUndo each, or tell the user why it is right."
-        * bool(listing),
-    ]
-    memory.verdict = "" if report.green else f"heal: {headline(report)} Run `heal --since {since}` to see it."
-    for_user = [
-        memory.verdict or f"heal: {headline(report)}" * bool(report.fixes_applied or report.not_checked),
-        *(check.explanation for check in report.not_checked),
-        f"heal: the agent weakened the project's checks:\n{listing}" * bool(listing),
-    ]
-    text = "\n\n".join(filter(None, for_agent)) if memory.returns < MAX_RETURNS else ""
+    memory.told = {key for key in memory.told if key.startswith(SOURCE)}
+    memory.told.update(map(_key, [*weakened, *report.remaining]))
+    memory.verdict = "" if report.green else messages.verdict(report, since)
+    text = messages.for_agent(report, report.remaining if has_news else (), weakened, since)
+    if memory.returns >= MAX_RETURNS:
+        text = ""
     memory.returns += bool(text)
-    return event.at_stop(text, "\n".join(filter(None, for_user)))
+    return event.at_stop(text, messages.for_user(report, weakened, since))
 
 
 def _key(error: ErrorRecord) -> str:

@@ -11,7 +11,27 @@ MAX_LISTED = 15
 MAX_DIFF_LINES = 12
 
 
-def repairs(report: Report) -> str:
+def for_agent(report: Report, errors: Sequence[ErrorRecord], weakened: Sequence[ErrorRecord], since: str) -> str:
+    parts = [_repairs(report), _problems(report, errors, since)]
+    if weakened:
+        task = "Undo each, or tell the user why it is right."
+        parts.append(f"Your changes weaken the project's checks:\n{_listing(weakened)}\n{task}")
+    return "\n\n".join(filter(None, parts))
+
+
+def for_user(report: Report, weakened: Sequence[ErrorRecord], since: str) -> str:
+    lines = [verdict(report, since)] if report.verdict != "healthy" or report.fixes_applied else []
+    lines += [check.explanation for check in report.not_checked]
+    if weakened:
+        lines.append(f"heal: the agent weakened the project's checks:\n{_listing(weakened)}")
+    return "\n".join(lines)
+
+
+def verdict(report: Report, since: str) -> str:
+    return f"heal: {messages.headline(report)}" + ("" if report.green else f" Run `heal --since {since}` to see it.")
+
+
+def _repairs(report: Report) -> str:
     if not (fixes := [fix for fix in report.fixes_applied if fix.changes]):
         return ""
     paths = sorted({change.path for fix in fixes for change in fix.changes})
@@ -20,7 +40,7 @@ def repairs(report: Report) -> str:
     return "\n".join([head, *_some(lines)])
 
 
-def problems(report: Report, errors: Sequence[ErrorRecord], base: str) -> str:
+def _problems(report: Report, errors: Sequence[ErrorRecord], base: str) -> str:
     if not errors:
         return ""
     parts = ["\n".join(_problem(report, error, base)) for error in errors[:MAX_PROBLEMS]]
@@ -29,7 +49,7 @@ def problems(report: Report, errors: Sequence[ErrorRecord], base: str) -> str:
     return "\n\n".join([head, *parts, *more])
 
 
-def weakenings(found: Sequence[ErrorRecord]) -> str:
+def _listing(found: Sequence[ErrorRecord]) -> str:
     return "\n".join(_some([f"- {messages.place(each)}: {each.message}" for each in found]))
 
 
@@ -48,9 +68,9 @@ def _problem(report: Report, error: ErrorRecord, base: str) -> Iterator[str]:
 
 def _command(report: Report, error: ErrorRecord, base: str) -> str:
     failed = next((each.command for each in report.commands if not (each.after or each.before).ok), "")
-    if error.tests and failed:
-        return f"{failed} {shlex.quote(error.tests[0])}" if "::" in error.tests[0] or "/" in error.tests[0] else failed
-    return failed if error.source == "run" and failed else f"heal --no-run --no-healing --since {base}"
+    if error.tests and ("pytest" in failed or failed.endswith((" unittest", " test"))):
+        return f"{failed} {shlex.quote(error.tests[0])}"
+    return failed if (error.source == "run" or error.tests) and failed else f"heal --no-run --no-healing --since {base}"
 
 
 def _some(items: Sequence[str]) -> list[str]:

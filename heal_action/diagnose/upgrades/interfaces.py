@@ -79,10 +79,9 @@ class Api:
         """By name. A decorator that names a keyword usually turns it into another."""
         if self.signature and keyword in self.signature.keywords:
             return True
-        marks = (
-            (node for each in self.definition.node.decorator_list for node in ast.walk(each)) if self.definition else ()
-        )
-        return any(keyword in (getattr(node, "value", None), getattr(node, "arg", None)) for node in marks)
+        decorators = self.definition.node.decorator_list if self.definition else []
+        parts = (node for each in decorators for node in ast.walk(each))
+        return any(keyword in (getattr(node, "value", None), getattr(node, "arg", None)) for node in parts)
 
 
 @memoize
@@ -96,11 +95,9 @@ def describe(session: Session, release: Release | None, names: Iterable[str]) ->
     known, names = _symbols(session, folder), list(names)
     if fresh := sorted(set(names) - known.keys()):
         known |= dict.fromkeys(fresh, Symbol())
+        python = session.interpreter.with_overlay(_overlay(session, release) if folder else ())
         try:
-            answer = session.interpreter.with_overlay(_overlay(session, release) if folder else ()).ask(
-                "describe_symbol", fresh
-            )
-            known |= msgspec.convert(answer, dict[str, Symbol])
+            known |= msgspec.convert(python.ask("describe_symbol", fresh), dict[str, Symbol])
         except ToolError as error:
             session.not_checked("the upgrade", f"what the project uses could not be looked up: {error}")
     return {name: known[name] for name in names}

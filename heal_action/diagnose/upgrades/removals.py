@@ -106,8 +106,7 @@ def _subjects(session: Session, failure: Failure, use: Use) -> list[Removal]:
     upgrade = upgrade_of(session, use.name)
     if upgrade and interfaces.describe(session, None, [use.name])[use.name].kind:
         return [Removal(upgrade, use.name)]
-    is_of_an_object = isinstance(use.node, ast.Attribute) and not (upgrade and not owner_at(failure, use.node))
-    if isinstance(use.node, ast.Attribute) and is_of_an_object:
+    if isinstance(use.node, ast.Attribute) and (not upgrade or owner_at(failure, use.node)):
         return _as_member(session, failure, use.node)
     return [Removal(upgrade, use.name)] if upgrade else []
 

@@ -60,7 +60,7 @@ def _calls_like(context: Context, subject: Removal, use: Use, edit: Editor) -> l
         uses, doubtful = receivers.divided(context.session, subject, use, lambda other: bool(edit(other)))
         upgrade_evidence.mention(context, doubtful, f"{subject.upgrade.new} refuses this argument of {subject}")
     else:
-        uses = upgrade_evidence.uses_like(context, subject, use)
+        uses, _ = upgrade_evidence.uses_like(context, subject, use)
     return [each for each in uses if each.source in editable and locations.may_run(context, *each)]
 
 

@@ -16,16 +16,18 @@ def propose(finding: Finding, context: Context) -> Iterator[Repair]:
     for removal, use in upgrade_evidence.removals_at(finding, context):
         if not (removal.keyword or removal.is_member):
             continue
-        uses = upgrade_evidence.uses_like(context, removal, use)
+        uses, doubtful = upgrade_evidence.uses_like(context, removal, use)
         rules = upgrade_evidence.migration(context, removal, tuple(uses)).rules
         editable = set(locations.editable_sources(context, [removal.word]))
         wanted = (each for each in uses if each.source in editable and locations.may_run(context, *each))
         edited = {each: edit for each in wanted if (edit := _edit(context, each, rules))}
         if use in edited:
+            change = f"{removal.upgrade.new} does not have {removal}"
+            upgrade_evidence.mention(context, doubtful, change)
             kind, is_guess = _is_dictionary(use, removal.keyword), edited[use].evidence.doubt
             alike = [edited[each] for each in edited if not is_guess or _is_dictionary(each, removal.keyword) == kind]
             for group in dict.fromkeys([tuple(alike), (edited[use],)]):
-                yield combine(context, group, f"{removal.upgrade.new} does not have {removal}.")
+                yield combine(context, group, f"{change}.")
 
 
 def _edit(context: Context, use: Use, rules: Sequence[Rule]) -> UseEdit | None:

@@ -52,8 +52,8 @@ def removals_at(finding: Finding, context: Context) -> list[tuple[Removal, Use]]
     return [(removal, use) for removal, use in found if finding.failure or removal.word == finding.name]
 
 
-def uses_like(context: Context, removal: Removal, use: Use) -> list[Use]:
-    """All that surely need the same change. Those that only may are reported as not checked."""
+def uses_like(context: Context, removal: Removal, use: Use) -> tuple[list[Use], list[Use]]:
+    """Those that surely need the same change, and those that only may."""
 
     def is_affected(other: Use) -> bool:
         if not (removal.keyword and use.call):
@@ -63,13 +63,12 @@ def uses_like(context: Context, removal: Removal, use: Use) -> list[Use]:
         return any(each.arg == removal.keyword for each in (other.call.keywords if other.call else ()))
 
     if not removal.is_member:
-        return list(filter(is_affected, _uses_of_name(context, removal.name)))
-    sure, doubtful = receivers.divided(context.session, removal, use, is_affected)
-    mention(context, doubtful, f"{removal.upgrade.new} does not have {removal}")
-    return sure
+        return list(filter(is_affected, _uses_of_name(context, removal.name))), []
+    return receivers.divided(context.session, removal, use, is_affected)
 
 
 def mention(context: Context, doubtful: Sequence[Use], change: str) -> None:
+    """Uses that a repair leaves alone keep the verdict from being healthy."""
     if places := ", ".join(f"{source.path}:{node.lineno}" for source, node in doubtful[:MAX_PLACES]):
         cause = f"{change}, and nothing shows whose object is used at {places}"
         context.session.not_checked("the upgrade", cause, "Look at it, or annotate the object's type.")
