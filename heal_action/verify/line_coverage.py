@@ -60,6 +60,7 @@ def _written_statements(candidate: Candidate, spans: Sequence[Span], tree: Tree)
     for span, edit in zip(spans, candidate.repair.edits, strict=True):
         # Dead code that a refactoring removed leaves no line to run.
         has_lines = edit.text.strip() or Trait.REFACTORING not in candidate.traits
-        if has_lines and tree[span.path].exists and tree[span.path].is_python:
+        is_tested_code = tree[span.path].is_python and span.path.rpartition("/")[2] != "setup.py"
+        if has_lines and tree[span.path].exists and is_tested_code:
             first, last = statement_lines(tree[span.path], span.first)
             yield Span(span.path, first, max(last, span.last))
