@@ -189,6 +189,21 @@ def test_a_result_kept_on_an_object_counts_only_for_its_readers(repo):
     assert check(repo) == (4, {"test_remembered"})  # Three that ask for the size, and the one that starts a process.
 
 
+def test_what_describes_the_package_runs_only_the_tests_that_read_it(repo):
+    versioned = "import shop\n\ndef test_version():\n    assert shop.__version__ == '1'\n"
+    project = "[project]\nversion = '1'\n[tool.pytest.ini_options]\nxfail_strict = true\n"
+    tests = {"test_shop.py": versioned + "\ndef test_price():\n    assert shop.price()\n", "pyproject.toml": project}
+    tests |= {"uv.lock": "version = 1\n", "scripts/build.py": "print(1)\n"}
+    repo.commit({**tests, "shop.py": "__version__ = '1'\n\ndef price():\n    return 1\n"})
+    assert check(repo, "--all") == (2, set())
+
+    edit(repo, "shop.py", "'1'", "'2'")
+    repo.write({"pyproject.toml": project.replace("'1'", "'2'"), "uv.lock": "", "scripts/release.py": "print(2)\n"})
+    assert check(repo) == (1, {"test_version"})
+    edit(repo, "pyproject.toml", "true", "false")
+    assert "2 of 2 tests; pyproject.toml changed" in repo.heal().output
+
+
 def test_unittest_is_selected_too(repo):
     repo.commit(UNITTEST)
     check(repo, "--all")

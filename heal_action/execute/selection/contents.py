@@ -13,10 +13,13 @@ from msgspec import Struct
 from heal_action.execute.interpreter import Interpreter
 from heal_action.execute.selection import store
 from heal_action.execute.selection.outline import Outline, outline
+from heal_action.project.config_files import MalformedError, read_toml
 from heal_action.project.files import digest
 from heal_action.project.project import Project
 from heal_action.project.source import MAX_FILE_BYTES
 
+TOOL_SETTINGS = ":tool"
+"""After the path of a pyproject.toml: its `[tool]` table. The rest takes effect only once it is installed."""
 _BY_PRODUCTS = re.compile(
     r"(^|/)(__pycache__|\.\w+_cache|\.hypothesis|\.coverage(\.[^/]*)?|self_heal_report.json)(/|$)"
 )
@@ -40,7 +43,14 @@ class Contents:
     def snapshot(self, others: Iterable[str] = ()) -> dict[str, str]:
         """The digests of the project's files and of `others`. One that does not exist is left out."""
         own = (path for path in self._project.files if not _BY_PRODUCTS.search(path))
-        return {path: found for path in {*own, ".env", *others} if (found := self.digest(path))}
+        digests = {path: found for path in {*own, ".env", *others} if (found := self.digest(path))}
+        described = [path for path in digests if path.rpartition("/")[2] == "pyproject.toml"]
+        return digests | {path + TOOL_SETTINGS: self._tool_settings(path) or digests[path] for path in described}
+
+    def _tool_settings(self, path: str) -> str:
+        with suppress(MalformedError):
+            return digest(ascii(read_toml(self._project.root / path).get("tool")).encode())
+        return ""
 
     def digest(self, path: str) -> str:
         file = f"{self._project.root}/{path}"

@@ -6,17 +6,19 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 
+from heal_action.execute.selection.contents import TOOL_SETTINGS
 from heal_action.execute.selection.outline import MODULE, Outline, Statement, mentions
 from heal_action.execute.selection.store import ANYTHING, WHOLE_FILE, Map, Part, bits
 from heal_action.project.project import is_test
 
 _TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
-_CONFIGURATION = re.compile(r"(^|/)(conftest\.py|pyproject\.toml|\.env|\.?pytest\.toml|[^/]*\.(cfg|ini|lock))$")
+_CONFIGURATION = re.compile(r"(^|/)(conftest\.py|pyproject\.toml:tool|\.env|\.?pytest\.toml|[^/]*\.(cfg|ini))$")
 _FOR_PEOPLE_OR_TOOLS = re.compile(
     r"\.(mdx?|rst)$|^(docs?|\.github|\.devcontainer|\.vscode)/|(^|/)(LICEN[SC]E|AUTHORS|CHANGE|NOTICE)[^/]*$"
     r"|(^|/)(\.git[a-z]+|\.[\w-]+(ignore|rc)|\.editorconfig|\.mailmap|CODEOWNERS|MANIFEST\.in|heal\.toml)$"
     r"|(^|/)(\.pre-commit-config|\.readthedocs|\.gitlab-ci|\.?codecov|mkdocs|(docker-)?compose[\w.-]*)\.ya?ml$"
     r"|(^|/)([\w-]+\.)?Dockerfile[^/]*$|(^|/)(requirements([^/]*|/[^/]*)\.(txt|in)|package(-lock)?\.json)$"
+    r"|(^|/)(pyproject\.toml|(uv|poetry|pdm|Pipfile)\.lock)$"
 )
 """What is installed counts, and not the list of it."""
 _READ_BY_PYTHON = re.compile(r"\.(html|s?css|m?[jt]sx?|vue|svg|sh|pyi)$")
@@ -45,10 +47,10 @@ class Impact:
             self.parts.add((path, WHOLE_FILE))
             before, after = old.files.get(path), files.get(path)
             if _CONFIGURATION.search(path):
-                self._all(f"{path} changed")
+                self._all(f"{path.removesuffix(TOOL_SETTINGS)} changed")
             if not path.endswith(".py"):
                 self._data(path, is_edit=bool(before and after))
-            elif not ((before and after) or self._is_test_module(path)):
+            elif not ((before and after) or self._is_test_module(path) or self._is_apart(path)):
                 self._all(f"{path} {'is new' if after else 'is gone'}")
             else:
                 self._code(path, earlier_outline(before) if before else Outline(), exists=bool(after))
@@ -65,6 +67,14 @@ class Impact:
 
     def _is_test_module(self, path: str) -> bool:
         return bool(_TEST_MODULE.search(path)) or (path in self._test_files and is_test(path))
+
+    def _is_apart(self, path: str) -> bool:
+        """Whether no test loaded anything from its top folder, and no loaded code names that folder or the file."""
+        folder = path.partition("/")[0]
+        loaded = [each for each in self._known if each.endswith(".py")]
+        words = "".join(self._outlines[each].words for each in loaded if each in self._outlines)
+        is_used = any(each.partition("/")[0] == folder for each in loaded) or _names_any(words, (folder, _stem(path)))
+        return folder != path and not (is_used or is_test(path))
 
     def _data(self, path: str, *, is_edit: bool) -> None:
         is_inert = not is_test(path) and (

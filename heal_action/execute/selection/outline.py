@@ -16,6 +16,7 @@ from heal_action.execute.selection.caching import Function, caching_functions, f
 MODULE = "<module>"
 _WORD = re.compile(r"[^\W\d]\w*")
 _PLAIN_DECORATOR = re.compile(r"(\w+\.)?(staticmethod|classmethod|property|setter|overload|override|contextmanager)")
+_DESCRIBES_MODULE = re.compile(r"__(version|build|title|author|copyright|license)__")
 
 Role = Literal["function", "method", "import", "text", "binding", "effect"]
 
@@ -103,6 +104,8 @@ class _Reader:
                 yield from _imports(node)
             elif not owner and node is body[0] and _is_text(node):
                 yield Statement("text", "__doc__", _summary(text)[0], "")
+            elif not owner and (name := _described(node)):
+                yield Statement("text", name, _summary(text)[0], "")
             elif not _is_for_type_checkers(node):
                 yield Statement("binding" if owner or _only_binds(node) else "effect", "", *_summary(text))
 
@@ -130,6 +133,14 @@ def _imports(node: ast.Import | ast.ImportFrom) -> Iterator[Statement]:
 
 def _is_text(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
+
+
+def _described(node: ast.stmt) -> str:
+    """`__version__` and its like. Unlike other constants, no framework looks for these."""
+    match node:
+        case ast.Assign([ast.Name(name)], ast.Constant()) if _DESCRIBES_MODULE.fullmatch(name):
+            return name
+    return ""
 
 
 def _is_for_type_checkers(node: ast.stmt) -> bool:

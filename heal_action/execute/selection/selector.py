@@ -10,7 +10,7 @@ from heal_action import __version__
 from heal_action.core.records import Command, CommandRun, Span
 from heal_action.execute.probe_client import Observation
 from heal_action.execute.selection import order, store
-from heal_action.execute.selection.contents import Contents, environment_digest
+from heal_action.execute.selection.contents import TOOL_SETTINGS, Contents, environment_digest
 from heal_action.execute.selection.impact import Impact
 from heal_action.execute.selection.outline import MODULE, Outline
 from heal_action.execute.selection.store import WHOLE_FILE, Map, Part, Test, bits, packed
@@ -86,7 +86,13 @@ class Selector:
     def _by_map(self, choice: Choice, watch: Sequence[Span]) -> Choice:
         old, own = choice.base, set(self._session.project.files)
         # Another map's tests may have read files outside the project that this one's did not.
-        known = {".env", *own, *old.files, *(path for path, _ in old.parts)}
+        known = {
+            ".env",
+            *own,
+            *(path + TOOL_SETTINGS for path in own if path.endswith(".toml")),
+            *old.files,
+            *(path for path, _ in old.parts),
+        }
         files = {path: content for path, content in choice.files.items() if path in known}
         impact = Impact(old, files, choice.outlines, self._contents.earlier_outline)
         watched = {(span.path, each.name_at(span.first)) for span in watch if (each := choice.outlines.get(span.path))}
