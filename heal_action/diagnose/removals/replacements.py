@@ -88,8 +88,10 @@ def full_name(session: Session, old: str, written: str, hint: Hint, *, or_module
     """
     module, _, last = old.rpartition(".")
     around = [f"{outer}.{written}" for outer in (prefixes(module) if module else ())]
-    forms = [*[f"{written}.{last}"] * or_module, *[written] * ("." in written), *around, f"builtins.{written}"]
-    forms += [f"{each}.{last}" for each in around if or_module]
+    inside = [f"{each}.{last}" for each in (written, *around) if or_module]
+    # A name that already ends like the old one is the thing itself, even if it has a member of that name too.
+    first = 0 if written.endswith(f".{last}") else 1
+    forms = [*inside[:first], *[written] * ("." in written), *around, f"builtins.{written}", *inside[first:]]
     candidates = [each for each in forms if each != old and _may_look_up(session, each, old, hint)]
     lookups.prefetch(session, candidates)
     existing = (each for each in candidates if lookups.exists(session, each))
