@@ -125,11 +125,13 @@ def test_changed_lines_that_no_test_reaches_cost_no_second_run(repo):
     repo.commit({"a.py": old, "test_a.py": "import a\n\n\ndef test_a():\n    assert a.sign(1) == 1\n"})
     new = "def sign(n):\n    if n < 0:\n        print(n)\n        return -1\n    return 1\n\n\n"
     repo.write({"a.py": f"{old}{new}if __name__ == '__main__':\n    sign(1)\n"})
-    outcome = repo.heal("fix")
+    outcome = repo.heal("fix", "--verbose")
     assert [(item["line"], item["message"]) for item in outcome.report["advice"]] == [
         (7, "No test reaches lines 7 to 8")
     ]
     assert (repo.runs[-1] / "logs" / "execute.log").read_text().count("[run]") == 1
+    repo.write({"a.py": f"{old}{new}"})
+    assert repo.heal("fix").report["advice"] == []  # The hint would not be shown, so nothing is traced.
 
 
 def test_own_patterns(repo):
