@@ -46,6 +46,8 @@ def isolated_environment(monkeypatch, tmp_path_factory, programs):
         if not name.upper().startswith((*NETWORK, "PYTEST_CURRENT", "SYSTEMROOT", "TMP")):
             monkeypatch.delenv(name)
     variables = {"HOME": home, "PATH": f"{TOOLS}{os.pathsep}{programs}", "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": 1}
+    # pytest can crash while it tidies a temporary folder that another pytest is using.
+    variables["PYTEST_DEBUG_TEMPROOT"] = home
     # The plugins of this project's own test run would only slow the projects under test.
     for name, value in {**variables, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}.items():
         monkeypatch.setenv(name, str(value))

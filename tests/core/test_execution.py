@@ -57,8 +57,9 @@ def test_a_failure_is_seen_as_a_debugger_would_see_it(repo, command):
 
     outcome = repo.heal("--no-healing", "--run", command)
 
+    found = [(error["error_type"], error["path"], error["line"]) for error in outcome.remaining]
+    assert found == [("ZeroDivisionError", "a.py", 2)], outcome.output
     (error,) = outcome.remaining
-    assert (error["error_type"], error["path"], error["line"]) == ("ZeroDivisionError", "a.py", 2)
     assert "people = 0" in error["traceback"]
     assert error["tests"][0].endswith("test_none")
     assert passed(outcome) == 1
