@@ -8,9 +8,10 @@ from typing import NamedTuple
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.module_paths import Layout, child
 from heal_action.analysis.scopes import scopes_of
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.project.source import Source
 
-_DYNAMIC_NAMES = re.compile(
+_DYNAMIC_NAMES = lazy_regex(
     r"\bglobals\(\)|(?<!\*)(?<!% )\b(?:locals|vars)\(\)|sys\.modules\b|\bexec\(|__path__"
     r"|global_enum|_convert_\(|^[\w.]+\(.*\b__name__\b|\bf_globals\b",
     re.MULTILINE,

@@ -6,24 +6,25 @@ from collections.abc import Iterator
 
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import dotted_name, enclosing, identifier, is_type_checking, last_name
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.project.source import Source
 
-_EXPECTS_ERRORS = re.compile(r"raises|suppress|xfail", re.IGNORECASE)
-_LOOKUP_ERRORS = re.compile(r"\b(Base)?Exception\b|(Import|ModuleNotFound|Attribute|Name|Type)Error")
-_SILENCED = re.compile(r"#.*(type: *ignore|noqa(?!:)|no-member)")
+_EXPECTS_ERRORS = lazy_regex(r"raises|suppress|xfail", re.IGNORECASE)
+_LOOKUP_ERRORS = lazy_regex(r"\b(Base)?Exception\b|(Import|ModuleNotFound|Attribute|Name|Type)Error")
+_SILENCED = lazy_regex(r"#.*(type: *ignore|noqa(?!:)|no-member)")
 VersionGuard = tuple[ast.AST, str]
 """The node that makes the test, and which of its branches is meant."""
 
-_VERSION_TEST = re.compile(
+_VERSION_TEST = lazy_regex(
     r"(?<!con)(?<!in)(?<!re)(?<!di)(?<!sub)version|(?<![a-z])(py(thon)?_?\d|pypy|jython|legacy)"
     r"|\b_?sys\.platform|\b_?os\.name\b|TYPE_CHECKING|\bfind_spec\("
     r"|\bis (not )?bytes\b|\bbytes (is|==|!=)|_(lt|le|gt|ge)_?\d|(?-i:\bHA(S|VE)_)",
     re.IGNORECASE,
 )
-_CHANGED_METHOD = re.compile(r"assert|iter|view|func_|im_|has_key|is_?[Aa]live|tobytes|tostring|read_?f|(apply)?map$")
+_CHANGED_METHOD = lazy_regex(r"assert|iter|view|func_|im_|has_key|is_?[Aa]live|tobytes|tostring|read_?f|(apply)?map$")
 _FEATURE_TESTS = ("hasattr", "getattr", "dir")
-_MISSING_NAME_ERROR = re.compile(r"\b(Import|ModuleNotFound|Attribute|Name)Error\b")
-_OLD_VERSION_FILE = re.compile(r"(?<![a-z])(py|python|compat)_?2\d?(?!\d)", re.IGNORECASE)
+_MISSING_NAME_ERROR = lazy_regex(r"\b(Import|ModuleNotFound|Attribute|Name)Error\b")
+_OLD_VERSION_FILE = lazy_regex(r"(?<![a-z])(py|python|compat)_?2\d?(?!\d)", re.IGNORECASE)
 
 
 def is_guarded(source: Source, node: ast.AST) -> bool:

@@ -11,6 +11,7 @@ from heal_action.analysis.imports import origin
 from heal_action.analysis.module_paths import child, folders_above, stem_of
 from heal_action.analysis.scopes import Bindings, scopes_of
 from heal_action.analysis.syntax_tree import Function, decorators, last_name
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
 from heal_action.project.source import Source
 
@@ -18,7 +19,7 @@ MAX_DEPTH = 10
 _LITERALS = (ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple, ast.ListComp, ast.DictComp, ast.SetComp)
 _ADD_NO_MEMBERS = {"object", "ABC", "Generic", "Protocol", "ABCMeta", "dataclass", "total_ordering", "final"}
 _ADD_NO_MEMBERS |= {"define", "frozen", "mutable", "s", "attrs", "unique"}  # Of attrs and enum.
-_DYNAMIC_MEMBERS = re.compile(r"__getattr(ibute)?__|setattr(__)?\(|__dict__|\bvars\(|__class__ *=[^=]")
+_DYNAMIC_MEMBERS = lazy_regex(r"__getattr(ibute)?__|setattr(__)?\(|__dict__|\bvars\(|__class__ *=[^=]")
 
 
 class Module(Struct, frozen=True):

@@ -19,15 +19,16 @@ from heal_action.analysis.inference import Module, Symbol, Symbols
 from heal_action.analysis.module_paths import child, folders_above, stem_of
 from heal_action.analysis.scopes import Scopes, scopes_of
 from heal_action.analysis.syntax_tree import last_name
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
 from heal_action.core.records import Edit
 from heal_action.project.source import Source
 
-DOTTED = re.compile(r"[^\W\d]\w*(?:[.:][^\W\d]\w*)+")
+DOTTED = lazy_regex(r"[^\W\d]\w*(?:[.:][^\W\d]\w*)+")
 _TAKE_OBJECT_AND_NAME = {"getattr", "setattr", "hasattr", "delattr", "object", "spy"}
 _TAKE_DOTTED_NAME = {"patch", "setattr", "delattr", "import_module", "__import__"}
-_PLAIN_MODULE = re.compile(r"([\w.]+)")
-_FROM_MODULE = re.compile(r"from[\s\\]*(.+?)[\s\\]*\bimport\b", re.DOTALL)
+_PLAIN_MODULE = lazy_regex(r"([\w.]+)")
+_FROM_MODULE = lazy_regex(r"from[\s\\]*(.+?)[\s\\]*\bimport\b", re.DOTALL)
 
 Wanted = Callable[[str, int], bool]
 """Selects references by their name and line, before the costly work of resolving them."""

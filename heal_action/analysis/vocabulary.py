@@ -13,13 +13,14 @@ from pathlib import Path
 
 from heal_action.analysis.codebase import codebase_of
 from heal_action.analysis.spelling import forms, words
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
 from heal_action.execute.session import Session
 
 MAX_LIBRARY_BYTES = 150 * 1024 * 1024
 MAX_SCANS_WITHOUT_INDEX = 20
-_IMPORTED = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
-_DECLARED = re.compile(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
+_IMPORTED = lazy_regex(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_DECLARED = lazy_regex(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
 _LETTERS_ONLY = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
 _ALWAYS_PRESENT = {"builtins", "typing", "types", "io", "collections", "re", "pathlib", "datetime"}
 """Their objects turn up in code that never imports them."""

@@ -47,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Syntax trees are millions of objects that live for the whole run; looking for garbage among them is wasted.
         gc.set_threshold(200_000, 20, 50)
         atexit.register(gc.freeze)
+        sys.setswitchinterval(0.001)  # A thread that only starts a process must not wait long for its turn.
     try:
         return _dispatch(words)
     except HealError as error:

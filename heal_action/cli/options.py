@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from heal_action.core.records import Family
 from heal_action.core.settings import Mode, Settings
-from heal_action.diagnose import engines
 from heal_action.project import settings_file
 
 _PATHS = ("report", "summary", "knowledge", "junit")
@@ -49,6 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     flag("run", "a command that must pass (repeatable; default: the tests)", action="append", metavar="COMMAND")
     flag("no-run", "static checks only: run no tests or other project code")
+    flag("no-cache", "run every check and test, also those that have passed on the same files")
     flag("python", "the project's interpreter (default: found automatically)", metavar="EXE")
     flag("junit", "start from these JUnit XML results instead of a first test run", metavar="FILE")
     flag("only", f"only these repair families: {', '.join(get_args(Family))}", type=_families, metavar="A,B")
@@ -66,6 +66,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("search-time", "seconds for trying small edits against the tests (default: 120)", type=_seconds, metavar="S")
     flag("max-time", "seconds for the whole run (default: 1800)", type=_limit, metavar="S")
     flag("timeout", "seconds for one command", type=_limit, metavar="S")
+    flag("jobs", "checks and trials that may run at once (default: all cores)", type=_count, metavar="N")
     flag("report", "also write the JSON report here", metavar="FILE")
     flag("summary", "also write the Markdown summary here, above earlier ones", metavar="FILE")
     flag("knowledge", "keep a section on this project's common errors in this Markdown file", metavar="FILE")
@@ -85,5 +86,8 @@ def load(arguments: argparse.Namespace, mode: Mode = Mode.FIX, root: Path | None
     file = settings_file.locate(root)
     settings = replace(settings_file.load(file), **flags, mode=mode)
     settings_file.check(settings, "the command line")
-    engines.validate(settings, file.name)
+    if settings.engines:
+        from heal_action.diagnose import engines
+
+        engines.validate(settings, file.name)
     return root, settings

@@ -25,6 +25,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     time_limit: float | None
     """Seconds for which someone will wait for the tests, or for a model."""
     tests_everything: bool
+    reuses_results: bool
+    """Whether a check that passed on the same files, tools and environment counts as passed."""
     advice: Literal["none", "quick", "all"]
     shows_all_advice: bool
     """The terminal leaves some out, and that is not worth working out for it alone."""
@@ -58,6 +60,7 @@ class Policy(Struct, frozen=True, kw_only=True):
             max_retries=min(settings.max_attempts, 1) if in_hook or settings.dry_run else settings.max_attempts,
             time_limit=settings.hook_time if in_commit_hook or for_agent else None,
             tests_everything=mode in (Mode.PUSH_HOOK, Mode.UPGRADE),
+            reuses_results=mode in (Mode.FIX, Mode.COMMIT_HOOK, Mode.AGENT),
             advice="none" if only_repairs else "quick" if in_commit_hook else "all",
             shows_all_advice=bool(
                 mode is Mode.CI or settings.verbose or settings.format != "text" or settings.report or settings.summary

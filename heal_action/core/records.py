@@ -175,6 +175,8 @@ class CommandRun(Struct, frozen=True):
     """heal stopped it for want of time, so `ok` means only that nothing had failed."""
     left: frozenset[str] = frozenset()
     """The tests that a cut run did not get to."""
+    cached: bool = False
+    """It is an earlier run's result, so all its tests are `unaffected`."""
 
     def tests(self, outcome: Outcome) -> set[str]:
         return {test for test, actual in self.outcomes.items() if actual == outcome}

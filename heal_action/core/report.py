@@ -10,6 +10,8 @@ SCHEMA = 1
 FinalStatus = Literal["success", "failed_max_attempts", "failed_unfixable"]
 Verdict = Literal["healthy", "broken", "not checked"]
 TESTS = "tests"
+TEST_TIME, PEAK_MEMORY = "Test time", "Peak memory"
+"""Names of metrics."""
 
 
 class Proof(Struct, frozen=True):
@@ -89,6 +91,8 @@ class CommandRecord(Struct, frozen=True):
     before: RunRecord
     after: RunRecord | None = None
     """None when no repair stayed."""
+    cached: bool = False
+    """It passed earlier on the same files, and was not run again."""
 
 
 class CheckRecord(Struct, frozen=True):
@@ -102,6 +106,8 @@ class CheckRecord(Struct, frozen=True):
     cure: str = ""
     project: str = ""
     """In a monorepo, the folder of the member that it belongs to."""
+    cached: bool = False
+    """It passed earlier on the same files, tools and environment, and was not run again."""
 
     @property
     def label(self) -> str:

@@ -89,6 +89,7 @@ class Settings(Table, frozen=True):
     run: tuple[str, ...] = ()
     checks: tuple[str | CheckSetting, ...] = ()
     no_run: bool = False
+    no_cache: bool = False
     python: str = ""
     known_failing: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()
@@ -119,6 +120,8 @@ class Settings(Table, frozen=True):
     max_time: Seconds = 1800
     timeout: Seconds | None = None
     hook_time: Seconds = 30
+    jobs: Count = 0
+    """How many things may run at once; 0 for as many as the machine has cores."""
     max_memory: Annotated[int, Meta(gt=0)] | None = None
     """In megabytes. Unset, analysers and trial runs get 2,048 and the user's own command has no limit."""
 

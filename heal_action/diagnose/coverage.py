@@ -52,7 +52,7 @@ def _runs_code(node: ast.AST) -> bool:
 class Coverage:
     def __init__(self, watched: Mapping[Source, Sequence[Statement]], runs: Sequence[CommandRun]) -> None:
         self._watched = {source.path: (source, found) for source, found in watched.items()}
-        tested = [run for run in runs if run.outcomes or not run.command.discovered]
+        tested = [run for run in runs if run.outcomes or run.cached or not run.command.discovered]
         self.conclusive = any(run.reached is not None for run in tested) and all(
             run.ok and not (run.partial or run.cut) and (run.reached is not None or not run.outcomes) for run in runs
         )

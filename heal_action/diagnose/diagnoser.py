@@ -1,15 +1,17 @@
 """Diagnoses the tree as it stands: the static checks and the commands, side by side."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Command, CommandRun, Finding, Span
+from heal_action.core.threads import Background
 from heal_action.diagnose import advice, failures, upgrades
 from heal_action.diagnose.attribution import forgotten_files
 from heal_action.diagnose.diagnosis import Diagnosis
-from heal_action.diagnose.static import Background, StaticAnalysis
+from heal_action.diagnose.static import StaticAnalysis
 from heal_action.execute.runner import CannotRunError, Runner
 from heal_action.execute.session import Session
 from heal_action.execute.suitability import why_syntax_is_unknown
@@ -19,10 +21,11 @@ _IN_ANY_VERSION = (Kind.MERGE_CONFLICT, Kind.UNDECODABLE_FILE)
 
 class Diagnoser:
     def __init__(self, session: Session, runner: Runner) -> None:
-        self._session = session
+        self.session = session
         self.runner = runner
         runner.importing = self._importing
         self._analysis = StaticAnalysis(session)
+        self._beside = Background(self._checked_beside_the_commands)
         self._forgotten: list[Finding] = []
         """Files that the commit leaves out. No edit changes that."""
         self._has_upgrades = False
@@ -30,29 +33,55 @@ class Diagnoser:
     def _importing(self) -> set[str]:
         from heal_action.analysis.import_graph import import_graph
 
-        touched = self._session.project.touched
-        return import_graph(self._session).reaching(path for path in touched if path.endswith(".py"))
+        touched = self.session.project.touched
+        return import_graph(self.session).reaching(path for path in touched if path.endswith(".py"))
 
     def first(self) -> Diagnosis:
-        session = self._session
+        session = self.session
         session.log.doing("diagnose", "check", f"Checking {len(session.project.checked)} files")
         if session.policy.runs_script:
             runs = self._first_runs()
             self._has_upgrades = not all(run.ok for run in runs) and upgrades.identify(session, runs)
             return self.diagnosis([] if all(run.ok for run in runs) else self.static(), runs)
-        static = Background(self._checked)
-        runs = self._first_runs()
-        if session.policy.needs_tracked_files and session.settings.wants("environment"):
+        # The checks would slow the start of the commands, which take longest.
+        self.runner.on_start = self.begin_checks
+        try:
+            runs = self._first_runs()
+        finally:
+            self.runner.on_start = tuple
+        static, self._beside = self._beside.result(), Background(self._checked_beside_the_commands)
+        if self._needs_tracked_files:
             self._forgotten = forgotten_files.findings(session, self.runner, runs)
         self._has_upgrades = upgrades.identify(session, runs)
-        return self.diagnosis([*static.result(), *self._project_wide()], runs)
+        return self.diagnosis([*static, *self._project_wide()], runs)
+
+    def begin_checks(self) -> None:
+        """Starts the static part of `first`, unless only one thing may run at a time."""
+        if self.session.settings.jobs != 1:
+            self._beside.begin()
+
+    @property
+    def _needs_tracked_files(self) -> bool:
+        return self.session.policy.needs_tracked_files and self.session.settings.wants("environment")
+
+    def _checked_beside_the_commands(self) -> list[Finding]:
+        session = self.session
+        if session.settings.jobs:
+            return self._checked(jobs=max(session.settings.jobs - 1, 1))
+        later = [advice.prepare, *[forgotten_files.left_out] * self._needs_tracked_files]
+        preparations = [Background(partial(prepare, session)).begin() for prepare in later]
+        found = self._checked()
+        for preparation in preparations:
+            preparation.result()
+        return found
 
     def _first_runs(self) -> list[CommandRun]:
         runs = []
-        watch = advice.watch(self._session) if self.runner.commands else []
+        watch = advice.watch(self.session) if self.runner.commands else []
         for command in self.runner.commands:
             try:
-                runs.append(self._given(command) or self._without_excused(self.runner.run(command, watch=watch)))
+                known = self._given(command) or self.runner.earlier_run(command, watch)
+                runs.append(known or self._without_excused(self.runner.run(command, watch=watch)))
             except CannotRunError:
                 break
             if runs[-1].cut:
@@ -64,26 +93,26 @@ class Diagnoser:
             return run
         from heal_action.diagnose.attribution import excuses
 
-        return excuses.without_excused(self._session, self.runner, run)
+        return excuses.without_excused(self.session, self.runner, run)
 
     def _given(self, command: Command) -> CommandRun | None:
-        if not self._session.settings.junit:
+        if not self.session.settings.junit:
             return None
         from heal_action.execute.junit import first_run
 
-        return first_run(self._session, self.runner, command)
+        return first_run(self.session, self.runner, command)
 
     def static(self, edited: Collection[str] = ()) -> list[Finding]:
         return [*self._checked(edited), *self._project_wide()]
 
     def _project_wide(self) -> list[Finding]:
-        return [*self._forgotten, *(upgrades.findings(self._session) if self._has_upgrades else ())]
+        return [*self._forgotten, *(upgrades.findings(self.session) if self._has_upgrades else ())]
 
-    def _checked(self, edited: Collection[str] = ()) -> list[Finding]:
-        found = self._analysis.findings(edited)
+    def _checked(self, edited: Collection[str] = (), jobs: int = 0) -> list[Finding]:
+        found = self._analysis.findings(edited, jobs)
         unknown = [finding for finding in found if finding.is_syntax_error and finding.kind not in _IN_ANY_VERSION]
-        if unknown and (cause := why_syntax_is_unknown(self._session)):
-            self._session.not_checked("syntax", cause, "Activate the project's environment, or pass --python.")
+        if unknown and (cause := why_syntax_is_unknown(self.session)):
+            self.session.not_checked("syntax", cause, "Activate the project's environment, or pass --python.")
             return [finding for finding in found if finding not in unknown]
         return found
 
@@ -105,16 +134,16 @@ class Diagnoser:
             try:
                 run = _with_unseen_failures(self.runner.run(before.command, tests, watch, trial=trial), before)
             except CannotRunError:
-                if not (runs and before.ok and self._session.policy.time_limit):
+                if not (runs and before.ok and self.session.policy.time_limit):
                     raise
                 run = CommandRun(before.command, 0, True, cut=True)  # What the commands before it showed still holds.
             runs.append(_completed(run, before, tests or ()) if run.partial else run)
         return runs
 
     def diagnosis(self, static: Sequence[Finding], runs: Sequence[CommandRun]) -> Diagnosis:
-        if self._session.policy.runs_script and all(run.ok for run in runs):
+        if self.session.policy.runs_script and all(run.ok for run in runs):
             static = []  # The script has done its work, and another repair would run it again.
-        return Diagnosis(static, runs, [finding for run in runs for finding in failures.findings(self._session, run)])
+        return Diagnosis(static, runs, [finding for run in runs for finding in failures.findings(self.session, run)])
 
 
 def _completed(run: CommandRun, before: CommandRun, asked: Collection[str]) -> CommandRun:

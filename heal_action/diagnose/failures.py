@@ -1,6 +1,5 @@
 """Turns a command's run into findings: one for each distinct way in which it failed."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from heal_action.core.errors import HealError
 from heal_action.core.kinds import Kind
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.records import CommandRun, Failure, Family, Finding, Severity
 from heal_action.diagnose import exception_kinds
 from heal_action.diagnose.checkers import Invocation, discover
@@ -21,7 +21,7 @@ WARNING_SOURCE = "warning"
 LAST_LINES = 5
 IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 NAME_ERRORS = ("NameError", "AttributeError", *IMPORT_ERRORS)
-_LAUNCHERS = re.compile(r"python[\d.]*|uvx?|poetry|pdm|hatch|pipenv|run|-.*")
+_LAUNCHERS = lazy_regex(r"python[\d.]*|uvx?|poetry|pdm|hatch|pipenv|run|-.*")
 
 
 def findings(session: Session, run: CommandRun) -> list[Finding]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from heal_action.core.errors import ToolError
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
 from heal_action.diagnose.declared import Checker, is_implied, version_ranges
 from heal_action.execute.session import Session, own_tool
@@ -20,8 +21,8 @@ from heal_action.project.dependencies import normalised
 from heal_action.project.files import digest
 
 INSTALL_SECONDS = 180
-_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:\[[\w, .-]*])?\s*((?:[<>~=!]=?=?\s*[\w.*+!]+\s*,?\s*)*)(;.*)?")
-_PLUGIN = re.compile(r"flake8-|pep8-naming|pydoclint|darglint|wemake")
+_REQUIREMENT = lazy_regex(r"([A-Za-z0-9][\w.-]*)\s*(?:\[[\w, .-]*])?\s*((?:[<>~=!]=?=?\s*[\w.*+!]+\s*,?\s*)*)(;.*)?")
+_PLUGIN = lazy_regex(r"flake8-|pep8-naming|pydoclint|darglint|wemake")
 _INSTALLING = threading.Lock()
 
 

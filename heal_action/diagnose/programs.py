@@ -43,6 +43,8 @@ class Program(NamedTuple):
         for name in ("RUFF_OUTPUT_FILE", "FORCE_COLOR", "CLICOLOR_FORCE", "MYPY_FORCE_COLOR"):
             variables.pop(name, None)
         limits = process.Limits(seconds, session.memory_limit, TOOL_OUTPUT_LIMIT)
+        import_path = session.interpreter.import_path if self.checker.reads == "packages" else ()
+        session.results.depends_on(programs=argv[:1], import_path=import_path)
         done = process.run(argv, self.folder, variables, limits, stdin=stdin)
         if done.killed:
             session.budget.check()

@@ -1,76 +1,51 @@
 """Runs the static checks side by side, and keeps only what the change introduced."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
 from heal_action.core.errors import UnreadableError
 from heal_action.core.kinds import Kind
 from heal_action.core.records import Finding, Severity
-from heal_action.diagnose import baseline, engines, provided_names
-from heal_action.diagnose.checkers import Check, compiler, discover
+from heal_action.core.threads import side_by_side
+from heal_action.diagnose import baseline, checkers, engines, provided_names
+from heal_action.diagnose.checkers import Check, compiler
+from heal_action.execute.cache import checks as cached
 from heal_action.execute.session import Session
 from heal_action.project import not_source
 from heal_action.project.checks import plan_of
 from heal_action.project.source import Source
 
-T = TypeVar("T")
-
-
-class Background(threading.Thread, Generic[T]):
-    """A call on a thread of its own. `concurrent.futures` would add `logging` to the hook's imports."""
-
-    def __init__(self, call: Callable[[], T]) -> None:
-        super().__init__(daemon=True)
-        self._call = call
-        self._outcome: list[T] = []
-        self._error: BaseException | None = None
-        self.start()
-
-    def run(self) -> None:
-        try:
-            self._outcome.append(self._call())
-        except BaseException as error:
-            self._error = error
-
-    def result(self) -> T:
-        self.join()
-        if self._error:
-            raise self._error
-        return self._outcome[0]
+_STARTED_FIRST = ("compiler", "mypy", "ruff")
+"""Their programs run on most commits, and can work while the other checkers are imported."""
+MIN_THREADS = 3
+"""Most of a check's time is spent waiting for its program."""
 
 
 class StaticAnalysis:
     def __init__(self, session: Session) -> None:
         self._session = session
-        settings = session.settings
-        engines.validate(settings)
-        # Every repair must compile, so the compiler runs whatever the settings say.
-        self._checks = [
-            check
-            for check in discover()
-            if check.name == "compiler" or (settings.uses(check.name) and any(map(settings.wants, check.families)))
-        ]
+        engines.validate(session.settings)
         self._cache: dict[tuple[Check, object], list[Finding]] = {}
         """By check, and by the version of a file or of all the files that it was given."""
         self._edited_others: tuple[Source | None, ...] = ()
         """Templates and packaging files, which a check of the whole project may read."""
+        self._equivalents: dict[str, Callable[[str], Collection[str]]] = {}
         self._unreadable: dict[str, Finding | None] = {}
 
-    def findings(self, edited: Collection[str] = ()) -> list[Finding]:
+    def findings(self, edited: Collection[str] = (), jobs: int = 0) -> list[Finding]:
         """For the files in scope, and any that repairs have `edited`."""
-        project = self._session.project
+        session, project = self._session, self._session.project
         self._edited_others = tuple(project.readable(path) for path in edited if not path.endswith(".py"))
         sources = [source for path in dict.fromkeys([*project.checked, *edited]) if (source := self._read(path))]
-        workers = [
-            Background(partial(self._run_check, check, sources + self._left_out(check, edited)))
-            for check in self._checks
-        ]
-        found = [finding for worker in workers for finding in worker.result()]
+        paths = sorted({*project.touched, *edited}), sorted(source.path for source in sources)
+        names = sorted(checkers.module_names(), key=lambda name: name not in _STARTED_FIRST)
+        runs = {name: partial(self._run_if_wanted, name, sources, edited) for name in names}
+        calls = [partial(cached.findings, session, f"check {name}", paths, run) for name, run in runs.items()]
+        results = side_by_side(calls, jobs or session.settings.jobs or max(session.jobs, MIN_THREADS))
+        found = [finding for _, each in sorted(zip(names, results, strict=True)) for finding in each]
         found += filter(None, self._unreadable.values())
         broken = {finding.path for finding in found if finding.source == "compiler"}
         found = [finding for finding in found if finding.source == "compiler" or finding.path not in broken]
@@ -91,8 +66,7 @@ class StaticAnalysis:
 
     def _without_repeats(self, findings: list[Finding]) -> list[Finding]:
         """A fault that several checkers report is listed once."""
-        equivalents = {check.name: check.equivalent_codes for check in self._checks if check.equivalent_codes}
-        by_rule = defaultdict(list)
+        equivalents, by_rule = self._equivalents, defaultdict(list)
         for finding in findings:
             by_rule[finding.path, finding.line, finding.code].append(finding)
 
@@ -115,6 +89,15 @@ class StaticAnalysis:
                 self._session.not_checked("static checks", str(error))
             return None
         return source if source.is_python else None
+
+    def _run_if_wanted(self, module_name: str, sources: list[Source], edited: Collection[str]) -> list[Finding]:
+        """Every repair must compile, so the compiler runs whatever the settings say."""
+        check, settings = checkers.load(module_name), self._session.settings
+        if check.name != "compiler" and not (settings.uses(check.name) and any(map(settings.wants, check.families))):
+            return []
+        if check.equivalent_codes:
+            self._equivalents[check.name] = check.equivalent_codes
+        return self._run_check(check, sources + self._left_out(check, edited))
 
     def _run_check(self, check: Check, sources: list[Source]) -> list[Finding]:
         def work() -> list[Finding]:

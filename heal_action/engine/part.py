@@ -5,6 +5,9 @@ from typing import NamedTuple
 from heal_action.core.settings import Settings
 from heal_action.project.project import Project
 
+MIN_HOOK_SECONDS = 1
+"""For each part, however long the others took."""
+
 
 class Part(NamedTuple):
     project: Project

@@ -12,6 +12,7 @@ from heal_action.core.records import Command
 from heal_action.core.report import Report
 from heal_action.core.settings import Mode, Scope, Settings
 from heal_action.engine import run
+from heal_action.engine.result import Result
 from heal_action.execute import command_line, launch
 from heal_action.execute.session import Session
 from heal_action.project import settings_file
@@ -20,7 +21,7 @@ from heal_action.state import healing_log
 from heal_action.state.folder import State, locked
 
 
-def heal_script(words: Sequence[str], settings: Settings, root: Path) -> run.Result:
+def heal_script(words: Sequence[str], settings: Settings, root: Path) -> Result:
     """`words` are a script, by its path or configured name, and its arguments; or `--` and a command."""
     if settings.no_run:
         raise HealError("`heal run` cannot keep to --no-run. Use `heal fix --no-run`.")

@@ -12,14 +12,13 @@ from heal_action.core.settings import Scope, Settings
 from heal_action.diagnose import test_plan
 from heal_action.diagnose.upgrades.requested import requested
 from heal_action.engine import run
+from heal_action.engine.result import Result
 from heal_action.execute.releases import Release, downloads, installed
 from heal_action.execute.session import Session
 from heal_action.project.dependencies import PYPROJECT, Declarations, normalised
 
 
-def upgrade(
-    packages: Sequence[str], settings: Settings, root: Path, progress: Callable[[str], None] | None
-) -> run.Result:
+def upgrade(packages: Sequence[str], settings: Settings, root: Path, progress: Callable[[str], None] | None) -> Result:
     return run.heal(Scope(), settings, root, plan=partial(_plan, list(map(_parsed, packages))), progress=progress)
 
 

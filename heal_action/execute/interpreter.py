@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -47,6 +46,8 @@ class Interpreter:
     def with_overlay(self, folders: Sequence[Path]) -> "Interpreter":
         if not folders:
             return self
+        from copy import copy
+
         other = copy(self)
         for cache in ("_facts", "_memo"):
             vars(other).pop(cache, None)
@@ -96,6 +97,11 @@ class Interpreter:
     @property
     def import_path(self) -> list[Path]:
         return [Path(folder) for folder in self._facts["path"]]
+
+    @property
+    def known_import_path(self) -> list[Path]:
+        """Empty if nothing has needed to know it."""
+        return self.import_path if "_facts" in vars(self) else []
 
     @property
     def is_virtual(self) -> bool:

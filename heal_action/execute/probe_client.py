@@ -2,7 +2,6 @@
 
 import marshal
 import os
-import re
 import sys
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -13,14 +12,16 @@ from typing import Any
 
 import msgspec
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
 from heal_action.core.records import Failure, Frame, Outcome, RunWarning, Span
 from heal_action.execute import tracebacks
+from heal_action.execute.cache.accesses import Accesses
 from heal_action.execute.interpreter import PROBE
 from heal_action.project.project import Project
 
 STALL_SECONDS = 60
-_STACK_LINE = re.compile(r'File "(.+)", line (\d+) in (.+)')
+_STACK_LINE = lazy_regex(r'File "(.+)", line (\d+) in (.+)')
 
 
 def prepare(folder: Path, root: Path, request: Mapping[str, object], variables: Mapping[str, str]) -> dict[str, str]:
@@ -58,6 +59,7 @@ class Observation:
         self.seconds: dict[str, float] = {}
         self.used: dict[str, set[str]] = {}
         """By test, as `probe/usage.py` writes it; what all tests share is under ""."""
+        self.accesses = Accesses()
         self._offsets: dict[Path, int] = {}
         self._kinds: set[str] = set()
         self._reached: set[Span] = set()
@@ -112,6 +114,10 @@ class Observation:
             elif kind == "used":
                 self.used.setdefault(fields[0], set()).update(map(sys.intern, filter(None, fields[1].split("\0"))))
                 self.seconds[fields[0]] = self.seconds.get(fields[0], 0) + fields[2]
+            elif kind == "process":
+                self.accesses.process_starts(*fields)
+            elif kind == "accesses":
+                self.accesses.process_ends(*fields)
             elif kind == "crash":
                 self.failures[""] = self.with_project_paths(msgspec.convert(fields[0], Failure))
             elif kind == "warning":

@@ -109,6 +109,7 @@ def run(
     *,
     stdin: bytes | None = None,
     echo: tuple[IO[str], IO[str]] | None = None,
+    on_start: Callable[[], object] = tuple,
 ) -> Finished:
     """Raises `ToolError` if it cannot start. `echo` gets its two streams as they come."""
     started = time.monotonic()
@@ -120,6 +121,7 @@ def run(
     try:
         for thread in (waiter, out, err):
             thread.start()
+        on_start()
         killed, peak = _watch(child.pid, waiter, limits, started)
         if killed == "time" and sys.platform != "win32":
             _signal_group(child, signal.SIGURG)  # The probe answers with its stack; anything else ignores it.

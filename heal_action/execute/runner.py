@@ -14,15 +14,16 @@ from heal_action.core.errors import StopError
 from heal_action.core.memo import memoize
 from heal_action.core.records import Command, CommandRun, Failure, Span
 from heal_action.core.settings import Script
-from heal_action.execute import process, results, script_criteria, unrunnable
+from heal_action.execute import process, script_criteria, unrunnable
+from heal_action.execute.cache import commands as cached
 from heal_action.execute.command_line import split
-from heal_action.execute.deadline import Deadline
-from heal_action.execute.probe_client import Observation
+from heal_action.execute.isolation import Isolation
 from heal_action.execute.session import Session, own_tool
 from heal_action.execute.tally import Tally
 from heal_action.project.files import drop_stale_bytecode
 
 if TYPE_CHECKING:
+    from heal_action.execute.probe_client import Observation
     from heal_action.execute.selection.selector import Selector
 
 RERUN_FACTOR = 10
@@ -53,15 +54,31 @@ class Runner:
         """Time limits that override every other, for a retry with more time."""
         self.importing: Callable[[], Collection[str]] = tuple
         """Gives the files whose imports lead to the change. It only orders tests."""
+        self.on_start: Callable[[], object] = tuple
+        """Called as each command starts, for work that should not hold it up."""
         self._started: set[Command] = set()
         self._set_up: set[Command] = set()
         self._measured: dict[Command, float] = {}
-        self._tally = Tally(session)
+        self._tally, self._isolation = Tally(session), Isolation(session.project)
         self.hook_time = session.policy.time_limit
         """What is left of the commit hook's seconds."""
         for change in session.project.changes if commands else ():
             if change.new and change.new.endswith(".py"):
                 drop_stale_bytecode(session.project.root / change.new)
+
+    @property
+    def is_isolated(self) -> bool:
+        """Whether its commands may run beside another project's."""
+        return all(map(self._isolation.holds_for, self.commands))
+
+    def earlier_run(self, command: Command, watch: Sequence[Span]) -> CommandRun | None:
+        """One that passed on the same files, tools and environment."""
+        if not (found := cached.find(self._session, command, watch)):
+            return None
+        self._started.add(command)
+        self._session.log.write("execute", "cached", f"{display(command)} passed earlier on the same files")
+        self._tally.add(*found, "", {})
+        return found[0]
 
     def run(
         self,
@@ -90,16 +107,24 @@ class Runner:
                 run = CommandRun(command, 0, True, unaffected=choice.unaffected)
                 self._tally.add(run, len(choice.base.tests), "", {})
                 return run
-            request |= selector.request(choice, self.importing, records=not trial)
+            request |= selector.request(choice, self.importing, learns=not trial)
+        is_whole = only is None and not overlay
+        request["accesses"] = self._isolation.is_wanted or (is_whole and cached.is_cacheable(self._session, command))
         run, seen = self._observe(command, only, watch, request, trial=trial, overlay=overlay)
         if run.cut and not (is_first and run.failures):  # A failure that was seen is reported, whatever the time.
             self._session.budget.check()
-        if "usage" in request or watch:
+        if "usage" in request or request["accesses"] or watch:
             run = self._without_the_probes_failures(run)
+        self._isolation.learn(run, seen.accesses)
+        if not (run.ok or overlay):
+            self._session.results.command_failed()
+        elif is_whole and not (run.cut or (selector and selector.has_unknown_inputs)):
+            self._session.results.depends_on(programs=self.resolved(command)[:1])
+            cached.add(self._session, run, watch, seen.accesses, len(seen.collected))
         run, reasons = unrunnable.excused(self._session, run) if command.discovered else (run, {})
         if selector and choice and not trial:
             selector.learn(choice, seen, run)
-        if only is None and not overlay and (command.discovered or run.cut):
+        if is_whole and (command.discovered or run.cut or command in self._tally):
             self._tally.add(run, len(seen.collected), choice.reason if choice else "", reasons)
         if run.cut and not (run.outcomes or run.failures):
             raise CannotRunError
@@ -142,8 +167,12 @@ class Runner:
         *,
         trial: bool = False,
         overlay: Sequence[Path] = (),
-    ) -> tuple[CommandRun, Observation]:
+    ) -> "tuple[CommandRun, Observation]":
         from tempfile import TemporaryDirectory
+
+        from heal_action.execute import results
+        from heal_action.execute.deadline import Deadline
+        from heal_action.execute.probe_client import Observation
 
         session = self._session
         session.log.doing("execute", "run", f"Running {display(command)}")
@@ -165,6 +194,7 @@ class Runner:
                 seen.environment(self.environment(command, overlay)),
                 replace(limits, stalled=deadline.is_over) if deadline else limits,
                 echo=echo if command.streamed else None,
+                on_start=self.on_start,
             )
             stopped = bool(deadline and deadline.has_asked) or not session.budget.remaining
             if self.hook_time is not None:
@@ -235,7 +265,7 @@ class Runner:
             seconds = UNMEASURED_TRIAL_LIMIT
         return min(filter(None, (seconds, self.hook_time, session.budget.remaining)), default=0)
 
-    def _limits(self, command: Command, observation: Observation, *, trial: bool) -> process.Limits:
+    def _limits(self, command: Command, observation: "Observation", *, trial: bool) -> process.Limits:
         settings = self._session.settings
         memory = self._session.memory_limit if trial or settings.max_memory else None
         configured = self.limits.get(command) or command.timeout or settings.timeout

@@ -91,6 +91,7 @@ class Scratch:
         engine = session.settings.engines.get(name)
         seconds = (engine and engine.timeout) or session.policy.time_limit or session.budget.remaining / 2
         limits = process.Limits(min(seconds, session.budget.remaining))
+        session.results.depends_on(programs=argv[:1])
         done = process.run(argv, self.root / folder, self.variables(variables), limits)
         if done.killed:
             session.budget.check()

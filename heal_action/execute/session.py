@@ -3,8 +3,10 @@
 import os
 import shutil
 import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,7 @@ from heal_action.core.redaction import Redactor
 from heal_action.core.report import CheckRecord, Metric, ModelUsage
 from heal_action.core.settings import Settings
 from heal_action.execute import process
+from heal_action.execute.cache.results import ResultCache
 from heal_action.execute.interpreter import Interpreter
 from heal_action.execute.log import RunLog
 from heal_action.project.dotenv import dotenv_texts
@@ -67,20 +70,42 @@ class Session:
             self.redact.learn_dotenv(text)
         self.log = RunLog(folder, self.redact, verbose=settings.verbose, progress=progress)
         self.interpreter = Interpreter(project.root, settings)
+        self.results = ResultCache(project, settings, self.policy, self.interpreter)
         self.metrics: list[Metric] = []
         self.model_usage: ModelUsage | None = None
         self.checkpoint: Checkpoint | None = None
         """Set once there is something to repair, in a run that can be resumed."""
         self.checks: dict[tuple[str, str], CheckRecord] = {}
+        self._thread = threading.local()
 
-    def ran(self, check: str, detail: str = "") -> None:
-        self.checks[check, ""] = CheckRecord(check, True, detail)
+    def ran(self, check: str, detail: str = "", *, cached: bool = False) -> None:
+        self._record((check, ""), CheckRecord(check, True, detail, cached=cached))
 
     def not_checked(self, check: str, cause: str, cure: str = "") -> None:
         """Records that all or part of a check did not run, so that the verdict cannot be healthy."""
         if (check, cause) not in self.checks:
             self.log.write("diagnose", "not checked", f"{check}: {cause} {cure}", "WARNING")
-        self.checks[check, cause] = CheckRecord(check, False, cause, cure)
+        self._record((check, cause), CheckRecord(check, False, cause, cure))
+
+    def _record(self, key: tuple[str, str], record: CheckRecord) -> None:
+        self.checks[key] = record
+        if hasattr(self._thread, "records"):
+            self._thread.records.add(record)
+
+    @contextmanager
+    def recording(self, records: set[CheckRecord]) -> Iterator[None]:
+        """Adds to `records` what this thread says has run or not run."""
+        self._thread.records = records
+        try:
+            yield
+        finally:
+            del self._thread.records
+
+    @property
+    def jobs(self) -> int:
+        """How many things may keep a core busy at once."""
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return self.settings.jobs or cores
 
     @property
     def memory_limit(self) -> int:
@@ -99,6 +124,7 @@ class Session:
         limits = process.Limits(seconds, self.memory_limit, TOOL_OUTPUT_LIMIT)
         # RUFF_OUTPUT_FILE would divert ruff's answer.
         variables = {name: value for name, value in self.interpreter.environment.items() if name != "RUFF_OUTPUT_FILE"}
+        self.results.depends_on(programs=argv[:1])
         done = process.run(argv, self.project.root, variables, limits, stdin=stdin)
         if done.killed:
             self.budget.check()

@@ -14,12 +14,16 @@ class _Count(NamedTuple):
     total: int
     why: str
     reasons: Reasons
+    cached: bool = False
 
 
 class Tally:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._latest: dict[Command, _Count] = {}
+
+    def __contains__(self, command: Command) -> bool:
+        return command in self._latest
 
     def add(self, run: CommandRun, collected: int, why: str, reasons: Reasons) -> None:
         """The latest whole run of a command replaces what was said of it. `why` is for when no test was left out."""
@@ -28,7 +32,7 @@ class Tally:
         if run.cut:
             rest = f"{total - ran - unaffected} of {total} tests" if total > ran + unaffected else "the rest"
             reasons = reasons | self._time_limit(rest, after_failure=not run.ok)
-        self._replace(run.command, _Count(ran, unaffected, total, why, reasons))
+        self._replace(run.command, _Count(ran, unaffected, total, why, reasons, run.cached))
 
     def out_of_time(self, command: Command) -> None:
         """There was no time to run it on the files as they stand."""
@@ -55,4 +59,5 @@ class Tally:
         if unaffected:
             why = f"{unaffected} passed before, and nothing that they use has changed"
         if ran or unaffected:
-            session.ran(TESTS, f"{ran} of {sum(each.total for each in counts)} tests" + f"; {why}" * bool(why))
+            detail = f"{ran} of {sum(each.total for each in counts)} tests" + f"; {why}" * bool(why)
+            session.ran(TESTS, detail, cached=all(each.cached for each in counts))

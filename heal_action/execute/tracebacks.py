@@ -1,21 +1,21 @@
 """Reads a failure out of printed text, for a process that the probe was not attached to."""
 
-import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.records import Failure, Frame
 
 MAX_CHARACTERS = 200_000
 
-COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_MARGIN = re.compile(r"^(?: *[|+] |E {3})")
-_FRAME = re.compile(r'\s*File "([^"]+)", line (\d{1,9})(?:, in (.+))?$')
-_PYTEST_FRAME = re.compile(r"((?:\w:)?[^\s:][^:]*\.py):(\d{1,9}):(?: in (\S+)| \w*)?$")
-_EXCEPTION = re.compile(r"((?:[\w<>]+\.)*[A-Za-z_]\w*)(?::(?: (.*))?)?$")
-_NAME = re.compile(r"(?:name|attribute|variable|named|keyword argument) '([\w.]+)'")
-_HINT = re.compile(r"\. Did you (?:mean|forget).*")
+COLOUR = lazy_regex(r"\x1b\[[0-9;]*m")
+_MARGIN = lazy_regex(r"^(?: *[|+] |E {3})")
+_FRAME = lazy_regex(r'\s*File "([^"]+)", line (\d{1,9})(?:, in (.+))?$')
+_PYTEST_FRAME = lazy_regex(r"((?:\w:)?[^\s:][^:]*\.py):(\d{1,9}):(?: in (\S+)| \w*)?$")
+_EXCEPTION = lazy_regex(r"((?:[\w<>]+\.)*[A-Za-z_]\w*)(?::(?: (.*))?)?$")
+_NAME = lazy_regex(r"(?:name|attribute|variable|named|keyword argument) '([\w.]+)'")
+_HINT = lazy_regex(r"\. Did you (?:mean|forget).*")
 _SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 _NAME_ERRORS = ("NameError", "UnboundLocalError", "AttributeError", "ImportError", "ModuleNotFoundError", "TypeError")
 

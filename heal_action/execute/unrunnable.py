@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
 from heal_action.core.records import Command, CommandRun, Failure
 from heal_action.execute.session import Session
@@ -13,8 +14,8 @@ from heal_action.project.project import is_test
 
 NO_TESTS_COLLECTED = 5
 USAGE_ERROR = 4
-_MISSING_PLUGIN = re.compile(r"unrecognized arguments: .*|Missing required plugins: .*|Unknown config option: .*")
-_NO_CONNECTION = re.compile(
+_MISSING_PLUGIN = lazy_regex(r"unrecognized arguments: .*|Missing required plugins: .*|Unknown config option: .*")
+_NO_CONNECTION = lazy_regex(
     r"connection refused|could not connect|can't connect|could not translate host|name or service not known"
     r"|name resolution|nodename nor servname|connect call failed|is the server running",
     re.IGNORECASE,

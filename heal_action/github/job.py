@@ -16,7 +16,7 @@ from heal_action.core.redaction import MASK, Redactor
 from heal_action.core.report import TESTS
 from heal_action.core.settings import Scope, Settings
 from heal_action.engine import run
-from heal_action.engine.run import Result
+from heal_action.engine.result import Result
 from heal_action.github import comment
 from heal_action.github.artifact import SARIF, Artifact
 from heal_action.github.checkout import Checkout

@@ -6,7 +6,7 @@ import subprocess
 from urllib.parse import urlsplit
 
 from heal_action.core.errors import DeliveryError, HealError
-from heal_action.engine.run import Result
+from heal_action.engine.result import Result
 from heal_action.github import commits
 from heal_action.github.checkout import Checkout
 from heal_action.github.event import api_url

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Scope
-from heal_action.engine.run import Result
+from heal_action.engine.result import Result
 from heal_action.github import comment, commits, posts, signing, suggestions
 from heal_action.github.artifact import Artifact
 from heal_action.github.event import is_commit

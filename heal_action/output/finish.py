@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from heal_action.core.policy import Policy
 from heal_action.core.report import Report
 from heal_action.core.settings import Settings
-from heal_action.engine.run import Result
+from heal_action.engine.result import Result
 from heal_action.output import files, terminal
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Settings
-from heal_action.engine.run import Result
+from heal_action.engine.result import Result
 from heal_action.output import files
 from heal_action.state import patterns, statistics
 from heal_action.state.folder import State

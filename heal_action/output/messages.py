@@ -56,13 +56,18 @@ def _and(names: list[str]) -> str:
 
 def what_ran(report: Report) -> str:
     """Such as "Ran ruff and mypy. No tests ran." It also names what could not run, if the headline does not."""
-    ran = [check for check in report.checks if check.ran]
+    ran = [check for check in report.checks if check.ran and not check.cached]
+    earlier = [check.label if check.name == TESTS else check.name for check in report.checks if check.cached]
     names = [check.name for check in ran if check.name != TESTS]
-    names = names or ["static checks"] * bool(report.files_checked and report.use != "run")
+    names = names or ["static checks"] * bool(report.files_checked and report.use != "run" and not earlier)
     tests = [check.label + f" ({check.detail})" * bool(check.detail) for check in ran if check.name == TESTS]
-    names += tests or [f"`{record.command[:60]}`" for record in report.commands]
-    sentences = [f"Ran {_and(names)}." if names else "Nothing ran."]
-    if names and not (tests or report.commands or report.tests_could_not_run):
+    names += tests or [f"`{record.command[:60]}`" for record in report.commands if not record.cached]
+    if not any(check.name == TESTS for check in report.checks):
+        earlier += [f"`{record.command[:60]}`" for record in report.commands if record.cached]
+    sentences = [f"Ran {_and(names)}."] if names else [] if earlier else ["Nothing ran."]
+    if earlier:
+        sentences.append(f"Not run again, having passed on the same files: {_and(earlier)}.")
+    if (names or earlier) and not (tests or report.commands or report.tests_could_not_run):
         sentences.append("No tests ran.")
     if report.not_checked and report.verdict == "broken":
         sentences.append(f"Not checked: {_missing(report)}.")

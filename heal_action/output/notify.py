@@ -12,7 +12,7 @@ from heal_action.core.errors import DeliveryError
 from heal_action.core.redaction import Redactor
 from heal_action.core.report import RepairRecord, Report
 from heal_action.core.settings import Settings
-from heal_action.engine.run import Result
+from heal_action.engine.result import Result
 from heal_action.execute import http
 from heal_action.execute.log import RunLog
 from heal_action.output import messages

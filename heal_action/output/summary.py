@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from heal_action.core.report import ErrorRecord, Metric, RepairRecord, Report
+from heal_action.core.report import PEAK_MEMORY, TEST_TIME, ErrorRecord, Metric, RepairRecord, Report
 from heal_action.execute.process import MEGABYTE
 from heal_action.output import messages
 from heal_action.output.markdown import block, cell, code, folded, prose
 from heal_action.output.messages import count
-from heal_action.verify.speed import PEAK_MEMORY, TEST_TIME
 
 T = TypeVar("T")
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.project.config_files import MalformedError, decode, lookup, parse_ini, parse_toml
 from heal_action.project.project import Project
 from heal_action.project.source import Source
@@ -17,14 +18,14 @@ if TYPE_CHECKING:
 PYPROJECT = "pyproject.toml"
 MAIN = ("project", "dependencies")
 POETRY_MAIN = ("tool", "poetry", "dependencies")
-_REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$", re.IGNORECASE)
-LISTS_VERSIONS = re.compile(
+_REQUIREMENTS = lazy_regex(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$", re.IGNORECASE)
+LISTS_VERSIONS = lazy_regex(
     r"(^|/)([^/]*\.lock|pylock[^/]*\.toml|pyproject\.toml|setup\.(py|cfg)"
     r"|([^/]*(requirements|constraints)[^/]*|requirements/[^/]*)\.(txt|in))$"
 )
-_OTHER_PROJECTS = re.compile(r"(^|/)(examples?|fixtures?|vendor|templates?|third_party)/")
-_INCLUDE = re.compile(r"(?:-r|--requirement)[ \t=]*(.+)")
-_INDEX_OPTION = re.compile(r"(--no-index)$|(-i|-f|--index-url|--extra-index-url|--find-links)[ \t=]*(.+)")
+_OTHER_PROJECTS = lazy_regex(r"(^|/)(examples?|fixtures?|vendor|templates?|third_party)/")
+_INCLUDE = lazy_regex(r"(?:-r|--requirement)[ \t=]*(.+)")
+_INDEX_OPTION = lazy_regex(r"(--no-index)$|(-i|-f|--index-url|--extra-index-url|--find-links)[ \t=]*(.+)")
 
 
 class Declaration(NamedTuple):

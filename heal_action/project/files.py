@@ -1,6 +1,7 @@
 """Writes that leave either the old bytes or the new ones."""
 
 import os
+import re
 import stat
 import time
 from contextlib import suppress
@@ -9,6 +10,14 @@ from pathlib import Path
 
 REPLACE_PAUSES = (0.01, 0.05, 0.1, 0.25, 0.5, 1)
 """Windows refuses to replace a file while a virus scanner or an indexer has it open."""
+_BY_PRODUCTS = re.compile(
+    r"(^|/)(__pycache__|\.\w+_cache|\.hypothesis|\.coverage(\.[^/]*)?|self_heal_report.json)(/|$)"
+)
+
+
+def is_by_product(path: str) -> bool:
+    """What Python and the checks write as they run."""
+    return bool(_BY_PRODUCTS.search(path))
 
 
 def digest(data: bytes) -> str:

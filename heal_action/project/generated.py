@@ -2,13 +2,14 @@
 
 import re
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.settings import Generator, Settings
 from heal_action.project import globs
 from heal_action.project.source import Source
 
 HEADER_LINES = 10
 MAX_PREAMBLE = 4000
-_HEADER = re.compile(
+_HEADER = lazy_regex(
     r"@generated|(?:do not|don't) (?:\w+ )?(?:edit|modify)|\b(?:auto-?|automatically )generated (?:by|from|file|code)"
     r"|\b(?:file|code|module) (?:is |was |has been )?(?:auto-?|automatically )?generated\b"
     # A Django migration is generated once, and is the project's from then on.
@@ -16,7 +17,7 @@ _HEADER = re.compile(
     re.IGNORECASE,
 )
 # Comments and a docstring. A generator holds the same words, but in its code.
-_PREAMBLE = re.compile(r"""(?:\s+|#.*)*+(?:[ru]?("{3}|'{3})[\s\S]*?(?:\1|\Z)(?:\s+|#.*)*+)?""")
+_PREAMBLE = lazy_regex(r"""(?:\s+|#.*)*+(?:[ru]?("{3}|'{3})[\s\S]*?(?:\1|\Z)(?:\s+|#.*)*+)?""")
 
 
 def generator_of(path: str, settings: Settings) -> Generator | None:

@@ -38,10 +38,19 @@ class Git:
 
     def __init__(self, top: Path) -> None:
         self.top = top
+        self.first_head = ""
+        """HEAD when the repository was discovered, if that was learned at no cost."""
 
     @classmethod
     def discover(cls, folder: Path) -> "Git | None":
         """None outside a repository, or when git is not installed."""
+        if "GIT_DIR" not in os.environ:
+            answers = cls(folder).query("rev-parse", "--show-toplevel", "--absolute-git-dir", "HEAD^{commit}", "--")
+            match answers.split("\n"):
+                case [top, own_folder, head, "--"]:
+                    git = cls(Path(top).resolve())
+                    git.folder, git.first_head = Path(own_folder), head
+                    return git
         # A hook in a linked worktree gets GIT_DIR alone, which makes any folder look like the top.
         unset = {} if "GIT_WORK_TREE" in os.environ else {"GIT_DIR": None}
         try:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from heal_action.core.errors import HealError
 from heal_action.core.memo import memoize
+from heal_action.core.threads import side_by_side
 from heal_action.project.git import DIFF, Git, GitError, decode
 from heal_action.project.source import PYTHON_SUFFIXES, read_start
 
@@ -51,7 +52,7 @@ class Changes:
         self._git = git
         self._root = root
         self.prefix = "" if root == git.top else f"{root.relative_to(git.top).as_posix()}/"
-        self.head = git.commit_id("HEAD")
+        self.head = git.first_head or git.commit_id("HEAD")
         self.base = base or (self._merge_base(since) if since else self.head)
         """Empty before the first commit."""
         self._is_snapshot = bool(base)
@@ -90,16 +91,33 @@ class Changes:
 
     def same_as_index(self) -> set[str]:
         """The files of which git has an exact copy, read afresh. It does not look at those marked as unchanged."""
-        entries = self._git.names("ls-files", "-v", "-z", "--", self.prefix or ".")
-        watched = {entry[2:].removeprefix(self.prefix) for entry in entries if entry.startswith("H ")}
+        watched = {path for path, tag in self._index_tags().items() if tag == "H"}
         return watched - set(self._listing("diff-files", "--name-only"))
+
+    def _index_tags(self) -> dict[str, str]:
+        entries = self._git.names("ls-files", "-v", "-z", "--", self.prefix or ".")
+        return {entry[2 + len(self.prefix) :]: entry[0] for entry in entries}
 
     def index_bytes(self, path: str) -> bytes:
         return self._git.run("cat-file", "--filters", f":0:{self.prefix}{path}")
 
+    def read_ahead(self, *, staged: bool, jobs: int) -> None:
+        """Asks git at once what every run comes to ask."""
+        names = ["_tracked_changes"] * bool(self.base) + ["untracked", "_index"] + ["staged"] * staged
+        side_by_side([partial(getattr, self, name) for name in names], jobs)
+
     @cached_property
-    def tracked(self) -> list[str]:
-        return list(dict.fromkeys(self._listing("ls-files")))
+    def _index(self) -> dict[str, str]:
+        return self._index_tags()
+
+    @property
+    def tracked(self) -> Collection[str]:
+        return self._index.keys()
+
+    @property
+    def unwatched(self) -> set[str]:
+        """Tracked files that git has been told not to compare."""
+        return {path for path, tag in self._index.items() if tag != "H"}
 
     @cached_property
     def untracked(self) -> list[str]:
@@ -152,6 +170,7 @@ class Changes:
     def _within(self, names: Iterable[str]) -> set[str]:
         return {name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)}
 
+    @cached_property
     def staged(self) -> set[str]:
         return set(self._listing(*DIFF, "--cached", "--name-only", "--no-renames"))
 
@@ -159,7 +178,7 @@ class Changes:
     def files(self) -> tuple[FileChange, ...]:
         if not self.base:
             return tuple(FileChange(None, path, tracked=False) for path in (*self.tracked, *self.untracked))
-        changes = self._tracked_changes()
+        changes = self._tracked_changes
         # git lists a file of the base that is not in the index as deleted.
         present = {each.old for each in changes if not each.new}.intersection(
             self.untracked if self._is_snapshot else ()
@@ -170,6 +189,7 @@ class Changes:
         )
         return (*others, *(FileChange(path, path, tracked=False) for path in edited))
 
+    @cached_property
     def _tracked_changes(self) -> list[FileChange]:
         scope = ("-z", self.base, "--", self.prefix or ".")
         try:

@@ -95,7 +95,7 @@ class Project:
             return self.files
         chosen = [path for name in scope.paths for path in self._expand(name)]
         if scope.staged and self.git_changes:
-            chosen += sorted(self.git_changes.staged())
+            chosen += sorted(self.git_changes.staged)
         elif not scope.paths:
             changes = [change for change in self.changes if change.tracked or not scope.tracked_only]
             chosen += [path for change in changes for path in change.paths]

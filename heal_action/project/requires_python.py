@@ -1,15 +1,15 @@
 """The oldest Python that the project says it supports."""
 
-import re
 from collections.abc import Iterable
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
 from heal_action.project.config_files import lookup
 from heal_action.project.project import Project
 
-_SETUP_OPTION = re.compile(r"""python[_-]requires["']?\s*[=:]\s*["']?([<>=~!\d][^"'\n#]*)""")
-_LOWER_BOUND = re.compile(r"(?:^|[,|])\s*(?:>=?|~=?|==|\^)?\s*(\d)(?:\.(\d+))?")
-_CLASSIFIER = re.compile(r"Programming Language :: Python :: (\d)\.(\d+)")
+_SETUP_OPTION = lazy_regex(r"""python[_-]requires["']?\s*[=:]\s*["']?([<>=~!\d][^"'\n#]*)""")
+_LOWER_BOUND = lazy_regex(r"(?:^|[,|])\s*(?:>=?|~=?|==|\^)?\s*(\d)(?:\.(\d+))?")
+_CLASSIFIER = lazy_regex(r"Programming Language :: Python :: (\d)\.(\d+)")
 
 
 @memoize

@@ -33,6 +33,8 @@ EVERY_SETTING = """\
 # timeout = 600
 # hook-time = 30
 # max-memory = 2048                    # megabytes
+# jobs = 0                             # things that run at once; 0 for all cores
+# no-cache = false
 
 # report = "self_heal_report.json"
 # summary = "summary_refractor.md"

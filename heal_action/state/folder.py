@@ -83,7 +83,10 @@ class State:
 
     def _clear_unredacted(self) -> None:
         """pytest's lists of test ids, and the probe's records that a kill left. Only the latest runs can have any."""
-        records = [found for run in self.run_folders()[:RUNS_CLEARED] for found in run.glob("probe-*")]
+        latest = self.run_folders(RUNS_CLEARED)
+        records = [
+            run / name for run in latest if run.is_dir() for name in os.listdir(run) if name.startswith("probe-")
+        ]
         for folder in filter(Path.exists, [self.cache / "pytest" / "v" / "cache", *records]):
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -101,12 +104,16 @@ class State:
         folder.mkdir(mode=0o700)
         return folder
 
-    def new_part(self, run: Path, number: int) -> Path:
+    def part_folder(self, run: Path, number: int) -> Path:
         """The folder for one project of a monorepo's run."""
         folder = self.runs / f"{run.name}.{number:03d}"
-        folder.mkdir(mode=0o700)
+        folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
-    def run_folders(self) -> list[Path]:
+    def run_folders(self, most: int | None = None) -> list[Path]:
         """Newest first."""
-        return sorted(self.runs.iterdir(), reverse=True) if self.runs.is_dir() else []
+        return (
+            [self.runs / name for name in sorted(os.listdir(self.runs), reverse=True)[:most]]
+            if self.runs.is_dir()
+            else []
+        )

@@ -106,6 +106,7 @@ class Judge:
         self.steps.working_tree.write(tree)
         for candidate in candidates:
             if candidate.repair.action:
+                self.session.results.environment_changed()
                 candidate.repair.action.perform()
         return tree
 

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from heal_action.core.records import CommandRun
-from heal_action.core.report import Metric
+from heal_action.core.report import PEAK_MEMORY, TEST_TIME, Metric
 from heal_action.execute.process import MEGABYTE
 from heal_action.execute.runner import CannotRunError, Runner
 from heal_action.execute.session import Session
 from heal_action.verify.steps import Steps
 
-TEST_TIME, PEAK_MEMORY = "Test time", "Peak memory"
 NOISE = 0.2
 """The share by which two runs of the same code may differ."""
 MIN_SECONDS = 0.2

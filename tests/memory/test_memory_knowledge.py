@@ -2,7 +2,7 @@ import pytest
 
 from heal_action.core.errors import HealError
 from heal_action.core.settings import Settings
-from heal_action.engine.run import Result
+from heal_action.engine.result import Result
 from heal_action.output import knowledge
 from heal_action.state import healing_log
 

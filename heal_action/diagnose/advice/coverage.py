@@ -47,7 +47,7 @@ def _changed_statements(session: Session) -> dict[Source, list[coverage.Statemen
 
 
 def findings(subject: Subject) -> Iterator[Finding]:
-    if not any(run.outcomes for run in subject.first_runs):
+    if not any(run.outcomes or (run.cached and run.unaffected) for run in subject.first_runs):
         return
     for source, group in coverage.Coverage(_watched(subject.session), subject.first_runs).missed():
         now = subject.session.project.source(source.path)

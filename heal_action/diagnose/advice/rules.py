@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import engines, ruff_tool
 from heal_action.diagnose.advice import Subject
@@ -26,8 +27,8 @@ RULES = {
         *("ASYNC210", "ASYNC221", "ASYNC251"),
     ),
 }
-_SECRET = re.compile(r"""(["'])(?!\w+://|/)(?=[^"'\s]*\d)(?=[^"'\s]*[a-z])[^"'\s{}\\]{8,}\1""")
-_BRANCH = re.compile(r"\s*(if|elif|for|while|except|case)\b")
+_SECRET = lazy_regex(r"""(["'])(?!\w+://|/)(?=[^"'\s]*\d)(?=[^"'\s]*[a-z])[^"'\s{}\\]{8,}\1""")
+_BRANCH = lazy_regex(r"\s*(if|elif|for|while|except|case)\b")
 
 
 def findings(subject: Subject) -> Iterator[Finding]:

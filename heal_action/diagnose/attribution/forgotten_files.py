@@ -9,8 +9,9 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from heal_action.analysis.imports import origin
 from heal_action.core.kinds import Facts, Kind
+from heal_action.core.lazy_regex import lazy_regex
+from heal_action.core.memo import memoize
 from heal_action.core.records import CommandRun, Finding, Severity
 from heal_action.execute.runner import Runner
 from heal_action.execute.session import Session
@@ -23,24 +24,29 @@ MAX_IGNORED_FILES = 5000
 MAX_CHANGED_FILES = 200
 MAX_SUSPECTS = 4
 """For which the tests are run one file at a time."""
-_NEVER_COMMITTED = re.compile(
+_NEVER_COMMITTED = lazy_regex(
     r"(^|/)(\.env[^/]*|\.?venv|\.[tn]ox|__pycache__|\.\w+_cache|node_modules|site-packages|_?build|dist|target|htmlcov"
     r"|[^/]*\.egg-info|_version\.py|[^/]*\.(so|pyd|pyc|mo))(/|$)"
 )
-_TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
+_TEST_MODULE = lazy_regex(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "Makefile")
 
 
-def findings(session: Session, runner: Runner, runs: Sequence[CommandRun]) -> list[Finding]:
+@memoize
+def left_out(session: Session) -> set[str]:
+    """The files on this machine that the commit lacks, and might need."""
     project = session.project
     if not (project.git and project.git_changes and project.touched):
+        return set()
+    untracked = set(project.git_changes.untracked).difference(project.touched)
+    ignored = _newly_named(session, project.git, _written_lines(project))
+    return {path for path in untracked if not _NEVER_COMMITTED.search(path)} | ignored
+
+
+def findings(session: Session, runner: Runner, runs: Sequence[CommandRun]) -> list[Finding]:
+    if not (local := left_out(session)):
         return []
-    untracked = [path for path in project.git_changes.untracked if path not in project.touched]
-    written = _written_lines(project)
-    ignored = _newly_named(session, project.git, written)
-    local = {path for path in untracked if not _NEVER_COMMITTED.search(path)} | ignored
-    if not local:
-        return []
+    project, written = session.project, _written_lines(session.project)
     needs = {need.facts.path: need for need in _imports(project, local)}
     for run in (run for run in runs if run.ok and run.command.repeatable and not needs):
         needs |= {need.facts.path: need for need in _by_tests(session, runner, run, local, written)}
@@ -146,6 +152,8 @@ def _imports(project: Project, local: Collection[str]) -> Iterator[Finding]:
 
 
 def _imported_names(source: Source) -> Iterator[tuple[str, ast.stmt]]:
+    from heal_action.analysis.imports import origin
+
     for node in ast.walk(source.tree) if source.tree else ():
         if isinstance(node, ast.Import):
             yield from ((alias.name, node) for alias in node.names)

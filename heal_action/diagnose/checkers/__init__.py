@@ -1,6 +1,6 @@
 """Static checkers. Each module here defines one `CHECK`, and nothing else needs to name it.
 
-Every run imports them all, so they import heavy things late.
+A run that has no earlier result imports them all, so they import heavy things late.
 """
 
 import os
@@ -92,7 +92,15 @@ class Check(Struct, frozen=True, eq=False):
     """Other checkers' codes for one of its own. Its finding is dropped where one of those is on the same line."""
 
 
-def discover() -> list[Check]:
+def module_names() -> list[str]:
     files = (name for folder in __path__ for name in os.listdir(folder))
-    names = sorted(name.removesuffix(".py") for name in files if name.endswith(".py") and name[0] != "_")
-    return [import_module(f"{__name__}.{name}").CHECK for name in names]
+    return sorted(name.removesuffix(".py") for name in files if name.endswith(".py") and name[0] != "_")
+
+
+def load(module_name: str) -> Check:
+    check: Check = import_module(f"{__name__}.{module_name}").CHECK
+    return check
+
+
+def discover() -> list[Check]:
+    return list(map(load, module_names()))

@@ -7,6 +7,7 @@ from functools import partial
 
 from heal_action.core.errors import ToolError, UnreadableError
 from heal_action.core.kinds import Facts, Kind
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose.checkers import Check
 from heal_action.diagnose.exception_kinds import classify_syntax_error
@@ -16,7 +17,7 @@ from heal_action.project.source import MAX_FILE_BYTES, Source
 
 BATCH = 500
 MERGE_CONFLICT = "merge-conflict"
-_MARKERS = re.compile(r"^<{7}(?: |\r?$)(?s:.*?)^>{7}", re.MULTILINE)
+_MARKERS = lazy_regex(r"^<{7}(?: |\r?$)(?s:.*?)^>{7}", re.MULTILINE)
 
 Error = tuple[str, str, int, int]
 

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from heal_action.core.kinds import Facts, Kind
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import linter_support, type_checkers
 from heal_action.diagnose.checkers import Check, Invocation, SampleFault, Tool
@@ -32,7 +33,7 @@ _KINDS = {
     **dict.fromkeys(_UNRESOLVED_IMPORTS, Kind.UNRESOLVED_IMPORT),
 }
 _PLACE = r"^(.+?\.pyi?|.+?(?=:\d))(?::(\d+))?(?::\d+)*:"
-_NAME_CLASH = re.compile("Duplicate module|found twice under different module names")
+_NAME_CLASH = lazy_regex("Duplicate module|found twice under different module names")
 # The project's settings could otherwise make mypy install packages.
 _FLAGS = ("--no-pretty", "--show-error-codes", "--no-color-output", "--no-install-types", "--interactive")
 _DROPPED = r"--(install-types|non-interactive|pretty|output|cache-dir|junit-xml|[\w-]+-report)|-O"

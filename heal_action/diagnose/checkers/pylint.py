@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from heal_action.core.kinds import Facts, Kind
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.records import Finding, Severity
 from heal_action.diagnose import linter_support, programs
 from heal_action.diagnose.checkers import Check, SampleFault, Tool
@@ -24,7 +25,7 @@ _FILES = {
 }
 # The compiler reports the first, and the others depend on which files are checked together.
 _OPTIONS = ("--disable=syntax-error,duplicate-code,cyclic-import", "--output-format=json", "--persistent=n")
-_LENIENT = re.compile(r"^\s*(fail[-_]under\s*=\s*(?!10)\d|exit[-_]zero\s*=\s*[tTyY])", re.MULTILINE)
+_LENIENT = lazy_regex(r"^\s*(fail[-_]under\s*=\s*(?!10)\d|exit[-_]zero\s*=\s*[tTyY])", re.MULTILINE)
 _KINDS = {"E0601": Kind.UNBOUND_LOCAL, "E0602": Kind.UNDEFINED_NAME, "E0603": Kind.UNDEFINED_EXPORT}
 # The codes of ruff, flake8 and mypy, and pylint's for the same fault.
 _SAME_RULE = {

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from heal_action.core.records import Finding
 from heal_action.diagnose.checkers import Check
+from heal_action.diagnose.references import signs
 from heal_action.execute.session import Session
 from heal_action.project.source import Source
 
@@ -17,6 +18,8 @@ MAX_BYTES_WRITTEN = 2 * 1024 * 1024
 def _run(session: Session, sources: Sequence[Source]) -> list[Finding]:
     project = session.project
     if project.scope.everything or not (sources or any(path.endswith(".py") for path in project.touched)):
+        return []
+    if not signs.may_break_a_reference(project):
         return []
     from heal_action.analysis.codebase import codebase_of, merge_sides
     from heal_action.diagnose.references import broken, left_behind, written

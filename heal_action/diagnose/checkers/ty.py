@@ -1,8 +1,8 @@
 """ty."""
 
-import re
 from collections.abc import Sequence
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.records import Finding
 from heal_action.diagnose import type_checkers
 from heal_action.diagnose.checkers import Check, Tool
@@ -10,7 +10,7 @@ from heal_action.diagnose.declared import Checker
 from heal_action.diagnose.programs import Program
 from heal_action.project.project import Project
 
-_LINE = re.compile(r"(?m)^(.+?):(\d+):\d+: (error|warning)\[([\w-]+)]:? (.*?)\r?$")
+_LINE = lazy_regex(r"(?m)^(.+?):(\d+):\d+: (error|warning)\[([\w-]+)]:? (.*?)\r?$")
 
 
 def _is_configured(project: Project) -> bool:

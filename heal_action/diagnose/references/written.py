@@ -16,18 +16,17 @@ from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.records import Finding
 from heal_action.diagnose.references.broken import Checks, finding, reference_finding
+from heal_action.diagnose.references.signs import MEMBER_OR_KEYWORD, written_lines
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 
-_MEMBER_OR_KEYWORD = re.compile(r"(?<=\.)\w+|\b\w+(?==[^=])")
 _DEFINITION = re.compile(r"(?:def|class) (\w+)")
 
 
 def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Finding]:
     """`defined` holds the functions and classes of the files in scope."""
     baseline = checks.codebase.project.baseline_source(source.path)
-    old = {line.strip() for line in baseline.lines} if baseline else set()
-    written = {at for at, line in enumerate(source.lines, 1) if line.strip() not in old}
+    written = written_lines(baseline, source)
     if _has_moved(checks, source):
         written.update(statement.lineno for statement in scopes_of(source).all(ast.ImportFrom) if statement.level)
     if not written or source.path.endswith(".pyi"):
@@ -37,7 +36,7 @@ def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Find
             yield from _unknown_module(checks, use)
             yield from _cycle(checks, use)
     # Reading other modules is what costs time, and a word that the file already used this way is seldom wrong.
-    familiar = set() if _has_moved(checks, source) or not baseline else set(_MEMBER_OR_KEYWORD.findall(baseline.text))
+    familiar = set() if _has_moved(checks, source) or not baseline else set(MEMBER_OR_KEYWORD.findall(baseline.text))
     imports = {alias.lineno for alias in scopes_of(source).all(ast.alias)}
 
     def is_wanted(word: str, line: int) -> bool:

@@ -36,7 +36,7 @@ def repaired(steps: Sequence[Trial], final: Diagnosis, queue: ProposalQueue) -> 
     return records
 
 
-def remaining(project: Project, finding: Finding, diagnosis: Diagnosis, queue: ProposalQueue) -> ErrorRecord:
+def remaining(project: Project, finding: Finding, diagnosis: Diagnosis, queue: ProposalQueue | None) -> ErrorRecord:
     run = diagnosis.run_of(finding.command)
     if finding.failure and finding.failure.frames:
         trace = _traceback(project, finding.failure)
@@ -45,7 +45,7 @@ def remaining(project: Project, finding: Finding, diagnosis: Diagnosis, queue: P
     else:
         source = project.readable(finding.path) if finding.path and finding.blocking else None
         trace = f"{finding.line} | {source.line(finding.line)}" if source and source.line(finding.line) else ""
-    tried, known = queue.attempts.get(finding.key, ()), _explanations(finding, queue)
+    tried, known = queue.attempts.get(finding.key, ()) if queue else (), _explanations(finding, queue)
     return replace(
         _record(finding, queue),
         fix_attempted=bool(tried),
@@ -57,7 +57,7 @@ def remaining(project: Project, finding: Finding, diagnosis: Diagnosis, queue: P
     )
 
 
-def _record(finding: Finding, queue: ProposalQueue) -> ErrorRecord:
+def _record(finding: Finding, queue: ProposalQueue | None) -> ErrorRecord:
     return ErrorRecord(
         next((known.error_type for known in _explanations(finding, queue) if known.error_type), finding.code),
         finding.message[:2000],
@@ -71,8 +71,9 @@ def _record(finding: Finding, queue: ProposalQueue) -> ErrorRecord:
     )
 
 
-def _explanations(finding: Finding, queue: ProposalQueue) -> list[Explanation]:
-    return sorted(queue.explanations.get(finding.key, ()), key=lambda explanation: not explanation.final)
+def _explanations(finding: Finding, queue: ProposalQueue | None) -> list[Explanation]:
+    known = queue.explanations.get(finding.key, ()) if queue else ()
+    return sorted(known, key=lambda explanation: not explanation.final)
 
 
 def _fallback_advice(finding: Finding) -> str:

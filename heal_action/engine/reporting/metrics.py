@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from heal_action.core.errors import StopError
-from heal_action.core.report import Metric
+from heal_action.core.report import TEST_TIME, Metric
 from heal_action.diagnose import coverage, engines
 from heal_action.diagnose.complexity import complexity
 from heal_action.execute.runner import Runner
 from heal_action.execute.session import Session
-from heal_action.verify.speed import QUICK_SECONDS, TEST_TIME
+from heal_action.verify.speed import QUICK_SECONDS
 from heal_action.verify.trial import Tree
 
 

@@ -14,7 +14,7 @@ from heal_action.project.project import Project
 from heal_action.project.source import Source
 from heal_action.state.fingerprints import error_id
 from heal_action.verify.judge import Judge
-from heal_action.verify.trial import Candidate, Trial
+from heal_action.verify.trial import Candidate, Tree, Trial
 
 MAX_TESTS_NAMED = 10
 MAX_PLACES_NAMED = 5
@@ -128,3 +128,17 @@ def _went_green(candidate: Candidate, before: Diagnosis, final: Diagnosis) -> tu
     hidden = not targets or any("::" not in test and test not in new.outcomes for test in targets)
     tests = sorted(test for test in unknown if test in targets or (hidden and test not in old.outcomes))
     return tests, [display(new.command)] if new.ok and not old.ok else []
+
+
+def patch(project: Project, before: Tree, after: Tree) -> bytes:
+    """Exact, and so not redacted. Its paths start at the top of the repository, as `git apply` expects.
+
+    Files that git ignores are left out: they belong in no commit.
+    """
+    ignored = project.git_changes.ignored(after) if project.git_changes else set()
+    patches = []
+    for path in sorted(after.keys() - ignored):
+        old, new = before.get(path) or project.original(path), after[path]
+        real_path = project.prefix + (project.relative((project.root / path).resolve()) or path)
+        patches.append(diffs.patch(real_path, old.content, new.content, mode=new.mode or old.mode))
+    return b"".join(patches)

@@ -6,7 +6,7 @@ import faulthandler
 import os
 import sys
 
-from . import channel
+from . import channel, garbage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ class _RunnerWatch:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "_pytest.config":
+            garbage.pytest_starts()
             # Set this late, and unset by the plugin, so that it never reaches a Python that lacks the probe.
             os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [self._plugin, os.environ.get("PYTEST_PLUGINS")]))
         elif name == "unittest.main" and "_pytest" not in sys.modules:
@@ -48,6 +49,10 @@ def attach() -> None:
         from . import reach
 
         reach.attach()
+    if channel.request.get("accesses"):
+        from . import accesses
+
+        accesses.attach()
     if "usage" in channel.request:
         __import__("_heal_probe.usage")
 

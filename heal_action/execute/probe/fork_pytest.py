@@ -12,9 +12,10 @@ from typing import Any
 
 import pytest
 
-from . import channel, fork_server
+from . import channel, fork_server, garbage
 
 channel.remove_from_variable("PYTEST_PLUGINS", __name__, ",")
+garbage.pytest_has_started()
 fork_server.before_imports()
 
 _uncollected: dict[str, BaseException | None] = {}

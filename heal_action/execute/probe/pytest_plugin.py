@@ -13,11 +13,11 @@ from typing import Any
 
 import pytest
 
-from . import channel, pytest_selection
+from . import channel, garbage, pytest_selection
 from .debugger import describe
 
 channel.remove_from_variable("PYTEST_PLUGINS", __name__, ",")
-
+garbage.pytest_has_started()
 
 _REPORT_FILES = ("xmlpath", "htmlpath", "report_log", "json_report")
 

@@ -16,15 +16,15 @@ from types import CodeType, FrameType
 from typing import Any
 
 from . import calls, channel
+from .accesses import SPAWNS
 
 ANYTHING = "*:"
 """Used by a test that cannot be followed, such as one that starts a process."""
 MAX_REARMS = 8
 MAX_CALLS_HEARD = 100
 
-_SPAWNS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty"}
 _READS = {"open", "sqlite3.connect", "os.listdir", "os.scandir"}
-_EVENTS = frozenset({"exec", "import", *_SPAWNS, *_READS})
+_EVENTS = frozenset({"exec", "import", *SPAWNS, *_READS})
 _SYSTEM_QUERY = re.compile(r"(\S*/)?(uname|ldconfig|lscpu|sysctl|fc-list|file|gcc|ld|objdump|ver)\b")
 _LOADERS = re.compile(r"zipimport|[/\\](linecache\.py|_pytest[/\\]|unittest[/\\]loader|coverage[/\\])")
 _NOT_SOURCES = re.compile(r"(^|/)(\.git|__pycache__|site-packages|\.hypothesis|[^/]*\.(egg|dist)-info)(/|$)")
@@ -160,7 +160,7 @@ class Recorder:
         elif event == "import":
             if arguments[0].startswith("multiprocessing.popen_"):
                 self._add(ANYTHING)
-        elif event in _SPAWNS:
+        elif event in SPAWNS:
             program = _fsdecode(arguments[0]) if arguments and isinstance(arguments[0], (str, bytes)) else ""
             asks_version = self._used is self._shared and os.path.basename(program) == "git"
             if not (asks_version or _SYSTEM_QUERY.match(program)):

@@ -14,15 +14,13 @@ from heal_action.execute.interpreter import Interpreter
 from heal_action.execute.selection import store
 from heal_action.execute.selection.outline import Outline, outline
 from heal_action.project.config_files import MalformedError, read_toml
-from heal_action.project.files import digest
+from heal_action.project.files import digest, is_by_product
 from heal_action.project.project import Project
 from heal_action.project.source import MAX_FILE_BYTES
+from heal_action.state import records
 
 TOOL_SETTINGS = ":tool"
 """After the path of a pyproject.toml: its `[tool]` table. The rest takes effect only once it is installed."""
-_BY_PRODUCTS = re.compile(
-    r"(^|/)(__pycache__|\.\w+_cache|\.hypothesis|\.coverage(\.[^/]*)?|self_heal_report.json)(/|$)"
-)
 _RUNNER_VARIABLES = re.compile(r"PYTHON(?!DONTWRITE|UNBUFFERED).*|PYTEST_(?!CURRENT|XDIST).*|DJANGO_.*|TZ|LANG|LC_ALL")
 _SHELL_VARIABLES = re.compile(r"PATH|(OLD)?PWD|SHLVL|VIRTUAL_ENV|PRE_COMMIT.*|GIT_.*|.?.?|.*[a-z].*")
 
@@ -37,12 +35,12 @@ class _Stored(Struct):
 class Contents:
     def __init__(self, project: Project, path: Path) -> None:
         self._project, self._path = project, path
-        self._stored = store.load(path, _Stored)
+        self._stored = records.load(path, _Stored)
         self._is_saved = True
 
     def snapshot(self, others: Iterable[str] = ()) -> dict[str, str]:
         """The digests of the project's files and of `others`. One that does not exist is left out."""
-        own = (path for path in self._project.files if not _BY_PRODUCTS.search(path))
+        own = (path for path in self._project.files if not is_by_product(path))
         digests = {path: found for path in {*own, ".env", *others} if (found := self.digest(path))}
         described = [path for path in digests if path.rpartition("/")[2] == "pyproject.toml"]
         return digests | {path + TOOL_SETTINGS: self._tool_settings(path) or digests[path] for path in described}
@@ -57,7 +55,7 @@ class Contents:
         try:
             status = os.stat(file)
             if stat.S_ISDIR(status.st_mode):
-                return digest(repr(sorted(name for name in os.listdir(file) if not _BY_PRODUCTS.search(name))).encode())
+                return digest(repr(sorted(name for name in os.listdir(file) if not is_by_product(name))).encode())
             key, known = (status.st_size, status.st_mtime_ns, status.st_ctime_ns), self._stored.digests.get(path)
             if known and known[:3] == key:
                 return known[3]
@@ -91,7 +89,7 @@ class Contents:
             wanted = {content for each in maps for content in each.files.values()}
             digests = {path: known for path, known in self._stored.digests.items() if known[3] in wanted}
             outlines = {content: each for content, each in self._stored.outlines.items() if content in wanted}
-            store.save(self._path, _Stored(digests, outlines))
+            records.save(self._path, _Stored(digests, outlines))
             self._is_saved = True
 
 
@@ -105,5 +103,5 @@ def environment_digest(python: Interpreter, variables: Mapping[str, str], outlin
     ]
     # A package from a folder or a repository can change and keep its version.
     direct = sorted(file for folder in python.import_path for file in folder.glob("*.dist-info/direct_url.json"))
-    records = [digest(record.read_bytes()) for file in direct if (record := file.with_name("RECORD")).is_file()]
-    return digest(ascii((python.version, sorted(python.packages().items()), records, named)).encode())
+    listings = [digest(record.read_bytes()) for file in direct if (record := file.with_name("RECORD")).is_file()]
+    return digest(ascii((python.version, sorted(python.packages().items()), listings, named)).encode())

@@ -1,19 +1,19 @@
 """Which parts of the project may behave differently than when a map was made."""
 
 import posixpath
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 
+from heal_action.core.lazy_regex import lazy_regex
 from heal_action.execute.selection.contents import TOOL_SETTINGS
 from heal_action.execute.selection.outline import MODULE, Outline, Statement, mentions
 from heal_action.execute.selection.store import ANYTHING, WHOLE_FILE, Map, Part, bits
 from heal_action.project.project import is_test
 
-_TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
-_CONFIGURATION = re.compile(r"(^|/)(conftest\.py|pyproject\.toml:tool|\.env|\.?pytest\.toml|[^/]*\.(cfg|ini))$")
-_FOR_PEOPLE_OR_TOOLS = re.compile(
+_TEST_MODULE = lazy_regex(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
+_CONFIGURATION = lazy_regex(r"(^|/)(conftest\.py|pyproject\.toml:tool|\.env|\.?pytest\.toml|[^/]*\.(cfg|ini))$")
+_FOR_PEOPLE_OR_TOOLS = lazy_regex(
     r"\.(mdx?|rst)$|^(docs?|\.github|\.devcontainer|\.vscode)/|(^|/)(LICEN[SC]E|AUTHORS|CHANGE|NOTICE)[^/]*$"
     r"|(^|/)(\.git[a-z]+|\.[\w-]+(ignore|rc)|\.editorconfig|\.mailmap|CODEOWNERS|MANIFEST\.in|heal\.toml)$"
     r"|(^|/)(\.pre-commit-config|\.readthedocs|\.gitlab-ci|\.?codecov|mkdocs|(docker-)?compose[\w.-]*)\.ya?ml$"
@@ -21,7 +21,7 @@ _FOR_PEOPLE_OR_TOOLS = re.compile(
     r"|(^|/)(pyproject\.toml|(uv|poetry|pdm|Pipfile)\.lock)$"
 )
 """What is installed counts, and not the list of it."""
-_READ_BY_PYTHON = re.compile(r"\.(html|s?css|m?[jt]sx?|vue|svg|sh|pyi)$")
+_READ_BY_PYTHON = lazy_regex(r"\.(html|s?css|m?[jt]sx?|vue|svg|sh|pyi)$")
 """If a test depended on what these hold, the probe would have seen it open them or start a process."""
 
 

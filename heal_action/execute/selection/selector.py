@@ -16,6 +16,7 @@ from heal_action.execute.selection.outline import MODULE, Outline
 from heal_action.execute.selection.store import WHOLE_FILE, Map, Part, Test, bits, packed
 from heal_action.execute.session import Session
 from heal_action.project.files import digest
+from heal_action.state import records
 
 FEW_SECONDS = 3
 """Tests that take less are not worth starting pytest-xdist's workers for."""
@@ -49,7 +50,7 @@ class Selector:
         words = [word for word in command.argv[1:] if not word.startswith("cache_dir=")]
         name = digest(ascii((__version__, session.project.prefix, words, command.cwd, command.env)).encode())[:16]
         self._path = session.state.cache / store.FOLDER / f"{name}.map"
-        self._suite = store.load(self._path, store.Suite)
+        self._suite = records.load(self._path, store.Suite)
         self._contents = Contents(session.project, self._path.with_suffix(".files"))
         self._first: frozenset[str] | None = None
         self._is_recording = True
@@ -68,7 +69,7 @@ class Selector:
         self.passed_earlier = {name for name, test in choice.base.tests.items() if test.state == "passed"}
         choice.still_valid -= failed | self._suite.always
         choice.unaffected &= choice.still_valid
-        if session.project.scope.everything or session.policy.tests_everything:
+        if session.project.scope.everything or session.policy.tests_everything or session.settings.no_cache:
             choice.unaffected, choice.reason, choice.needs_run = frozenset(), "", True
         self._is_recording = self._pays_to_record(choice)
         if choice.unaffected and not self._is_recording:
@@ -112,7 +113,7 @@ class Selector:
         choice.needs_run = bool(watch or not old.tests or (impact.changed and (has_doctests or not is_prose)))
         return choice
 
-    def request(self, choice: Choice, importing: Callable[[], Collection[str]], *, records: bool) -> dict[str, object]:
+    def request(self, choice: Choice, importing: Callable[[], Collection[str]], *, learns: bool) -> dict[str, object]:
         """For the probe."""
         session, tests = self._session, choice.base.tests
         project = session.project
@@ -123,7 +124,7 @@ class Selector:
             # A quick run ends in time in any order, so it need not wait for the import graph.
             importers = () if tests and is_quick else importing()
             request["ranks"] = order.ranks(due, choice.using & due.keys(), set(project.touched), importers, limit)
-        if records and self._is_recording:
+        if learns and self._is_recording:
             python = session.interpreter
             request["usage"] = {
                 "top": os.path.realpath(project.git.top if project.git else project.root),
@@ -177,7 +178,12 @@ class Selector:
         edited = {path: "?" for path in self._session.project.files if choice.files.get(path) != now.get(path)}
         self._suite.add(Map(choice.environment, now | edited, table.parts, packed(shared), tests))
         self._contents.save(self._suite.maps)
-        store.save(self._path, self._suite)
+        records.save(self._path, self._suite)
+
+    @property
+    def has_unknown_inputs(self) -> bool:
+        """A test has failed although nothing that it is known to use had changed."""
+        return bool(self._suite.always)
 
     def users(self, paths: Collection[str]) -> dict[str, set[str]] | None:
         """By the newest map. A file that is used outside the tests has no users of its own."""

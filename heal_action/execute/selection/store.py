@@ -1,14 +1,9 @@
 """The stored maps. Each describes one state of the files by their content, so it holds on any branch or machine."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
-import msgspec
 from msgspec import Struct
-
-from heal_action.project.files import write_atomically
 
 FOLDER = "test-maps-2"
 """In heal's cache. The number is the version of all that is in it."""
@@ -19,7 +14,6 @@ ANYTHING = ("*", WHOLE_FILE)
 Part = tuple[str, str]
 """A path, and a function's name in it, `<module>` or `WHOLE_FILE`."""
 State = Literal["passed", "skipped", "failed", "waiting", "interrupted"]
-T = TypeVar("T")
 
 
 class Test(Struct, frozen=True, array_like=True):
@@ -72,15 +66,3 @@ def bits(data: bytes) -> int:
 
 def packed(mask: int) -> bytes:
     return mask.to_bytes((mask.bit_length() + 7) // 8, "little")
-
-
-def load(path: Path, kind: type[T]) -> T:
-    with suppress(OSError, msgspec.DecodeError, UnicodeError):
-        return msgspec.msgpack.decode(path.read_bytes(), type=kind)
-    return kind()
-
-
-def save(path: Path, value: Struct) -> None:
-    with suppress(OSError, UnicodeError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, msgspec.msgpack.encode(value), durable=False)

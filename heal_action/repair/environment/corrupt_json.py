@@ -141,7 +141,7 @@ def _in_git(project: Project, path: str) -> Iterator[Version]:
     if not git or not history:
         return
     name, read = history.prefix + path, partial(git.run, "cat-file", "--filters")
-    if path in history.staged():
+    if path in history.staged:
         yield Version(git.path("index").stat().st_mtime, "git's index", partial(read, f":{name}"))
     log = ("log", f"-{MAX_COMMITS}", "--format=%h %ct", "--no-show-signature", "--", name)
     for line in git.text(*log).splitlines() if history.head else ():
