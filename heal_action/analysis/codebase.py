@@ -61,6 +61,8 @@ class Codebase:
         with suppress(UnreadableError):
             if path not in self.moves or not self._git_changes:
                 return self.project.original(path)
+            if self._git_changes is self.project.git_changes and self.moves[path] == path:
+                return self.project.base_source(path)  # So that it is parsed once.
             if (data := self._git_changes.base_bytes(path)) is not None:
                 return Source(path, data)
         return None

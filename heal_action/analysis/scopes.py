@@ -123,6 +123,11 @@ class Scopes:
         """Of the module, unless another scope is given."""
         return self._bindings.get(scope or self.tree, {})
 
+    @property
+    def bound_names(self) -> Iterator[str]:
+        """Once for each binding, in any scope."""
+        return (name for names in self._bindings.values() for name, nodes in names.items() for _ in nodes)
+
     def home(self, node: ast.AST) -> ast.AST:
         """The scope in which a node is evaluated."""
         return self._homes[node]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from heal_action.project.source import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def identifier(node: ast.AST | None) -> str:
@@ -87,10 +88,13 @@ def named_functions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Func
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """Everything under a node, except the functions and classes that are defined there."""
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, Function | ast.ClassDef):
+    pending = [ast.iter_child_nodes(node)]
+    while pending:
+        if (child := next(pending[-1], None)) is None:
+            pending.pop()
+        elif not isinstance(child, _DEFINITIONS):
             yield child
-            yield from own_nodes(child)
+            pending.append(ast.iter_child_nodes(child))
 
 
 def enclosing(source: Source, line: int) -> list[ast.stmt]:

@@ -18,7 +18,7 @@ from heal_action.core.memo import memoize
 from heal_action.execute.session import Session
 
 MAX_LIBRARY_BYTES = 150 * 1024 * 1024
-MAX_SCANS_WITHOUT_INDEX = 20
+MAX_SCANS_WITHOUT_INDEX = 12
 _IMPORTED = lazy_regex(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 _DECLARED = lazy_regex(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
 _LETTERS_ONLY = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
@@ -47,7 +47,7 @@ def _prose() -> bytes:
 
 @cache
 def _word_counts() -> Counter[bytes]:
-    return Counter(_prose().split())
+    return Counter(chain.from_iterable(map(bytes.split, _prose().split(b" " * 16))))  # In pieces, to spare memory.
 
 
 @cache

@@ -21,6 +21,14 @@ class Background(threading.Thread, Generic[T]):
             self.start()
         return self
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """An error that the run may survive must not leave the call running."""
+        if kind and issubclass(kind, Exception) and self.ident is not None:
+            self.join()
+
     def run(self) -> None:
         try:
             self._outcome.append(self._call())

@@ -43,12 +43,8 @@ class Diagnoser:
             runs = self._first_runs()
             self._has_upgrades = not all(run.ok for run in runs) and upgrades.identify(session, runs)
             return self.diagnosis([] if all(run.ok for run in runs) else self.static(), runs)
-        # The checks would slow the start of the commands, which take longest.
-        self.runner.on_start = self.begin_checks
-        try:
+        with self.runner.starting(self.begin_checks), self._beside:
             runs = self._first_runs()
-        finally:
-            self.runner.on_start = tuple
         static, self._beside = self._beside.result(), Background(self._checked_beside_the_commands)
         if self._needs_tracked_files:
             self._forgotten = forgotten_files.findings(session, self.runner, runs)

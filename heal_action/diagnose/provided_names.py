@@ -4,6 +4,7 @@ import re
 
 from heal_action.core.memo import memoize
 from heal_action.execute.session import Session
+from heal_action.project.source import Source
 
 _MODULE = r"(?:builtins|__builtins?__)"
 
@@ -20,13 +21,18 @@ def _built_in(session: Session) -> list[str]:
     return names
 
 
+@memoize
+def _using_builtins(session: Session) -> list[Source]:
+    return [*session.project.mentioning("builtins"), *session.project.mentioning("__builtins__")]
+
+
 def _is_installed(session: Session, name: str) -> bool:
     project, word = session.project, re.escape(name)
     if name == "_":
         installs = r"gettext\.install\(|translation\(.*\)\.install\("
         if any(re.search(installs, source.text) for source in project.mentioning("gettext")):
             return True
-    for source in (*project.mentioning("builtins"), *project.mentioning("__builtins__")):
+    for source in (source for source in _using_builtins(session) if name in source.text):
         module = "(?:{})".format("|".join([_MODULE, *re.findall(r"import builtins as (\w+)", source.text)]))
         table = rf"(?:{module}(?:\.__dict__)?|vars\({module}\))"
         forms = (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from heal_action.core.errors import ToolError
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.memo import memoize
 from heal_action.core.records import Edit, Finding, Severity
+from heal_action.core.threads import side_by_side
 from heal_action.diagnose.linter_support import path_batches
 from heal_action.diagnose.programs import Program, is_named
 from heal_action.execute.session import Session, own_tool
@@ -97,10 +99,13 @@ def check(
         for item in _check_paths(session, argv, batch, engine, program):
             if source := on_disk.get(path_of(item["filename"]) or ""):
                 yield finding(source, item)
-    for source in sources:
-        if on_disk.get(source.path) is not source:
-            named = [*argv, f"--stdin-filename={local(source.path)}", "-"]
-            yield from (finding(source, item) for item in answer(session, named, source.text.encode(), engine, program))
+
+    def from_input(source: Source) -> list[Finding]:
+        named = [*argv, f"--stdin-filename={local(source.path)}", "-"]
+        return [finding(source, item) for item in answer(session, named, source.text.encode(), engine, program)]
+
+    others = [partial(from_input, source) for source in sources if on_disk.get(source.path) is not source]
+    yield from (each for found in side_by_side(others, session.jobs) for each in found)
 
 
 def _check_paths(

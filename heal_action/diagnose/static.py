@@ -136,7 +136,11 @@ class StaticAnalysis:
             return found
         versions = {path: source for path in baseline.by_path(found) if (source := project.baseline_source(path))}
         untouched = all(source is project.source(path) for path, source in versions.items())
-        old = (
-            found if untouched and check.per_file else self._cached(check, list(versions.values())) if versions else []
-        )
+        paths = {each.path for each in found if each.path in versions and _may_be_in(versions[each.path], each)}
+        alike = [source for path, source in versions.items() if path in paths or not check.per_file]
+        old = found if untouched and check.per_file else self._cached(check, alike) if alike else []
         return baseline.subtract(project, found, old, versions)
+
+
+def _may_be_in(source: Source, finding: Finding) -> bool:
+    return finding.kind is not Kind.UNDEFINED_NAME or finding.name in source.text

@@ -4,7 +4,8 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,8 +55,7 @@ class Runner:
         """Time limits that override every other, for a retry with more time."""
         self.importing: Callable[[], Collection[str]] = tuple
         """Gives the files whose imports lead to the change. It only orders tests."""
-        self.on_start: Callable[[], object] = tuple
-        """Called as each command starts, for work that should not hold it up."""
+        self._on_start: Callable[[], object] = tuple
         self._started: set[Command] = set()
         self._set_up: set[Command] = set()
         self._measured: dict[Command, float] = {}
@@ -70,6 +70,15 @@ class Runner:
     def is_isolated(self) -> bool:
         """Whether its commands may run beside another project's."""
         return all(map(self._isolation.holds_for, self.commands))
+
+    @contextmanager
+    def starting(self, call: Callable[[], object]) -> Iterator[None]:
+        """Meanwhile, `call` is made as each command has started. Work that began earlier would hold the command up."""
+        self._on_start = call
+        try:
+            yield
+        finally:
+            self._on_start = tuple
 
     def earlier_run(self, command: Command, watch: Sequence[Span]) -> CommandRun | None:
         """One that passed on the same files, tools and environment."""
@@ -194,7 +203,7 @@ class Runner:
                 seen.environment(self.environment(command, overlay)),
                 replace(limits, stalled=deadline.is_over) if deadline else limits,
                 echo=echo if command.streamed else None,
-                on_start=self.on_start,
+                on_start=self._on_start,
             )
             stopped = bool(deadline and deadline.has_asked) or not session.budget.remaining
             if self.hook_time is not None:

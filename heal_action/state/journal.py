@@ -71,13 +71,14 @@ class Journal:
         else:
             self.status = entry["status"]
 
-    def _append(self, entry: dict[str, Any]) -> None:
+    def _append(self, entry: dict[str, Any], *, durable: bool = True) -> None:
         with self._file.open("ab") as file:
             header = [] if self._originals else [self._header()]
             # The leading newline ends any line that a full disk cut short.
             file.write("".join(f"\n{json.dumps(line)}" for line in (*header, entry)).encode() + b"\n")
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         self._load_entry(entry)
 
     def _header(self) -> dict[str, Any]:
@@ -147,7 +148,7 @@ class Journal:
             self._expect(path, expected)  # Again, since syncing the journal takes a while.
             self._put(path, data, mode)
             if data is not None:
-                self._append({"path": path, "mtime": (self.root / path).stat().st_mtime_ns})
+                self._append({"path": path, "mtime": (self.root / path).stat().st_mtime_ns}, durable=False)
         except OSError as error:
             raise StopError("write failed", f"{path} could not be written: {error.strerror}.") from None
 

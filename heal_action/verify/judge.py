@@ -1,12 +1,14 @@
 """The one judge. It applies candidates, keeps those that it can prove, and rolls back the others."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from heal_action.core.errors import ToolError, UnreadableError
 from heal_action.core.evidence import Confidence
-from heal_action.core.records import Command, Trait
+from heal_action.core.records import Command, CommandRun, Trait
+from heal_action.core.threads import Background
 from heal_action.diagnose import failures, fixers
 from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.diagnose.diagnosis import Diagnosis
@@ -93,11 +95,31 @@ class Judge:
         if self._repeats(trial):
             return trial, [Objection(REPEATED_STATE, candidates)]
         edited = [path for path, source in trial.tree.items() if source.exists]
-        static = fixers.refreshed(self.session, self.diagnoser.static(edited))
-        trial.after = Diagnosis(static, before.runs, before.dynamic, stale=True)
+        checks = Background(lambda: fixers.refreshed(self.session, self.diagnoser.static(edited)))
+        rerun = cache(partial(self._rerun, trial))
+        if self._runs_beside_the_checks(trial):
+            with self.diagnoser.runner.starting(checks.begin), checks:
+                rerun()
+        trial.after = Diagnosis(checks.result(), before.runs, before.dynamic, stale=True)
         forbidden_lint = self.constraints.forbidden_lint | self._recurring()
         objections = list(comparison.static_objections(trial, forbidden_lint))
-        return trial, objections or self._run(trial, forbidden_lint)
+        if objections or all(candidate.repair.outside_proof for candidate in candidates):
+            return trial, objections
+        if (runs := rerun()) is None:
+            return trial, self._without_running(trial)
+        self.coverage.record(runs)
+        trial.after = self.diagnoser.diagnosis(trial.after.static, runs)
+        return trial, list(comparison.dynamic_objections(trial, forbidden_lint))
+
+    def _runs_beside_the_checks(self, trial: Trial) -> bool:
+        """The static checks seldom reject a repair that has evidence, so a short run need not wait for them."""
+        narrowed = self._selected_tests()
+        is_short = all(run.command in narrowed or run.seconds < SLOW_SUITE_SECONDS for run in trial.before.runs)
+        is_harmless = all(run.command.repeatable and not run.command.script for run in trial.before.runs)
+        has_evidence = all(
+            each.confidence is not Confidence.GUESS and not each.repair.outside_proof for each in trial.candidates
+        )
+        return is_short and is_harmless and has_evidence and self.session.settings.jobs != 1
 
     def _apply(self, candidates: Sequence[Candidate]) -> Tree:
         sources = {path: source for candidate in candidates for path, source in candidate.sources.items()}
@@ -123,18 +145,14 @@ class Judge:
         cleared = Counter(key for step in self.steps for key in {one.finding.key for one in step.candidates})
         return {key for key, times in cleared.items() if times > 1}
 
-    def _run(self, trial: Trial, forbidden_lint: Collection[str]) -> list[Objection]:
-        if all(candidate.repair.outside_proof for candidate in trial.candidates):
-            return []
+    def _rerun(self, trial: Trial) -> list[CommandRun] | None:
+        """None if the commands may not be run."""
         risky = any(candidate.confidence is not Confidence.SURE for candidate in trial.candidates)
         try:
             watch = self.coverage.watch([*self.steps, trial], trial.tree) if trial.before.runs else []
-            runs = self.diagnoser.rerun(trial.before.runs, self._selected_tests(), watch, trial=risky)
+            return self.diagnoser.rerun(trial.before.runs, self._selected_tests(), watch, trial=risky)
         except CannotRunError:
-            return self._without_running(trial)
-        self.coverage.record(runs)
-        trial.after = self.diagnoser.diagnosis(trial.after.static, runs)
-        return list(comparison.dynamic_objections(trial, forbidden_lint))
+            return None
 
     def _selected_tests(self) -> dict[Command, set[str]]:
         return {

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 from heal_action.analysis.changes.continuity import Continuity
 from heal_action.analysis.changes.diff_index import DiffIndex
@@ -25,8 +26,8 @@ from heal_action.analysis.changes.records import (
 from heal_action.analysis.changes.renames import RenameDetector
 from heal_action.analysis.codebase import Codebase, codebase_of
 from heal_action.analysis.module_paths import leaf, parent, stem_of
-from heal_action.analysis.scopes import bound_name, scopes_of
-from heal_action.analysis.syntax_tree import Function
+from heal_action.analysis.scopes import scopes_of
+from heal_action.analysis.syntax_tree import Function, line_range
 from heal_action.core.evidence import Confidence, weakest
 from heal_action.core.memo import memoize
 from heal_action.project.project import Project
@@ -75,7 +76,8 @@ class ChangeSet:
     @memoize
     def removed_a_binding(self, name: str) -> bool:
         """Whether any scope lost a definition of the name, or a store to an attribute of that name."""
-        return any(_bindings(old)[name] > (_bindings(new)[name] if new else 0) for old, new in self._mentioning(name))
+        edited = ((old, new) for old, new in self._mentioning(name) if not (new and new.data == old.data))
+        return any(_bindings(old)[name] > (_bindings(new)[name] if new else 0) for old, new in edited)
 
     def _mentioning(self, name: str) -> Iterator[tuple[Source, Source | None]]:
         return ((old, new) for old, new in self._index.changed_files if old and name in _words(old))
@@ -131,10 +133,10 @@ class ChangeSet:
 
     @memoize
     def _namespaces(self, old: Source, new: Source) -> list[tuple[Namespace, Namespace]]:
-        return list(self._paired(module_namespace(old), module_namespace(new)))
+        return [] if old.data == new.data else list(self._paired(module_namespace(old), module_namespace(new)))
 
     def _paired(self, old: Namespace, new: Namespace) -> Iterator[tuple[Namespace, Namespace]]:
-        """Two versions of a namespace, then of each class and function in it, renamed or not."""
+        """Two versions of a namespace, then of each class and function in it that was edited or renamed."""
         yield old, new
         if isinstance(old.scope, Function):
             return
@@ -146,8 +148,14 @@ class ChangeSet:
             if isinstance(change, Replaced) and change.confidence is not Confidence.GUESS:
                 inner.append((lost.nodes[-1], change.destination, change.new_nodes[-1]))
         for before, outer, after in inner:
-            if any(isinstance(before, kind) and isinstance(after, kind) for kind in (ast.ClassDef, Function)):
+            is_one_kind = any(isinstance(before, kind) and isinstance(after, kind) for kind in (ast.ClassDef, Function))
+            if is_one_kind and _lines(old.source, before) != _lines(outer.source, after):
                 yield from self._paired(namespace_of(old.source, before), namespace_of(outer.source, after))
+
+
+def _lines(source: Source, definition: ast.AST) -> list[str]:
+    lines = line_range(cast(ast.stmt, definition))
+    return source.lines[lines.start - 1 : lines.stop - 1]
 
 
 @memoize
@@ -159,7 +167,7 @@ def _words(source: Source) -> set[str]:
 def _bindings(source: Source) -> Counter[str | None]:
     scopes = scopes_of(source)
     stores = (node.attr for node in scopes.all(ast.Attribute) if isinstance(node.ctx, ast.Store))
-    return Counter([*map(bound_name, scopes.nodes), *stores])
+    return Counter([*scopes.bound_names, *stores])
 
 
 def _lost_names(old: Namespace, new: Namespace | None) -> list[LostName]:

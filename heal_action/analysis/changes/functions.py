@@ -53,11 +53,13 @@ def _differences(old: Namespace, new: Namespace, was: Function, now: Function) -
         yield from [PropertyChanged(old, new, was, now)] * is_plain
     elif Signature.of_function(was) != Signature.of_function(now):
         yield SignatureChanged(old, new, was, now)
-    if not is_plain or _is_generator(was) or _is_generator(now) or is_property(now):
+    before, after = _results(was), _results(now)
+    if not is_plain or (type(was) is type(now) and before == after) or _is_generator(was) or _is_generator(now):
+        return
+    if is_property(now):
         return
     if type(was) is not type(now):
         yield AsyncChanged(old, new, was, now)
-    before, after = _results(was), _results(now)
     if before and after and before != after and (origins := _origins(before, after)):
         yield ResultChanged(old, new, was, now, len(before[0]), origins)
 

@@ -35,8 +35,9 @@ class KeyRenamed(NamedTuple):
 
 @memoize
 def renamed_keys(changes: ChangeSet) -> list[KeyRenamed]:
-    found = [key for old, new in changes.edited_files if not is_test(new.path) for key in _in_file(old, new)]
-    swaps = [swap for old, new in changes.edited_files for swap in _swapped_strings(old, new)]
+    files = [(old, new) for old, new in changes.edited_files if old.data != new.data and _strings(old) != _strings(new)]
+    found = [key for old, new in files if not is_test(new.path) for key in _in_file(old, new)]
+    swaps = [swap for old, new in files for swap in _swapped_strings(old, new)] if found else []
     followed = Evidence(Basis.UPDATED_USE)
     found = [key._replace(evidence=followed) if swaps.count((key.old, key.new)) > 1 else key for key in found]
     for source in (source for source in changes.files if "settings" in source.path):
@@ -45,6 +46,11 @@ def renamed_keys(changes: ChangeSet) -> list[KeyRenamed]:
                 holder = change.new_nodes[0]
                 found.append(KeyRenamed(KeyKind.SETTING, lost.name, change.new_name, source, holder, change.evidence))
     return found
+
+
+@memoize
+def _strings(source: Source) -> list[str]:
+    return list(filter(None, map(_string, scopes_of(source).all(ast.Constant))))
 
 
 def _swapped_strings(old: Source, new: Source) -> Iterator[tuple[str, str]]:

@@ -73,6 +73,8 @@ class RenameDetector:
         tables += [index.added_globals] if lost.is_global and not lost.is_import else []
         if same_name := [entry for table in tables for entry in table.by_name.get(lost.name, ())]:
             return same_name[:MAX_CANDIDATES]
+        if not any(table.all for table in tables):
+            return []
         substitutes, found = index.substitutes(lost), []
         for table in tables:
             found += [entry for name in sorted(substitutes) for entry in table.by_name.get(name, ())]

@@ -34,7 +34,8 @@ def _changed_statements(session: Session) -> dict[Source, list[coverage.Statemen
     watched = {}
     room = MAX_STATEMENTS
     for source in engines.timed(session, "coverage", filter(None, map(project.readable, project.checked))):
-        if engines.is_product_code(session, source):
+        # The checks will need the tree of a changed file too, so it is kept.
+        if engines.is_product_code(session, source) and (project.scope.everything or source.tree):
             watched[source] = [
                 statement
                 for statement in coverage.statements(source)

@@ -23,6 +23,11 @@ from heal_action.repair.support.names.library_imports import Offer, confirmed, i
 from heal_action.repair.support.names.queries import codebase, symbols
 
 MAX_FILES = 200
+_BINDINGS = re.compile(
+    r"^[ \t]*(?:from [\w.]+ +)?import +(?:\([^)]*|(?:.*\\\r?\n)*.*)"
+    r"|^(?: {0,4}|\t)(?:(?:async def|def|class) \w+|\w[\w, ]*(?=[:=])(?:= *\w+ *(?==))*)",
+    re.MULTILINE,
+)
 
 
 @memoize
@@ -56,17 +61,21 @@ def _own_file(context: Context, undefined: Undefined) -> Iterator[Offer]:
                 return
 
 
+@memoize
 def _others(context: Context, undefined: Undefined) -> list[Source]:
     """The files that mention the name. Tests count only for other tests."""
     here = undefined.source.path
     _look_up_all(context)
-    # A file is parsed only if some line may import or define the name.
-    name = re.escape(undefined.name)
-    binds = re.compile(rf"(?:import|def|class) [\w.,() ]*\b{name}\b|^[\w,. \t]*\b{name}\b(?: *[:=,#)\\]|\r?$)")
     found = codebase(context).mentioning([undefined.name])
     usable = (source for source in found if source.path != here and (is_test(here) or not is_test(source.path)))
     first = islice(usable, MAX_FILES)
-    return [source for source in first if any(binds.search(line) for line in source.lines if undefined.name in line)]
+    return [source for source in first if undefined.name in _possibly_global(source)]
+
+
+@memoize
+def _possibly_global(source: Source) -> set[str]:
+    """The names that a file may import, or define outside its functions. No other file need be parsed."""
+    return set(re.findall(r"\w+", " ".join(_BINDINGS.findall(source.text))))
 
 
 @memoize

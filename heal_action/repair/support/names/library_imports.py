@@ -4,15 +4,17 @@ import ast
 import keyword
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import last_name
 from heal_action.analysis.undefined_names import Undefined
 from heal_action.analysis.vocabulary import standard_stub
+from heal_action.core.memo import memoize
+from heal_action.execute.session import Session
 from heal_action.repair import Basis, Confidence, Context, Evidence
 from heal_action.repair.support.names.queries import failure_at, symbols, tests_can_refute
 
@@ -126,6 +128,7 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
             yield offer._replace(cost=offer.cost + 0.8, evidence=_MAY_BE_UNWRITTEN if is_backed else BY_NAME_ALONE)
 
 
+@cache
 def _may_have(module: str, name: str) -> bool:
     """By its stub, which is much quicker than importing it."""
     stubs = [standard_stub(stub) for stub in (module.partition(".")[0], *_STUBS_BEHIND.get(module, ()))]
@@ -195,19 +198,29 @@ def confirmed(
         yield from (rated(undefined, (wanted,), reason, is_module=not wanted.name) for wanted in imports)
     if not is_standard and (trusted or context.settings.no_run):
         return
-    uses = [(usage.attributes, usage.call and _shape(usage.call)) for usage in undefined.usages]
+    uses = tuple((usage.attributes, usage.call and _shape(usage.call)) for usage in undefined.usages)
     by_key = {
         (wanted.module if wanted.name or wanted.alias else wanted.bound, wanted.name): wanted for wanted in imports
     }
-    question = {"imports": list(by_key), "uses": uses}
-    for module, name, submodules in context.session.interpreter.ask("exporters", question, isolated=is_standard):
+    ask = _standard_exporters if is_standard else _exporters
+    for module, name, submodules in ask(context.session, tuple(by_key), uses):
         found = by_key[module, name]
         deepest = [inner for inner in submodules if not any(other.startswith(f"{inner}.") for other in submodules)]
         needed = tuple(map(Import, deepest)) if deepest and not (found.name or found.alias) else (found,)
         yield rated(undefined, needed, reason, is_module=not found.name)
 
 
-def _shape(call: ast.Call) -> tuple[int | None, list[str]]:
-    named = [keyword.arg for keyword in call.keywords if keyword.arg]
+def _exporters(session: Session, imports: Hashable, uses: Hashable, *, isolated: bool = False) -> Any:
+    return session.interpreter.ask("exporters", {"imports": imports, "uses": uses}, isolated=isolated)
+
+
+@memoize
+def _standard_exporters(session: Session, imports: Hashable, uses: Hashable) -> Any:
+    """No repair changes the standard library."""
+    return _exporters(session, imports, uses, isolated=True)
+
+
+def _shape(call: ast.Call) -> tuple[int | None, tuple[str, ...]]:
+    named = tuple(keyword.arg for keyword in call.keywords if keyword.arg)
     is_unpacked = len(named) < len(call.keywords) or any(isinstance(node, ast.Starred) for node in call.args)
     return None if is_unpacked else len(call.args), named
