@@ -12,13 +12,14 @@ class Background(threading.Thread, Generic[T]):
 
     def __init__(self, call: Callable[[], T]) -> None:
         super().__init__(daemon=True)
-        self._call = call
+        self._call, self._beginning = call, threading.Lock()
         self._outcome: list[T] = []
         self._error: BaseException | None = None
 
     def begin(self) -> "Background[T]":
-        if self.ident is None:
-            self.start()
+        with self._beginning:
+            if self.ident is None:
+                self.start()
         return self
 
     def __enter__(self) -> None:
@@ -61,7 +62,14 @@ def side_by_side(calls: Sequence[Callable[[], T]], jobs: int = 0) -> list[T]:
                 raise
 
     helpers = [Background(work).begin() for _ in range(min(jobs or len(calls), len(calls)) - 1)]
-    work()
+    try:
+        work()
+    except Exception:
+        for helper in helpers:
+            helper.join()
+        raise
+    for helper in helpers:
+        helper.join()
     for helper in helpers:
         helper.result()
     return [results[at] for at in range(len(calls))]

@@ -67,6 +67,8 @@ class Diagnoser:
         later = [advice.prepare, *[forgotten_files.left_out] * self._needs_tracked_files]
         preparations = [Background(partial(prepare, session)).begin() for prepare in later]
         found = self._checked()
+        if any(finding.blocking for finding in found):
+            self.runner.on_failure()
         for preparation in preparations:
             preparation.result()
         return found
@@ -119,6 +121,7 @@ class Diagnoser:
         watch: Sequence[Span],
         *,
         trial: bool = False,
+        watch_from: Collection[str] = (),
     ) -> list[CommandRun]:
         """Runs the commands again, those in `only` for just the tests that it lists. Raises `CannotRunError`."""
         runs = []
@@ -128,7 +131,8 @@ class Diagnoser:
                 runs.append(replace(before, partial=True, reached=None))
                 continue
             try:
-                run = _with_unseen_failures(self.runner.run(before.command, tests, watch, trial=trial), before)
+                run = self.runner.run(before.command, tests, watch, trial=trial, watch_from=watch_from)
+                run = _with_unseen_failures(run, before)
             except CannotRunError:
                 if not (runs and before.ok and self.session.policy.time_limit):
                     raise

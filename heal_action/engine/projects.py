@@ -1,6 +1,7 @@
 """Takes each project of a run through diagnosis and repair. The edits of all are kept or taken back together."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +12,12 @@ from heal_action.core.policy import Policy
 from heal_action.core.records import Command
 from heal_action.core.report import Report
 from heal_action.core.settings import Settings
+from heal_action.core.threads import Background
 from heal_action.diagnose import test_plan
 from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.engine.part import MIN_HOOK_SECONDS, Part
+from heal_action.engine.preload import preload
 from heal_action.engine.reporting import assemble
 from heal_action.engine.result import Result
 from heal_action.execute import process
@@ -83,7 +86,10 @@ class Projects:
         settings = _share(part, self._folder, self._results)
         session = Session(part.project, settings, state, folder, self._progress, self._budget)
         _log_scope(session)
-        return Diagnoser(session, Runner(session, self._plan(session) if self._plan else _commands(session, part)))
+        runner = Runner(session, self._plan(session) if self._plan else _commands(session, part))
+        if runner.commands and settings.jobs != 1:
+            runner.on_failure = Background(partial(preload, session)).begin
+        return Diagnoser(session, runner)
 
     def _side_by_side(self) -> dict[int, tuple[Diagnoser, Diagnosis]]:
         """The first diagnoses, by the part's position. There are none for a single project."""

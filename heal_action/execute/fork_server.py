@@ -16,6 +16,7 @@ from typing import Any, Literal, NamedTuple
 from heal_action.core.errors import ToolError
 from heal_action.core.records import Outcome
 from heal_action.execute import probe_client, process
+from heal_action.execute.cache.accesses import Accesses
 from heal_action.execute.session import Session
 from heal_action.project.project import is_test
 
@@ -67,6 +68,8 @@ class JobResult:
     """By test; under "" are those that ran on import."""
     imported: list[str] = field(default_factory=list)
     """The files of all modules, when the tests ran in a copy."""
+    shares: bool = False
+    """It used a port, a database, another process or a file that a second job might use too."""
 
     @property
     def failed(self) -> list[str]:
@@ -204,6 +207,10 @@ def _record(result: JobResult, test: str, kind: str, fields: list[Any]) -> None:
     elif kind == "lines":
         for path, lines in fields[0].items():
             result.lines.setdefault(test, {}).setdefault(path, set()).update(lines)
+    elif kind == "accesses":
+        accesses = Accesses()
+        accesses.process_ends(*fields)
+        result.shares |= not accesses.stays_within()
     elif kind == "imported":
         result.imported = fields[0]
     elif kind in ("finished", "unsupported"):

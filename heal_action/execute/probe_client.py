@@ -125,7 +125,8 @@ class Observation:
             elif kind == "reached":
                 reached.add(self._watch[fields[0]])
         self.narrowed = "narrowed" in kinds
-        self.reached = frozenset(reached) if "watching" in kinds and "untraceable" not in kinds else None
+        is_known = "untraceable" not in kinds and ("watched in part" not in kinds or reached.issuperset(self._watch))
+        self.reached = frozenset(reached) if "watching" in kinds and is_known else None
 
     def _test(self, test: str, outcome: Outcome, failure: dict[str, Any] | None) -> None:
         self.unfinished.discard(test)

@@ -17,7 +17,8 @@ from heal_action.core.errors import ToolError
 
 MEGABYTE = 2**20
 OUTPUT_LIMIT = MEGABYTE
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.05
+POLLS_PER_MEMORY_CHECK = 5
 GRACE_SECONDS = 5
 
 _running: set["subprocess.Popen[bytes]"] = set()
@@ -154,10 +155,12 @@ def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, has_input:
 
 def _watch(pid: int, waiter: _Waiter, limits: Limits, started: float) -> tuple[Literal["", "time", "memory"], int]:
     peak, deadline = 0, started + limits.seconds
+    polls = 0
     while not waiter.exited.wait(min(POLL_SECONDS, max(deadline - time.monotonic(), 0))):
         if time.monotonic() >= deadline or (limits.stalled and limits.stalled()):
             return "time", peak
-        if limits.memory:
+        polls += 1
+        if limits.memory and polls % POLLS_PER_MEMORY_CHECK == 0:
             peak = max(peak, _resident(pid))
             if peak > limits.memory:
                 return "memory", peak

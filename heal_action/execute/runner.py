@@ -55,6 +55,8 @@ class Runner:
         """Time limits that override every other, for a retry with more time."""
         self.importing: Callable[[], Collection[str]] = tuple
         """Gives the files whose imports lead to the change. It only orders tests."""
+        self.on_failure: Callable[[], object] = tuple
+        """Called while a command still runs, if one of its tests has failed."""
         self._on_start: Callable[[], object] = tuple
         self._started: set[Command] = set()
         self._set_up: set[Command] = set()
@@ -97,10 +99,12 @@ class Runner:
         *,
         trial: bool = False,
         overlay: Sequence[Path] = (),
+        watch_from: Collection[str] = (),
     ) -> CommandRun:
         """`only` narrows a test run to these test ids or files. A `trial` runs code that may hang or fill memory.
 
-        Packages in the folders of `overlay` are imported in place of the installed ones.
+        Packages in the folders of `overlay` are imported in place of the installed ones. The tests in
+        `watch_from` are expected to reach all of `watch`.
         Raises `CannotRunError` when the hook's time is spent or reruns are forbidden, and `StopError` at a limit.
         """
         is_first = command not in self._started
@@ -108,7 +112,7 @@ class Runner:
         script = self._session.settings.scripts.get(command.script)
         if script and (failed_start := self._prepare(command, script)):
             return failed_start
-        request = self._request(command, only)
+        request = self._request(command, only) | {"watch_from": list(watch_from)}
         selector = self._selector(command) if command.discovered and only is None and not overlay else None
         choice = selector.choose(watch) if selector else None
         if selector and choice:
@@ -164,6 +168,8 @@ class Runner:
             "streamed": command.streamed,
             "tidy": command.discovered,
             "coverage": is_whole and only is None,  # A floor on coverage says nothing about a part of the suite.
+            # Which lines a failing suite misses is of no interest, unless they are a repair's.
+            "watch_until_failure": not session.project.edited,
             "limited": self.hook_time is not None,
         }
 
@@ -195,13 +201,21 @@ class Runner:
             seen = Observation(session.project, Path(folder), only, watch, request)
             deadline = None if self.hook_time is None else Deadline(seen, self.hook_time, blocks)
             limits = self._limits(command, seen, trial=trial)
+            is_over = deadline.is_over if deadline else limits.stalled
+
+            def poll() -> bool:
+                seen.read()
+                if seen.failures:
+                    self.on_failure()
+                return bool(is_over and is_over())
+
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
             done = process.run(
                 self.resolved(command, overlay),
                 session.project.root / command.cwd,
                 seen.environment(self.environment(command, overlay)),
-                replace(limits, stalled=deadline.is_over) if deadline else limits,
+                replace(limits, stalled=poll),
                 echo=echo if command.streamed else None,
                 on_start=self._on_start,
             )

@@ -1,9 +1,9 @@
 """Runs mutants against the tests of one failing command, as cheaply as the suite allows."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import msgspec
 
@@ -11,14 +11,17 @@ from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
 from heal_action.core.records import CommandRun, Edit
 from heal_action.diagnose.context import Context
-from heal_action.execute.fork_server import STARTS, ForkServer, Job, JobResult, Launch, Start
+from heal_action.execute.fork_server import STARTS, Job, JobResult, Launch, Start
 from heal_action.execute.session import Session
 from heal_action.project.files import digest
 from heal_action.search.function_swap import compiles, edited_functions
-from heal_action.search.mutant import edited_sources
+from heal_action.search.mutant import Mutant, edited_sources
+from heal_action.search.servers import Servers
 
 MAX_TRACED_TESTS = 20
 MIN_TIMEOUT = 0.5
+TRIALS_AHEAD = 6
+"""For each server."""
 SLOW_SUITE_SECONDS = 20
 MAX_FILES_OF_A_SLOW_SUITE = 10
 _KILLED = {"Timeout", "MemoryLimit", "MemoryError", "Crash"}
@@ -66,7 +69,9 @@ class MutantRunner:
         self.session, self.failed_run = context.session, run
         self.clock = SearchClock(self.session, reserve=0 if run.killed else 2 * run.seconds)
         self._commands, self._failures, self._fingerprint = context.runner, run.failures, context.fingerprint
-        self._servers: dict[Start, ForkServer] = {}
+        self._servers = Servers(self.session, self.launch, self.clock.left)
+        self._ahead: dict[object, JobResult] = {}
+        """The results of trials that were made before they were asked for."""
         self._starts = STARTS
         self._durations: dict[str, float] = {}
         self._reliable: set[str] = set()
@@ -144,7 +149,7 @@ class MutantRunner:
 
     def trace(self, tests: list[str] | None, seconds: float) -> JobResult:
         job = Job(tests, self._long_timeout, trace=True, exhaustive=True)
-        return self._server(self._starts[0]).run(job, min(seconds, self.clock.left()))
+        return self._servers.run(job, self._starts[:1], seconds)
 
     def _long_timeout(self, test: str) -> float:
         failure = self._failures.get(test)
@@ -171,20 +176,52 @@ class MutantRunner:
         trace: bool = False,
     ) -> JobResult | None:
         """None if the edited code does not compile. With `on_import` the project is imported anew."""
-        checkpoint = self.session.checkpoint
-        # The order of the tests changes as the search learns, and does not change whether all pass.
-        trial = (self._fingerprint, edits, tests and sorted(tests), on_import, long_timeout, trace)
-        key = f"trial {digest(repr(trial).encode(errors='replace'))[:24]}"
+        checkpoint, key = self.session.checkpoint, self._key(edits, tests, on_import, long_timeout, trace)
         if checkpoint and key in checkpoint.earlier:
             return msgspec.convert(checkpoint.earlier[key], JobResult)
-        result = self._run(edits, tests, on_import=on_import, long_timeout=long_timeout, trace=trace)
-        if checkpoint and result and self.session.redact(ids := "\n".join(result.tests)) == ids:
+        if not (result := self._ahead.pop((key, *(tests or ())), None)):
+            if not (job := self._job(edits, tests, on_import=on_import, long_timeout=long_timeout, trace=trace)):
+                return None
+            result = self._servers.run(*job)
+            self.clock.left()  # A result that the time limit cut short means nothing.
+        if checkpoint and self.session.redact(ids := "\n".join(result.tests)) == ids:
             checkpoint.store(key, result)
         return result
 
-    def _run(
-        self, edits: Sequence[Edit], tests: list[str] | None, *, on_import: bool, long_timeout: bool, trace: bool
-    ) -> JobResult | None:
+    def run_ahead(self, mutants: Iterable[Mutant], *, on_import: bool) -> None:
+        """Tries the first few side by side, unless the first has been. `run` takes a result only for the very job."""
+        if (width := self._servers.width) == 1:
+            return
+        checkpoint, jobs = self.session.checkpoint, {}
+        for mutant in islice(mutants, TRIALS_AHEAD * width):
+            tests = self.failing_at(mutant.path, mutant.line)
+            key = self._key(mutant.edits, tests, on_import, False, False)
+            if (key, *(tests or ())) in self._ahead or (checkpoint and key in checkpoint.earlier):
+                job = None
+            else:
+                job = self._job(mutant.edits, tests, on_import=on_import)
+            if job:
+                jobs[key, *(tests or ())] = job
+            elif not jobs:
+                return
+        results = self._servers.run_all(list(jobs.values()))
+        self.clock.left()
+        self._ahead = dict(zip(jobs, results, strict=True)) if results else {}
+
+    def _key(self, edits: Sequence[Edit], tests: list[str] | None, *options: bool) -> str:
+        """The order of the tests changes as the search learns, and does not change whether all pass."""
+        trial = (self._fingerprint, edits, tests and sorted(tests), *options)
+        return f"trial {digest(repr(trial).encode(errors='replace'))[:24]}"
+
+    def _job(
+        self,
+        edits: Sequence[Edit],
+        tests: list[str] | None,
+        *,
+        on_import: bool,
+        long_timeout: bool = False,
+        trace: bool = False,
+    ) -> tuple[Job, list[Start]] | None:
         project = self.session.project
         try:
             edited = edited_sources(project, edits)
@@ -195,17 +232,10 @@ class MutantRunner:
         if not all(map(compiles, [new for _, _, new in functions] if functions else sources.values())):
             return None
         job = Job(tests, self._long_timeout if long_timeout else self._timeout, sources, functions or (), trace)
-        result = JobResult()
-        for start in self._starts:
-            if start != "collected" or functions:
-                result = self._server(start).run(job, self.clock.left())
-                if result.ending != "unsupported":
-                    break
-        self.clock.left()  # A result that the time limit cut short means nothing.
-        return result
+        return job, [start for start in self._starts if start != "collected" or functions]
 
     def fails_again(self) -> bool:
-        result = self._server(self._starts[0]).run(Job(self.failing, self._timeout), self.clock.left())
+        result = self._servers.run(Job(self.failing, self._timeout), self._starts[:1])
         return not all_passed(result)
 
     def needs_only_a_fork(self, edits: Sequence[Edit]) -> bool:
@@ -217,7 +247,7 @@ class MutantRunner:
         if not suspected:
             return False
         job = Job(tests, self._long_timeout, exhaustive=True)
-        result = self._server(self._starts[0]).run(job, self.clock.left())
+        result = self._servers.run(job, self._starts[:1])
         self._reliable.update(result.passed)
         broken = set(result.failed) - self._failures.keys()
         self.all_tests = [test for test in self.all_tests or () if test not in broken]
@@ -235,14 +265,8 @@ class MutantRunner:
         if self.failing and not self._in_order and result.failed and result.failed[0] in self.failing:
             self.failing.insert(0, self.failing.pop(self.failing.index(result.failed[0])))
 
-    def _server(self, start: Start) -> ForkServer:
-        if start not in self._servers:
-            self._servers[start] = ForkServer(self.session, self.launch(), start)
-        return self._servers[start]
-
     def close(self) -> None:
-        for server in self._servers.values():
-            server.close()
+        self._servers.close()
 
 
 def all_passed(result: JobResult | None) -> bool:

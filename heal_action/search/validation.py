@@ -58,6 +58,8 @@ class Validator:
                 return
             if (mutant.edits, on_import) in self._tried or (self.withheld and self._intent.only_compensates(mutant)):
                 continue
+            coming = (other for other in islice(mutants, at, None) if (other.edits, on_import) not in self._tried)
+            self._runner.run_ahead(coming, on_import=on_import)
             self._tried.add((mutant.edits, on_import))
             if self._passes(mutant, on_import=on_import) and self._respects_intent(mutant):
                 self._check_for_flakiness(mutant)

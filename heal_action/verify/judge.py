@@ -150,7 +150,8 @@ class Judge:
         risky = any(candidate.confidence is not Confidence.SURE for candidate in trial.candidates)
         try:
             watch = self.coverage.watch([*self.steps, trial], trial.tree) if trial.before.runs else []
-            return self.diagnoser.rerun(trial.before.runs, self._selected_tests(), watch, trial=risky)
+            only, first = self._selected_tests(), self.coverage.reaching_tests
+            return self.diagnoser.rerun(trial.before.runs, only, watch, trial=risky, watch_from=first)
         except CannotRunError:
             return None
 

@@ -35,6 +35,13 @@ class LineCoverage:
             self._watched, spans = {}, []
         return spans
 
+    @property
+    def reaching_tests(self) -> set[str]:
+        """The failing tests that the watched repairs are for. Empty unless each is one edit for some."""
+        is_plain = all(len(spans) == 1 and each.finding.tests for each, spans in self._watched.items())
+        tests = {test for candidate in self._watched for test in candidate.finding.tests}
+        return tests if is_plain and all("::" in test for test in tests) else set()
+
     def record(self, runs: Sequence[CommandRun]) -> None:
         reached = {span for run in runs for span in run.reached or ()}
         conclusive = all(run.ok and not (run.partial or run.cut) for run in runs) and any(

@@ -35,7 +35,7 @@ class Accesses:
 
     @property
     def _is_complete(self) -> bool:
-        return 0 < self._started <= self._ended and "unknown" not in self._traits
+        return self._ended >= max(self._started, 1) and "unknown" not in self._traits
 
     @property
     def shows_inputs(self) -> bool:

@@ -40,8 +40,17 @@ _traits: set[str] = set()
 def attach() -> None:
     import_path = [_abspath(folder) for folder in sys.path if folder]
     channel.send("process", [sys.executable, *import_path])
-    sys.addaudithook(_audit)
+    watch()
     atexit.register(_send)
+
+
+def watch() -> None:
+    sys.addaudithook(_audit)
+
+
+def forget_fork() -> None:
+    """The fork server's own is no doing of the tests."""
+    _traits.discard("forks")
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -56,7 +65,7 @@ def _note(event: str, arguments: tuple[Any, ...]) -> None:
     if event in _NETWORK:
         _traits.add(_NETWORK[event])
     elif event in SPAWNS:
-        _traits.add("spawns")
+        _traits.add("forks" if event == "os.fork" else "spawns")
         if event in ("subprocess.Popen", "os.exec", "os.posix_spawn"):
             _programs.add(_fsdecode(arguments[0]))
         if event == "os.exec":
@@ -89,9 +98,13 @@ def _send() -> None:
         except (AttributeError, TypeError):
             continue
     _read.update(_abspath(file) for file in files if isinstance(file, str))
+    send_shared(_lasting(_read))
+
+
+def send_shared(read: list[str]) -> None:
     if any(name in sys.modules for name in _OWN_CONNECTIONS):
         _traits.add("database")
-    channel.send("accesses", _lasting(_read), _lasting(_written | _created), list(_programs), list(_traits))
+    channel.send("accesses", read, _lasting(_written | _created), list(_programs), list(_traits))
 
 
 def _lasting(paths: set[str]) -> list[str]:

@@ -29,6 +29,8 @@ _statements: dict[str, list[ast.stmt]] = {}
 
 
 def describe(error: BaseException, depth: int = 0) -> dict[str, Any]:
+    if reach := sys.modules.get(f"{__package__}.reach"):
+        reach.after_a_failure()
     try:
         return _describe(error, depth)
     except Exception:  # A hostile __str__, __dir__ or mock must not break the test run.

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
-from . import channel, overlay, tracer
+from . import accesses, channel, overlay, tracer
 from .channel import send
 
 INSIDE_A_TEST = "HEAL_PROBE_INSIDE"
@@ -46,6 +46,7 @@ def _send_lines() -> None:
 
 def before_imports() -> None:
     """The runner has started, and has not yet imported the tests."""
+    accesses.watch()
     if request["start"] == "imported" and not job:
         _serve()
         if overlay.is_too_late(job["sources"]):
@@ -75,6 +76,7 @@ def _serve() -> None:
         child = os.fork()
         if not child:
             send("forked", os.getpid())
+            accesses.forget_fork()
             begin_job()
             return
         for _ in _pauses(child):
@@ -144,5 +146,6 @@ def finish(how: str = "finished") -> None:
     if how == "finished" and request["in_copy"]:
         files = [str(vars(module).get("__file__")) for module in list(sys.modules.values()) if type(module) is type(os)]
         send("imported", [os.path.realpath(file) for file in files if os.path.isabs(file)])
+    accesses.send_shared([])
     send(how)
     _leave(how == "finished" and request["start"] != "collected")

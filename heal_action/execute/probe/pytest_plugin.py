@@ -7,6 +7,7 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Generator, Iterator
 from functools import partial
 from typing import Any
@@ -31,6 +32,8 @@ def pytest_configure(config: Any) -> None:
     config.option.continue_on_collection_errors = True
     if not channel.request["streamed"]:
         config.option.tbstyle = "native"  # The default style can take longer than the tests.
+    if channel.request["watch"]:
+        config.pluginmanager.register(Reach(config), "heal-reach")
     config.pluginmanager.register(Recorder(config), "heal-recorder")
     config.pluginmanager.register(pytest_selection.Schedule(), "heal-schedule")
     if "usage" in channel.request:
@@ -42,6 +45,22 @@ def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
     if channel.request.get("serial") and getattr(config.option, "numprocesses", None):
         config.option.numprocesses = 0
     yield
+
+
+class Reach:
+    """Keeps the tracing of lines to where it is needed."""
+
+    def __init__(self, config: Any) -> None:
+        from . import reach
+
+        self._reach, self._id = reach, partial(channel.test_id, config)
+        reach.await_tests()
+        rewrite = sys.modules.get("_pytest.assertion.rewrite")
+        if rewrite and hasattr(rewrite, "_rewrite_test"):
+            vars(rewrite)["_rewrite_test"] = reach.untraced(rewrite._rewrite_test)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._reach.test_starts(self._id(nodeid))
 
 
 class Recorder:

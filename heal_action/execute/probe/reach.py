@@ -18,6 +18,8 @@ _lines_by_code: dict[int, tuple[CodeType, set[int | None]]] = {}
 """By id; the code is kept so that its id stays its own."""
 _realpath = os.path.realpath
 _tool = calls.claim_tool()
+_awaited: set[str] = set()
+"""Until one of these tests starts, only imports are traced."""
 
 
 def attach() -> None:
@@ -27,6 +29,15 @@ def attach() -> None:
             lines.setdefault(line, []).append(number)
     channel.send("watching")
     sys.addaudithook(_on_event)
+
+
+def after_a_failure() -> None:
+    if channel.request.get("watch_until_failure") and _tool is None and _waiting:
+        channel.send("untraceable")
+        _waiting.clear()
+        _by_code_file.clear()
+        if sys.gettrace() is _on_call:
+            sys.settrace(None)
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
@@ -40,7 +51,41 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
         calls.monitoring.register_callback(_tool, calls.monitoring.events.LINE, _on_monitored_line)
         for code in calls.nested(arguments[0]):
             calls.monitoring.set_local_events(_tool, code, calls.monitoring.events.LINE)
-    elif sys.gettrace() in (None, _on_call):
+    elif not _awaited or not lines.keys().isdisjoint(line for _, line in dis.findlinestarts(arguments[0])):
+        _trace()
+
+
+def await_tests() -> None:
+    if _tool is None and (tests := channel.request.get("watch_from")):
+        _awaited.update(tests)
+        channel.send("watched in part")
+
+
+def test_starts(test: str) -> None:
+    """Tests that a repair is meant to cure will most likely reach it, so those before them need not be traced."""
+    if test in _awaited:
+        _awaited.clear()
+        if any(_waiting.values()):
+            _trace()
+
+
+def untraced(function: Any) -> Any:
+    """For work of the runner's own, which would take several times as long."""
+
+    def call(*arguments: Any, **named: Any) -> Any:
+        if sys.gettrace() is not _on_call:
+            return function(*arguments, **named)
+        sys.settrace(None)
+        try:
+            return function(*arguments, **named)
+        finally:
+            sys.settrace(_on_call)
+
+    return call
+
+
+def _trace() -> None:
+    if sys.gettrace() in (None, _on_call):
         sys.settrace(_on_call)
         threading.settrace(_on_call)
     else:
@@ -72,7 +117,7 @@ def _mark(lines: dict[int, list[int]], reached: int) -> None:
 
 
 def _on_line(frame: FrameType, event: str, argument: object) -> Any:
-    lines = _by_code_file[frame.f_code.co_filename]
+    lines = _by_code_file.get(frame.f_code.co_filename, {})
     if event == "line" and frame.f_lineno in lines:
         _mark(lines, frame.f_lineno)
         if not any(_waiting.values()):

@@ -1,0 +1,26 @@
+"""Loads what a repair will need while the tests still run, once it is known that something is broken."""
+
+from contextlib import suppress
+from importlib import import_module
+
+from heal_action.execute.session import Session
+
+_ALWAYS = ("engine.repairing", "verify.guards", "diagnose.upgrades.suspects", "diagnose.attribution.excuses")
+_FOR_SEARCH = ("search.fault_search", "search.explanation")
+
+
+def preload(session: Session) -> None:
+    with suppress(Exception):  # Whatever needs the failing part will report it.
+        for name in _ALWAYS:
+            import_module(f"heal_action.{name}")
+        if session.settings.no_healing:
+            return
+        from heal_action.analysis.vocabulary import is_common_word
+        from heal_action.repair import discover
+
+        discover(session.settings.wants)
+        for name in _FOR_SEARCH if session.policy.may_search else ():
+            import_module(f"heal_action.{name}")
+        import_module("psutil")
+        session.interpreter.packages()
+        is_common_word("the")
