@@ -3,13 +3,14 @@
 from contextlib import suppress
 from importlib import import_module
 
+from heal_action.execute.runner import Runner
 from heal_action.execute.session import Session
 
 _ALWAYS = ("engine.repairing", "verify.guards", "diagnose.upgrades.suspects", "diagnose.attribution.excuses")
 _FOR_SEARCH = ("search.fault_search", "search.explanation")
 
 
-def preload(session: Session) -> None:
+def preload(session: Session, runner: Runner) -> None:
     with suppress(Exception):  # Whatever needs the failing part will report it.
         for name in _ALWAYS:
             import_module(f"heal_action.{name}")
@@ -18,6 +19,7 @@ def preload(session: Session) -> None:
         from heal_action.analysis.vocabulary import is_common_word
         from heal_action.repair import discover
 
+        runner.prepare_next_run()
         discover(session.settings.wants)
         for name in _FOR_SEARCH if session.policy.may_search else ():
             import_module(f"heal_action.{name}")

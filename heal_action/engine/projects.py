@@ -1,6 +1,7 @@
 """Takes each project of a run through diagnosis and repair. The edits of all are kept or taken back together."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,6 +50,7 @@ class Projects:
         self._budget = Budget(settings.max_time)
         self._journals: list[Journal] = []
         self._results: list[Result] = []
+        self._cleanup = ExitStack()
 
     def heal(self, repairers: "Sequence[Repairer] | None", notes: Sequence[str]) -> Result:
         results, settings = self._results, self._parts[0].settings
@@ -72,6 +74,8 @@ class Projects:
             if isinstance(error, StopError):
                 raise HealError(" ".join([str(error), *(problems or ["All of heal's edits were undone."])])) from None
             raise
+        finally:
+            self._cleanup.close()
         if is_dry_run and (problems := _take_back(self._journals)):
             raise HealError(" ".join(problems))
         if self._is_divided:
@@ -85,10 +89,11 @@ class Projects:
         part.project.cache = state.cache_for(part.project.root)
         settings = _share(part, self._folder, self._results)
         session = Session(part.project, settings, state, folder, self._progress, self._budget)
+        self._cleanup.callback(session.standby.close)
         _log_scope(session)
         runner = Runner(session, self._plan(session) if self._plan else _commands(session, part))
         if runner.commands and settings.jobs != 1:
-            runner.on_failure = Background(partial(preload, session)).begin
+            runner.on_failure = Background(partial(preload, session, runner)).begin
         return Diagnoser(session, runner)
 
     def _side_by_side(self) -> dict[int, tuple[Diagnoser, Diagnosis]]:

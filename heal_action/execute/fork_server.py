@@ -155,8 +155,9 @@ class ForkServer:
     def _serve(self, environment: dict[str, str]) -> None:
         session, launch = self._session, self._launch
         limits = process.Limits(session.budget.remaining, session.memory_limit, stalled=self._closing.is_set)
+        command = launch.argv, launch.root / launch.cwd, environment
         with suppress(ToolError):
-            process.run(launch.argv, launch.root / launch.cwd, environment, limits)
+            process.run(*command, limits, waiting=session.standby.take(*command))
 
     def _collect(self, job: Job, deadline: float) -> JobResult:
         result, watchdog, test = JobResult(), _Watchdog(job.limit("")), ""

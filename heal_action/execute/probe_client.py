@@ -21,15 +21,18 @@ from heal_action.execute.interpreter import PROBE
 from heal_action.project.project import Project
 
 STALL_SECONDS = 60
+_BOOT = str(PROBE / "boot")
 _STACK_LINE = lazy_regex(r'File "(.+)", line (\d+) in (.+)')
 
 
 def prepare(folder: Path, root: Path, request: Mapping[str, object], variables: Mapping[str, str]) -> dict[str, str]:
     """Leaves the request in `folder`, and returns the variables with which any Python starts the probe."""
-    boot = str(PROBE / "boot")
-    (folder / "request").write_bytes(marshal.dumps({"root": str(root), "boot": boot, **request}, 4))
-    path = os.pathsep.join(filter(None, [boot, variables.get("PYTHONPATH")]))
-    return {**variables, "HEAL_PROBE": str(folder), "PYTHONPATH": path}
+    (folder / "request").write_bytes(marshal.dumps({"root": str(root), "boot": _BOOT, **request}, 4))
+    return with_probe(variables) | {"HEAL_PROBE": str(folder)}
+
+
+def with_probe(variables: Mapping[str, str]) -> dict[str, str]:
+    return {**variables, "PYTHONPATH": os.pathsep.join(filter(None, [_BOOT, variables.get("PYTHONPATH")]))}
 
 
 class Observation:

@@ -47,6 +47,13 @@ class Finished(Struct, frozen=True):
         return (self.stdout + self.stderr).decode(errors="replace")
 
 
+class Waiting(Struct, frozen=True):
+    """A command that was started early, and the input on which it goes on."""
+
+    child: "subprocess.Popen[bytes]"
+    signal: bytes
+
+
 class _Reader(threading.Thread):
     def __init__(self, pipe: IO[bytes] | None, limit: int, echo: IO[str] | None) -> None:
         super().__init__(daemon=True)
@@ -111,14 +118,15 @@ def run(
     stdin: bytes | None = None,
     echo: tuple[IO[str], IO[str]] | None = None,
     on_start: Callable[[], object] = tuple,
+    waiting: Waiting | None = None,
 ) -> Finished:
     """Raises `ToolError` if it cannot start. `echo` gets its two streams as they come."""
     started = time.monotonic()
-    child = _start(argv, cwd, env, has_input=stdin is not None)
+    child = waiting.child if waiting else start(argv, cwd, env, has_input=stdin is not None)
     _running.add(child)
     out = _Reader(child.stdout, limits.output, echo[0] if echo else None)
     err = _Reader(child.stderr, limits.output, echo[1] if echo else None)
-    waiter = _Waiter(child, stdin)
+    waiter = _Waiter(child, waiting.signal if waiting else stdin)
     try:
         for thread in (waiter, out, err):
             thread.start()
@@ -144,7 +152,7 @@ def run(
     return Finished(status, out.result(), err.result(), seconds, max(peak, waiter.peak_memory), killed)
 
 
-def _start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, has_input: bool) -> "subprocess.Popen[bytes]":
+def start(argv: Sequence[str], cwd: Path, env: Mapping[str, str], *, has_input: bool) -> "subprocess.Popen[bytes]":
     stdin, pipe = subprocess.PIPE if has_input else subprocess.DEVNULL, subprocess.PIPE
     try:
         return subprocess.Popen(argv, cwd=cwd, env=env, stdin=stdin, stdout=pipe, stderr=pipe, start_new_session=True)
@@ -190,6 +198,12 @@ def _kill(child: "subprocess.Popen[bytes]") -> None:
         kill_tree(child.pid)  # For descendants that started a group of their own, and on Windows for all of them.
     if sys.platform != "win32":
         _signal_group(child, signal.SIGKILL)
+
+
+def discard(child: "subprocess.Popen[bytes]") -> None:
+    """Ends one that was started and never run."""
+    _signal_group(child, signal.SIGKILL)
+    child.communicate()
 
 
 def kill_tree(pid: int) -> None:

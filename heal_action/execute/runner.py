@@ -147,6 +147,13 @@ class Runner:
         self._log(run)
         return run
 
+    def prepare_next_run(self) -> None:
+        from heal_action.execute.probe_client import with_probe
+
+        for command in (each for each in self.commands if each.repeatable and not (each.script or each.streamed)):
+            variables = with_probe(self.environment(command))
+            self._session.standby.prepare(self.resolved(command), self._session.project.root / command.cwd, variables)
+
     def users(self, command: Command, paths: Collection[str]) -> dict[str, set[str]] | None:
         """The tests that are known to use each of those files that any does. None where there is no map."""
         return self._selector(command).users(paths) if command.discovered else None
@@ -211,13 +218,16 @@ class Runner:
 
             # With --format json and its like, standard output holds the report alone.
             echo = (sys.stdout if session.settings.format == "text" else sys.stderr, sys.stderr)
+            argv, cwd = self.resolved(command, overlay), session.project.root / command.cwd
+            variables = seen.environment(self.environment(command, overlay))
             done = process.run(
-                self.resolved(command, overlay),
-                session.project.root / command.cwd,
-                seen.environment(self.environment(command, overlay)),
+                argv,
+                cwd,
+                variables,
                 replace(limits, stalled=poll),
                 echo=echo if command.streamed else None,
                 on_start=self._on_start,
+                waiting=session.standby.take(argv, cwd, variables),
             )
             stopped = bool(deadline and deadline.has_asked) or not session.budget.remaining
             if self.hook_time is not None:

@@ -19,6 +19,7 @@ from heal_action.execute import process
 from heal_action.execute.cache.results import ResultCache
 from heal_action.execute.interpreter import Interpreter
 from heal_action.execute.log import RunLog
+from heal_action.execute.standby import Standby
 from heal_action.project.dotenv import dotenv_texts
 from heal_action.project.project import Project
 from heal_action.state.folder import State
@@ -71,6 +72,7 @@ class Session:
         self.log = RunLog(folder, self.redact, verbose=settings.verbose, progress=progress)
         self.interpreter = Interpreter(project.root, settings)
         self.results = ResultCache(project, settings, self.policy, self.interpreter)
+        self.standby = Standby()
         self.metrics: list[Metric] = []
         self.model_usage: ModelUsage | None = None
         self.checkpoint: Checkpoint | None = None
@@ -100,6 +102,11 @@ class Session:
             yield
         finally:
             del self._thread.records
+
+    def environment_changes(self) -> None:
+        """Nothing that was checked or loaded before an install says anything about afterwards."""
+        self.results.disable()
+        self.standby.close()
 
     @property
     def jobs(self) -> int:

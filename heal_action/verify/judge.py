@@ -128,7 +128,7 @@ class Judge:
         self.steps.working_tree.write(tree)
         for candidate in candidates:
             if candidate.repair.action:
-                self.session.results.environment_changed()
+                self.session.environment_changes()
                 candidate.repair.action.perform()
         return tree
 

@@ -132,7 +132,7 @@ class ResultCache:
             self._failing.add(content)
             self._path(content).unlink(missing_ok=True)
 
-    def environment_changed(self) -> None:
+    def disable(self) -> None:
         self._stores = self._reuses = False
 
     def save(self) -> None:

@@ -19,6 +19,8 @@ class _RunnerWatch:
 
     def __init__(self, pytest_plugin: str, unittest_module: str) -> None:
         self._plugin, self._unittest_module = pytest_plugin, unittest_module
+        if "_pytest.config" in sys.modules:
+            self.find_spec("_pytest.config")
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "_pytest.config":
