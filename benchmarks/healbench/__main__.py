@@ -18,6 +18,7 @@ from pathlib import Path
 from healbench.cases import BREAKERS, generate
 from healbench.judge import Verdict, judge
 from healbench.projects import (
+    DATA,
     Case,
     Project,
     checkout,
@@ -125,7 +126,7 @@ def parse_options(argv: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="healbench", description=__doc__)
     parser.add_argument("--heal", default="heal", help="the heal executable (a name on PATH, or an absolute path)")
     parser.add_argument("--peer", help="a shell command to judge instead; {files} is the changed files")
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[1] / "data")
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--kind", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--project", nargs="+", help="only these projects")
     parser.add_argument("--match", default="", help="only cases whose id contains this")

@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from . import channel, fork_server, garbage
+from . import channel, fork_server, garbage, pytest_output
 
 channel.remove_from_variable("PYTEST_PLUGINS", __name__, ",")
 garbage.pytest_has_started()
@@ -39,6 +39,7 @@ def pytest_configure(config: Any) -> None:
     option.dist, option.numprocesses, option.tx = "no", 0, []
     option.continue_on_collection_errors, option.maxfail, option.usepdb = True, 0, False
     option.tbstyle, option.basetemp = "native", os.path.join(channel.FOLDER, "pytest")
+    pytest_output.limit(config)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from . import channel, garbage, pytest_selection
+from . import channel, garbage, pytest_output, pytest_selection
 from .debugger import describe
 
 channel.remove_from_variable("PYTEST_PLUGINS", __name__, ",")
@@ -32,6 +32,7 @@ def pytest_configure(config: Any) -> None:
     config.option.continue_on_collection_errors = True
     if not channel.request["streamed"]:
         config.option.tbstyle = "native"  # The default style can take longer than the tests.
+        pytest_output.limit(config)
     if channel.request["watch"]:
         config.pluginmanager.register(Reach(config), "heal-reach")
     config.pluginmanager.register(Recorder(config), "heal-recorder")
