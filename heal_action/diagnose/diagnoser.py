@@ -69,6 +69,8 @@ class Diagnoser:
         found = self._checked()
         if any(finding.blocking for finding in found):
             self.runner.on_failure()
+        elif self.runner.commands:
+            session.results.prepare()
         for preparation in preparations:
             preparation.result()
         return found

@@ -19,7 +19,9 @@ def preload(session: Session, runner: Runner) -> None:
         from heal_action.analysis.vocabulary import is_common_word
         from heal_action.repair import discover
 
-        runner.prepare_next_run()
+        session.standby.expects_more = True
+        for command in runner.commands:
+            runner.start_early(command)
         discover(session.settings.wants)
         for name in _FOR_SEARCH if session.policy.may_search else ():
             import_module(f"heal_action.{name}")

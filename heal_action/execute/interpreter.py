@@ -9,11 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from heal_action.core.errors import HealError, ToolError
 from heal_action.core.settings import Settings
 from heal_action.execute import process
 from heal_action.execute.environment import hook_environment, project_environment, search_path
 from heal_action.project.dependencies import normalised
+from heal_action.project.files import digest, stamp
+from heal_action.state import records
 
 PROBE = Path(__file__).with_name("probe")
 _ASK = """\
@@ -25,9 +29,14 @@ __import__("_heal_probe.ask").ask.serve(sys.argv[2])
 """
 
 
+class _Facts(Struct):
+    key: str = ""
+    facts: Any = None
+
+
 class Interpreter:
-    def __init__(self, root: Path, settings: Settings) -> None:
-        self._root = root
+    def __init__(self, root: Path, settings: Settings, cache: Path | None = None) -> None:
+        self._root, self._cache = root, cache
         found = _configured(settings.python, root) if settings.python else next(_candidates(root, settings), None)
         self.is_fallback = not found
         """Nothing points to an environment of the project, so it is whichever Python is on `PATH`."""
@@ -87,7 +96,17 @@ class Interpreter:
 
     @cached_property
     def _facts(self) -> Any:
-        return self.ask("facts", None)
+        """A virtual environment's are kept while its packages and the variables that steer Python stay the same."""
+        prefix = Path(self.executable).parent.parent
+        if not self._cache or self.overlay or not (prefix / "pyvenv.cfg").is_file():
+            return self.ask("facts", None)
+        variables = sorted(item for item in self.environment.items() if item[0].startswith(("PYTHON", "HOME")))
+        files = [self.executable, prefix / "pyvenv.cfg", *prefix.glob("[lL]ib/*/site-packages/*.pth")]
+        folders = [*prefix.glob("[lL]ib/*/site-packages"), *prefix.glob("Lib/site-packages")]
+        key = digest(ascii((variables, [stamp(str(each)) for each in (*files, *folders)])).encode())
+        if (stored := records.load(path := self._cache / "interpreter-1", _Facts)).key != key:
+            records.save(path, stored := _Facts(key, self.ask("facts", None)))
+        return stored.facts
 
     @property
     def version(self) -> tuple[int, int]:
@@ -124,8 +143,8 @@ class Interpreter:
 
 def records_in(import_path: Sequence[Path]) -> dict[str, Path]:
     """The `.dist-info` folders, by normalised distribution name."""
-    records = (record for folder in reversed(import_path) for record in folder.glob("*-*.dist-info"))
-    return {normalised(record.stem.rpartition("-")[0]): record for record in records}
+    found = (record for folder in reversed(import_path) for record in folder.glob("*-*.dist-info"))
+    return {normalised(record.stem.rpartition("-")[0]): record for record in found}
 
 
 def version_of(record: Path) -> str:

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -113,7 +114,10 @@ class Runner:
         if script and (failed_start := self._prepare(command, script)):
             return failed_start
         request = self._request(command, only) | {"watch_from": list(watch_from)}
-        selector = self._selector(command) if command.discovered and only is None and not overlay else None
+        is_whole = only is None and not overlay
+        if is_selected := command.discovered and is_whole:
+            self.start_early(command)
+        selector = self._selector(command) if is_selected else None
         choice = selector.choose(watch) if selector else None
         if selector and choice:
             if not choice.needs_run:
@@ -121,19 +125,15 @@ class Runner:
                 self._tally.add(run, len(choice.base.tests), "", {})
                 return run
             request |= selector.request(choice, self.importing, learns=not trial)
-        is_whole = only is None and not overlay
         request["accesses"] = self._isolation.is_wanted or (is_whole and cached.is_cacheable(self._session, command))
-        run, seen = self._observe(command, only, watch, request, trial=trial, overlay=overlay)
+        meanwhile = partial(selector.save_outlines, choice) if selector and choice and not trial else tuple
+        run, seen = self._observe(command, only, watch, request, trial=trial, overlay=overlay, meanwhile=meanwhile)
         if run.cut and not (is_first and run.failures):  # A failure that was seen is reported, whatever the time.
             self._session.budget.check()
         if "usage" in request or request["accesses"] or watch:
             run = self._without_the_probes_failures(run)
-        self._isolation.learn(run, seen.accesses)
-        if not (run.ok or overlay):
-            self._session.results.command_failed()
-        elif is_whole and not (run.cut or (selector and selector.has_unknown_inputs)):
-            self._session.results.depends_on(programs=self.resolved(command)[:1])
-            cached.add(self._session, run, watch, seen.accesses, len(seen.collected))
+        if not overlay:
+            self._remember(run, watch, seen, is_reusable=is_whole and not (selector and selector.has_unknown_inputs))
         run, reasons = unrunnable.excused(self._session, run) if command.discovered else (run, {})
         if selector and choice and not trial:
             selector.learn(choice, seen, run)
@@ -147,10 +147,19 @@ class Runner:
         self._log(run)
         return run
 
-    def prepare_next_run(self) -> None:
+    def _remember(self, run: CommandRun, watch: Sequence[Span], seen: "Observation", *, is_reusable: bool) -> None:
+        session = self._session
+        self._isolation.learn(run, seen.accesses)
+        if not run.ok:
+            session.results.command_failed()
+        elif is_reusable and not run.cut:
+            session.results.depends_on(programs=self.resolved(run.command)[:1])
+            cached.add(session, run, watch, seen.accesses, len(seen.collected))
+
+    def start_early(self, command: Command) -> None:
         from heal_action.execute.probe_client import with_probe
 
-        for command in (each for each in self.commands if each.repeatable and not (each.script or each.streamed)):
+        if command.repeatable and not (command.script or command.streamed):
             variables = with_probe(self.environment(command))
             self._session.standby.prepare(self.resolved(command), self._session.project.root / command.cwd, variables)
 
@@ -189,6 +198,7 @@ class Runner:
         *,
         trial: bool = False,
         overlay: Sequence[Path] = (),
+        meanwhile: Callable[[], object] = tuple,
     ) -> "tuple[CommandRun, Observation]":
         from tempfile import TemporaryDirectory
 
@@ -226,7 +236,7 @@ class Runner:
                 variables,
                 replace(limits, stalled=poll),
                 echo=echo if command.streamed else None,
-                on_start=self._on_start,
+                on_start=lambda: (self._on_start(), meanwhile()),
                 waiting=session.standby.take(argv, cwd, variables),
             )
             stopped = bool(deadline and deadline.has_asked) or not session.budget.remaining

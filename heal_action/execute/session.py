@@ -70,9 +70,9 @@ class Session:
         for text in dotenv_texts(project.root, project.git.top if project.git else project.root):
             self.redact.learn_dotenv(text)
         self.log = RunLog(folder, self.redact, verbose=settings.verbose, progress=progress)
-        self.interpreter = Interpreter(project.root, settings)
+        self.interpreter = Interpreter(project.root, settings, project.cache)
         self.results = ResultCache(project, settings, self.policy, self.interpreter)
-        self.standby = Standby()
+        self.standby = Standby(enabled=settings.jobs != 1)
         self.metrics: list[Metric] = []
         self.model_usage: ModelUsage | None = None
         self.checkpoint: Checkpoint | None = None

@@ -1,4 +1,4 @@
-"""Once a repair is likely, the next run of pytest starts early. It loads nothing of the project until it is used."""
+"""Starts pytest while heal still works out what to run. It loads nothing of the project until it is used."""
 
 import marshal
 import os
@@ -18,11 +18,13 @@ _OF_ONE_RUN = ("HEAL_PROBE", "TMPDIR")
 
 
 class Standby:
-    def __init__(self) -> None:
+    def __init__(self, *, enabled: bool) -> None:
         self._lock = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
         self._command: object = None
-        self._is_closed = os.name != "posix"
+        self._is_closed = not enabled or os.name != "posix"
+        self.expects_more = False
+        """Whether one run is likely to lead to the next, as in a repair."""
 
     def prepare(self, argv: Sequence[str], cwd: Path, variables: Mapping[str, str]) -> None:
         """`variables` must be those that start the probe."""
@@ -33,13 +35,14 @@ class Standby:
                 self._command = _command(argv, cwd, variables)
 
     def take(self, argv: Sequence[str], cwd: Path, variables: Mapping[str, str]) -> process.Waiting | None:
-        """If it is this very command. Another is then prepared, since one run often leads to the next."""
+        """If it is this very command."""
         with self._lock:
             child = self._child
             if not child or self._command != _command(argv, cwd, variables) or child.poll() is not None:
                 return None
             self._child = None
-        self.prepare(argv, cwd, variables)
+        if self.expects_more:
+            self.prepare(argv, cwd, variables)
         return process.Waiting(child, marshal.dumps((list(argv), dict(variables)), 4))
 
     def close(self) -> None:

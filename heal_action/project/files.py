@@ -24,6 +24,15 @@ def digest(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
+def stamp(file: str) -> tuple[str, int, int, int]:
+    """Changes whenever the file, or the list of a folder's entries, does."""
+    try:
+        status = os.stat(file)
+    except (OSError, ValueError):
+        return file, 0, 0, 0
+    return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def scratch_name(path: Path) -> Path:
     """Fixed, so that the run after a kill can find it."""
     return path.with_name(f".heal-{digest(os.fsencode(path.name))[:12]}.tmp")

@@ -35,4 +35,6 @@ def add(session: Session, run: CommandRun, watch: Sequence[Span], accesses: Acce
     collected = max(collected, len(run.outcomes))
     passed = Passed((), True, run.seconds, frozenset(tests), collected, warnings, frozenset(watch), run.reached)
     session.results.depends_on(read=accesses.read, programs=accesses.programs, import_path=accesses.import_path)
+    if not accesses.stays_within():
+        session.results.files_may_have_appeared()
     session.results.add(run.command, passed)

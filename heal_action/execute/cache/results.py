@@ -19,7 +19,7 @@ from heal_action.core.records import RunWarning, Span
 from heal_action.core.report import CheckRecord
 from heal_action.core.settings import Settings
 from heal_action.execute.cache.content import content_key
-from heal_action.execute.cache.surroundings import Surroundings, is_walked, variables_key
+from heal_action.execute.cache.surroundings import Surroundings, is_walked, other_files, variables_key
 from heal_action.execute.interpreter import Interpreter
 from heal_action.project.files import digest, is_by_product
 from heal_action.project.project import Project
@@ -70,6 +70,8 @@ class ResultCache:
         """Checks ask side by side, and one look at the files serves them all."""
         self._new: dict[str, dict[str, Passed]] = {}
         """By the project's content, then by key."""
+        self._listings: dict[str, list[str]] = {}
+        self._is_listing_stale = False
         self._failing: set[str] = set()
         self._read: set[str] = set()
         self._programs: set[str] = set()
@@ -100,9 +102,22 @@ class ResultCache:
         runs = records.load(self._path(content), _Stored).runs if content else []
         return [run for run in runs if 0 <= time.time() - run.ended < MAX_AGE_SECONDS]
 
+    def _listing(self, folder: str) -> list[str]:
+        if folder not in self._listings:
+            self._listings[folder] = other_files(self._project, self._outputs, folder)
+        return self._listings[folder]
+
+    def prepare(self) -> None:
+        """Does the slow part of `save`, for when there is time to spare."""
+        if self.stores and self._project.git:
+            self._listing(str(self._project.git.top))
+
+    def files_may_have_appeared(self) -> None:
+        self._is_listing_stale = True
+
     @memoize
     def _still_holds(self, run: _Run) -> bool:
-        return run.surroundings.digest(self._project, self._outputs) == run.digest
+        return run.surroundings.digest(self._listing) == run.digest
 
     def find(self, what: object) -> Passed | None:
         """`what` describes the check by its `repr`. Nothing is reused once the run has edited a file."""
@@ -148,8 +163,10 @@ class ResultCache:
         found = (name if os.path.isabs(name) else shutil.which(name, path=path) for name in programs)
         files = [*(file for file in self._read if not is_walked(top, file)), *filter(None, found)]
         import_path = {*self._import_path, *map(str, self._interpreter.known_import_path)}
+        if self._is_listing_stale or project.edited:
+            self._listings.clear()
         surroundings = Surroundings.of(top, files, import_path, path)
-        if state := surroundings.digest(project, self._outputs):
+        if state := surroundings.digest(self._listing):
             earlier = [] if content in self._failing else self._runs(content)
             records.save(
                 self._path(content), _Stored([_Run(time.time(), surroundings, state, results), *earlier][:MAX_RUNS])

@@ -3,12 +3,13 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
-from heal_action.project.files import digest, is_by_product
+from heal_action.project.files import digest, is_by_product, stamp
 from heal_action.project.project import Project
 
 MAX_FILES = 20_000
@@ -48,15 +49,15 @@ class Surroundings(Struct, frozen=True):
             tuple(sorted({*files, *map(str, settings), *own, *libraries, *programs})), (str(top), *sorted(linked))
         )
 
-    def digest(self, project: Project, outputs: Collection[str]) -> str:
-        """Of their present state. Empty if there are too many."""
-        lines = [_stamp(file) for file in self.files]
-        limit, known = len(lines) + MAX_FILES, _compared_by_git(project, outputs)
-        for file in (file for folder in self.folders for file in _walk(folder, known)):
-            lines.append(_stamp(file))
-            if len(lines) > limit:
-                return ""
-        return digest(ascii(sorted(lines)).encode())
+    def digest(self, listing: Callable[[str], list[str]]) -> str:
+        """Of their present state; empty if there are too many. `listing` gives a folder's `other_files`."""
+        others = [file for folder in self.folders for file in listing(folder)]
+        return digest(ascii(sorted(map(stamp, [*self.files, *others]))).encode()) if len(others) <= MAX_FILES else ""
+
+
+def other_files(project: Project, outputs: Collection[str], folder: str) -> list[str]:
+    """Those in a folder that git does not compare for the project."""
+    return list(islice(_walk(folder, _compared_by_git(project, outputs)), MAX_FILES + 1))
 
 
 def variables_key(variables: Mapping[str, str]) -> list[tuple[str, str]]:
@@ -74,8 +75,8 @@ def is_walked(top: Path, file: str) -> bool:
 
 def _compared_by_git(project: Project, outputs: Collection[str]) -> set[str]:
     unwatched = project.git_changes.unwatched if project.git_changes else set()
-    paths = (path for path in (*project.files, *outputs) if path not in unwatched)
-    return {f"{project.root}{os.sep}{path}".replace("/", os.sep) for path in paths}
+    root = os.path.join(project.root, "")
+    return {root + path.replace("/", os.sep) for path in {*project.files, *outputs} - unwatched}
 
 
 def _walk(top: str, known: Collection[str]) -> Iterator[str]:
@@ -95,11 +96,3 @@ def _walk(top: str, known: Collection[str]) -> Iterator[str]:
                     pending.append(entry.path)
                 else:
                     yield entry.path
-
-
-def _stamp(file: str) -> tuple[str, int, int, int]:
-    try:
-        status = os.stat(file)
-    except (OSError, ValueError):
-        return file, 0, 0, 0
-    return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns

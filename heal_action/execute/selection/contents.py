@@ -11,7 +11,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from heal_action.execute.interpreter import Interpreter
-from heal_action.execute.selection import store
 from heal_action.execute.selection.outline import Outline, outline
 from heal_action.project.config_files import MalformedError, read_toml
 from heal_action.project.files import digest, is_by_product
@@ -35,15 +34,20 @@ class _Stored(Struct):
 class Contents:
     def __init__(self, project: Project, path: Path) -> None:
         self._project, self._path = project, path
+        self._root = f"{project.root}/"
         self._stored = records.load(path, _Stored)
         self._is_saved = True
 
     def snapshot(self, others: Iterable[str] = ()) -> dict[str, str]:
         """The digests of the project's files and of `others`. One that does not exist is left out."""
-        own = (path for path in self._project.files if not is_by_product(path))
-        digests = {path: found for path in {*own, ".env", *others} if (found := self.digest(path))}
-        described = [path for path in digests if path.rpartition("/")[2] == "pyproject.toml"]
+        changes = self._project.git_changes
+        by_products = filter(is_by_product, changes.untracked if changes else self._project.files)
+        digests = self.digests({*self._project.files, ".env"}.difference(by_products).union(others))
+        described = [path for path in digests if path.endswith("/pyproject.toml") or path == "pyproject.toml"]
         return digests | {path + TOOL_SETTINGS: self._tool_settings(path) or digests[path] for path in described}
+
+    def digests(self, paths: Iterable[str]) -> dict[str, str]:
+        return {path: found for path in paths if (found := self.digest(path))}
 
     def _tool_settings(self, path: str) -> str:
         with suppress(MalformedError):
@@ -51,7 +55,7 @@ class Contents:
         return ""
 
     def digest(self, path: str) -> str:
-        file = f"{self._project.root}/{path}"
+        file = self._root + path
         try:
             status = os.stat(file)
             if stat.S_ISDIR(status.st_mode):
@@ -72,21 +76,22 @@ class Contents:
         """Of the project's Python files in a snapshot that was just taken."""
         known, found = self._stored.outlines, {}
         for path in self._project.python_files:
-            with suppress(OSError, KeyError):
-                if files[path] not in known and path.endswith(".py"):
-                    file = self._project.root / path
-                    if file.stat().st_size <= MAX_FILE_BYTES:
-                        known[files[path]], self._is_saved = outline(file.read_bytes()), False
-                found[path] = known[files[path]]
+            if (content := files.get(path, "")) in known:
+                found[path] = known[content]
+            elif content and path.endswith(".py"):
+                with suppress(OSError):
+                    if (file := self._project.root / path).stat().st_size <= MAX_FILE_BYTES:
+                        found[path] = known[content] = outline(file.read_bytes())
+                        self._is_saved = False
         return found
 
     def earlier_outline(self, content: str) -> Outline | None:
         return self._stored.outlines.get(content)
 
-    def save(self, maps: Iterable[store.Map]) -> None:
-        """Keeps only what the maps refer to."""
+    def save(self, snapshots: Iterable[Mapping[str, str]]) -> None:
+        """Keeps only what they refer to."""
         if not self._is_saved:
-            wanted = {content for each in maps for content in each.files.values()}
+            wanted = {content for each in snapshots for content in each.values()}
             digests = {path: known for path, known in self._stored.digests.items() if known[3] in wanted}
             outlines = {content: each for content, each in self._stored.outlines.items() if content in wanted}
             records.save(self._path, _Stored(digests, outlines))

@@ -38,7 +38,7 @@ class Impact:
         for path, name in old.parts:
             self._known.setdefault(path, set()).add(name)
         self._test_files = {test.file for test in old.tests.values()}
-        self.changed = sorted(path for path in {*old.files, *files} if old.files.get(path) != files.get(path))
+        self.changed = sorted({path for path, _ in old.files.items() ^ files.items()})
         self.parts: set[Part] = {ANYTHING}
         self._test_parts: set[Part] = set()
         self.everything = ""

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from heal_action import __version__
@@ -25,8 +25,7 @@ TRACING_SLOWDOWN = 2
 NEGLIGIBLE_SECONDS = 1
 
 
-@dataclass
-class Choice:
+class Choice(Struct):
     base: Map
     """The stored map that spares the most tests."""
     files: dict[str, str]
@@ -54,12 +53,16 @@ class Selector:
         self._contents = Contents(session.project, self._path.with_suffix(".files"))
         self._first: frozenset[str] | None = None
         self._is_recording = True
+        self._own: set[str] = set()
+        """The project's files, as the last choice found them."""
         self.passed_earlier: set[str] = set()
 
     def choose(self, watch: Sequence[Span]) -> Choice:
         """The tests that use the lines of `watch` run in any case."""
         session, maps = self._session, self._suite.maps
         files = self._contents.snapshot(path for each in maps for path, _ in each.parts)
+        self._own = {".env", *session.project.files}
+        self._own.update([path for path in files.keys() - self._own if path.endswith(TOOL_SETTINGS)])
         outlines = self._contents.outlines(files)
         environment = environment_digest(session.interpreter, self._variables, outlines.values())
         choices = [self._by_map(Choice(each, files, outlines, environment, ""), watch) for each in maps]
@@ -85,16 +88,10 @@ class Selector:
         return choice
 
     def _by_map(self, choice: Choice, watch: Sequence[Span]) -> Choice:
-        old, own = choice.base, set(self._session.project.files)
+        old, files = choice.base, dict(choice.files)
         # Another map's tests may have read files outside the project that this one's did not.
-        known = {
-            ".env",
-            *own,
-            *(path + TOOL_SETTINGS for path in own if path.endswith(".toml")),
-            *old.files,
-            *(path for path, _ in old.parts),
-        }
-        files = {path: content for path, content in choice.files.items() if path in known}
+        for path in (files.keys() - self._own - old.files.keys()).difference(path for path, _ in old.parts):
+            del files[path]
         impact = Impact(old, files, choice.outlines, self._contents.earlier_outline)
         watched = {(span.path, each.name_at(span.first)) for span in watch if (each := choice.outlines.get(span.path))}
         changed = old.mask(impact.parts - {store.ANYTHING})
@@ -122,7 +119,10 @@ class Selector:
         request: dict[str, object] = {"unaffected": list(choice.unaffected), "serial": is_quick and due != tests}
         if limit := session.policy.time_limit:
             # A quick run ends in time in any order, so it need not wait for the import graph.
-            importers = () if tests and is_quick else importing()
+            is_short = (
+                not any(map(_is_untimed, due.values())) and sum(each.seconds for each in due.values()) < FEW_SECONDS
+            )
+            importers = () if tests and is_short else importing()
             request["ranks"] = order.ranks(due, choice.using & due.keys(), set(project.touched), importers, limit)
         if learns and self._is_recording:
             python = session.interpreter
@@ -173,12 +173,17 @@ class Selector:
             tests = {shown: test if shown == name else Test(test.file) for shown, name, test in safe}
         if not (run.ok or run.failures):
             tests[""] = Test("", "failed")
-        now = self._contents.snapshot(path for path, _ in table.parts)
-        # No content is known for a file that was edited while the tests ran.
-        edited = {path: "?" for path in self._session.project.files if choice.files.get(path) != now.get(path)}
-        self._suite.add(Map(choice.environment, now | edited, table.parts, packed(shared), tests))
-        self._contents.save(self._suite.maps)
+        used = {path for path, _ in table.parts}
+        now = self._contents.digests(used)
+        # No content is known for a file that was edited while the tests used it.
+        edited = {path: "?" for path in used & self._own if choice.files.get(path) != now.get(path)}
+        files = {path: choice.files[path] for path in (choice.files.keys() & self._own) - used}
+        self._suite.add(Map(choice.environment, files | now | edited, table.parts, packed(shared), tests))
         records.save(self._path, self._suite)
+
+    def save_outlines(self, choice: Choice) -> None:
+        """It does not wait for the results, so it can be done while the tests run."""
+        self._contents.save([choice.files, *(each.files for each in self._suite.maps)])
 
     @property
     def has_unknown_inputs(self) -> bool:
