@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), _interrupt)
         # Syntax trees are millions of objects that live for the whole run; looking for garbage among them is wasted.
-        gc.set_threshold(200_000, 20, 50)
+        gc.set_threshold(1_500_000, 5, 50)
         atexit.register(gc.freeze)
         sys.setswitchinterval(0.001)  # A thread that only starts a process must not wait long for its turn.
     try:

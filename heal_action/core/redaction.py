@@ -54,7 +54,8 @@ class Redactor:
 
     def learn(self, source: str) -> None:
         """Also hide the secrets that `source` assigns, wherever they turn up."""
-        self._add(filter(_is_no_word, (match["value"] for match in re.finditer(_ASSIGNMENT, source))))
+        lines = "\n".join(line for line in source.split("\n") if "'" in line or '"' in line)  # The pattern is slow.
+        self._add(filter(_is_no_word, (match["value"] for match in re.finditer(_ASSIGNMENT, lines))))
 
     def learn_dotenv(self, text: str) -> None:
         pairs = [(name, "".join(forms)) for name, *forms in re.findall(_DOTENV_LINE, text)]

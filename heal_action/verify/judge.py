@@ -14,7 +14,7 @@ from heal_action.diagnose.diagnoser import Diagnoser
 from heal_action.diagnose.diagnosis import Diagnosis
 from heal_action.execute.runner import CannotRunError
 from heal_action.execute.session import Session
-from heal_action.project.source import apply_edits
+from heal_action.project.source import Source, apply_edits
 from heal_action.verify import comparison
 from heal_action.verify.comparison import Objection
 from heal_action.verify.line_coverage import LineCoverage
@@ -23,6 +23,7 @@ from heal_action.verify.trial import Candidate, Tree, Trial
 
 SLOW_SUITE_SECONDS = 4
 """Above this, trials run only the failing tests, and the whole suite waits for the review."""
+MAX_RESULTS_KEPT = 200
 REPEATED_STATE = "it returns to a state that this run has already left"
 
 
@@ -45,13 +46,21 @@ class Judge:
         self.session, self.diagnoser, self.steps = session, diagnoser, steps
         self.constraints = Constraints()
         self.coverage = LineCoverage()
+        self._parsed: dict[str, Source] = {}
+        """Edited files that the guards have parsed already."""
 
     def verify_batch(self, candidates: Sequence[Candidate]) -> dict[Candidate, str]:
         """Adds a step with as many of the candidates as hold, and returns the objection to each of the others.
 
         They are tried together, and a group that fails is halved.
         """
-        rejected = {candidate: text for candidate in candidates if (text := self._objection_before_trial(candidate))}
+        rejected, editors = {}, Counter(path for candidate in candidates for path in candidate.sources)
+        self._parsed = {}
+        for candidate in candidates:
+            if text := self._objection_before_trial(candidate):
+                rejected[candidate] = text
+            elif len(candidates) <= MAX_RESULTS_KEPT and all(editors[path] == 1 for path in candidate.sources):
+                self._parsed |= candidate.result
         accepted: Trial | None = None
         groups = [[candidate for candidate in candidates if candidate not in rejected]]
         while groups:
@@ -124,7 +133,10 @@ class Judge:
     def _apply(self, candidates: Sequence[Candidate]) -> Tree:
         sources = {path: source for candidate in candidates for path, source in candidate.sources.items()}
         edits = (edit for candidate in candidates for edit in candidate.repair.edits)
-        tree = {**self.steps.tree, **apply_edits(sources, edits)}
+        tree = dict(self.steps.tree)
+        for path, source in apply_edits(sources, edits).items():
+            known = self._parsed.get(path, source)
+            tree[path] = known if (known.content, known.mode) == (source.content, source.mode) else source
         self.steps.working_tree.write(tree)
         for candidate in candidates:
             if candidate.repair.action:

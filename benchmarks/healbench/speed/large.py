@@ -71,7 +71,7 @@ def _many_slips(heal: str, root: Path) -> Iterator[Row]:
 
         def measure() -> Cost:
             lay(root, broken)
-            shutil.rmtree(root / ".git" / "heal", ignore_errors=True)  # Or heal would remember the repairs.
+            (root / ".git" / "heal" / "healing-log.jsonl").unlink(missing_ok=True)  # Or heal would remember them.
             spent = cost(root, command)
             sure[count] = sum(fix["confidence"] != "guess" for fix in json.loads(report.read_text())["fixes_applied"])
             git(root, "reset", "-q", "--hard")

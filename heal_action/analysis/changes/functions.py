@@ -25,7 +25,7 @@ _LEAVE_THE_RESULT = {"staticmethod", "classmethod", "override", "final", "abstra
 
 def function_changes(codebase: Codebase, old: Namespace, new: Namespace) -> Iterator[FunctionChanged]:
     if isinstance(old.scope, ast.ClassDef) and isinstance(new.scope, ast.ClassDef):
-        if old.source.segment(old.scope) != new.source.segment(new.scope):
+        if _outline(old.scope) != _outline(new.scope):
             yield from _initialisers(codebase, Class(old.source, old.scope), Class(new.source, new.scope))
     elif isinstance(was := old.scope, Function) and isinstance(now := new.scope, Function):
         yield from _differences(old, new, was, now) if _text(old.source, was) != _text(new.source, now) else ()
@@ -40,6 +40,15 @@ def _initialisers(codebase: Codebase, old: Class, new: Class) -> Iterator[Signat
         before, after, home = _NO_PARAMETERS, written, namespace_of(new.source, written)
     if isinstance(before, Function) and after and Signature.of_function(before) != Signature.of_function(after):
         yield SignatureChanged(namespace_of(old.source, old.node), home, before, after)
+
+
+def _outline(node: ast.ClassDef) -> list[str]:
+    """All of a class that its initialiser may be made from."""
+    parts: list[ast.AST] = [*node.bases, *node.keywords, *node.decorator_list]
+    for statement in node.body:
+        is_plain_method = isinstance(statement, Function) and not statement.name.startswith("__")
+        parts += statement.decorator_list if isinstance(statement, Function) and is_plain_method else [statement]
+    return list(map(ast.dump, parts))
 
 
 def _text(source: Source, function: Function) -> tuple[str, set[str]]:

@@ -137,7 +137,8 @@ def _may_have(module: str, name: str) -> bool:
 
 @cache
 def _declared(stub: str) -> frozenset[str]:
-    return frozenset(_DECLARATION.findall(stub))
+    """Without the members of classes and the parameters of functions."""
+    return frozenset(_DECLARATION.findall(re.sub(r"(?m)^( *)((?:class|def|async def) .*)(?:\n+\1 .*)+", r"\1\2", stub)))
 
 
 def _is_passed_as_a_function(context: Context, undefined: Undefined) -> bool:
