@@ -1,10 +1,13 @@
 """Running the project's code: which tests, in what environment, within what limits, and what is seen of it."""
 
+import json
 import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import iniconfig
 import psutil
 import pytest
 
@@ -205,3 +208,37 @@ def test_commands_get_the_git_settings_of_the_environment(repo, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_VALUE_0", "here")
 
     assert repo.heal("--run", "git config shop.mirror").status == 0
+
+
+def test_a_flood_of_captured_output_costs_no_memory_and_a_test_still_reads_its_own(repo):
+    test = """
+        def test_reads(capfd):
+            print("é" * 1_000_000)
+            assert len(capfd.readouterr().out) == 1_000_001
+
+        def test_floods():
+            for _ in range(100_000):
+                print("é" * 499)
+        """
+    repo.write({"test_a.py": test})
+
+    output, _ = repo.start_heal("--format", "json").communicate()
+
+    run = json.loads(output)["commands"][0]["before"]
+    assert run["passed"] == 2
+    assert run["peak_memory"] < 100 * 2**20
+
+
+def test_a_pytest_that_was_started_early_sees_the_repair_of_a_module_that_pytest_imports(repo, monkeypatch):
+    """iniconfig is such a module. The project's own must be read as it stands when the run begins."""
+    source = Path(iniconfig.__file__).parent
+    repo.commit({f"src/iniconfig/{file.name}": file.read_bytes() for file in source.glob("*.py")})
+    monkeypatch.setenv("PYTHONPATH", str(repo.root / "src"))
+    slip = repo.read("src/iniconfig/__init__.py") + "\n\ndef double(number):\n    return numbre * 2\n"
+    test = "import time\nimport iniconfig\n\ndef test_it():\n    time.sleep(0.7)\n    assert iniconfig.double(2) == 4\n"
+    repo.write({"src/iniconfig/__init__.py": slip, "test_a.py": test})
+
+    outcome = repo.heal("--run", "python -m pytest")
+
+    assert outcome.report["healed"], outcome.output
+    assert outcome.report["fixes_applied"][0]["proof"]["went_green"] == ["test_a.py::test_it"]

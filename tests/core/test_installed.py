@@ -136,8 +136,10 @@ def test_git_commit_repairs_and_the_second_commit_goes_through(shop, address):
     assert output.count("Proof: tests") == 3
     assert shop.git("show", ":shop/stock.py").encode() == broken["shop/stock.py"]
     shop.write({"shop/stock.py": shop.read("shop/stock.py") + "# Done.\n"})
+    assert shop.heal().status == 0
     status, output = call("git", "commit", "-am", "Work", cwd=shop.root)
     assert (status, "Healthy" in output) == (0, True), output
+    assert "having passed on the same files: bug rules and tests" in output
 
 
 def test_unstaged_edits_survive_a_repair_of_the_same_line(shop, address):

@@ -77,7 +77,7 @@ def _note(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _note_path(event: str, path: str, flags: int) -> None:
-    if event.startswith("tempfile") or flags & os.O_EXCL:
+    if event.startswith("tempfile") or (flags & os.O_EXCL and flags & os.O_CREAT):
         _temporary.add(path)
     elif event == "os.mkdir":
         if not _access(path, os.F_OK):
