@@ -3,7 +3,7 @@
 from heal_action.core.report import TESTS, Attempt, ErrorRecord, RepairRecord, Report
 
 _STOP_REASONS = {
-    "repeated state": "Stopped because two repairs undo each other.",
+    "repeated state": "Stopped because repairs undo each other, or leave a new lint finding.",
     "max rounds": "Stopped at the --max-rounds limit.",
     "max time": "Stopped at the --max-time limit.",
     "max attempts": "Stopped at the --max-attempts limit.",

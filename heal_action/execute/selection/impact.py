@@ -58,7 +58,7 @@ class Impact:
         shared = bits(old.shared)
         for bit, (path, name) in enumerate(old.parts):
             if (path, name) in self.parts and name != MODULE and shared >> bit & 1:
-                what = f"{name} in {path}" if name else path
+                what = f"{name} in {path}" if name else "the list of files at the top" if path == "." else path
                 self._all("their set-up cannot be followed" if path == "*" else f"any test may depend on {what}")
         self.parts |= self._test_parts
 
