@@ -79,7 +79,8 @@ def _checked(report: Report) -> list[str]:
     parts = [f"{count(report.files_checked, 'file')} checked"] if report.use != "run" else []
     if passed:
         return [*parts, f"{count(passed, 'test')} passed"]
-    return [*parts, f"{count(len(report.commands), 'command')} passed"] if report.commands else parts
+    has_tests = parts and any(check.name == TESTS for check in report.checks)  # They passed earlier.
+    return [*parts, f"{count(len(report.commands), 'command')} passed"] if report.commands and not has_tests else parts
 
 
 def place(record: ErrorRecord | RepairRecord) -> str:

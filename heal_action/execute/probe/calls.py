@@ -61,26 +61,35 @@ class Monitor:
 
 
 class Tracer:
-    def __init__(self, on_call: Callable[[CodeType], bool], *, as_profiler: bool) -> None:
+    def __init__(self, on_call: Callable[[CodeType], bool], needs_profiler: Callable[[], bool]) -> None:
         """Profiling is slower, but leaves the one trace function to another tool."""
         files: set[str] = set()
+        heard: dict[object, set[int]] = {}
 
         def trace(frame: FrameType, event: str, argument: object) -> None:
-            if event == "call" and (code := frame.f_code).co_filename in files:
-                on_call(code)
+            # Reading `f_code` calls every audit hook, so a function is known by its module and line.
+            if event == "call" and frame.f_lineno not in heard.get(file := frame.f_globals.get("__file__"), ()):
+                code = frame.f_code
+                if not (code.co_filename in files and on_call(code)) and code.co_filename == file:
+                    heard.setdefault(file, set()).add(frame.f_lineno)
 
-        self._files, self._trace = files, trace
-        self._get: Any = sys.getprofile if as_profiler else sys.gettrace
-        self._set: Any = sys.setprofile if as_profiler else sys.settrace
-        (threading.setprofile if as_profiler else threading.settrace)(trace)
+        self._files, self._heard, self._trace, self._needs_profiler = files, heard, trace, needs_profiler
+        self._get: Any = sys.gettrace
+        self._set: Any = sys.settrace
 
     def watch(self, module: CodeType) -> None:
-        if not self._files and self._get() is None:
-            self._set(self._trace)
+        if not self._files:
+            if as_profiler := self._needs_profiler():
+                self._get, self._set = sys.getprofile, sys.setprofile
+            (threading.setprofile if as_profiler else threading.settrace)(self._trace)
+            if self._get() is None:
+                self._set(self._trace)
         self._files.add(module.co_filename)
+        self._heard.pop(module.co_filename, None)
 
     def rearm(self) -> bool:
         """Python drops the function at the recursion limit, and another tool may replace it."""
+        self._heard.clear()
         current = self._get()
         if current is None and self._files:
             self._set(self._trace)

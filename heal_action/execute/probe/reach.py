@@ -16,6 +16,7 @@ _waiting: dict[str, dict[int, list[int]]] = {}
 _by_code_file: dict[str, dict[int, list[int]]] = {}
 _lines_by_code: dict[int, tuple[CodeType, set[int | None]]] = {}
 """By id; the code is kept so that its id stays its own."""
+_other_modules: set[object] = set()
 _realpath = os.path.realpath
 _tool = calls.claim_tool()
 _awaited: set[str] = set()
@@ -93,7 +94,12 @@ def _trace() -> None:
 
 
 def _on_call(frame: FrameType, event: str, argument: object) -> Any:
+    # Reading `f_code` calls every audit hook, so other modules are known by their `__file__`.
+    if (file := frame.f_globals.get("__file__")) in _other_modules:
+        return None
     code = frame.f_code
+    if code.co_filename == file and file not in _by_code_file and _realpath(file) not in _waiting:
+        _other_modules.add(file)
     if lines := _by_code_file.get(code.co_filename):
         if id(code) not in _lines_by_code:
             _lines_by_code[id(code)] = code, {line for _, line in dis.findlinestarts(code)}

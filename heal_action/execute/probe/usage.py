@@ -58,9 +58,8 @@ class Recorder:
         self._rearms: dict[str, int] = {}
         self._heard: dict[str, int] = {}
         tool = calls.claim_tool()
-        is_traced = bool(channel.request["watch"] or channel.request["coverage"] or sys.gettrace())
         self._calls: calls.Monitor | calls.Tracer = (
-            calls.Tracer(self._on_call, as_profiler=is_traced) if tool is None else calls.Monitor(tool, self._on_call)
+            calls.Tracer(self._on_call, _is_traced) if tool is None else calls.Monitor(tool, self._on_call)
         )
         on_event = self._on_event
 
@@ -235,6 +234,12 @@ class Recorder:
             vars(get_template)["heal"] = True
             loader.get_template = get_template
         return True
+
+
+def _is_traced() -> bool:
+    """Whether something else has the trace function, or may take it."""
+    may_measure = channel.request["coverage"] and ("pytest_cov" in sys.modules or "coverage" in sys.modules)
+    return bool(channel.request["watch"] or may_measure or sys.gettrace())
 
 
 recorder = Recorder()

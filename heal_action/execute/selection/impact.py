@@ -14,7 +14,7 @@ from heal_action.project.project import is_test
 _TEST_MODULE = lazy_regex(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 _CONFIGURATION = lazy_regex(r"(^|/)(conftest\.py|pyproject\.toml:tool|\.env|\.?pytest\.toml|[^/]*\.(cfg|ini))$")
 _FOR_PEOPLE_OR_TOOLS = lazy_regex(
-    r"\.(mdx?|rst)$|^(docs?|\.github|\.devcontainer|\.vscode)/|(^|/)(LICEN[SC]E|AUTHORS|CHANGE|NOTICE)[^/]*$"
+    r"\.(mdx?|rst)$|^(docs?|\.github|\.devcontainer|\.vscode|\.claude|\.codex|\.cursor|\.gemini)/|(^|/)(LICEN[SC]E|AUTHORS|CHANGE|NOTICE)[^/]*$"
     r"|(^|/)(\.git[a-z]+|\.[\w-]+(ignore|rc)|\.editorconfig|\.mailmap|CODEOWNERS|MANIFEST\.in|heal\.toml)$"
     r"|(^|/)(\.pre-commit-config|\.readthedocs|\.gitlab-ci|\.?codecov|mkdocs|(docker-)?compose[\w.-]*)\.ya?ml$"
     r"|(^|/)([\w-]+\.)?Dockerfile[^/]*$|(^|/)(requirements([^/]*|/[^/]*)\.(txt|in)|package(-lock)?\.json)$"
