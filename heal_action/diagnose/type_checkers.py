@@ -175,9 +175,12 @@ def _copy_base(project: Project, copy: Path, in_scope: set[str]) -> Path:
                 (copy / name).write_bytes(data)
                 date_by_content(copy / name, data)
     (copy / project.prefix).mkdir(parents=True, exist_ok=True)
-    for name in {".venv", f"{project.prefix}.venv"}:
+    # A plugin, such as Django's, imports the settings, which may read the files beside them.
+    folders = {posixpath.dirname(name) for name in names} | {""}
+    beside = {name for name in listed if posixpath.dirname(name) in folders} - names - old.keys()
+    for name in beside | {folder + name for folder in ("", project.prefix) for name in (".venv", ".env")}:
         with suppress(OSError):
-            if (top / name).is_dir():
+            if (top / name).exists():
                 (copy / name).symlink_to(top / name)
     return copy / project.prefix
 

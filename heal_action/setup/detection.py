@@ -34,7 +34,7 @@ def tests(project: Project) -> Tests | None:
     uses_pytest = "pytest" in settings or (project.root / "pytest.ini").exists()
     uses_pytest = uses_pytest or any(path.endswith("conftest.py") or "pytest" in text(path) for path in files[:200])
     if not uses_pytest and "django" in text("manage.py"):
-        return Tests("python manage.py test", automatic=False)
+        return Tests("python manage.py test", automatic="execute_from_command_line" in text("manage.py"))
     for check in plan_of(project).of("django-test"):
         if not uses_pytest and (module := check.env.get("DJANGO_SETTINGS_MODULE")):
             return Tests(f"python -m django test --settings={module}", automatic=True)

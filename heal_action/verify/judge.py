@@ -160,6 +160,7 @@ class Judge:
     def _rerun(self, trial: Trial) -> list[CommandRun] | None:
         """None if the commands may not be run."""
         risky = any(candidate.confidence is not Confidence.SURE for candidate in trial.candidates)
+        self.session.standby.expects_more = sum(each.blocking for each in trial.before.static) > len(trial.candidates)
         try:
             watch = self.coverage.watch([*self.steps, trial], trial.tree) if trial.before.runs else []
             only, first = self._selected_tests(), self.coverage.reaching_tests

@@ -1,5 +1,7 @@
 """`heal init`: the hook, the step in an existing job, and the written workflow."""
 
+import tomllib
+
 import pytest
 import yaml
 
@@ -158,3 +160,10 @@ def test_the_workflows_of_a_project_in_a_folder(repo):
     for name in ("heal.yml", "heal-forks.yml"):
         steps = yaml.safe_load(repo.read(f".github/workflows/{name}"))["jobs"]["heal"]["steps"]
         assert steps[2]["working-directory"] == steps[3]["with"]["working-directory"] == "api"
+
+
+def test_a_django_site_keeps_the_selection_of_its_tests(repo):
+    repo.commit({"manage.py": "from django.core.management import execute_from_command_line\n", "shop/tests.py": ""})
+
+    assert "python manage.py test" in repo.heal("init").output
+    assert "run" not in tomllib.loads(repo.read("heal.toml"))

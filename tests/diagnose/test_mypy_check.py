@@ -106,3 +106,20 @@ def test_a_hooks_mypy_does_not_see_the_projects_packages(repo, findings):
     repo.write({"a.py": "import iniconfig\n\nunknown: int = iniconfig.IniConfig('a')\nknown: int = ''\n"})
 
     assert findings() == [("a.py", 4, "assignment")]
+
+
+def test_old_errors_are_known_although_a_plugin_reads_a_file_of_the_project(repo):
+    plugin = """
+        from pathlib import Path
+        from mypy.plugin import Plugin
+
+        VERSION = Path(__file__).with_name("CHANGELOG.md").read_text()
+
+        def plugin(version):
+            return Plugin
+        """
+    old_error = 'size: int = "large"\n'
+    repo.commit({"mypy.ini": "[mypy]\nplugins = own.py\n", "own.py": plugin, "CHANGELOG.md": "1", "a.py": old_error})
+    repo.write({"a.py": old_error + AREA})
+
+    assert repo.heal("--only", "types").report["verdict"] == "healthy"

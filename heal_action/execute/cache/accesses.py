@@ -38,9 +38,11 @@ class Accesses:
         return self._ended >= max(self._started, 1) and "unknown" not in self._traits
 
     @property
-    def shows_inputs(self) -> bool:
-        """False if it ran no Python, or asked a server that it did not start itself."""
-        return self._is_complete and ("connects" not in self._traits or "listens" in self._traits)
+    def why_inputs_are_unknown(self) -> str:
+        if not self._is_complete:
+            return "heal could not follow all of its Python processes" if self._started else "it ran no Python"
+        is_client = "connects" in self._traits and "listens" not in self._traits
+        return "it connected to a server that it did not start" if is_client else ""
 
     def stays_within(self, *folders: Path) -> bool:
         """Whether it used no port, database server or other process, and wrote to no other place than these."""

@@ -26,7 +26,10 @@ def find(session: Session, command: Command, watch: Sequence[Span]) -> tuple[Com
 
 def add(session: Session, run: CommandRun, watch: Sequence[Span], accesses: Accesses, collected: int) -> None:
     """For a whole run that passed."""
-    if not (is_cacheable(session, run.command) and accesses.shows_inputs):
+    if not is_cacheable(session, run.command):
+        return
+    if why := accesses.why_inputs_are_unknown:
+        session.log.write("execute", "not cached", f"The command will run again on the same files: {why}")
         return
     tests = run.tests("passed") | run.unaffected
     if session.redact(listing := "\n".join(tests)) != listing:

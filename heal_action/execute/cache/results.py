@@ -33,6 +33,7 @@ MAX_RUNS = 4
 _NOT_ABOUT_CHECKS = frozenset(
     {"report", "summary", "knowledge", "format", "verbose", "correlation_id", "mode", "hook_time", "jobs", "no_cache"}
     | {"dry_run", "no_healing", "apply_suggestions", "resume", "model", "min_changes", "python", "run", "search_time"}
+    | {"max_time", "max_rounds", "max_attempts", "deliver", "draft", "pr"}
 )
 
 
