@@ -11,7 +11,7 @@ from healbench.cases import shuffled_functions
 from healbench.judge import Verdict
 from healbench.projects import Case, Project, checkout, git, lay, python
 from healbench.slips import Edit, name
-from healbench.speed.timing import Row, cost, plain
+from healbench.speed.timing import Row, cost
 
 SURE = ("syntax", "name", "attribute", "call", "import", "several", "rename", "move")
 NETWORKX = Project("networkx", "3.4.2", "307c3669428c5362aab27c8a1260aa8f47c4e91d3891f48be0141738d8d053e1", "networkx")
@@ -30,14 +30,15 @@ def rows(heal: str) -> Iterator[Row]:
 
 def long_suite_rows(heal: str) -> Iterator[Row]:
     with checkout(Case("speed", "clean", {"pytest.ini": "[pytest]\n"}, {}, {}, NETWORKX)) as root:
-        report = root / ".git" / "report.json"
-        cost(root, plain(heal, "--all", "--only", "logic"))  # Records the map.
-        suite = cost(root, [str(python()), "-m", "pytest", "-q"]).seconds
+        report, interpreter = root / ".git" / "report.json", str(python("3.12"))
+        fix = [heal, "fix", "--python", interpreter]
+        cost(root, [*fix, "--all", "--only", "logic"])  # Records the map.
+        suite = cost(root, [interpreter, "-m", "pytest", "-q"]).seconds
         ratios, proved = [], 0
         for slip in islice(_slips(), SLIPS_IN_THE_LONG_SUITE):
             lay(root, slip)
-            ratios.append(cost(root, plain(heal, "--apply-suggestions", "--report", str(report))).seconds / suite)
-            proved += any(fix["proof"]["went_green"] for fix in json.loads(report.read_text())["fixes_applied"])
+            ratios.append(cost(root, [*fix, "--apply-suggestions", "--report", str(report)]).seconds / suite)
+            proved += any(each["proof"]["went_green"] for each in json.loads(report.read_text())["fixes_applied"])
             git(root, "reset", "-q", "--hard")
     each = ", ".join(f"{ratio:.2f}" for ratio in sorted(ratios))
     short = f", which is under {LONG_SUITE_SECONDS} s on this machine" * (suite < LONG_SUITE_SECONDS)
