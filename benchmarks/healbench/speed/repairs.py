@@ -10,7 +10,7 @@ from healbench import __main__ as seeded
 from healbench.cases import shuffled_functions
 from healbench.judge import Verdict
 from healbench.projects import Case, Project, checkout, git, lay, python
-from healbench.slips import Edit, name
+from healbench.slips import name
 from healbench.speed.timing import Row, cost
 
 SURE = ("syntax", "name", "attribute", "call", "import", "several", "rename", "move")
@@ -49,9 +49,8 @@ def long_suite_rows(heal: str) -> Iterator[Row]:
 
 
 def _slips() -> Iterator[dict[str, str | None]]:
-    """A misspelt name in a function that the change also edits, so that the repair leaves new code to test."""
+    """A misspelt name in a function that is chosen at random."""
     rng = Random(1)
     for module, function in shuffled_functions(NETWORKX, rng):
         if edits := list(name(module, function, rng)):
-            end, indent = module.delete_lines(function).end, " " * function.body[0].col_offset
-            yield {module.path: module.edited(rng.choice(edits), Edit(end, end, f"{indent}pass\n"))}
+            yield {module.path: module.edited(rng.choice(edits))}

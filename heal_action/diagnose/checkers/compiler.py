@@ -9,6 +9,7 @@ from heal_action.core.errors import ToolError, UnreadableError
 from heal_action.core.kinds import Facts, Kind
 from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.records import Finding, Severity
+from heal_action.core.threads import side_by_side
 from heal_action.diagnose.checkers import Check
 from heal_action.diagnose.exception_kinds import classify_syntax_error
 from heal_action.execute.session import Session
@@ -37,11 +38,9 @@ def errors(session: Session, sources: Sequence[Source]) -> list[Error | None]:
 
 
 def _run(session: Session, sources: Sequence[Source]) -> Iterator[Finding]:
-    for start in range(0, len(sources), BATCH):
-        batch = sources[start : start + BATCH]
-        for source, error in zip(batch, errors(session, batch), strict=True):
-            if error:
-                yield _finding(source, *error)
+    batches = [partial(errors, session, sources[start : start + BATCH]) for start in range(0, len(sources), BATCH)]
+    found = (error for batch in side_by_side(batches, session.jobs) for error in batch)
+    return (_finding(source, *error) for source, error in zip(sources, found, strict=True) if error)
 
 
 def _finding(source: Source, code: str, message: str, line: int, column: int) -> Finding:
