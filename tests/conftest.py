@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import io
 import json
 import os
@@ -22,6 +23,20 @@ NETWORK = ("PIP_", "UV_", "SSL_", "REQUESTS_CA", "CURL_CA", "NODE_EXTRA_CA", "HT
 def pytest_xdist_auto_num_workers(config):
     """The tests often wait for a process, so one more worker than cores keeps those busy."""
     return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    """As the command does for itself, since heal mostly runs in this process."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+@pytest.fixture(autouse=True)
+def no_work_for_nothing(request, monkeypatch):
+    """No power is cut here, and no core is idle. A heal that is started as a process does both as ever."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    if not request.node.get_closest_marker("preloads"):
+        monkeypatch.setattr("heal_action.engine.projects.preload", lambda session, runner: None)
 
 
 @pytest.fixture(scope="session")

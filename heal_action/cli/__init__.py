@@ -4,8 +4,6 @@ It uses argparse, and imports only the command that was asked for, because it st
 """
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import signal
@@ -15,6 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from heal_action import __version__
+from heal_action.cli import tuning
 from heal_action.core.errors import HealError, Interrupted
 from heal_action.core.redaction import Redactor
 
@@ -44,10 +43,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name in ("SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), _interrupt)
-        # Syntax trees are millions of objects that live for the whole run; looking for garbage among them is wasted.
-        gc.set_threshold(1_500_000, 5, 50)
-        atexit.register(gc.freeze)
-        sys.setswitchinterval(0.001)  # A thread that only starts a process must not wait long for its turn.
+        tuning.begin()
+    status = _status_of(words)
+    if argv is None:
+        tuning.end_with(status)
+    return status
+
+
+def _status_of(words: list[str]) -> int:
     try:
         return _dispatch(words)
     except HealError as error:
@@ -88,7 +91,6 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:
-
     raise Interrupted(number)
 
 

@@ -5,10 +5,11 @@ import itertools
 import os
 import pathlib
 import random
-
-import pytest
+import subprocess
+import sys
 
 from heal_action.core.errors import StopError
+from heal_action.project import files
 from heal_action.state.folder import State
 from heal_action.state.journal import Journal, recover
 
@@ -41,7 +42,7 @@ class Faults:
 
         for name in ("replace", "utime", "chmod", "mkdir", "unlink"):
             setattr(os, name, guarded(getattr(os, name)))
-        os.fsync = guarded(lambda descriptor: None)  # No power is cut here, and it is slow.
+        os.fsync = guarded(os.fsync)
         real_open = pathlib.Path.open
 
         def opening(path, mode="r", *rest, **options):
@@ -86,9 +87,17 @@ def a_run(state, root, versions, faults):
     return 0 if faults.calls < faults.at else 2
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_no_fault_at_any_write_loses_anything(tmp_path, monkeypatch):
-    monkeypatch.setattr("heal_action.project.files.REPLACE_PAUSES", (0, 0))
+def test_no_fault_at_any_write_loses_anything(tmp_path):
+    """In a small process of its own, which forks several times as fast."""
+    done = subprocess.run([sys.executable, __file__, tmp_path], capture_output=True, text=True, check=False)
+
+    assert done.returncode == 0, done.stderr
+    assert int(done.stdout) >= INJECTIONS
+
+
+def inject_faults(tmp_path):
+    files.REPLACE_PAUSES = (0, 0)
+    os.fsync = lambda descriptor: None  # No power is cut here, and it is slow.
     chance, injected = random.Random(1), 0
     while injected < INJECTIONS:
         for kind, lasts in [("kill", False), *itertools.product((errno.ENOSPC, errno.EACCES), (False, True))]:
@@ -121,3 +130,8 @@ def test_no_fault_at_any_write_loses_anything(tmp_path, monkeypatch):
                 if status == 0:
                     assert at > 30
                     break
+    return injected
+
+
+if __name__ == "__main__":
+    print(inject_faults(pathlib.Path(sys.argv[1])))

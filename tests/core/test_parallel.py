@@ -94,6 +94,7 @@ def search(repo, monkeypatch, jobs, shared=""):
     return [(each["diff"], each["reason"]) for each in report["suggestions"]], sum(map(len, batches))
 
 
+@pytest.mark.preloads
 def test_a_search_on_two_cores_finds_what_one_does(repo, monkeypatch):
     alone, none = search(repo, monkeypatch, 1)
     together, many = search(repo, monkeypatch, 2)

@@ -56,16 +56,13 @@ def written_lines(earlier: Source | None, source: Source) -> set[int]:
 
 
 def _may_write_a_reference(earlier: Source, source: Source) -> bool:
-    if not (written := sorted(written_lines(earlier, source))) or not source.tree:
+    if not (written := sorted(written_lines(earlier, source))):
         return False
     text = "\n".join(map(source.line, written))
-    if (
-        "'" in text
-        or '"' in text
-        or set(MEMBER_OR_KEYWORD.findall(text)) - set(MEMBER_OR_KEYWORD.findall(earlier.text))
-    ):
+    words = set(MEMBER_OR_KEYWORD.findall(text))
+    if "'" in text or '"' in text or (words and words - set(MEMBER_OR_KEYWORD.findall(earlier.text))):
         return True
-    pending: list[ast.AST] = [source.tree]
+    pending: list[ast.AST] = [source.tree] if source.tree else []
     while pending:
         for node in ast.iter_child_nodes(pending.pop()):
             first = min(getattr(each, "lineno", 1) for each in (node, *getattr(node, "decorator_list", ())))

@@ -38,16 +38,14 @@ class Surroundings(Struct, frozen=True):
     @classmethod
     def of(cls, top: Path, files: Iterable[str], import_path: Iterable[str], path: str) -> "Surroundings":
         """Installing a package or a program changes the time of its folder."""
-        configuration = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
-        settings = [folder / name for folder in top.parents for name in _INHERITED_SETTINGS]
-        settings += [configuration / name for name in _USER_SETTINGS]
+        configuration = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        settings = [os.path.join(folder, name) for folder in map(str, top.parents) for name in _INHERITED_SETTINGS]
+        settings += [os.path.join(configuration, name) for name in _USER_SETTINGS]
         own = [str(Path(__file__).parents[2]), *(each for each in sys.path if _LIBRARY.search(each))]
         libraries = {each for each in import_path if _LIBRARY.search(each)}
         linked = {each for each in set(import_path) - libraries if not Path(each).is_relative_to(top)}
         programs = filter(os.path.isabs, path.split(os.pathsep))
-        return cls(
-            tuple(sorted({*files, *map(str, settings), *own, *libraries, *programs})), (str(top), *sorted(linked))
-        )
+        return cls(tuple(sorted({*files, *settings, *own, *libraries, *programs})), (str(top), *sorted(linked)))
 
     def digest(self, listing: Callable[[str], list[str]]) -> str:
         """Of their present state; empty if there are too many. `listing` gives a folder's `other_files`."""
