@@ -84,7 +84,7 @@ def find_undefined(symbols: Symbols, source: Source, line: int, name: str) -> Un
 def former_bindings(codebase: Codebase, undefined: Undefined) -> tuple[Source, list[ast.AST]] | None:
     """Where the base commit bound the name for this place, if it did."""
     earlier = codebase.earlier(undefined.source)
-    if not earlier:
+    if not earlier or undefined.name not in earlier.text:
         return None
     old, new = scopes_of(earlier), undefined.scopes
     around = {new.qualified(scope) for scope in new.visible(undefined.here.node)}

@@ -39,7 +39,7 @@ def _introduced(project: Project, before: Source, findings: list[Finding], old: 
     after = project.source(path)
     if not old:
         # If nothing could be seen in the old version, go by the lines.
-        return [each for each in findings if before.tree or each.line in project.changed_lines(path)]
+        return [each for each in findings if each.line in project.changed_lines(path) or before.tree]
     if before.data != after.data:
         findings = sorted(findings, key=lambda finding: finding.line in project.changed_lines(path))
     findings, old = _unmatched(findings, old, lambda new: _text(after, new), lambda was: _text(before, was))

@@ -118,17 +118,17 @@ class Journal:
         names = (self._written[path][-1], self._originals[path]) if path in self._written else ()
         return [self._backup(name) for name in names if name]
 
-    def protect(self, path: str, original: bytes | None, mode: int | None = None) -> None:
+    def protect(self, path: str, original: bytes | None, mode: int | None = None, *, durable: bool = True) -> None:
         """Backs up what a file holds before its first write."""
         if path not in self._written:
             self._marker.touch()
             if mode is None and original is not None:
                 mode = stat.S_IMODE((self.root / path).stat().st_mode)
-            self._append({"path": path, "original": self._store(original), "mode": mode})
+            self._append({"path": path, "original": self._store(original), "mode": mode}, durable=durable)
 
     def adopt(self, path: str, before: bytes | None, after: bytes | None, mode: int | None = None) -> None:
         """Records a write as heal's own."""
-        self.protect(path, before, mode)
+        self.protect(path, before, mode, durable=False)  # The next line is synced with it.
         self._append({"path": path, "wrote": self._store(after)})
 
     def adopt_folders(self, folders: Iterable[Path]) -> None:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import cast
@@ -63,10 +63,10 @@ class ChangeSet:
         self._index = DiffIndex(codebase)
         self._detector = RenameDetector(self._index)
 
-    def names(self) -> Iterator[NameChange]:
-        """Every name that a module, class or function lost."""
+    def names(self, skipped: Collection[Source] = ()) -> Iterator[NameChange]:
+        """Every name that a module, class or function lost, apart from the files that are now as in `skipped`."""
         for old, new in self._index.changed_files:
-            yield from map(self.classify, self._lost(old, new))
+            yield from () if new in skipped else map(self.classify, self._lost(old, new))
 
     @memoize
     def of_name(self, name: str) -> list[NameChange]:
@@ -76,7 +76,7 @@ class ChangeSet:
     @memoize
     def removed_a_binding(self, name: str) -> bool:
         """Whether any scope lost a definition of the name, or a store to an attribute of that name."""
-        edited = ((old, new) for old, new in self._mentioning(name) if not (new and new.data == old.data))
+        edited = ((old, new) for old, new in self._mentioning(name) if name in _removed_words(old, new))
         return any(_bindings(old)[name] > (_bindings(new)[name] if new else 0) for old, new in edited)
 
     def _mentioning(self, name: str) -> Iterator[tuple[Source, Source | None]]:
@@ -161,6 +161,12 @@ def _lines(source: Source, definition: ast.AST) -> list[str]:
 @memoize
 def _words(source: Source) -> set[str]:
     return set(re.findall(r"\w+", source.text))
+
+
+@memoize
+def _removed_words(old: Source, new: Source | None) -> set[str]:
+    """Those of the lines that are gone."""
+    return set(re.findall(r"\w+", "".join(Counter(old.lines) - Counter(new.lines if new else ()))))
 
 
 @memoize

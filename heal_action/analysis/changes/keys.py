@@ -1,6 +1,7 @@
 """Finds the names that live in strings, and that the change replaced: keys, options, URL names and settings."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -35,7 +36,9 @@ class KeyRenamed(NamedTuple):
 
 @memoize
 def renamed_keys(changes: ChangeSet) -> list[KeyRenamed]:
-    files = [(old, new) for old, new in changes.edited_files if old.data != new.data and _strings(old) != _strings(new)]
+    files = [
+        (old, new) for old, new in changes.edited_files if _loses_text(old, new) and _strings(old) != _strings(new)
+    ]
     found = [key for old, new in files if not is_test(new.path) for key in _in_file(old, new)]
     swaps = [swap for old, new in files for swap in _swapped_strings(old, new)] if found else []
     followed = Evidence(Basis.UPDATED_USE)
@@ -46,6 +49,10 @@ def renamed_keys(changes: ChangeSet) -> list[KeyRenamed]:
                 holder = change.new_nodes[0]
                 found.append(KeyRenamed(KeyKind.SETTING, lost.name, change.new_name, source, holder, change.evidence))
     return found
+
+
+def _loses_text(old: Source, new: Source) -> bool:
+    return any("'" in line or '"' in line for line in Counter(old.lines) - Counter(new.lines))
 
 
 @memoize

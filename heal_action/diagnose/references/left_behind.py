@@ -16,7 +16,8 @@ def findings(checks: Checks, sources: Sequence[Source], touched: Collection[str]
         from heal_action.diagnose.references import documents, stale
 
         yield from stale.StaleUses(checks, losing, deleted).findings()
-        yield from documents.findings(codebase) if checks.session.policy.advice == "all" else ()
+        others = {source for source in sources if codebase.old_path(source.path) == source.path}.difference(losing)
+        yield from documents.findings(codebase, others) if checks.session.policy.advice == "all" else ()
     if worth_reading := [source for source in sources if signs.may_change_uses(codebase.earlier(source), source)]:
         from heal_action.diagnose.references import changed
 

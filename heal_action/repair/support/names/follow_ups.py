@@ -13,6 +13,7 @@ from heal_action.analysis.changes.stale_uses import stale_uses
 from heal_action.analysis.imports import Import
 from heal_action.analysis.syntax_tree import statement_lines
 from heal_action.core.evidence import weakest
+from heal_action.core.kinds import Kind
 from heal_action.core.memo import memoize
 from heal_action.edits.code_writer import with_imports
 from heal_action.project.diffs import overlap
@@ -75,7 +76,8 @@ def stale_uses_of(context: Context, change: FunctionChanged) -> list[Use]:
 
 
 def changes_behind(finding: Finding, context: Context, kind: type[Change]) -> Iterator[Change]:
-    for change in changes(context).functions if not finding.is_syntax_error and not finding.is_style else ():
+    may_be_a_use = not (finding.is_syntax_error or finding.is_style or finding.kind is Kind.UNDEFINED_NAME)
+    for change in changes(context).functions if may_be_a_use else ():
         if isinstance(change, kind) and any(
             is_at(finding, use.source, use.line) for use in stale_uses_of(context, change)
         ):
