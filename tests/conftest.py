@@ -33,9 +33,10 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True)
 def no_work_for_nothing(request, monkeypatch):
-    """No power is cut here, and no core is idle. A heal that is started as a process does both as ever."""
+    """No power is cut here, no core is idle, and few trees are checked twice. A heal process of its own does it all."""
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-    if not request.node.get_closest_marker("preloads"):
+    if not request.node.get_closest_marker("works_ahead"):
+        monkeypatch.setattr("heal_action.execute.cache.results.ResultCache.save", lambda self: None)
         monkeypatch.setattr("heal_action.engine.projects.preload", lambda session, runner: None)
 
 

@@ -229,7 +229,7 @@ def test_a_flood_of_captured_output_costs_no_memory_and_a_test_still_reads_its_o
     assert run["peak_memory"] < 100 * 2**20
 
 
-@pytest.mark.preloads
+@pytest.mark.works_ahead
 def test_a_pytest_that_was_started_early_sees_the_repair_of_a_module_that_pytest_imports(repo, monkeypatch):
     """iniconfig is such a module. The project's own must be read as it stands when the run begins."""
     source = Path(iniconfig.__file__).parent

@@ -125,6 +125,7 @@ def install_hook(shop, address, hook="heal"):
     succeed(TOOLS / "pre-commit", "install", "-t", "pre-commit", "-t", "pre-push", cwd=shop.root)
 
 
+@pytest.mark.works_ahead
 def test_git_commit_repairs_and_the_second_commit_goes_through(shop, address):
     install_hook(shop, address)
     working, broken = break_three_things(shop)

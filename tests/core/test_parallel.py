@@ -9,14 +9,19 @@ from heal_action.core.threads import side_by_side
 from heal_action.search import servers
 
 MEMBER_TEST = """
-    import socket, time
+    import glob, os, socket, time
 
     import {name}
+
+    WAIT = float(os.environ.get("WAIT", 0.5))
 
     def test_it():
         started = time.time()
         {shared}
-        time.sleep(0.7)
+        open(f"started-{{{name}.VALUE}}.log", "w").close()
+        while len(glob.glob(f"../*/started-{{{name}.VALUE}}.log")) < 2 and time.time() - started < WAIT:
+            time.sleep(0.02)
+        time.sleep(0.1)
         with open("times.log", "w") as log:
             log.write(f"{{started}} {{time.time()}}")
         assert {name}.VALUE
@@ -42,12 +47,13 @@ def overlapped(repo, value, *arguments):
     return max(starts) < min(ends)
 
 
-def test_projects_are_tested_side_by_side_once_they_are_known_to_share_nothing(repo):
+def test_projects_are_tested_side_by_side_once_they_are_known_to_share_nothing(repo, monkeypatch):
     monorepo(repo)
 
     assert not overlapped(repo, 2, "--jobs", "2")
-    assert overlapped(repo, 3, "--jobs", "2")
-    assert not overlapped(repo, 4, "--jobs", "1")
+    assert not overlapped(repo, 3, "--jobs", "1")
+    monkeypatch.setenv("WAIT", "30")
+    assert overlapped(repo, 4, "--jobs", "2")
 
 
 @pytest.mark.parametrize("shared", ["socket.create_server(('127.0.0.1', 0)).close()", "open('../db.log', 'w').close()"])
@@ -94,7 +100,7 @@ def search(repo, monkeypatch, jobs, shared=""):
     return [(each["diff"], each["reason"]) for each in report["suggestions"]], sum(map(len, batches))
 
 
-@pytest.mark.preloads
+@pytest.mark.works_ahead
 def test_a_search_on_two_cores_finds_what_one_does(repo, monkeypatch):
     alone, none = search(repo, monkeypatch, 1)
     together, many = search(repo, monkeypatch, 2)

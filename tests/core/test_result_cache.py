@@ -9,6 +9,8 @@ import pytest
 
 from heal_action.execute.cache import results
 
+pytestmark = pytest.mark.works_ahead
+
 RUN = ("--run", "python -m pytest -q")
 SHOP = "def total(prices):\n    return sum(prices)\n"
 TEST = """
