@@ -26,6 +26,9 @@ class Packages:
             path = path.parent if path.name == "__init__.py" else path
             (self.site / path.name).symlink_to(path)
 
+    def borrow_pytest(self):
+        self.borrow("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+
     def publish(self, name, version, code="", module=None):
         stem = f"{name.replace('-', '_')}-{version}"
         files = {

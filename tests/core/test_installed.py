@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import TOOLS, Repo
+from packages import Packages
 
 CHECKOUT = Path(__file__).parents[2]
 WORKING = {
@@ -56,7 +57,9 @@ TYPOS = {
 
 
 def call(*argv, cwd=None, env=None):
-    done = subprocess.run(argv, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    done = subprocess.run(
+        argv, cwd=cwd, env=env or os.environ, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
     return done.returncode, done.stdout
 
 
@@ -126,7 +129,12 @@ def install_hook(shop, address, hook="heal"):
 
 
 @pytest.mark.works_ahead
-def test_git_commit_repairs_and_the_second_commit_goes_through(shop, address):
+def test_git_commit_repairs_and_the_second_commit_goes_through(shop, address, tmp_path):
+    # Its own environment, since this project's links to a folder in which other work goes on.
+    (shop.root / ".venv").unlink()
+    packages = Packages(tmp_path / "wheels", shop.root)
+    packages.borrow_pytest()
+    packages.borrow("yaml")
     install_hook(shop, address)
     working, broken = break_three_things(shop)
     shop.git("add", "-A")

@@ -2,7 +2,6 @@
 
 import os
 import socket
-import sys
 import time
 
 import pytest
@@ -44,7 +43,9 @@ class Shop:
 
 
 @pytest.fixture
-def shop(repo, tmp_path):
+def shop(repo, tmp_path, packages):
+    """With an environment of its own, since this project's links to a folder in which other work goes on."""
+    packages.borrow_pytest()
     (tmp_path / "outside").mkdir()
     return Shop(repo, tmp_path / "outside")
 
@@ -114,7 +115,6 @@ def test_every_kind_of_change_is_noticed(shop, monkeypatch):
 def test_an_installed_package_is_noticed(shop, packages):
     shop.begin()
     packages.publish("rates", "1.0")
-    packages.borrow("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
     assert shop.ran_tests(*RUN)
     assert not shop.ran_tests(*RUN)
 
@@ -157,12 +157,10 @@ def test_a_file_that_is_edited_during_the_run_leaves_no_result(shop):
     assert shop.ran_tests(*RUN)
 
 
-def test_a_checker_runs_again_once_its_program_or_its_settings_above_the_project_change(repo, tmp_path):
+def test_a_checker_runs_again_once_its_program_or_its_settings_above_the_project_change(repo, tmp_path, packages):
     repo.commit({"mypy.ini": "[mypy]\n", "shop.py": SHOP})
     repo.write({"shop.py": SHOP + "\n\nRATE = 2\n"})
-    folder = tmp_path / "environment" / "bin"
-    folder.mkdir(parents=True)
-    (folder / "python").symlink_to(os.path.realpath(sys.executable))
+    folder = packages.venv / "bin"
     (folder / "mypy").write_text("#!/bin/sh\n")
     (folder / "mypy").chmod(0o755)
 
