@@ -84,9 +84,10 @@ def rewrite_source(path: Path, data: bytes) -> None:
 
 
 def drop_stale_bytecode(path: Path) -> None:
-    """For an edit that someone else made within the second in which the file was last compiled."""
+    """For an edit by someone else that kept the file's time, or came within the second in which it was compiled."""
     with suppress(OSError):
-        written = path.stat().st_mtime_ns
+        status = path.stat()
+        written = max(status.st_mtime_ns, status.st_ctime_ns)
         for cached in (path.parent / "__pycache__").iterdir():
             if cached.name.startswith(f"{path.stem}.") and cached.stat().st_mtime_ns <= written:
                 cached.unlink()

@@ -187,3 +187,13 @@ def test_a_repair_is_judged_by_the_tests_that_passed_in_an_earlier_run(shop):
 
     assert not outcome.fixes
     assert "import os" in shop.repo.read("shop.py")
+
+
+def test_an_edit_that_keeps_the_size_and_time_of_a_file_is_not_hidden_by_its_bytecode(shop):
+    shop.begin()
+    assert shop.repo.heal(*RUN).status == 0
+    before = (file := shop.repo.root / "shop.py").stat()
+    file.write_text(file.read_text().replace("sum", "max"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    assert shop.repo.heal(*RUN, "--no-healing").status == 1
