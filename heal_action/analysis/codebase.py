@@ -13,7 +13,7 @@ from heal_action.core.errors import UnreadableError
 from heal_action.core.memo import memoize
 from heal_action.project.git_changes import Changes
 from heal_action.project.project import Project
-from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source
+from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, words_in
 
 MAX_MERGED_FILES = 200
 
@@ -93,7 +93,7 @@ class Codebase:
         patterns = {needle: re.compile(rb"%b(?!\w)(?<!\w%b)" % ((re.escape(needle),) * 2)) for needle in needles}
         for path in self.project.python_files:
             data = self.bytes_on_disk(path)
-            likely = needles.keys() if len(needles) < 50 else needles.keys() & re.findall(rb"[\w\x80-\xff]+", data)
+            likely = needles.keys() if len(needles) < 50 else needles.keys() & words_in(data)
             for needle in likely:
                 if needle in data and patterns[needle].search(data):
                     found[needles[needle]].append(path)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable
 from functools import cached_property
 
+from heal_action.core.memo import memoize
 from heal_action.project.project import is_test
 
 _USUAL_ROOTS = ("src", "lib")
@@ -91,6 +92,7 @@ class Layout:
     def children(self, stem: str) -> set[str]:
         return {leaf(path) for path in (*self.stems, *self._folders) if path and parent(path) == stem}
 
+    @memoize
     def locate(self, importer: str, module: str) -> str | None:
         """The stem that an import asks for, which need not exist; None if it is not the project's."""
         parts = module.lstrip(".").split(".")

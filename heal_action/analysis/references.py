@@ -112,9 +112,9 @@ def references(symbols: Symbols, source: Source, wanted: Wanted) -> Iterator[Ref
         is_read = isinstance(name.ctx, ast.Load) and wanted(name.id, name.lineno)
         if is_read and scopes.binder(name, name.id) in (None, scopes.tree):
             yield Reference(source, name, Form.GLOBAL, name.id, source.start(name), here)
-    for constant in scopes.all(ast.Constant):
-        if isinstance(constant.value, str) and len(constant.value) < 200:
-            yield from _in_string(symbols, source, constant, constant.value, wanted)
+    for constant, text, words in _short_strings(source):
+        if found := [word for word in words if wanted(word[0], constant.lineno)]:
+            yield from _in_string(symbols, source, constant, text, found)
 
 
 def references_to(symbols: Symbols, source: Source, *names: str) -> Iterator[Reference]:
@@ -136,10 +136,17 @@ def is_used_by_others(codebase: Codebase, source: Source, name: str) -> bool:
     return Module(stem_of(source.path)) in owners
 
 
-def _in_string(symbols: Symbols, source: Source, node: ast.Constant, text: str, wanted: Wanted) -> Iterator[Reference]:
-    words = [word for word in re.finditer(r"\w+", text) if wanted(word[0], node.lineno)]
-    at = source.segment(node).rfind(text) if words else -1
-    if at < 0:
+@memoize
+def _short_strings(source: Source) -> list[tuple[ast.Constant, str, list[re.Match[str]]]]:
+    """Each with its words."""
+    texts = ((node, node.value) for node in scopes_of(source).all(ast.Constant) if isinstance(node.value, str))
+    return [(node, text, list(re.finditer(r"\w+", text))) for node, text in texts if len(text) < 200]
+
+
+def _in_string(
+    symbols: Symbols, source: Source, node: ast.Constant, text: str, words: list[re.Match[str]]
+) -> Iterator[Reference]:
+    if (at := source.segment(node).rfind(text)) < 0:
         return
     scopes, start, here = scopes_of(source), source.start(node) + at, Module(stem_of(source.path))
     parent = scopes.parents[node]

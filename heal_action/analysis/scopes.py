@@ -3,12 +3,19 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar, cast
 
 from heal_action.analysis.imports import ImportedName, ImportStatement
-from heal_action.analysis.syntax_tree import Function, decorators, line_range, parameters, positional_parameters
+from heal_action.analysis.syntax_tree import (
+    Function,
+    children,
+    decorators,
+    line_range,
+    parameters,
+    positional_parameters,
+)
 from heal_action.core.memo import memoize
 from heal_action.project.source import Source
 
@@ -23,9 +30,6 @@ _BINDING_NODES = frozenset(
     for kind in vars(ast).values()
     if isinstance(kind, type)
     if {"name", "rest"} & {*getattr(kind, "_fields", ())} or kind in (ast.Name, ast.arg)
-)
-_LEAF_FIELDS = frozenset(
-    {"ctx", "op", "ops", "id", "attr", "arg", "asname", "kind", "type_comment", "is_async", "module"}
 )
 
 
@@ -60,7 +64,6 @@ class Scopes:
             self._move_to_outer_scope(statement)
 
     def _walk(self) -> None:
-        """This runs on every commit, so it avoids the slower `ast.iter_child_nodes`."""
         homes, parents, nodes = self._homes, self.parents, self._nodes
         stack: list[ast.AST] = [self.tree]
         while stack:
@@ -75,13 +78,11 @@ class Scopes:
                     homes[node.generators[0].iter] = scope
             elif kind is ast.arg:  # Its annotation is evaluated outside its function.
                 scope = homes[scope]
-            for field in _child_fields(node._fields):
-                value = getattr(node, field, None)
-                for child in reversed(value) if type(value) is list else (value,):
-                    if isinstance(child, ast.AST):
-                        parents[child] = node
-                        homes.setdefault(child, scope)
-                        stack.append(child)
+            if kind is not ast.Name and kind is not ast.Constant:
+                for child in children(node):
+                    parents[child] = node
+                    homes.setdefault(child, scope)
+                    stack.append(child)
 
     def _binding_scope(self, node: ast.AST) -> ast.AST:
         scope = self._homes[node]
@@ -222,12 +223,6 @@ class Scopes:
         """The names of a definition and of those around it, outermost first."""
         path = [scope, *self.ancestors(scope)]
         return tuple(node.name for node in reversed(path) if isinstance(node, Function | ast.ClassDef))
-
-
-@cache
-def _child_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
-    """Last first, as a stack wants them."""
-    return tuple(field for field in reversed(fields) if field not in _LEAF_FIELDS)
 
 
 def _inner_parts(node: ast.AST) -> list[ast.AST]:

@@ -12,6 +12,7 @@ LOOSE = 1.3
 """One typo that often makes another word: a plural, or one letter for another."""
 FAR = 2.0
 """Two typos, or one in a very short name."""
+_DIGITS = re.compile(r"\d+")
 _BRITISH_AND_AMERICAN = (
     ("or(?=s?$)", "our"),
     ("our(?=s?$)", "or"),
@@ -50,7 +51,7 @@ def distance(typed: str, meant: str) -> float | None:
     """None if `typed` is not a misspelling of `meant`."""
     if typed == meant or abs(len(typed) - len(meant)) > 3 or min(len(typed), len(meant)) < 2:
         return None
-    if re.findall(r"\d+", typed) != re.findall(r"\d+", meant) and re.sub(r"\d", "", typed) == re.sub(r"\d", "", meant):
+    if _DIGITS.findall(typed) != _DIGITS.findall(meant) and _DIGITS.sub("", typed) == _DIGITS.sub("", meant):
         return None  # `item1` and `item2` are different things.
     if (single := _one_typo(typed, meant)) is not None:
         if len(meant) > 3 or (len(meant) == 3 and sorted(set(typed)) == sorted(set(meant))):

@@ -2,11 +2,31 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cache
 
 from heal_action.project.source import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_LEAF_FIELDS = frozenset(
+    {"ctx", "op", "ops", "id", "attr", "arg", "asname", "kind", "type_comment", "is_async", "module"}
+)
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """Last first, as a stack wants them, and without operators and `Load`/`Store` markers, which slow a walk."""
+    found: list[ast.AST] = []
+    for field in _child_fields(node._fields):
+        if type(value := getattr(node, field, None)) is list:
+            found += [child for child in reversed(value) if isinstance(child, ast.AST)]
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
+@cache
+def _child_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(field for field in reversed(fields) if field not in _LEAF_FIELDS)
 
 
 def identifier(node: ast.AST | None) -> str:
@@ -87,27 +107,25 @@ def named_functions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Func
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Everything under a node, except the functions and classes that are defined there."""
-    pending = [ast.iter_child_nodes(node)]
+    """The code under a node, in order, except the functions and classes that are defined there."""
+    pending = children(node)
     while pending:
-        if (child := next(pending[-1], None)) is None:
-            pending.pop()
-        elif not isinstance(child, _DEFINITIONS):
+        if not isinstance(child := pending.pop(), _DEFINITIONS):
             yield child
-            pending.append(ast.iter_child_nodes(child))
+            pending += children(child)
 
 
 def enclosing(source: Source, line: int) -> list[ast.stmt]:
     """The statements that hold a line, outermost first."""
     chain: list[ast.stmt] = []
-    children: list[ast.AST] = list(source.tree.body) if source.tree else []
-    while children:
-        node = children.pop()
+    pending: list[ast.AST] = list(source.tree.body) if source.tree else []
+    while pending:
+        node = pending.pop()
         if isinstance(node, ast.ExceptHandler | ast.match_case):
-            children += node.body
+            pending += node.body
         elif isinstance(node, ast.stmt) and line in line_range(node):
             chain.append(node)
-            children = list(ast.iter_child_nodes(node))
+            pending = list(ast.iter_child_nodes(node))
     return chain
 
 

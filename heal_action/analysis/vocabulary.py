@@ -5,7 +5,7 @@ import re
 import sys
 import sysconfig
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from itertools import chain
@@ -16,9 +16,10 @@ from heal_action.analysis.spelling import forms, words
 from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
 from heal_action.execute.session import Session
+from heal_action.project.source import words_in
 
 MAX_LIBRARY_BYTES = 150 * 1024 * 1024
-MAX_SCANS_WITHOUT_INDEX = 12
+MAX_SCANS_WITHOUT_INDEX = 8
 _IMPORTED = lazy_regex(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 _DECLARED = lazy_regex(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
 _LETTERS_ONLY = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
@@ -32,8 +33,8 @@ def standard_stub(module: str) -> str:
     spec = find_spec("mypy")
     if not spec or not spec.origin:
         return ""
-    folder = Path(spec.origin).with_name("typeshed") / "stdlib"
-    paths = [folder / f"{module}.pyi", folder / f"_{module}.pyi", *(folder / module).rglob("*.pyi")]
+    folder, stem = Path(spec.origin).with_name("typeshed") / "stdlib", module.replace(".", "/")
+    paths = [folder / f"{stem}.pyi", folder / f"_{stem}.pyi", *(folder / stem).rglob("*.pyi")]
     return "\n".join(path.read_text(encoding="utf-8") for path in paths if path.is_file())
 
 
@@ -66,19 +67,19 @@ class Vocabulary:
     def _texts(self) -> Iterator[bytes]:
         return map(self._codebase.bytes_on_disk, self._codebase.project.python_files)
 
-    def _count(self, pattern: bytes) -> Counter[str]:
-        counts = Counter(chain.from_iterable(re.findall(pattern, text) for text in self._texts()))
-        return Counter({word.decode(): count for word, count in counts.items()})
+    def _count(self, find: Callable[[bytes], list[bytes]]) -> Counter[str]:
+        counts = Counter(chain.from_iterable(map(find, self._texts())))
+        return Counter({word.decode(errors="replace"): count for word, count in counts.items()})
 
     @cached_property
     def identifiers(self) -> Counter[str]:
         """Every word of the project's Python files, comments included."""
-        return self._count(rb"\w+")
+        return self._count(words_in)
 
     @cached_property
     def members(self) -> Counter[str]:
         """The words that follow a dot, or stand as a keyword argument or a parameter with a default."""
-        return self._count(rb"(?<=\.)\w+|\b\w+(?==[^=])")
+        return self._count(re.compile(rb"(?<=\.)\w+|\b\w+(?==[^=])").findall)
 
     def is_real_word(self, word: str, apart_from: str) -> bool:
         """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""

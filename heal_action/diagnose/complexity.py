@@ -2,23 +2,25 @@
 
 import ast
 
-_BRANCHES = (ast.If, ast.IfExp, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.Match)
-_LEAVES = (ast.Name, ast.Constant, ast.expr_context, ast.alias)
+from heal_action.analysis.syntax_tree import children
+
+_BRANCHES = frozenset({ast.If, ast.IfExp, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.Match})
+_LEAVES = frozenset({ast.Name, ast.Constant, ast.alias})
 
 
 def complexity(tree: ast.AST) -> int:
     total, pending = 0, [(tree, 0)]
     while pending:
         node, depth = pending.pop()
-        if isinstance(node, ast.BoolOp):
-            total += 1
-        elif isinstance(node, ast.comprehension):
-            total += 1 + len(node.ifs)
-        elif isinstance(node, _BRANCHES):
+        if is_branch := type(node) in _BRANCHES:
             total += 1 + depth
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, _LEAVES):
-                pending.append((child, depth + (isinstance(node, _BRANCHES) and not is_elif(node, child))))
+        elif type(node) is ast.BoolOp:
+            total += 1
+        elif type(node) is ast.comprehension:
+            total += 1 + len(node.ifs)
+        for child in children(node):
+            if type(child) not in _LEAVES:
+                pending.append((child, depth + (is_branch and not is_elif(node, child))))
     return total
 
 

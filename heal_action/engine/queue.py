@@ -64,10 +64,11 @@ class ProposalQueue:
 
     def peek(self, finding: Finding, stage: Stage, confidence: Confidence | None) -> Candidate | None:
         """The best candidate that has not been rejected, if it has this confidence."""
+        key = finding.key
         for repairer in self._repairers[stage]:
-            if finding.key in self.closed:
+            if key in self.closed:
                 break
-            if any(repairer.family in known.rules_out for known in self.explanations.get(finding.key, ())):
+            if any(repairer.family in known.rules_out for known in self.explanations.get(key, ())):
                 continue
             if (id(finding), repairer) not in self._streams:
                 self._streams[id(finding), repairer] = self._candidates(finding, repairer), deque()

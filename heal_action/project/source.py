@@ -20,6 +20,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _BARE_LINE_FEED = re.compile(r"(?<!\r)\n")
 _CODING = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n|\r|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
+_WORDS_ONLY = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 _BOM = b"\xef\xbb\xbf"
 # Neither the warning filters nor, before 3.11.9, the parser's depth counter are safe across threads.
 _PARSING = threading.Lock()
@@ -32,6 +33,11 @@ Located = ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias | ast.exceptha
 def split_lines(text: str) -> list[str]:
     """Lines with their endings, numbered as Python numbers them."""
     return _LINE.findall(text)
+
+
+def words_in(data: bytes) -> list[bytes]:
+    """Its runs of letters, digits and underscores. For whole files this is far quicker than a regular expression."""
+    return data.translate(_WORDS_ONLY).split()
 
 
 def parse(text: str) -> ast.Module | None:

@@ -31,7 +31,7 @@ from heal_action.analysis.syntax_tree import Function, line_range
 from heal_action.core.evidence import Confidence, weakest
 from heal_action.core.memo import memoize
 from heal_action.project.project import Project
-from heal_action.project.source import Source
+from heal_action.project.source import Source, words_in
 
 MIN_UNEDITED_SHARE = 0.75
 
@@ -80,7 +80,7 @@ class ChangeSet:
         return any(_bindings(old)[name] > (_bindings(new)[name] if new else 0) for old, new in edited)
 
     def _mentioning(self, name: str) -> Iterator[tuple[Source, Source | None]]:
-        return ((old, new) for old, new in self._index.changed_files if old and name in _words(old))
+        return ((old, new) for old, new in self._index.changed_files if old and name.encode() in _words(old))
 
     @memoize
     def _by_name(self, old: Source, new: Source | None) -> dict[str, list[LostName]]:
@@ -159,8 +159,8 @@ def _lines(source: Source, definition: ast.AST) -> list[str]:
 
 
 @memoize
-def _words(source: Source) -> set[str]:
-    return set(re.findall(r"\w+", source.text))
+def _words(source: Source) -> set[bytes]:
+    return set(words_in(source.text.encode()))
 
 
 @memoize

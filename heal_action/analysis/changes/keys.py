@@ -51,6 +51,7 @@ def renamed_keys(changes: ChangeSet) -> list[KeyRenamed]:
     return found
 
 
+@memoize
 def _loses_text(old: Source, new: Source) -> bool:
     return any("'" in line or '"' in line for line in Counter(old.lines) - Counter(new.lines))
 

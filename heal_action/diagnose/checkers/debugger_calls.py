@@ -17,7 +17,8 @@ _DELIBERATE = re.compile(r"debug|pdb|trace|break", re.IGNORECASE)
 
 def calls(source: Source) -> Iterator[ast.Expr]:
     """Not those that a function, a condition or a comment shows to be deliberate."""
-    if not _CALL.search(source.text) or not source.tree or re.search(r"(def|import|as) breakpoint\b", source.text):
+    may_call = "breakpoint()" in source.text or ".set_trace()" in source.text
+    if not may_call or not source.tree or re.search(r"(def|import|as) breakpoint\b", source.text):
         return
     from heal_action.analysis.syntax_tree import enclosing
 

@@ -7,7 +7,7 @@ from heal_action.core.records import Finding
 from heal_action.diagnose.checkers import Check
 from heal_action.diagnose.removals import python
 from heal_action.execute.session import Session
-from heal_action.project.source import Source
+from heal_action.project.source import Source, words_in
 
 _NAMES = frozenset(
     name
@@ -23,8 +23,8 @@ _FROM_IMPORT = re.compile(r"from +([\w.]+) +import +(\([^)]*|.*)")
 
 def _may_use_removed_name(text: str) -> bool:
     """A quick test of the text, so that most files need not be parsed."""
-    members = set(re.findall(r"\.(\w+)", text))
-    if any(re.search(rf"{ending}\b", text) for member, ending in _DOTTED if member in members):
+    words = set(words_in(text.encode()))
+    if any(re.search(rf"{ending}\b", text) for member, ending in _DOTTED if member.encode() in words):
         return True
     if not _MODULES.isdisjoint(re.findall(r"import (\w+) as ", text)):
         return True

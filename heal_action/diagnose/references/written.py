@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from heal_action.analysis.guarded import is_guarded
 from heal_action.analysis.import_cycles import first_cycle
@@ -14,6 +14,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.spelling import FAR, nearest
 from heal_action.analysis.syntax_tree import last_name
 from heal_action.core.kinds import Facts, Kind
+from heal_action.core.memo import memoize
 from heal_action.core.records import Finding
 from heal_action.diagnose.references.broken import Checks, finding, reference_finding
 from heal_action.diagnose.references.signs import MEMBER_OR_KEYWORD, written_lines
@@ -36,7 +37,7 @@ def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Find
             yield from _unknown_module(checks, use)
             yield from _cycle(checks, use)
     # Reading other modules is what costs time, and a word that the file already used this way is seldom wrong.
-    familiar = set() if _has_moved(checks, source) or not baseline else set(MEMBER_OR_KEYWORD.findall(baseline.text))
+    familiar = set() if _has_moved(checks, source) or not baseline else _found_in(baseline, MEMBER_OR_KEYWORD.findall)
     imports = {alias.lineno for alias in scopes_of(source).all(ast.alias)}
 
     def is_wanted(word: str, line: int) -> bool:
@@ -53,7 +54,12 @@ def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Find
 
 
 def defined_in(sources: Iterable[Source]) -> set[str]:
-    return {name for source in sources for name in _DEFINITION.findall(source.text)}
+    return {name for source in sources for name in _found_in(source, _DEFINITION.findall)}
+
+
+@memoize
+def _found_in(source: Source, find: Callable[[str], list[str]]) -> set[str]:
+    return set(find(source.text))
 
 
 def _has_moved(checks: Checks, source: Source) -> bool:

@@ -4,9 +4,10 @@ import marshal
 import os
 import sys
 from importlib import import_module, invalidate_caches
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, all_suffixes
 
 _HEALS = ("_heal_probe", "sitecustomize", "__main__")
+_MODULES = tuple(all_suffixes())
 
 
 def wait() -> None:
@@ -36,7 +37,7 @@ def _import_pytest() -> bool:
         import_module(f"_pytest.{plugin}")
     gc.enable()
     library = os.path.dirname(os.__file__)
-    own = {name.partition(".")[0] for name in os.listdir(".")}
+    own = {name.partition(".")[0] for name in os.listdir(".") if "." not in name or name.endswith(_MODULES)}
     others = {name: module for name, module in sys.modules.items() if name.partition(".")[0] not in _HEALS}
     files = [getattr(module, "__file__", None) or library for module in others.values()]
     return own.isdisjoint(others) and all(file.startswith(library) or "-packages" in file for file in files)

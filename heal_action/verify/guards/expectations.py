@@ -154,7 +154,8 @@ def _examples(text: str) -> list[tuple[str, str]]:
 
 def _assertions_elsewhere(revision: Revision) -> Iterator[str]:
     """A script's own checks are tests. An `assert` in other code may hold the mistake, so it may be corrected."""
-    if not revision.trees or revision.candidate.mechanical:
+    has_checks = "assert" in revision.before.text or "test_" in revision.before.text
+    if not has_checks or not revision.trees or revision.candidate.mechanical:
         return
     old, new = ([node for node in ast.walk(tree) if _can_fail(node)] for tree in revision.trees)
     if len(new) < len(old) and not (Trait.REVERT in revision.candidate.traits and revision.restores):

@@ -36,7 +36,9 @@ def blind_lines(tree: ast.Module) -> list[int]:
 def _swallows_more(revision: Revision) -> bool:
     if not revision.trees:
         return any(_adds_handler(revision, old, new) for old, new in revision.texts)
-    old, new = (list(_silent_handlers(tree)) for tree in revision.trees)
+    if not (new := list(_silent_handlers(revision.trees[1]))):
+        return False
+    old = list(_silent_handlers(revision.trees[0]))
     if any(now > was for was, now in zip(_breadth(old), _breadth(new), strict=True)):
         return True
     old_covered, old_exposed = _statements(revision.before, revision.trees[0], old)

@@ -52,7 +52,7 @@ def _imports_of(context: Context, source: Source, name: str) -> Iterator[Target]
 
 def _own_file(context: Context, undefined: Undefined) -> Iterator[Offer]:
     versions = {"Another part of this file imports it this way.": undefined.source}
-    if earlier := codebase(context).earlier(undefined.source):
+    if (earlier := codebase(context).earlier(undefined.source)) and undefined.name in earlier.text:
         versions["The change removed this import, but the name is still in use."] = earlier
     for reason, source in versions.items():
         for target in _imports_of(context, source, undefined.name):

@@ -15,6 +15,7 @@ from heal_action.analysis.undefined_names import Undefined
 from heal_action.analysis.vocabulary import standard_stub
 from heal_action.core.memo import memoize
 from heal_action.execute.session import Session
+from heal_action.project.source import words_in
 from heal_action.repair import Basis, Confidence, Context, Evidence
 from heal_action.repair.support.names.queries import failure_at, symbols, tests_can_refute
 
@@ -131,8 +132,15 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
 @cache
 def _may_have(module: str, name: str) -> bool:
     """By its stub, which is much quicker than importing it."""
-    stubs = [standard_stub(stub) for stub in (module.partition(".")[0], *_STUBS_BEHIND.get(module, ()))]
-    return not stubs[0] or any(name in stub and name in _declared(stub) for stub in stubs)
+    own = standard_stub(module)
+    stubs = [own if own and "import *" not in own else standard_stub(module.partition(".")[0])]
+    stubs += map(standard_stub, _STUBS_BEHIND.get(module, ()))
+    return not stubs[0] or any(name.encode() in _words(stub) and name in _declared(stub) for stub in stubs)
+
+
+@cache
+def _words(stub: str) -> frozenset[bytes]:
+    return frozenset(words_in(stub.encode()))
 
 
 @cache

@@ -110,7 +110,8 @@ def members(context: Context, undefined: Undefined, failure: Failure | None) -> 
     live = failure.place.values.get(self_name) if failure and failure.place else None
     known = {*now.member_names(owner), *(live.attributes if live else ())}
     uses = (node for node in ast.walk(owner.node) if isinstance(node, ast.Attribute) and node.attr == name)
-    if name not in known and f"{self_name}.{name}" not in map(source.segment, uses):
+    written = f"{self_name}.{name}"
+    if name not in known and not (written in source.text and written in map(source.segment, uses)):
         return
     if _is_own_target(undefined, self_name) or _lost_its_assignment(context, undefined):
         return
