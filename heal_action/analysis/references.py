@@ -6,7 +6,7 @@ imports name. `qualified_uses` needs no project: it gives the full dotted names 
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -29,9 +29,8 @@ _TAKE_OBJECT_AND_NAME = {"getattr", "setattr", "hasattr", "delattr", "object", "
 _TAKE_DOTTED_NAME = {"patch", "setattr", "delattr", "import_module", "__import__"}
 _PLAIN_MODULE = lazy_regex(r"([\w.]+)")
 _FROM_MODULE = lazy_regex(r"from[\s\\]*(.+?)[\s\\]*\bimport\b", re.DOTALL)
-
-Wanted = Callable[[str, int], bool]
-"""Selects references by their name and line, before the costly work of resolving them."""
+_WORD = lazy_regex(r"\w+")
+_ALL_LINES = range(2**31)
 
 
 class Form(Enum):
@@ -96,29 +95,34 @@ def _raises_if_absent(call: ast.Call, form: Form, node: ast.AST) -> bool:
     return len(call.args) == 2 if called == "getattr" else isinstance(call.func, ast.Attribute)
 
 
-def references(symbols: Symbols, source: Source, wanted: Wanted) -> Iterator[Reference]:
+def references_to(symbols: Symbols, source: Source, *names: str) -> Iterator[Reference]:
+    return references(symbols, source, set(names).__contains__)
+
+
+def references(
+    symbols: Symbols, source: Source, wanted: Callable[[str], bool], lines: Container[int] = _ALL_LINES
+) -> Iterator[Reference]:
+    """Those on `lines` whose name is `wanted`. They are chosen before the costly work of resolving them."""
     scopes, here = scopes_of(source), Module(stem_of(source.path))
     for statement in scopes.all(ast.ImportFrom):
         for alias in statement.names:
-            if alias.name != "*" and wanted(alias.name, alias.lineno):
+            if alias.name != "*" and alias.lineno in lines and wanted(alias.name):
                 stem = symbols.locate(source.path, origin(statement))
                 module = None if stem is None else Module(stem)
                 yield Reference(source, alias, Form.IMPORT, alias.name, source.start(alias), module)
     for node in scopes.all(ast.Attribute):
-        if wanted(node.attr, node.end_lineno or node.lineno):
+        if (node.end_lineno or node.lineno) in lines and wanted(node.attr):
             start = source.end(node) - len(node.attr)
             yield Reference(source, node, Form.ATTRIBUTE, node.attr, start, symbols.resolve(source, node.value))
     for name in scopes.all(ast.Name):
-        is_read = isinstance(name.ctx, ast.Load) and wanted(name.id, name.lineno)
+        is_read = name.lineno in lines and wanted(name.id) and isinstance(name.ctx, ast.Load)
         if is_read and scopes.binder(name, name.id) in (None, scopes.tree):
             yield Reference(source, name, Form.GLOBAL, name.id, source.start(name), here)
-    for constant, text, words in _short_strings(source):
-        if found := [word for word in words if wanted(word[0], constant.lineno)]:
-            yield from _in_string(symbols, source, constant, text, found)
-
-
-def references_to(symbols: Symbols, source: Source, *names: str) -> Iterator[Reference]:
-    return references(symbols, source, lambda word, _: word in names)
+    for constant in scopes.all(ast.Constant):
+        text = constant.value if constant.lineno in lines else None
+        if isinstance(text, str) and len(text) < 200 and any(map(wanted, _WORD.findall(text))):
+            words = [word for word in _WORD.finditer(text) if wanted(word[0])]
+            yield from _in_string(symbols, source, constant, text, words)
 
 
 def uses_of_import(symbols: Symbols, source: Source, alias: ast.alias) -> list[Reference]:
@@ -134,13 +138,6 @@ def is_used_by_others(codebase: Codebase, source: Source, name: str) -> bool:
     others = (other for other in codebase.mentioning([name]) if other is not source)
     owners = (use.owner for other in others for use in references_to(codebase.now, other, name))
     return Module(stem_of(source.path)) in owners
-
-
-@memoize
-def _short_strings(source: Source) -> list[tuple[ast.Constant, str, list[re.Match[str]]]]:
-    """Each with its words."""
-    texts = ((node, node.value) for node in scopes_of(source).all(ast.Constant) if isinstance(node.value, str))
-    return [(node, text, list(re.finditer(r"\w+", text))) for node, text in texts if len(text) < 200]
 
 
 def _in_string(

@@ -51,8 +51,13 @@ def distance(typed: str, meant: str) -> float | None:
     """None if `typed` is not a misspelling of `meant`."""
     if typed == meant or abs(len(typed) - len(meant)) > 3 or min(len(typed), len(meant)) < 2:
         return None
-    if _DIGITS.findall(typed) != _DIGITS.findall(meant) and _DIGITS.sub("", typed) == _DIGITS.sub("", meant):
+    cost = _cost(typed, meant)
+    if cost and _DIGITS.findall(typed) != _DIGITS.findall(meant) and _DIGITS.sub("", typed) == _DIGITS.sub("", meant):
         return None  # `item1` and `item2` are different things.
+    return cost
+
+
+def _cost(typed: str, meant: str) -> float | None:
     if (single := _one_typo(typed, meant)) is not None:
         if len(meant) > 3 or (len(meant) == 3 and sorted(set(typed)) == sorted(set(meant))):
             return single

@@ -28,14 +28,20 @@ _ALWAYS_PRESENT = {"builtins", "typing", "types", "io", "collections", "re", "pa
 
 
 @cache
-def standard_stub(module: str) -> str:
+def stub_files(module: str) -> list[Path]:
     """A standard module's public interface as mypy ships it, which covers those written in C too."""
     spec = find_spec("mypy")
     if not spec or not spec.origin:
-        return ""
+        return []
     folder, stem = Path(spec.origin).with_name("typeshed") / "stdlib", module.replace(".", "/")
-    paths = [folder / f"{stem}.pyi", folder / f"_{stem}.pyi", *(folder / stem).rglob("*.pyi")]
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths if path.is_file())
+    paths = [folder / f"{stem}.pyi", folder / f"_{stem}.pyi", *sorted((folder / stem).rglob("*.pyi"))]
+    return [path for path in paths if path.is_file()]
+
+
+@cache
+def standard_stub(module: str) -> str:
+    """With the stubs of its submodules."""
+    return "\n".join(path.read_text(encoding="utf-8") for path in stub_files(module))
 
 
 @cache

@@ -23,7 +23,7 @@ def _built_in(session: Session) -> list[str]:
 
 @memoize
 def _using_builtins(session: Session) -> list[Source]:
-    return [*session.project.mentioning("builtins"), *session.project.mentioning("__builtins__")]
+    return list(session.project.mentioning("builtins", "__builtins__"))
 
 
 def _is_installed(session: Session, name: str) -> bool:

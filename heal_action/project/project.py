@@ -268,12 +268,12 @@ class Project:
             return self.git_changes.written_lines(source.path)
         return diffs.changed_lines(baseline, source)
 
-    def mentioning(self, word: str) -> Iterator[Source]:
-        """The Python files that hold `word`, found without keeping the others in memory."""
-        needle = word.encode()
-        whole_word = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+    def mentioning(self, *words: str) -> Iterator[Source]:
+        """The Python files that hold any of the words, found without keeping the others in memory."""
+        needles = [word.encode() for word in words]
+        whole_word = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)")
         for path in self.python_files:
-            found = needle in read_start(f"{self.root}/{path}")
+            found = any(map(read_start(f"{self.root}/{path}").__contains__, needles))
             if found and (source := self.readable(path)) and whole_word.search(source.text):
                 yield source
 

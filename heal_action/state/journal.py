@@ -13,16 +13,19 @@ import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from heal_action.core.errors import HealError, StopError
+from heal_action.core.threads import side_by_side
 from heal_action.project.files import digest, drop_stale_bytecode, rewrite_source, scratch_name, write_atomically
 from heal_action.project.git import Git, GitError
 from heal_action.state.folder import State
 
 VERSION = 3
 NO_FILE = ""
+BACKUPS_AT_ONCE = 4
 
 
 class Journal:
@@ -104,6 +107,11 @@ class Journal:
             backup.parent.mkdir(exist_ok=True)
             write_atomically(backup, data)
         return backup.name
+
+    def store_ahead(self, contents: Iterable[bytes | None]) -> None:
+        """Makes the backups for many writes side by side, since each waits for the disk. `write` reports any error."""
+        with suppress(OSError):
+            side_by_side([partial(self._store, data) for data in set(contents)], BACKUPS_AT_ONCE)
 
     @property
     def edited(self) -> list[str]:

@@ -7,6 +7,8 @@ from heal_action.execute.session import Session
 from heal_action.state.journal import Journal
 from heal_action.verify.trial import Tree
 
+MANY_FILES = 8
+
 
 class WorkingTree:
     def __init__(self, session: Session, journal: Journal) -> None:
@@ -18,8 +20,11 @@ class WorkingTree:
         """Makes the files on disk hold `tree`, and all others what they held at the start."""
         project = self.session.project
         self._edited |= tree.keys()
-        for path in sorted(self._edited):
-            current, wanted = project.version(path), tree.get(path) or project.original(path)
+        writes = {path: (project.version(path), tree.get(path) or project.original(path)) for path in self._edited}
+        if len(writes) > MANY_FILES:
+            pairs = ((current.content, wanted.content) for current, wanted in writes.values())
+            self.journal.store_ahead(data for pair in pairs if pair[0] != pair[1] for data in pair)
+        for path, (current, wanted) in sorted(writes.items()):
             if current.content != wanted.content:
                 self._warn_if_uncommitted(path)
                 self.journal.write(path, current.content, wanted.content, wanted.mode)

@@ -1,6 +1,7 @@
 """Finds the names that live in strings, and that the change replaced: keys, options, URL names and settings."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
@@ -15,6 +16,8 @@ from heal_action.core.evidence import Basis, Evidence
 from heal_action.core.memo import memoize
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
+
+_QUOTED = re.compile(r"""['"](?:.*['"])?""")
 
 
 class KeyKind(StrEnum):
@@ -53,7 +56,10 @@ def renamed_keys(changes: ChangeSet) -> list[KeyRenamed]:
 
 @memoize
 def _loses_text(old: Source, new: Source) -> bool:
-    return any("'" in line or '"' in line for line in Counter(old.lines) - Counter(new.lines))
+    """Whether what stands in quotes differs between the lines that are gone and the new ones."""
+    before, now = Counter(old.lines), Counter(new.lines)
+    was, has = (_QUOTED.findall("".join(lines.elements())) for lines in (before - now, now - before))
+    return bool(was) and was != has
 
 
 @memoize

@@ -38,12 +38,10 @@ def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Find
             yield from _cycle(checks, use)
     # Reading other modules is what costs time, and a word that the file already used this way is seldom wrong.
     familiar = set() if _has_moved(checks, source) or not baseline else _found_in(baseline, MEMBER_OR_KEYWORD.findall)
-    imports = {alias.lineno for alias in scopes_of(source).all(ast.alias)}
-
-    def is_wanted(word: str, line: int) -> bool:
-        return line in written and (word not in familiar or line in imports)
-
-    for reference in references(checks.now, source, is_wanted):
+    imports = written.intersection(alias.lineno for alias in scopes_of(source).all(ast.alias))
+    in_imports = references(checks.now, source, bool, imports) if imports else ()
+    elsewhere = references(checks.now, source, lambda word: word not in familiar, written - imports)
+    for reference in (*in_imports, *elsewhere):
         if message := _problem(checks, reference):
             yield reference_finding(Kind.UNKNOWN_REFERENCE, message, reference)
     for call in scopes_of(source).all(ast.Call):

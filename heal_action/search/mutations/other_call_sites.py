@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from heal_action.analysis.codebase import codebase_of
-from heal_action.analysis.references import references
+from heal_action.analysis.references import references_to
 from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, decorators
 from heal_action.core.records import Edit
@@ -59,7 +59,7 @@ def with_other_uses(site: Site, mutant: Mutant, name: str, edit: UseEditor) -> I
 
 def _unchanged_uses(site: Site, source: Source, name: str) -> Iterator[Use]:
     base = site.project.base_source(source.path)
-    for reference in references(codebase_of(site.project).now, source, lambda used, line: used == name):
+    for reference in references_to(codebase_of(site.project).now, source, name):
         node = reference.node
         if isinstance(node, Use) and isinstance(node.ctx, ast.Load) and base and source.line(node.lineno) in base.text:
             yield node

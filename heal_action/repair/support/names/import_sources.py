@@ -24,9 +24,8 @@ from heal_action.repair.support.names.queries import codebase, symbols
 
 MAX_FILES = 200
 _BINDINGS = re.compile(
-    r"^[ \t]*(?:from [\w.]+ +)?import +(?:\([^)]*|(?:.*\\\r?\n)*.*)"
-    r"|^(?: {0,4}|\t)(?:(?:async def|def|class) \w+|\w[\w, ]*(?=[:=])(?:= *\w+ *(?==))*)",
-    re.MULTILINE,
+    r"\n(?:[ \t]*+(?:from [\w.]+ +)?import +(?:\([^)]*|(?:.*\\\r?\n)*.*)"
+    r"|(?: {0,4}+|\t)(?:(?:async def|def|class) \w+|\w[\w, ]*+(?=[:=])(?:= *\w+ *(?==))*))"
 )
 
 
@@ -75,7 +74,7 @@ def _others(context: Context, undefined: Undefined) -> list[Source]:
 @memoize
 def _possibly_global(source: Source) -> set[str]:
     """The names that a file may import, or define outside its functions. No other file need be parsed."""
-    return set(re.findall(r"\w+", " ".join(_BINDINGS.findall(source.text))))
+    return set(re.findall(r"\w+", " ".join(_BINDINGS.findall(f"\n{source.text}"))))
 
 
 @memoize

@@ -6,13 +6,14 @@ import re
 import sys
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from heal_action.analysis.imports import Import, origin
 from heal_action.analysis.spelling import words
 from heal_action.analysis.syntax_tree import last_name
 from heal_action.analysis.undefined_names import Undefined
-from heal_action.analysis.vocabulary import standard_stub
+from heal_action.analysis.vocabulary import standard_stub, stub_files
 from heal_action.core.memo import memoize
 from heal_action.execute.session import Session
 from heal_action.project.source import words_in
@@ -129,18 +130,26 @@ def standard(context: Context, undefined: Undefined) -> Iterator[Offer]:
             yield offer._replace(cost=offer.cost + 0.8, evidence=_MAY_BE_UNWRITTEN if is_backed else BY_NAME_ALONE)
 
 
-@cache
 def _may_have(module: str, name: str) -> bool:
     """By its stub, which is much quicker than importing it."""
-    own = standard_stub(module)
-    stubs = [own if own and "import *" not in own else standard_stub(module.partition(".")[0])]
-    stubs += map(standard_stub, _STUBS_BEHIND.get(module, ()))
-    return not stubs[0] or any(name.encode() in _words(stub) and name in _declared(stub) for stub in stubs)
+    if not (mentioned := _mentioned(module)):
+        return True
+    return name.encode() in mentioned and any(name in _declared(standard_stub(stub)) for stub in _stubs(module))
+
+
+def _stubs(module: str) -> tuple[str, ...]:
+    return module.partition(".")[0], *_STUBS_BEHIND.get(module, ())
 
 
 @cache
-def _words(stub: str) -> frozenset[bytes]:
-    return frozenset(words_in(stub.encode()))
+def _mentioned(module: str) -> set[bytes]:
+    """The words of its own stub and the names of its submodules; with a star import, those of its whole package."""
+    files, last = stub_files(module), module.rpartition(".")[2]
+    own = [path for path in files if path.stem in ("__init__", last, f"_{last}")]
+    text = b" ".join([*map(Path.read_bytes, own), *(path.stem.encode() for path in files)])
+    if not files or b"import *" in text:
+        text = " ".join(map(standard_stub, _stubs(module))).encode()
+    return set(words_in(text))
 
 
 @cache

@@ -78,7 +78,7 @@ def _raised(context: Context, failure: Failure) -> Iterator[MissingName]:
 @memoize
 def _at(context: Context, source: Source, line: int, name: str) -> Reference | None:
     first, last = statement_lines(source, line)
-    found = references(symbols(context), source, lambda word, at: word == name and first <= at <= last)
+    found = references(symbols(context), source, name.__eq__, range(first, last + 1))
     scopes = scopes_of(source)
     unbound = (use for use in found if use.form is not Form.GLOBAL or not scopes.binder(use.node, name))
     return min(unbound, key=lambda reference: abs(reference.line - line), default=None)
