@@ -35,7 +35,8 @@ def execute(arguments: argparse.Namespace) -> int:
     except HealError as error:
         if not asked:
             raise
-        print(error)
+        if not isinstance(error, configuration.AlreadyConfiguredError):
+            print(error)
     offers = not asked and project.git is not None
     if arguments.hook or (offers and _confirm("Add the pre-commit hook?")):
         print(hook.add(top, origin))

@@ -60,10 +60,14 @@ def body(tests: Tests | None, *, full: bool) -> str:
     return run + (f"\n{EVERY_SETTING}" if full else "")
 
 
+class AlreadyConfiguredError(HealError):
+    pass
+
+
 def write(path: Path, settings: str, *, force: bool) -> None:
     exists, text = _in_pyproject(path, settings) if path.name == "pyproject.toml" else (path.exists(), settings)
     if exists and not force:
-        raise HealError(f"{path.name} already holds heal's settings. Pass --force to replace them.")
+        raise AlreadyConfiguredError(f"{path.name} already holds heal's settings. Pass --force to replace them.")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, text.encode())
 

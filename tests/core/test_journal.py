@@ -136,6 +136,18 @@ def test_a_dry_run_shows_the_diff_and_restores_the_tree(project):
     assert project.heal("undo").status == 2
 
 
+def test_many_files_are_repaired_and_undone_together(project):
+    broken = {f"m{number}.py": f"{BROKEN}N = {number % 10}\n" for number in range(12)}
+    project.write(broken)
+
+    assert project.heal("--no-run").status == 0
+    assert {name: project.read(name) for name in broken} == {
+        name: text.replace(BROKEN, FIXED) for name, text in broken.items()
+    }
+    assert project.heal("undo").status == 0
+    assert {name: project.read(name) for name in broken} == broken
+
+
 def test_undo_keeps_later_work(project):
     project.heal("--no-run", "--correlation-id", "mine")
     project.write({"a.py": FIXED + "MINE = 1\n"})

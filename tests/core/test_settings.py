@@ -47,6 +47,15 @@ def test_settings_as_editors_save_them_and_flags_win(repo, encoding):
     assert repo.heal("--run", "true").status == 0
 
 
+def test_a_later_init_that_adds_something_leaves_the_settings_without_a_word(repo):
+    repo.write({"heal.toml": "max-rounds = 3\n"})
+
+    outcome = repo.heal("init", "--hook")
+
+    assert (outcome.status, repo.read("heal.toml")) == (0, "max-rounds = 3\n")
+    assert "--force" not in outcome.output
+
+
 def test_init_keeps_the_rest_of_pyproject_and_needs_force_to_replace(repo):
     repo.write({"pyproject.toml": b"[project]\r\nname='a'  # Mine.\r\n", "manage.py": "import django\n"})
 
