@@ -141,6 +141,13 @@ def test_tests_that_ask_a_server_always_run(shop):
         assert shop.ran_tests(*RUN)
 
 
+def test_tests_that_load_a_database_driver_written_in_c_always_run(shop):
+    shop.begin("import psycopg2", {"psycopg2.py": ""})
+
+    assert shop.ran_tests(*RUN)
+    assert shop.ran_tests(*RUN)
+
+
 def test_a_command_that_heal_cannot_see_into_always_runs(shop):
     shop.begin()
     command = ("--run", f"sh -c 'echo >> {shop.counter}'")

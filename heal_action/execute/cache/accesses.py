@@ -41,6 +41,8 @@ class Accesses:
     def why_inputs_are_unknown(self) -> str:
         if not self._is_complete:
             return "heal could not follow all of its Python processes" if self._started else "it ran no Python"
+        if "database" in self._traits:
+            return "it loaded a driver whose connections heal cannot see"
         is_client = "connects" in self._traits and "listens" not in self._traits
         return "it connected to a server that it did not start" if is_client else ""
 
