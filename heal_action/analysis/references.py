@@ -111,16 +111,17 @@ def references(
                 module = None if stem is None else Module(stem)
                 yield Reference(source, alias, Form.IMPORT, alias.name, source.start(alias), module)
     for node in scopes.all(ast.Attribute):
-        if (node.end_lineno or node.lineno) in lines and wanted(node.attr):
+        if wanted(node.attr) and (node.end_lineno or node.lineno) in lines:
             start = source.end(node) - len(node.attr)
             yield Reference(source, node, Form.ATTRIBUTE, node.attr, start, symbols.resolve(source, node.value))
     for name in scopes.all(ast.Name):
-        is_read = name.lineno in lines and wanted(name.id) and isinstance(name.ctx, ast.Load)
+        is_read = wanted(name.id) and name.lineno in lines and isinstance(name.ctx, ast.Load)
         if is_read and scopes.binder(name, name.id) in (None, scopes.tree):
             yield Reference(source, name, Form.GLOBAL, name.id, source.start(name), here)
+    find_words = _WORD.findall
     for constant in scopes.all(ast.Constant):
-        text = constant.value if constant.lineno in lines else None
-        if isinstance(text, str) and len(text) < 200 and any(map(wanted, _WORD.findall(text))):
+        text = constant.value
+        if type(text) is str and len(text) < 200 and constant.lineno in lines and any(map(wanted, find_words(text))):
             words = [word for word in _WORD.finditer(text) if wanted(word[0])]
             yield from _in_string(symbols, source, constant, text, words)
 

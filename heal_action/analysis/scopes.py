@@ -68,8 +68,10 @@ class Scopes:
         stack: list[ast.AST] = [self.tree]
         while stack:
             node = stack.pop()
-            kind, scope = type(node), homes[node]
-            nodes[kind].append(node)
+            nodes[kind := type(node)].append(node)
+            if kind is ast.Constant or (type(node) is ast.Name and type(node.ctx) is ast.Load):
+                continue  # Half of all nodes end here.
+            scope = homes[node]
             if kind in _BINDING_NODES and (name := bound_name(node)):
                 self._bindings[self._binding_scope(node)].setdefault(name, []).append(node)
             if kind in _SCOPE_NODES:
@@ -78,11 +80,10 @@ class Scopes:
                     homes[node.generators[0].iter] = scope
             elif kind is ast.arg:  # Its annotation is evaluated outside its function.
                 scope = homes[scope]
-            if kind is not ast.Name and kind is not ast.Constant:
-                for child in children(node):
-                    parents[child] = node
-                    homes.setdefault(child, scope)
-                    stack.append(child)
+            stack += (found := children(node))
+            for child in found:
+                parents[child] = node
+                homes.setdefault(child, scope)
 
     def _binding_scope(self, node: ast.AST) -> ast.AST:
         scope = self._homes[node]

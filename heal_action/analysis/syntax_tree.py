@@ -8,6 +8,7 @@ from heal_action.project.source import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_is_node = ast.AST.__instancecheck__
 _LEAF_FIELDS = frozenset(
     {"ctx", "op", "ops", "id", "attr", "arg", "asname", "kind", "type_comment", "is_async", "module"}
 )
@@ -18,7 +19,8 @@ def children(node: ast.AST) -> list[ast.AST]:
     found: list[ast.AST] = []
     for field in _child_fields(node._fields):
         if type(value := getattr(node, field, None)) is list:
-            found += [child for child in reversed(value) if isinstance(child, ast.AST)]
+            if value:
+                found += filter(_is_node, reversed(value))
         elif isinstance(value, ast.AST):
             found.append(value)
     return found

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import sysconfig
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
@@ -12,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 
 from heal_action.analysis.codebase import codebase_of
+from heal_action.analysis.english import English
 from heal_action.analysis.spelling import forms, words
 from heal_action.core.lazy_regex import lazy_regex
 from heal_action.core.memo import memoize
@@ -19,10 +19,8 @@ from heal_action.execute.session import Session
 from heal_action.project.source import words_in
 
 MAX_LIBRARY_BYTES = 150 * 1024 * 1024
-MAX_SCANS_WITHOUT_INDEX = 8
 _IMPORTED = lazy_regex(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 _DECLARED = lazy_regex(r"^ *(?:(?:async )?def |class )?(\w+)(?:[(:\[]| =)", re.MULTILINE)
-_LETTERS_ONLY = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
 _ALWAYS_PRESENT = {"builtins", "typing", "types", "io", "collections", "re", "pathlib", "datetime"}
 """Their objects turn up in code that never imports them."""
 
@@ -44,31 +42,10 @@ def standard_stub(module: str) -> str:
     return "\n".join(path.read_text(encoding="utf-8") for path in stub_files(module))
 
 
-@cache
-def _prose() -> bytes:
-    """Programmers' English: the standard library's own modules and its reference topics."""
-    library = Path(sysconfig.get_path("stdlib"))
-    text = b" ".join(path.read_bytes() for path in (*library.glob("*.py"), *library.glob("pydoc_data/*.py")))
-    return text.translate(_LETTERS_ONLY)
-
-
-@cache
-def _word_counts() -> Counter[bytes]:
-    return Counter(chain.from_iterable(map(bytes.split, _prose().split(b" " * 16))))  # In pieces, to spare memory.
-
-
-@cache
-def is_common_word(word: str) -> bool:
-    # A word that occurs once may itself be a typo.
-    if is_common_word.cache_info().misses > MAX_SCANS_WITHOUT_INDEX:
-        return _word_counts()[word.encode()] > 1
-    prose, needle = _prose(), f" {word} ".encode()
-    return (first := prose.find(needle)) >= 0 and prose.find(needle, first + len(needle) - 1) >= 0
-
-
 class Vocabulary:
     def __init__(self, session: Session) -> None:
         self._session, self._codebase = session, codebase_of(session.project)
+        self._english = English(session.state.cache_for(session.project.root))
 
     def _texts(self) -> Iterator[bytes]:
         return map(self._codebase.bytes_on_disk, self._codebase.project.python_files)
@@ -85,13 +62,13 @@ class Vocabulary:
     @cached_property
     def members(self) -> Counter[str]:
         """The words that follow a dot, or stand as a keyword argument or a parameter with a default."""
-        return self._count(re.compile(rb"(?<=\.)\w+|\b\w+(?==[^=])").findall)
+        return self._count(re.compile(rb"(?<=\.)\w+|\b\w++(?==[^=])").findall)
 
     def is_real_word(self, word: str, apart_from: str) -> bool:
         """Whether a part of the name `apart_from` is English, or in use elsewhere in the project."""
         stems = {word} if word.endswith("ss") else {word, word.removesuffix("s"), f"{word}s"}
-        is_english = any(map(is_common_word, stems))
-        return is_english or any(word in words(name) for name in self._identifiers_with(word) - {apart_from})
+        is_english = any(stem in self._english for stem in stems)
+        return is_english or any(name != apart_from and word in words(name) for name in self._identifiers_with(word))
 
     @cached_property
     def _listing(self) -> tuple[bytes, bytes]:
@@ -99,10 +76,10 @@ class Vocabulary:
         listing = "\n".join(["", *self.identifiers, ""]).encode()
         return listing, listing.lower()
 
-    def _identifiers_with(self, word: str) -> set[str]:
-        listing, lowered = self._listing
-        places = (hit.start() for hit in re.finditer(re.escape(word.encode()), lowered))
-        return {listing[listing.rfind(b"\n", 0, at) + 1 : listing.find(b"\n", at)].decode() for at in places}
+    def _identifiers_with(self, word: str) -> Iterator[str]:
+        (listing, lowered), needle, end = self._listing, word.encode(), 0
+        while (at := lowered.find(needle, end + 1)) >= 0 and (end := listing.find(b"\n", at)) >= 0:
+            yield listing[listing.rfind(b"\n", 0, at) + 1 : end].decode()
 
     def looks_misspelt(self, name: str, beside: str) -> bool:
         """Whether `name` differs from `beside` by a word that does not exist."""

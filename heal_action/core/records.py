@@ -7,6 +7,7 @@ characters from 0.
 import re
 from collections.abc import Callable
 from enum import IntEnum, StrEnum
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -182,7 +183,10 @@ class CommandRun(Struct, frozen=True):
         return {test for test, actual in self.outcomes.items() if actual == outcome}
 
 
-_VOLATILE = re.compile(r"0x[0-9a-fA-F]+|\d+")
+@lru_cache(maxsize=4096)
+def _steady(message: str) -> str:
+    """Its first line, without the numbers and addresses that change from run to run."""
+    return re.sub(r"0x[0-9a-fA-F]+|\d+", "#", message.partition("\n")[0])
 
 
 class Finding(Struct, frozen=True):
@@ -214,8 +218,7 @@ class Finding(Struct, frozen=True):
     @property
     def key(self) -> str:
         """What stays the same while lines move. Several findings may share a key."""
-        headline = self.message.partition("\n")[0][:200]
-        return "|".join((self.source, self.code, self.path, self.name, _VOLATILE.sub("#", headline)))
+        return "|".join((self.source, self.code, self.path, self.name, _steady(self.message[:200])))
 
     @property
     def blocking(self) -> bool:

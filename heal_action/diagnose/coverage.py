@@ -31,7 +31,7 @@ def _statements(source: Source, body: Sequence[ast.stmt]) -> Iterator[Statement]
     pending: list[tuple[ast.AST, bool]] = [(node, False) for node in body]
     while pending:
         node, excluded = pending.pop()
-        inner = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.stmt | ast.ExceptHandler)]
+        inner = [child for block in ("body", "handlers", "orelse", "finalbody") for child in getattr(node, block, ())]
         inner += [child for case in getattr(node, "cases", ()) for child in case.body]
         if isinstance(node, ast.stmt | ast.ExceptHandler):
             excluded = excluded or bool(_NOT_FOR_TESTS.search(source.line(node.lineno)))

@@ -27,20 +27,24 @@ def _using_builtins(session: Session) -> list[Source]:
 
 
 def _is_installed(session: Session, name: str) -> bool:
-    project, word = session.project, re.escape(name)
+    project = session.project
     if name == "_":
         installs = r"gettext\.install\(|translation\(.*\)\.install\("
         if any(re.search(installs, source.text) for source in project.mentioning("gettext")):
             return True
-    for source in (source for source in _using_builtins(session) if name in source.text):
-        module = "(?:{})".format("|".join([_MODULE, *re.findall(r"import builtins as (\w+)", source.text)]))
-        table = rf"(?:{module}(?:\.__dict__)?|vars\({module}\))"
-        forms = (
-            rf"{module}\.{word} *(?::[^=\n]+)?=(?!=)",
-            rf"setattr\(\s*{module},\s*['\"]{word}['\"]",
-            rf"{table}\[['\"]{word}['\"]\] *=(?!=)",
-            rf"{table}\.(?:update|setdefault)\([^)]*\b{word}\b",
-        )
-        if re.search(rf"(?m)^[^#\n]*?(?<![\w.])(?:\w+\.)?(?:{'|'.join(forms)})", source.text):
-            return True
-    return False
+    mentioning = (source for source in _using_builtins(session) if name in source.text)
+    return any(_installs(source, r"\w+") and _installs(source, re.escape(name)) for source in mentioning)
+
+
+@memoize
+def _installs(source: Source, word: str) -> bool:
+    """`word` is a pattern, so one search can clear a file for all names."""
+    module = "(?:{})".format("|".join([_MODULE, *re.findall(r"import builtins as (\w+)", source.text)]))
+    table = rf"(?:{module}(?:\.__dict__)?|vars\({module}\))"
+    forms = (
+        rf"{module}\.{word} *(?::[^=\n]+)?=(?!=)",
+        rf"setattr\(\s*{module},\s*['\"]{word}['\"]",
+        rf"{table}\[['\"]{word}['\"]\] *=(?!=)",
+        rf"{table}\.(?:update|setdefault)\([^)]*\b{word}\b",
+    )
+    return bool(re.search(rf"(?m)^[^#\n]*?(?<![\w.])(?:\w+\.)?(?:{'|'.join(forms)})", source.text))

@@ -16,7 +16,7 @@ def preload(session: Session, runner: Runner) -> None:
             import_module(f"heal_action.{name}")
         if session.settings.no_healing:
             return
-        from heal_action.analysis.vocabulary import is_common_word
+        from heal_action.analysis import english
         from heal_action.repair import discover
 
         session.standby.expects_more = True
@@ -27,4 +27,4 @@ def preload(session: Session, runner: Runner) -> None:
             import_module(f"heal_action.{name}")
         import_module("psutil")
         session.interpreter.packages()
-        is_common_word("the")
+        english.prose()

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 from heal_action.core.records import Edit
@@ -25,8 +27,8 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
 
     # Matching is quadratic at worst, and a repair leaves nearly all of a file alone.
     shortest = min(len(old), len(new))
-    head = next((index for index in range(shortest) if old[index] != new[index]), shortest)
-    tail = next((index for index in range(shortest - head) if old[-1 - index] != new[-1 - index]), shortest - head)
+    head = next(compress(count(), map(ne, old, new)), shortest)
+    tail = next(compress(range(shortest - head), map(ne, reversed(old), reversed(new))), shortest - head)
     old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
     matcher = SequenceMatcher(None, old_middle, new_middle, autojunk=len(new_middle) > 2000)
     return [Hunk(*(head + bound for bound in bounds)) for tag, *bounds in matcher.get_opcodes() if tag != "equal"]

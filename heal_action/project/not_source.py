@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -43,8 +42,7 @@ _ON_PURPOSE = (
 def reason(project: "Project", path: str) -> str:
     """What the file is instead, worded to follow its name; empty for the author's running code."""
     changes = project.git_changes
-    folders = [folder for folder in _folders(project, path) if folder.is_relative_to(project.root)]
-    if any(_holds(project, folder, ".git") for folder in folders[:-1]):
+    if _is_in_another_repository(project, _folders(project, path)):
         return "belongs to a submodule or another repository"
     if re.search(_TEMPLATE_NAME, path):
         return "is a template"
@@ -65,10 +63,21 @@ def reason(project: "Project", path: str) -> str:
     return "is a template" if _has_placeholders(project, path, data.decode(errors="replace")) else ""
 
 
-def _folders(project: "Project", path: str) -> Iterator[Path]:
+def _folders(project: "Project", path: str) -> tuple[Path, ...]:
     """From the file's own up to the top of the repository."""
+    return _up_from(project, PurePosixPath(project.prefix + path).parent)
+
+
+@memoize
+def _up_from(project: "Project", folder: PurePosixPath) -> tuple[Path, ...]:
     top = project.git.top if project.git else project.root
-    return (top / folder for folder in PurePosixPath(project.prefix + path).parents)
+    return tuple(top / each for each in (folder, *folder.parents))
+
+
+@memoize
+def _is_in_another_repository(project: "Project", folders: tuple[Path, ...]) -> bool:
+    inside = [folder for folder in folders if folder.is_relative_to(project.root)]
+    return any(_holds(project, folder, ".git") for folder in inside[:-1])
 
 
 @memoize

@@ -16,6 +16,7 @@ MAX_FILE_BYTES = 2 * 1024 * 1024
 PYTHON_SUFFIXES = (".py", ".pyi")
 
 # `str.splitlines` also breaks at form feeds and U+2028, where Python and ruff do not.
+_OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _BARE_LINE_FEED = re.compile(r"(?<!\r)\n")
@@ -32,7 +33,7 @@ Located = ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias | ast.exceptha
 
 def split_lines(text: str) -> list[str]:
     """Lines with their endings, numbered as Python numbers them."""
-    return _LINE.findall(text)
+    return _LINE.findall(text) if any(map(text.__contains__, _OTHER_BREAKS)) else text.splitlines(keepends=True)
 
 
 def words_in(data: bytes) -> list[bytes]:
@@ -111,7 +112,7 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(ending.end() for ending in _NEWLINE.finditer(self.text))]
+        return [0, *map(re.Match.end, _NEWLINE.finditer(self.text))]
 
     def line(self, number: int) -> str:
         """A line without its ending; empty outside the file."""

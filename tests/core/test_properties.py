@@ -10,7 +10,7 @@ from heal_action.core.records import Edit
 from heal_action.core.redaction import Redactor
 from heal_action.execute import tracebacks
 from heal_action.project import diffs
-from heal_action.project.source import Source
+from heal_action.project.source import Source, split_lines
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
@@ -44,6 +44,12 @@ def test_an_edit_changes_only_its_span(file):
     edited = source.edited([Edit("a.py", end - len(old), end, new)])
 
     assert edited.data == head + (before + new + after).encode(encoding)
+
+
+@seeded
+@given(st.text("a\r\n\v\f\x1c\x1d\x1e\x85\u2028\u2029", max_size=6))
+def test_lines_end_only_where_python_ends_them(text):
+    assert split_lines(text) == [line.decode() for line in text.encode().splitlines(keepends=True)]
 
 
 LINES = st.lists(st.sampled_from(["a", "b", "é", "", " c"]), max_size=12)

@@ -80,7 +80,12 @@ class ChangeSet:
         return any(_bindings(old)[name] > (_bindings(new)[name] if new else 0) for old, new in edited)
 
     def _mentioning(self, name: str) -> Iterator[tuple[Source, Source | None]]:
-        return ((old, new) for old, new in self._index.changed_files if old and name.encode() in _words(old))
+        word = name.encode()
+        return ((old, new) for old, new, words in self._old_words if word in words)
+
+    @cached_property
+    def _old_words(self) -> list[tuple[Source, Source | None, set[bytes]]]:
+        return [(old, new, _words(old)) for old, new in self._index.changed_files if old]
 
     @memoize
     def _by_name(self, old: Source, new: Source | None) -> dict[str, list[LostName]]:

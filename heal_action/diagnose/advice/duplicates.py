@@ -27,7 +27,8 @@ def findings(subject: Subject) -> Iterator[Finding]:
     first_seen: dict[int, int] = {}
     paths = [source.path for source in subject.sources]
     if not project.scope.everything:
-        wanted = {key for source in subject.sources for key, *at in _windows(source) if _is_new(session, source, *at)}
+        added_to = (source for source in subject.sources if _may_have_a_new_window(session, source))
+        wanted = {key for source in added_to for key, *at in _windows(source) if _is_new(session, source, *at)}
         if not wanted:
             return
         paths += sorted(set(project.python_files) - set(paths))
@@ -58,6 +59,11 @@ def _copies(session: Session, source: Source, number: int, first_seen: dict[int,
         else:
             copies.append([first, last, original])
     return copies
+
+
+def _may_have_a_new_window(session: Session, source: Source) -> bool:
+    written = session.project.changed_lines(source.path)
+    return max(written, default=0) - min(written, default=0) >= WINDOW - 1
 
 
 def _is_new(session: Session, source: Source, first: int, last: int) -> bool:

@@ -16,15 +16,17 @@ _NAMES = frozenset(
     if not name.startswith(("builtins.", "pkg_resources"))
 )
 _ENDINGS = frozenset(".".join(name.split(".")[-2:]) for name in _NAMES)
-_DOTTED = [(ending.partition(".")[2], ending) for ending in _ENDINGS if "." in ending]
+_LAST_WORDS = frozenset(name.rpartition(".")[2].encode() for name in _NAMES)
+_DOTTED = [(ending.partition(".")[2].encode(), ending) for ending in _ENDINGS if "." in ending]
 _MODULES = frozenset(name.partition(".")[0] for name in _NAMES)
 _FROM_IMPORT = re.compile(r"from +([\w.]+) +import +(\([^)]*|.*)")
 
 
 def _may_use_removed_name(text: str) -> bool:
     """A quick test of the text, so that most files need not be parsed."""
-    words = set(words_in(text.encode()))
-    if any(re.search(rf"{ending}\b", text) for member, ending in _DOTTED if member.encode() in words):
+    if not (words := _LAST_WORDS.intersection(words_in(text.encode()))):
+        return False
+    if any(re.search(rf"{ending}\b", text) for member, ending in _DOTTED if member in words):
         return True
     if not _MODULES.isdisjoint(re.findall(r"import (\w+) as ", text)):
         return True

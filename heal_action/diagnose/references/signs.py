@@ -10,7 +10,7 @@ from heal_action.core.memo import memoize
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
-MEMBER_OR_KEYWORD = lazy_regex(r"(?<=\.)\w+|\b\w+(?==[^=])")
+MEMBER_OR_KEYWORD = lazy_regex(r"(?<=\.)\w+|\b\w++(?==[^=])")
 _MAY_DEFINE = lazy_regex(
     r"[^\s#]|(?: {1,4}|\t)\w+ *[:=,]"  # in a module or a class
     r"|\s*(?:(?:async|def|class|from|import)\b|self\.\w+.*=|.*\bas |[*\w]+ *[:=].*[,:]$)"

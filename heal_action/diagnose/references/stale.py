@@ -46,7 +46,7 @@ class StaleUses:
         for lost in self._changes.lost_in(source):
             if not isinstance(lost.old.scope, Function):
                 self._lost[lost.name].append(lost)
-                self._patterns[lost.name].add(_use_pattern(lost, module))
+                self._patterns[lost.name].update(_use_patterns(lost, module))
 
     def findings(self) -> Iterator[Finding]:
         modules = set(map(leaf, self._lost_modules))
@@ -147,10 +147,17 @@ class StaleUses:
         return None
 
 
-def _use_pattern(lost: LostName, module: str) -> str:
+def _use_patterns(lost: LostName, module: str) -> list[str]:
+    """Each starts with a literal, which makes the search many times quicker."""
     name = re.escape(lost.name)
     if lost.owner:
-        return rf"\b{re.escape(lost.owner.node.name)}\b|(?<!self)\.{name}\b"
-    through = rf"""{module}(\.|, *["']){name}\b|({module}|from \.+) +import +(\*|(\([^)]*|[^\n]*)\b{name}\b)"""
-    is_exported = lost.new and lost.new.source.path.endswith("__init__.py")
-    return rf"""{through}|["']{name}["']""" if is_exported else through if lost.is_import else rf"\b{module}\b"
+        return [_whole_word(re.escape(lost.owner.node.name)), rf"\.{name}\b(?<!self\.{name})"]
+    imports = rf" +import +(\*|(\([^)]*|[^\n]*)\b{name}\b)"
+    through = [rf"""{module}((\.|, *["']){name}\b|{imports})""", rf"from \.+{imports}"]
+    if lost.new and lost.new.source.path.endswith("__init__.py"):
+        return [*through, rf"""{name}["'](?<=["']{name}.)"""]
+    return through if lost.is_import else [_whole_word(module)]
+
+
+def _whole_word(word: str) -> str:
+    return rf"{word}\b(?<!\w{word})"

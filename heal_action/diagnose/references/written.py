@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from heal_action.analysis.guarded import is_guarded
 from heal_action.analysis.import_cycles import first_cycle
@@ -21,8 +21,6 @@ from heal_action.diagnose.references.signs import MEMBER_OR_KEYWORD, written_lin
 from heal_action.project.project import is_test
 from heal_action.project.source import Source
 
-_DEFINITION = re.compile(r"(?:def|class) (\w+)")
-
 
 def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Finding]:
     """`defined` holds the functions and classes of the files in scope."""
@@ -37,7 +35,7 @@ def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Find
             yield from _unknown_module(checks, use)
             yield from _cycle(checks, use)
     # Reading other modules is what costs time, and a word that the file already used this way is seldom wrong.
-    familiar = set() if _has_moved(checks, source) or not baseline else _found_in(baseline, MEMBER_OR_KEYWORD.findall)
+    familiar = set() if _has_moved(checks, source) or not baseline else _members_and_keywords(baseline)
     imports = written.intersection(alias.lineno for alias in scopes_of(source).all(ast.alias))
     in_imports = references(checks.now, source, bool, imports) if imports else ()
     elsewhere = references(checks.now, source, lambda word: word not in familiar, written - imports)
@@ -45,19 +43,25 @@ def findings(checks: Checks, source: Source, defined: set[str]) -> Iterator[Find
         if message := _problem(checks, reference):
             yield reference_finding(Kind.UNKNOWN_REFERENCE, message, reference)
     for call in scopes_of(source).all(ast.Call):
-        keywords = {keyword.arg for keyword in call.keywords if keyword.arg}
-        is_new = last_name(call) in defined or not keywords <= familiar
-        if is_new and not written.isdisjoint(range(call.lineno, (call.end_lineno or 0) + 1)):
-            yield from checks.wrong_call(source, call)
+        if not written.isdisjoint(range(call.lineno, (call.end_lineno or 0) + 1)):
+            keywords = {keyword.arg for keyword in call.keywords if keyword.arg}
+            if last_name(call) in defined or not keywords <= familiar:
+                yield from checks.wrong_call(source, call)
 
 
 def defined_in(sources: Iterable[Source]) -> set[str]:
-    return {name for source in sources for name in _found_in(source, _DEFINITION.findall)}
+    return set().union(*map(_definitions, sources))
 
 
 @memoize
-def _found_in(source: Source, find: Callable[[str], list[str]]) -> set[str]:
-    return set(find(source.text))
+def _definitions(source: Source) -> set[str]:
+    # A pattern that starts with a literal is found far sooner.
+    return {name for keyword in ("def", "class") for name in re.findall(rf"{keyword} (\w+)", source.text)}
+
+
+@memoize
+def _members_and_keywords(source: Source) -> set[str]:
+    return set(MEMBER_OR_KEYWORD.findall(source.text))
 
 
 def _has_moved(checks: Checks, source: Source) -> bool:

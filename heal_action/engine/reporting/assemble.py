@@ -1,14 +1,14 @@
 """Puts the report together, and takes the secrets out of it."""
 
 import time
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from heal_action import __version__
 from heal_action.core.records import CommandRun, Finding
-from heal_action.core.redaction import Redactor
 from heal_action.core.report import CommandRecord, ErrorRecord, FinalStatus, RepairRecord, Report, RunRecord
 from heal_action.diagnose import advice as analysis
 from heal_action.diagnose import engines
@@ -87,7 +87,7 @@ def report(session: Session, runner: Runner, outcome: Outcome) -> Report:
         if final.runs and not (session.policy.in_hook or session.interpreter.overlay)
         else {},
     )
-    return msgspec.convert(_redacted(msgspec.to_builtins(whole), session.redact), Report)
+    return msgspec.convert(_redacted(msgspec.to_builtins(whole), cache(session.redact)), Report)
 
 
 def _advice(session: Session, outcome: Outcome) -> tuple[ErrorRecord, ...]:
@@ -122,7 +122,7 @@ def _run(run: CommandRun) -> RunRecord:
     return RunRecord(run.ok, 0 if run.cached else round(run.seconds, 3), run.peak_memory, *counts)
 
 
-def _redacted(value: Any, redact: Redactor) -> Any:
+def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
         return {key: inner if key in _IDENTIFIERS else _redacted(inner, redact) for key, inner in value.items()}
     if isinstance(value, list | tuple):
