@@ -38,6 +38,7 @@ def no_work_for_nothing(request, monkeypatch):
     if not request.node.get_closest_marker("works_ahead"):
         monkeypatch.setattr("heal_action.execute.cache.results.ResultCache.save", lambda self: None)
         monkeypatch.setattr("heal_action.engine.projects.preload", lambda session, runner: None)
+        monkeypatch.setattr("heal_action.execute.standby.Standby.guess", lambda self, root, settings: None)
 
 
 @pytest.fixture(scope="session")

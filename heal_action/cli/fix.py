@@ -3,13 +3,13 @@
 import argparse
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from heal_action.cli import options
 from heal_action.core.errors import HealError
-from heal_action.core.settings import Mode, Scope
-from heal_action.engine import min_changes, run
-from heal_action.output import finish, terminal
+from heal_action.core.settings import Mode, Scope, Settings
+from heal_action.execute.standby import Standby
 from heal_action.project.git import DIFF, Git
 
 
@@ -26,6 +26,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     root, settings = options.load(arguments, Mode(arguments.hook or "fix"))
+    with closing(Standby(settings)) as standby:
+        standby.guess(root, settings)
+        return _fix(arguments, root, settings, standby)
+
+
+def _fix(arguments: argparse.Namespace, root: Path, settings: Settings, standby: Standby) -> int:
+    # Late, so that pytest starts while these load.
+    from heal_action.engine import min_changes, run
+    from heal_action.output import finish, terminal
+
     scope = _scope(arguments)
     if scope == Scope() and _has_just_merged(root):
         scope = Scope(since="HEAD^1", merged="HEAD^2")
@@ -36,7 +46,7 @@ def execute(arguments: argparse.Namespace) -> int:
         print(f"heal: {reason}", file=sys.stderr)
         return 0
     with terminal.progress(enabled=not settings.verbose) as progress:
-        result = run.heal(scope, settings, root, progress=progress)
+        result = run.heal(scope, settings, root, progress=progress, standby=standby)
     finish.store(result, settings)
     finish.show(result.report, settings)
     # git would commit or push the broken version, since the repair is in the working tree only.

@@ -11,26 +11,26 @@ PIECE_LENGTH = 10
 
 _SECRET_WORDS = "secret|token|passw(?:or)?d|passphrase|credential|api_?key|access_?key|private_?key|webhook"
 _SECRET_VARIABLE = re.compile(rf"{_SECRET_WORDS}|(?:^|_)(?:key|auth|pass|pat|dsn)$|^HEAL_NOTIFY", re.IGNORECASE)
-# These patterns are compiled on first use, to keep start-up quick.
-_TOKEN_SHAPES = (
-    r"\bgh[pousr]_[A-Za-z0-9]{20,}",
-    r"\bgithub_pat_\w{20,}",
-    r"\bglpat-[\w-]{20,}",
-    r"\bsk-[\w-]{20,}",
-    r"\b[sr]k_(?:live|test)_\w{16,}",
-    r"\bxox[abeprs]-[\w-]{10,}",
-    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    r"\bAIza[\w-]{35}",
-    r"\b(?:pypi-AgE|npm_|hf_)[A-Za-z0-9-]{30,}[\w-]*",
-    r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
-    r"(?<=hooks\.slack\.com/)[\w/]+",
-    r"(?<=/api/webhooks/)\d+/[\w-]+",
-    r"(?<=Bearer )[\w.~+/=-]{16,}",
-    r"(?<=://)[^/\s:@]{0,200}:[^/\s@]{1,200}(?=@)",
-    r"(?<=://)[\w-]{20,200}(?=@)",
-    r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)",
-)
-
+_SECRET_STEMS = ("secret", "token", "pass", "credential", "key", "webhook")
+"""Each of the words holds one. The patterns are slow, so they are tried only on text that may match."""
+_TOKEN_SHAPES = {
+    ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"): r"\bgh[pousr]_[A-Za-z0-9]{20,}",
+    ("github_pat_",): r"\bgithub_pat_\w{20,}",
+    ("glpat-",): r"\bglpat-[\w-]{20,}",
+    ("sk-",): r"\bsk-[\w-]{20,}",
+    ("k_live_", "k_test_"): r"\b[sr]k_(?:live|test)_\w{16,}",
+    ("xox",): r"\bxox[abeprs]-[\w-]{10,}",
+    ("AKIA", "ASIA"): r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    ("AIza",): r"\bAIza[\w-]{35}",
+    ("pypi-AgE", "npm_", "hf_"): r"\b(?:pypi-AgE|npm_|hf_)[A-Za-z0-9-]{30,}[\w-]*",
+    ("eyJ",): r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
+    ("hooks.slack.com/",): r"(?<=hooks\.slack\.com/)[\w/]+",
+    ("/api/webhooks/",): r"(?<=/api/webhooks/)\d+/[\w-]+",
+    ("Bearer ",): r"(?<=Bearer )[\w.~+/=-]{16,}",
+    ("://",): r"(?<=://)(?:[^/\s:@]{0,200}:[^/\s@]{1,200}|[\w-]{20,200})(?=@)",
+    ("PRIVATE KEY",): r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)",
+}
+"""By the texts of which a match, or what precedes it, holds one."""
 
 # The name must end in the secret word: `token_type = "keyword"` is no secret.
 _NAME = rf"(?:{_SECRET_WORDS})(?:s|_?key|_?url|_?value)?['\"]?\]?"
@@ -54,8 +54,8 @@ class Redactor:
 
     def learn(self, source: str) -> None:
         """Also hide the secrets that `source` assigns, wherever they turn up."""
-        lines = "\n".join(line for line in source.split("\n") if "'" in line or '"' in line)  # The pattern is slow.
-        self._add(filter(_is_no_word, (match["value"] for match in re.finditer(_ASSIGNMENT, lines))))
+        if lines := "\n".join(filter(_may_assign_a_secret, source.split("\n"))):
+            self._add(filter(_is_no_word, (match["value"] for match in re.finditer(_ASSIGNMENT, lines))))
 
     def learn_dotenv(self, text: str) -> None:
         pairs = [(name, "".join(forms)) for name, *forms in re.findall(_DOTENV_LINE, text)]
@@ -82,16 +82,18 @@ class Redactor:
             text = text.replace(name, shown)
         for value in sorted(self._values, key=len, reverse=True):
             text = text.replace(value, MASK)
-        text = re.sub("|".join(_TOKEN_SHAPES), MASK, text)
+        if shapes := [shape for signs, shape in _TOKEN_SHAPES.items() for sign in signs if sign in text]:
+            text = re.sub("|".join(shapes), MASK, text)
         if self._values and "..." in text:
             text = self._without_shortened(text)
         if self._pieces:
             text = re.sub(rf"[A-Za-z0-9]{{{PIECE_LENGTH},}}", self._unless_part_of_a_secret, text)
-        if "'" in text or '"' in text:
-            text = re.sub(_ASSIGNMENT, rf"\g<lead>\g<quote>{MASK}\g<quote>", text)
+        if _may_assign_a_secret(text):
+            text = "\n".join(map(_without_assigned, text.split("\n")))
         for pattern in self._patterns:
             text = pattern.sub(lambda match: MASK if match[0] else "", text)
-        text = re.sub(_CONTROL_CHARACTER, lambda match: f"\\x{ord(match[0]):02x}", re.sub(r"\r(?!\n)", "\n", text))
+        if not text.isprintable():
+            text = re.sub(_CONTROL_CHARACTER, lambda match: f"\\x{ord(match[0]):02x}", re.sub(r"\r(?!\n)", "\n", text))
         # Undecodable bytes arrive as lone surrogates, which no encoder takes.
         return text.encode(errors="replace").decode()
 
@@ -106,6 +108,14 @@ class Redactor:
                     text = text.replace(f"{value[:length]}...", f"{MASK}...")
                     text = text.replace(f"...{value[-length:]}", f"...{MASK}")
         return text
+
+
+def _may_assign_a_secret(text: str) -> bool:
+    return ("'" in text or '"' in text) and any(map(text.casefold().__contains__, _SECRET_STEMS))
+
+
+def _without_assigned(line: str) -> str:
+    return re.sub(_ASSIGNMENT, rf"\g<lead>\g<quote>{MASK}\g<quote>", line) if _may_assign_a_secret(line) else line
 
 
 def _is_no_word(value: str) -> bool:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from heal_action.core.memo import memoize
@@ -22,22 +22,27 @@ class Statement(NamedTuple):
     """No test is meant to run it."""
 
 
-def statements(source: Source) -> list[Statement]:
+def statements(source: Source, lines: Set[int] | None = None) -> list[Statement]:
+    """All, or those on any of these lines."""
     tree = source.transient_tree()
-    return sorted(_statements(source, tree.body)) if tree else []
+    return sorted(_statements(source, tree.body, lines)) if tree else []
 
 
-def _statements(source: Source, body: Sequence[ast.stmt]) -> Iterator[Statement]:
-    pending: list[tuple[ast.AST, bool]] = [(node, False) for node in body]
+def _statements(source: Source, body: Sequence[ast.stmt], lines: Set[int] | None) -> Iterator[Statement]:
+    def is_wanted(first: int, last: int) -> bool:
+        return lines is None or not lines.isdisjoint(range(first, last + 1))
+
+    pending: list[tuple[ast.stmt | ast.ExceptHandler, bool]] = [(node, False) for node in body]
     while pending:
         node, excluded = pending.pop()
+        if not is_wanted(node.lineno, node.end_lineno or node.lineno):
+            continue
         inner = [child for block in ("body", "handlers", "orelse", "finalbody") for child in getattr(node, block, ())]
         inner += [child for case in getattr(node, "cases", ()) for child in case.body]
-        if isinstance(node, ast.stmt | ast.ExceptHandler):
-            excluded = excluded or bool(_NOT_FOR_TESTS.search(source.line(node.lineno)))
-            last = max(inner[0].lineno - 1, node.lineno) if inner else node.end_lineno or node.lineno
-            if _runs_code(node):
-                yield Statement(Span(source.path, node.lineno, last), excluded)
+        excluded = excluded or bool(_NOT_FOR_TESTS.search(source.line(node.lineno)))
+        last = max(inner[0].lineno - 1, node.lineno) if inner else node.end_lineno or node.lineno
+        if _runs_code(node) and is_wanted(node.lineno, last):
+            yield Statement(Span(source.path, node.lineno, last), excluded)
         pending += [(child, excluded) for child in inner]
 
 

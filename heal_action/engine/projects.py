@@ -24,6 +24,7 @@ from heal_action.engine.result import Result
 from heal_action.execute import process
 from heal_action.execute.runner import Runner
 from heal_action.execute.session import Budget, Session
+from heal_action.execute.standby import Standby
 from heal_action.project import globs
 from heal_action.project.checks import plan_of
 from heal_action.project.project import Project, is_test
@@ -43,11 +44,13 @@ class Projects:
         state: State,
         plan: Callable[[Session], Sequence[Command]] | None,
         progress: Callable[[str], None] | None,
+        standby: Standby | None,
     ) -> None:
         self._whole, self._state, self._plan, self._progress = Part(project, settings), state, plan, progress
         self._parts = parts = (not plan and _divide(project, settings)) or [self._whole]
         self._folder, self._is_divided = state.new_run(), len(parts) > 1 or bool(parts[0].folder)
         self._budget = Budget(settings.max_time)
+        self._standby = None if self._is_divided else standby
         self._journals: list[Journal] = []
         self._results: list[Result] = []
         self._cleanup = ExitStack()
@@ -88,7 +91,7 @@ class Projects:
         folder = state.part_folder(self._folder, at + 1) if self._is_divided else self._folder
         part.project.cache = state.cache_for(part.project.root)
         settings = _share(part, self._folder, self._results)
-        session = Session(part.project, settings, state, folder, self._progress, self._budget)
+        session = Session(part.project, settings, state, folder, self._progress, self._budget, self._standby)
         self._cleanup.callback(session.standby.close)
         _log_scope(session)
         runner = Runner(session, self._plan(session) if self._plan else _commands(session, part))

@@ -16,6 +16,7 @@ from heal_action.state.folder import State
 
 if TYPE_CHECKING:
     from heal_action.execute.session import Session
+    from heal_action.execute.standby import Standby
     from heal_action.repair import Repairer
 
 
@@ -27,19 +28,26 @@ def heal(
     plan: "Callable[[Session], Sequence[Command]] | None" = None,
     repairers: "Sequence[Repairer] | None" = None,
     progress: Callable[[str], None] | None = None,
+    standby: "Standby | None" = None,
 ) -> Result:
     """`plan` gives the commands that must pass, and `repairers` those to ask, in place of the usual ones."""
     Background(partial(import_module, "heal_action.engine.projects")).begin()  # While git works.
     project = Project(root, scope, settings.exclude, settings.checks)
     state = State.of(root, project.git)
-    with state.lock(settings.max_time, lambda: print("heal: waiting for another run", file=sys.stderr)):
+    with state.lock(settings.max_time, partial(_wait, standby)):
         recovered = _recover(state)
         project.cache = state.cache_for(root)
         if project.git_changes:
             project.git_changes.read_ahead(staged=scope.staged, jobs=settings.jobs)
         from heal_action.engine.projects import Projects
 
-        return Projects(project, settings, state, plan, progress).heal(repairers, recovered)
+        return Projects(project, settings, state, plan, progress, standby).heal(repairers, recovered)
+
+
+def _wait(standby: "Standby | None") -> None:
+    print("heal: waiting for another run", file=sys.stderr)
+    if standby:  # That run may install something.
+        standby.close()
 
 
 def _recover(state: State) -> list[str]:

@@ -2,11 +2,14 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from heal_action.core.settings import Settings
 from heal_action.project.git import REPOSITORY_VARIABLES
 
+PROBE = Path(__file__).with_name("probe")
+PROBE_BOOT = str(PROBE / "boot")
 _RUNNER_FILES = {"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
 _TOKENS = {"GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"}
 _MODEL_KEYS = {"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"}
@@ -45,3 +48,7 @@ def project_environment(settings: Settings, python: str | None = None) -> dict[s
         if (scripts.parent / "pyvenv.cfg").exists():
             variables["VIRTUAL_ENV"] = str(scripts.parent)
     return variables
+
+
+def with_probe(variables: Mapping[str, str]) -> dict[str, str]:
+    return {**variables, "PYTHONPATH": os.pathsep.join(filter(None, [PROBE_BOOT, variables.get("PYTHONPATH")]))}

@@ -1,25 +1,24 @@
-"""The project's own Python: finding it, and asking it questions."""
+"""The project's own Python, and the questions that heal asks it."""
 
 import marshal
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from heal_action.core.errors import HealError, ToolError
+from heal_action.core.errors import ToolError
 from heal_action.core.settings import Settings
-from heal_action.execute import process
-from heal_action.execute.environment import hook_environment, project_environment, search_path
+from heal_action.execute import find_python, process
+from heal_action.execute.environment import PROBE, project_environment
 from heal_action.project.dependencies import normalised
 from heal_action.project.files import digest, stamp
 from heal_action.state import records
 
-PROBE = Path(__file__).with_name("probe")
 _ASK = """\
 import sys
 if sys.path[0] == "": del sys.path[0]
@@ -37,10 +36,10 @@ class _Facts(Struct):
 class Interpreter:
     def __init__(self, root: Path, settings: Settings, cache: Path | None = None) -> None:
         self._root, self._cache = root, cache
-        found = _configured(settings.python, root) if settings.python else next(_candidates(root, settings), None)
+        found = find_python.of_project(root, settings)
         self.is_fallback = not found
         """Nothing points to an environment of the project, so it is whichever Python is on `PATH`."""
-        found = found or _on_path()
+        found = found or find_python.on_path()
         self.named = found
         """What `python` means in the user's own commands."""
         self.why_not_found = "the project's Python was not found"
@@ -149,59 +148,3 @@ def records_in(import_path: Sequence[Path]) -> dict[str, Path]:
 
 def version_of(record: Path) -> str:
     return record.stem.rpartition("-")[2]
-
-
-def _configured(name: str, root: Path) -> str:
-    # Never resolved: a virtual environment's python is a symlink out of it.
-    for path in (Path(name).expanduser().absolute(), root / name):
-        if found := _python_in(path) or (shutil.which(str(path)) if path.is_file() else None):
-            return os.path.abspath(found)
-    if found := shutil.which(name, path=search_path()):
-        return found
-    raise HealError(f"There is no Python at `{name}`. Correct --python, or `python` in the settings.")
-
-
-def _python_in(environment: Path) -> str | None:
-    names = ("bin/python", "Scripts/python.exe", "python.exe")
-    return next((str(environment / name) for name in names if (environment / name).is_file()), None)
-
-
-def _candidates(root: Path, settings: Settings) -> Iterator[str]:
-    own = hook_environment()
-    for environment in _environments(root, settings):
-        if (found := _python_in(environment)) and environment.resolve() != own:
-            yield found
-
-
-def _on_path() -> str | None:
-    found = (shutil.which(name, path=search_path()) for name in ("python", "python3"))
-    return next((program for program in found if program and not _is_store_alias(program)), None)
-
-
-def _is_store_alias(program: str) -> bool:
-    """Until the Store's Python is installed, Windows has a program of that name which only offers to install it."""
-    if Path(program).parent.name.lower() != "windowsapps":
-        return False
-    return process.run([program, "-c", "0"], Path.cwd(), dict(os.environ), process.Limits(20)).status != 0
-
-
-def _environments(root: Path, settings: Settings) -> Iterator[Path]:
-    yield from (root / ".venv", root / "venv")
-    if name := os.environ.get("UV_PROJECT_ENVIRONMENT"):
-        yield root / name
-    for folder in root.parents if not (root / ".git").exists() else ():
-        if (folder / "uv.lock").exists() or (folder / ".git").exists():  # A workspace shares one environment.
-            yield folder / ".venv"
-            break
-    if name := os.environ.get("VIRTUAL_ENV"):
-        yield Path(name)
-        # pre-commit overwrites the variable, but the environment that was active still leads `PATH`.
-        if (python := _on_path()) and (Path(python).parent.parent / "pyvenv.cfg").is_file():
-            yield Path(python).parent.parent
-    if (root / "poetry.lock").exists() and (poetry := shutil.which("poetry", path=search_path())):
-        asked = process.run([poetry, "env", "info", "--path"], root, project_environment(settings), process.Limits(20))
-        if asked.status == 0:
-            yield Path(os.fsdecode(asked.stdout).strip())
-    # conda activates its base in every shell, so that says nothing about the project.
-    if (name := os.environ.get("CONDA_PREFIX")) and os.environ.get("CONDA_DEFAULT_ENV") != "base":
-        yield Path(name)

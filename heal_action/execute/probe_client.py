@@ -17,22 +17,17 @@ from heal_action.core.memo import memoize
 from heal_action.core.records import Failure, Frame, Outcome, RunWarning, Span
 from heal_action.execute import tracebacks
 from heal_action.execute.cache.accesses import Accesses
-from heal_action.execute.interpreter import PROBE
+from heal_action.execute.environment import PROBE_BOOT, with_probe
 from heal_action.project.project import Project
 
 STALL_SECONDS = 60
-_BOOT = str(PROBE / "boot")
 _STACK_LINE = lazy_regex(r'File "(.+)", line (\d+) in (.+)')
 
 
 def prepare(folder: Path, root: Path, request: Mapping[str, object], variables: Mapping[str, str]) -> dict[str, str]:
     """Leaves the request in `folder`, and returns the variables with which any Python starts the probe."""
-    (folder / "request").write_bytes(marshal.dumps({"root": str(root), "boot": _BOOT, **request}, 4))
+    (folder / "request").write_bytes(marshal.dumps({"root": str(root), "boot": PROBE_BOOT, **request}, 4))
     return with_probe(variables) | {"HEAL_PROBE": str(folder)}
-
-
-def with_probe(variables: Mapping[str, str]) -> dict[str, str]:
-    return {**variables, "PYTHONPATH": os.pathsep.join(filter(None, [_BOOT, variables.get("PYTHONPATH")]))}
 
 
 class Observation:

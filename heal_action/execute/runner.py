@@ -19,6 +19,7 @@ from heal_action.core.settings import Script
 from heal_action.execute import process, script_criteria, unrunnable
 from heal_action.execute.cache import commands as cached
 from heal_action.execute.command_line import split
+from heal_action.execute.environment import with_probe
 from heal_action.execute.isolation import Isolation
 from heal_action.execute.session import Session, own_tool
 from heal_action.execute.tally import Tally
@@ -157,8 +158,6 @@ class Runner:
             cached.add(session, run, watch, seen.accesses, len(seen.collected))
 
     def start_early(self, command: Command) -> None:
-        from heal_action.execute.probe_client import with_probe
-
         if command.repeatable and not (command.script or command.streamed):
             variables = with_probe(self.environment(command))
             self._session.standby.prepare(self.resolved(command), self._session.project.root / command.cwd, variables)

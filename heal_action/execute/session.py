@@ -58,6 +58,7 @@ class Session:
         folder: Path,
         progress: Callable[[str], None] | None = None,
         budget: Budget | None = None,
+        standby: Standby | None = None,
     ) -> None:
         self.project = project
         self.settings = settings
@@ -72,7 +73,7 @@ class Session:
         self.log = RunLog(folder, self.redact, verbose=settings.verbose, progress=progress)
         self.interpreter = Interpreter(project.root, settings, project.cache)
         self.results = ResultCache(project, settings, self.policy, self.interpreter)
-        self.standby = Standby(enabled=settings.jobs != 1)
+        self.standby = standby or Standby(settings)
         self.metrics: list[Metric] = []
         self.model_usage: ModelUsage | None = None
         self.checkpoint: Checkpoint | None = None

@@ -11,6 +11,7 @@ from typing import Any
 
 from heal_action.core.errors import HealError
 
+ROOT_MARKERS = ("heal.toml", "pyproject.toml", "setup.py", "setup.cfg")
 _WIDE_ENCODINGS = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),

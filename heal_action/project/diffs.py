@@ -26,12 +26,20 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     from difflib import SequenceMatcher
 
     # Matching is quadratic at worst, and a repair leaves nearly all of a file alone.
-    shortest = min(len(old), len(new))
-    head = next(compress(count(), map(ne, old, new)), shortest)
-    tail = next(compress(range(shortest - head), map(ne, reversed(old), reversed(new))), shortest - head)
-    old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
+    head, (old_middle, new_middle) = _common_start(old, new), edited_part(old, new)
     matcher = SequenceMatcher(None, old_middle, new_middle, autojunk=len(new_middle) > 2000)
     return [Hunk(*(head + bound for bound in bounds)) for tag, *bounds in matcher.get_opcodes() if tag != "equal"]
+
+
+def edited_part(old: Sequence[str], new: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """Both, without the lines that they start or end with alike."""
+    head = _common_start(old, new)
+    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    return old[head : len(old) - tail], new[head : len(new) - tail]
+
+
+def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
+    return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 
 def changes(old: Source, new: Source) -> Iterator[Change]:

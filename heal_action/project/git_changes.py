@@ -60,11 +60,10 @@ class Changes:
         """Whether git could not download the base's files, as in a partial clone without credentials."""
 
     def _merge_base(self, since: str) -> str:
-        commit = self._git.commit_id(since)
-        if not commit:
-            raise HealError(f"git knows no commit `{since}`. Check the name; in a shallow clone, fetch it first.")
-        if base := self._git.query("merge-base", commit, "HEAD"):
+        if base := self._git.query("merge-base", "--end-of-options", since, "HEAD"):
             return base
+        if not self._git.commit_id(since):
+            raise HealError(f"git knows no commit `{since}`. Check the name; in a shallow clone, fetch it first.")
         raise HealError(f"`{since}` and HEAD share no history here. In a shallow clone, run `git fetch --unshallow`.")
 
     @cached_property

@@ -12,12 +12,11 @@ from heal_action.core.errors import HealError, UnreadableError
 from heal_action.core.memo import memoize
 from heal_action.core.settings import CheckSetting, Scope
 from heal_action.project import diffs, globs, not_source
-from heal_action.project.config_files import lookup, read_toml
+from heal_action.project.config_files import ROOT_MARKERS, lookup, read_toml
 from heal_action.project.git import Git
 from heal_action.project.git_changes import FEW_FILES, Changes, FileChange
 from heal_action.project.source import MAX_FILE_BYTES, PYTHON_SUFFIXES, Source, read_start, too_large
 
-ROOT_MARKERS = ("heal.toml", "pyproject.toml", "setup.py", "setup.cfg")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$)")
 _FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build", "dist"})
 

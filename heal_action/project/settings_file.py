@@ -9,8 +9,7 @@ import msgspec
 
 from heal_action.core.errors import HealError
 from heal_action.core.settings import NOT_FROM_FILE, Settings
-from heal_action.project.config_files import lookup, read_toml
-from heal_action.project.project import ROOT_MARKERS
+from heal_action.project.config_files import ROOT_MARKERS, lookup, read_toml
 
 
 def find_root(start: Path) -> Path:

@@ -36,6 +36,21 @@ def test_what_became_of_a_name(project_with, before, after, expected):
     assert list(map(described, changes.names())) == expected
 
 
+@pytest.mark.parametrize(
+    "after",
+    [
+        '''class Cart:\n    size = 1\n    """\n    limit = 2\n    """\n''',
+        "class Cart:\n    size = 1\nclass Box:\n    limit = 2\n",
+        "class Cart:\n    size = 1\n",
+    ],
+)
+def test_a_name_can_be_lost_without_an_edit_to_its_line(project_with, after):
+    changes = changes_of(project_with({"a.py": "class Cart:\n    size = 1\n    limit = 2\n"}, {"a.py": after}))
+
+    assert [change.name for change in changes.of_name("limit")] == ["limit"]
+    assert not changes.of_name("size")
+
+
 PAY = "def charge(api, order):\n    reply = api.post('/charge', order.id, retry=True)\n    return reply.json()\n"
 WAIT = "def get(url, timeout=3):\n    return fetch(url, timeout=timeout).text\n"
 ROLE = "class Role(Enum):\n    GUEST = 1\n"

@@ -103,3 +103,28 @@ def test_the_stores_alias_is_no_python(repo, tmp_path, monkeypatch, programs):
     repo.write({"shop.py": "A = 1\n"})
 
     assert repo.heal("--no-run").status == 0
+
+
+TAIL = "a1B2" * 9
+PREFIXES = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_live_ rk_test_ xoxb- AIza pypi-AgE npm_ hf_"
+PLACES = ("hooks.slack.com/{}", "/api/webhooks/1/{}", "Bearer {}", "db://me:{}@host", "git://{}@host")
+WORDS = "SECRET token password passwd passphrase credentials apikey API_KEY access_key private_key webhook_url"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(prefix + TAIL for prefix in PREFIXES.split()),
+        *(prefix + TAIL[:16].upper() for prefix in ("AKIA", "ASIA")),
+        *(place.format(TAIL) for place in PLACES),
+        *(f"{word} = '{TAIL}'" for word in WORDS.split()),
+        f"eyJ{TAIL}.{TAIL}.{TAIL}",
+        "-----BEGIN {0} KEY-----\n{1}\n-----END {0} KEY-----".format("PRIVATE", TAIL),
+    ],
+)
+def test_each_shape_of_secret_is_hidden_among_other_lines(line):
+    shown = Redactor({})(f"before\n{line}\nafter")
+
+    assert "a1b2" not in shown.lower()
+    assert shown.startswith("before\n")
+    assert shown.endswith("\nafter")

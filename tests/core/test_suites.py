@@ -8,7 +8,7 @@ import pytest
 
 from heal_action.core.settings import Settings
 from heal_action.diagnose.suites.discovered import only_runs_django_tests
-from heal_action.execute import environment, interpreter
+from heal_action.execute import environment, find_python, interpreter
 
 CASE = "import unittest\n\nclass A(unittest.TestCase):\n    def test_a(self):\n        self.assertEqual(1, 2)\n"
 WRAPPER = "import sys\nfrom django.core.management import execute_from_command_line\n"
@@ -106,7 +106,7 @@ def test_the_active_environment_beats_conda_under_pre_commit(repo, tmp_path, mon
         (tmp_path / name / "bin").mkdir(parents=True)
         (tmp_path / name / "bin" / "python").symlink_to(sys.executable)
     (tmp_path / "active" / "pyvenv.cfg").touch()
-    for module in (environment, interpreter):
+    for module in (environment, find_python):
         monkeypatch.setattr(module, "hook_environment", lambda: tmp_path / "hook")
     monkeypatch.setenv("PATH", ":".join(str(tmp_path / name / "bin") for name in ("hook", "active", "conda")))
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "hook"))

@@ -30,6 +30,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.analysis.syntax_tree import Function, line_range
 from heal_action.core.evidence import Confidence, weakest
 from heal_action.core.memo import memoize
+from heal_action.project import diffs
 from heal_action.project.project import Project
 from heal_action.project.source import Source, words_in
 
@@ -71,7 +72,9 @@ class ChangeSet:
     @memoize
     def of_name(self, name: str) -> list[NameChange]:
         """Those of `names` that were called `name`."""
-        return [self.classify(lost) for old, new in self._mentioning(name) for lost in self._by_name(old, new)[name]]
+        signs = {name.encode(), b"class", b"def"}  # A new header can move the definitions below it to another scope.
+        edited = ((old, new) for old, new in self._mentioning(name) if not signs.isdisjoint(_edited_words(old, new)))
+        return [self.classify(lost) for old, new in edited for lost in self._by_name(old, new)[name]]
 
     @memoize
     def removed_a_binding(self, name: str) -> bool:
@@ -166,6 +169,13 @@ def _lines(source: Source, definition: ast.AST) -> list[str]:
 @memoize
 def _words(source: Source) -> set[bytes]:
     return set(words_in(source.text.encode()))
+
+
+@memoize
+def _edited_words(old: Source, new: Source | None) -> set[bytes]:
+    """Those of both versions, from the first line that differs to the last."""
+    before, now = diffs.edited_part(old.lines, new.lines if new else ())
+    return set(words_in("\n".join([*before, *now]).encode()))
 
 
 @memoize

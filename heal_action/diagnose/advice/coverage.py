@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import astuple
-
 from heal_action.core.memo import memoize
 from heal_action.core.records import Finding, Severity, Span
 from heal_action.diagnose import coverage, engines
@@ -36,11 +34,8 @@ def _changed_statements(session: Session) -> dict[Source, list[coverage.Statemen
     for source in engines.timed(session, "coverage", filter(None, map(project.readable, project.checked))):
         # The checks will need the tree of a changed file too, so it is kept.
         if engines.is_product_code(session, source) and (project.scope.everything or source.tree):
-            watched[source] = [
-                statement
-                for statement in coverage.statements(source)
-                if not statement.excluded and engines.in_scope(project, *astuple(statement.span))
-            ]
+            lines = None if project.scope.everything else project.changed_lines(source.path)
+            watched[source] = [statement for statement in coverage.statements(source, lines) if not statement.excluded]
             room -= len(watched[source])
         if room < 0 and not is_asked_for:
             return {}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from heal_action.core.errors import ToolError
 from heal_action.diagnose.fixers import Cure, Job, Problem, indexes, last_lines, migrations
-from heal_action.execute.interpreter import PROBE
+from heal_action.execute.environment import PROBE
 from heal_action.execute.scratch import Scratch, Writes, copy_of
 from heal_action.execute.session import Session
 from heal_action.project.checks import DeclaredCheck, plan_of

@@ -3,10 +3,9 @@
 import ast
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from os.path import commonprefix
 
 from heal_action.core.lazy_regex import lazy_regex
-from heal_action.core.memo import memoize
+from heal_action.project.diffs import edited_part
 from heal_action.project.project import Project
 from heal_action.project.source import Source
 
@@ -44,7 +43,8 @@ def may_lose_names(earlier: Source | None, source: Source) -> bool:
 def may_change_uses(earlier: Source | None, source: Source) -> bool:
     if not earlier or earlier.data == source.data:
         return False
-    before, now = (list(filter(_LISTED.match, map(str.rstrip, each))) for each in _edited_part(source, earlier))
+    edited = edited_part(earlier.lines, source.lines)
+    before, now = (list(filter(_LISTED.match, map(str.rstrip, lines))) for lines in edited)
     return (before != now and bool(source.tree)) or any(map(_DEFINING.match, _removed_lines(earlier, source)))
 
 
@@ -76,15 +76,6 @@ def _may_write_a_reference(earlier: Source, source: Source) -> bool:
 def _removed_lines(earlier: Source | None, source: Source) -> Counter[str]:
     if not earlier or earlier.data == source.data:
         return Counter()
-    before, now = _edited_part(source, earlier)
+    before, now = edited_part(earlier.lines, source.lines)
     removed = Counter(map(str.rstrip, before)) - Counter(map(str.rstrip, now))
     return removed if removed and source.tree else Counter()
-
-
-@memoize
-def _edited_part(source: Source, earlier: Source) -> tuple[list[str], list[str]]:
-    """Before and now, without the lines that both start or end with."""
-    start = len(commonprefix([earlier.lines, source.lines]))
-    before, now = earlier.lines[start:], source.lines[start:]
-    end = len(commonprefix([before[::-1], now[::-1]]))
-    return before[: len(before) - end], now[: len(now) - end]

@@ -1,4 +1,4 @@
-"""Imports pytest before heal needs the run, and then waits for its variables on standard input."""
+"""Imports pytest before heal needs the run, and then waits for its arguments and variables on standard input."""
 
 import marshal
 import os
@@ -12,16 +12,20 @@ _MODULES = tuple(all_suffixes())
 
 def wait() -> None:
     """Afterwards the process is as if it had just started, or it has started anew."""
+    # A wrapper around pytest may add arguments, or start another Python first.
+    os.write(1, b"standby" if sys.argv[-1] == "--version" else b"unusable")
     try:
         is_fresh = not PathFinder.find_spec("sitecustomize") and _import_pytest()
     except Exception:  # The run will show it.
         is_fresh = False
     if not (message := sys.stdin.buffer.read()):
         os._exit(0)
-    argv, variables = marshal.loads(message)
+    argv, arguments, variables = marshal.loads(message)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     if not is_fresh:
         os.execve(argv[0], argv, variables)
+    sys.argv[-1:] = arguments
+    getattr(sys, "orig_argv", [""])[-1:] = arguments
     os.environ.clear()
     os.environ.update(variables)
     invalidate_caches()

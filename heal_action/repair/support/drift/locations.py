@@ -2,7 +2,6 @@
 
 import ast
 import os
-import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -69,15 +68,12 @@ def original_failure(finding: Finding) -> Finding | None:
 def editable_sources(context: Context, words: Iterable[str]) -> Iterator[Source]:
     """The files that hold one of the words and may be edited. One refused file would fail a project-wide repair."""
     project, settings = context.project, context.settings
-    mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})\b")
-    for path in project.python_files:
+    for source in project.mentioning(*words):
+        path, file = source.path, project.root / source.path
         forbidden = project.excludes(path) or globs.matches(path, settings.forbidden_paths) or path.endswith(".pyi")
         if forbidden or (settings.allowed_paths and not globs.matches(path, settings.allowed_paths)):
             continue
-        source, file = project.readable(path), project.root / path
-        if not source or not mention.search(source.text) or is_generated(source, settings):
-            continue
-        if source.tree and not file.is_symlink() and os.access(file, os.W_OK):
+        if not is_generated(source, settings) and source.tree and not file.is_symlink() and os.access(file, os.W_OK):
             yield source
 
 

@@ -20,7 +20,7 @@ from heal_action.project.source import Source
 from heal_action.repair import Context
 from heal_action.repair.support.names import library_imports
 from heal_action.repair.support.names.library_imports import Offer, confirmed, imported_modules, rated
-from heal_action.repair.support.names.queries import codebase, symbols
+from heal_action.repair.support.names.queries import codebase, files_mentioning, symbols
 
 MAX_FILES = 200
 _BINDINGS = re.compile(
@@ -64,8 +64,7 @@ def _own_file(context: Context, undefined: Undefined) -> Iterator[Offer]:
 def _others(context: Context, undefined: Undefined) -> list[Source]:
     """The files that mention the name. Tests count only for other tests."""
     here = undefined.source.path
-    _look_up_all(context)
-    found = codebase(context).mentioning([undefined.name])
+    found = filter(None, map(context.project.readable, sorted(files_mentioning(context, undefined.name))))
     usable = (source for source in found if source.path != here and (is_test(here) or not is_test(source.path)))
     first = islice(usable, MAX_FILES)
     return [source for source in first if undefined.name in _possibly_global(source)]
@@ -75,12 +74,6 @@ def _others(context: Context, undefined: Undefined) -> list[Source]:
 def _possibly_global(source: Source) -> set[str]:
     """The names that a file may import, or define outside its functions. No other file need be parsed."""
     return set(re.findall(r"\w+", " ".join(_BINDINGS.findall(f"\n{source.text}"))))
-
-
-@memoize
-def _look_up_all(context: Context) -> None:
-    """One pass over the project's files serves every finding."""
-    codebase(context).mentions({finding.name for finding in context.diagnosis.blocking if finding.name})
 
 
 def _other_files(context: Context, undefined: Undefined) -> Iterator[Offer]:

@@ -14,7 +14,7 @@ from heal_action.analysis.undefined_names import Undefined, Usage, former_bindin
 from heal_action.core.records import Failure
 from heal_action.repair import Basis, Context, Evidence, Repair
 from heal_action.repair.support.names import typos
-from heal_action.repair.support.names.queries import codebase, failure_at, symbols
+from heal_action.repair.support.names.queries import codebase, failure_at, files_mentioning, symbols
 from heal_action.repair.support.names.typos import Interpretation
 
 _BUILT_IN = (set(dir(builtins)) | {"__file__"}) - {"copyright", "credits", "license", "help", "exit", "quit", "_"}
@@ -108,7 +108,9 @@ def members(context: Context, undefined: Undefined, failure: Failure | None) -> 
         return
     self_name, owner = receiver[0].arg, Class(source, receiver[1])
     live = failure.place.values.get(self_name) if failure and failure.place else None
-    known = {*now.member_names(owner), *(live.attributes if live else ())}
+    # Finding the members means parsing every base class.
+    is_written = source.text.count(name) > len(undefined.everywhere) or files_mentioning(context, name) != [source.path]
+    known = {*(now.member_names(owner) if is_written else ()), *(live.attributes if live else ())}
     uses = (node for node in ast.walk(owner.node) if isinstance(node, ast.Attribute) and node.attr == name)
     written = f"{self_name}.{name}"
     if name not in known and not (written in source.text and written in map(source.segment, uses)):

@@ -39,6 +39,17 @@ def changes(context: Context) -> ChangeSet:
     return changes_in(codebase(context))
 
 
+def files_mentioning(context: Context, name: str) -> list[str]:
+    _look_up_all(context)
+    return codebase(context).mentions([name])[name]
+
+
+@memoize
+def _look_up_all(context: Context) -> None:
+    """One pass over the project's files serves every finding."""
+    codebase(context).mentions({finding.name for finding in context.diagnosis.blocking if finding.name})
+
+
 def parsed(context: Context, path: str) -> Source | None:
     source = context.project.readable(path) if path else None
     return source if source and source.is_python and source.tree else None
