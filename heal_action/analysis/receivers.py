@@ -53,7 +53,10 @@ class Family:
             return False
         if use.name.startswith("_") or _origin(self._now, use.source, use.receiver) == "project":
             return True
-        others = _members_used(use.source).get((None, use.source.segment(use.receiver)), set()) - {use.name}
+        # heal's own edits are no evidence.
+        project, path = self._codebase.project, use.source.path
+        authors = project.original(path) if path in project.edited else use.source
+        others = _members_used(authors).get((None, use.source.segment(use.receiver)), set()) - {use.name}
         return self.is_named_in(use) or not others.isdisjoint(self._members)
 
     def is_named_in(self, use: Reference) -> bool:

@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from heal_action.analysis.changes.alignment import aligned, same_places
-from heal_action.analysis.changes.function_uses import Use, uses_in
+from heal_action.analysis.changes.function_uses import Certainty, Use, uses_in
 from heal_action.analysis.changes.records import SignatureChanged
 from heal_action.analysis.changes.stale_uses import bound_call
 from heal_action.analysis.inference import assigned
@@ -12,7 +12,7 @@ from heal_action.analysis.scopes import scopes_of
 from heal_action.core.memo import memoize
 from heal_action.project.project import is_test
 from heal_action.repair import Context
-from heal_action.repair.support.names.queries import changes, codebase
+from heal_action.repair.support.names.queries import changes, codebase, vocabulary
 
 
 class UpdatedCall(NamedTuple):
@@ -45,8 +45,17 @@ def updated_calls(context: Context, change: SignatureChanged) -> list[UpdatedCal
                 statement = scopes_of(source).statement_of(use.node)
                 was = [each for each in old if edited.get(scopes_of(each.source).statement_of(each.node)) is statement]
                 before = bound_call(change, change.old_function, was[0]).arguments if len(was) == 1 else {}
-                found.append(UpdatedCall(use, before, now.arguments))
+                if not _may_be_a_librarys(context, change, use, was):
+                    found.append(UpdatedCall(use, before, now.arguments))
     return sorted(found, key=lambda call: is_test(call.use.source.path))
+
+
+def _may_be_a_librarys(context: Context, change: SignatureChanged, use: Use, was: list[Use]) -> bool:
+    """`table.get(key)` on an unknown object may be a dictionary's, unless the new signature called for its edit."""
+    if use.certainty is Certainty.RESOLVED or not bound_call(change, change.old_function, use).fits:
+        return False
+    needed_no_edit = all(bound_call(change, change.new_function, each).fits for each in was)
+    return needed_no_edit and vocabulary(context).is_external(change.called_name)
 
 
 def keeps_value(context: Context, change: SignatureChanged, old: str, new: str) -> set[bool]:
